@@ -1,0 +1,69 @@
+# Each folder's local.am adds its files to the targets declared here. The build tree is laid out
+# like a prefix (bin/, lib/, libexec/), so its programs run without being installed.
+
+# "make install PREFIX=DIR" needs no rebuild, since the parts find each other by relative paths.
+prefix = $(if $(filter command line,$(origin PREFIX)),$(PREFIX),@prefix@)
+
+AM_CPPFLAGS = -include config.h -I$(srcdir) -I. \
+	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) $(LIBDW_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
+	$(WARNING_CFLAGS)
+AM_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections -Wl,-z,relro -Wl,-z,now
+ARFLAGS = cr
+
+BUILT_SOURCES =
+CLEANFILES = $(EXTRA_PROGRAMS)
+EXTRA_DIST = autogen.sh docs
+EXTRA_PROGRAMS =
+check_PROGRAMS =
+noinst_PROGRAMS =
+pkglibexec_PROGRAMS =
+dist_pkgdata_DATA =
+include_HEADERS =
+
+# What both sides share: it needs libc alone.
+noinst_LIBRARIES = libshared.a
+libshared_a_SOURCES =
+SHARED_LIBS = libshared.a -ldl
+
+# The preloaded library is linked as a program is: it has no versions to manage and nothing links
+# against it, so libtool would add only wrapper scripts.
+preloadexecdir = $(libdir)
+preloadexec_PROGRAMS = lib/libdramtally.so
+lib_libdramtally_so_SOURCES =
+lib_libdramtally_so_LDFLAGS = $(AM_LDFLAGS) -shared -Wl,-soname,libdramtally.so -Wl,-z,nodelete
+lib_libdramtally_so_LDADD = $(SHARED_LIBS)
+
+noinst_LIBRARIES += libpost.a
+libpost_a_SOURCES =
+POST_LIBS = libpost.a $(SHARED_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) $(LIBDW_LIBS) -lm
+
+bin_PROGRAMS = bin/dramtally
+bin_dramtally_SOURCES = post/main.c
+bin_dramtally_LDADD = $(POST_LIBS)
+
+include preload/base/local.am
+include preload/plan/local.am
+include preload/dump/local.am
+include preload/settings/local.am
+include preload/sources/local.am
+include preload/runtime/local.am
+include preload/regions/local.am
+include preload/probe/local.am
+include preload/broker/local.am
+include preload/simulator/local.am
+include preload/site/local.am
+include mpi/local.am
+include omp/local.am
+include post/support/local.am
+include post/commands/local.am
+include post/merge/local.am
+include post/symbols/local.am
+include post/analysis/local.am
+include post/calibrate/local.am
+include post/output/local.am
+include post/ledger/local.am
+include tests/local.am
+include tests/bench/local.am
+include tests/fuzz/local.am
+include tests/guest/local.am

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <dirent.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+/* NOLINTBEGIN(bugprone-macro-parentheses): "item" is declared here */
+#define FOR_EACH(item, array, count)                                                          \
+	for (__typeof__((array)[0]) *item = (array); (count) > 0 && item < (array) + (count); \
+	     item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* Whatever a preloaded library exports can replace a function of the application's. */
+#define EXPORT __attribute__((visibility("default")))
+/* The default model calls into the loader, which may allocate, on every access. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+static inline void cleanup_free(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+static inline void cleanup_close(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+static inline void cleanup_fclose(FILE **file)
+{
+	if (*file)
+		fclose(*file);
+}
+
+static inline void cleanup_closedir(DIR **dir)
+{
+	if (*dir)
+		closedir(*dir);
+}
+
+#define AUTO_FREE __attribute__((cleanup(cleanup_free)))
+#define AUTO_CLOSE __attribute__((cleanup(cleanup_close)))
+#define AUTO_FCLOSE __attribute__((cleanup(cleanup_fclose)))
+#define AUTO_CLOSEDIR __attribute__((cleanup(cleanup_closedir)))

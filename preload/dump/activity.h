@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/dump/counts.h"
+#include "preload/dump/profile.h"
+
+/* What the wrappers saw: MPI calls, and regions of the code. Totals over a process's threads. */
+
+#define DUMP_CALLS_MAX 4096
+#define DUMP_REGIONS_MAX 8192
+
+struct dump_call {
+	const char *name; /* "MPI_Allreduce" */
+	uint64_t count;
+	uint64_t time_ns;
+	uint64_t bytes; /* sent */
+	bool collective;
+};
+
+enum region_kind {
+	REGION_USER,
+	REGION_OPENMP,
+	REGION_KIND_COUNT,
+};
+
+struct dump_region {
+	enum region_kind kind;
+	const char *name;	 /* of a marked region */
+	struct dump_place place; /* of an OpenMP region */
+	uint64_t calls;
+	uint64_t time_ns; /* from entry to exit, on the threads that entered it */
+
+	/* Of an OpenMP region, without waits; the imbalance is 1 - mean / longest. */
+	uint32_t team_size; /* the largest */
+	uint64_t mean_work_ns;
+	uint64_t longest_work_ns;
+
+	uint64_t counted_time_ns; /* the part of time_ns for which counters were read */
+	struct dump_counts counts;
+
+	/* Of a marked region: all traffic of the sockets that this process reads. */
+	uint64_t socket_calls; /* calls that had such a reading at both edges */
+	uint64_t socket_read_bytes;
+	uint64_t socket_write_bytes;
+	uint64_t socket_unsplit_bytes;
+};
+
+extern const struct wire_layout dump_call_layout;
+extern const struct wire_layout dump_region_layout;

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "preload/base/wire.h"
+
+/* Why some of the time has no count. The values are part of the dump format. */
+enum fault {
+	FAULT_NONE,
+	FAULT_NEVER_RAN, /* opened, but the kernel found no free counter */
+	FAULT_DESCRIPTOR_LIMIT,
+	FAULT_OPEN_FAILED,
+	FAULT_READ_FAILED, /* as when read() gives 0 bytes */
+	FAULT_IMPOSSIBLE_RATE,
+	FAULT_SHORT_LIVED, /* one of very many short threads, which get no counters */
+	FAULT_COUNT,
+};
+
+/*
+ * How one group of events fared. The values stand for counted_ns, and were scaled up if
+ * running_ns is less; missed_ns has no count at all. A thread's times are CPU times.
+ *
+ * The groups of a hybrid processor's set divide the time between them: each has as counted_ns
+ * only the time on its own kind of core, and the set's first group has the missed time.
+ */
+struct dump_schedule {
+	uint64_t counted_ns;
+	uint64_t running_ns;
+	uint64_t missed_ns;
+	enum fault fault;
+};
+
+/*
+ * For a thread or a region: a value for each of the plan's thread events and a schedule for each
+ * of its groups. For a socket: a value and a schedule for each event of the domain.
+ * Values are counts, without their weights.
+ */
+struct dump_counts {
+	uint64_t *values;
+	size_t value_count;
+	struct dump_schedule *schedules;
+	size_t schedule_count;
+};
+
+extern const struct wire_layout dump_counts_layout;
+
+/* Zeroed counts. 0 or -ENOMEM. */
+int dump_counts_init(struct dump_counts *counts, size_t value_count, size_t schedule_count,
+		     struct arena *arena);
+void dump_counts_clear(struct dump_counts *counts);
+/* Adds as many values and schedules as both have. */
+void dump_counts_add(struct dump_counts *sum, const struct dump_counts *part);

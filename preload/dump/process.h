@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/dump/activity.h"
+#include "preload/dump/counts.h"
+#include "preload/dump/job.h"
+#include "preload/dump/profile.h"
+#include "preload/plan/plan.h"
+
+/*
+ * All that one process has counted so far. It overwrites two frames in turn with this, and the
+ * one with the highest sequence number holds. Instants are on the node's CLOCK_MONOTONIC.
+ * The enums' values are part of the dump format.
+ */
+
+#define DUMP_THREADS_MAX 16384
+#define DUMP_TENURES_MAX 4096
+
+enum thread_role {
+	THREAD_OTHER,
+	THREAD_MAIN,   /* the one that initialised MPI, or else the first */
+	THREAD_OPENMP, /* a worker: idle whenever it is outside a parallel region */
+	THREAD_ROLE_COUNT,
+};
+
+/* Everything here is from within the window. */
+struct dump_thread {
+	uint32_t tid;
+	enum thread_role role;
+	uint32_t threads; /* 1, or more in the one record that pools threads that have ended */
+	uint64_t lifetime_ns;
+	uint64_t cpu_ns;
+	uint64_t mpi_ns;
+	uint64_t parallel_ns;	/* in outermost OpenMP regions, waits and MPI included */
+	uint64_t wait_ns;	/* the part of parallel_ns in barriers and joins */
+	uint64_t serial_mpi_ns; /* the part of mpi_ns outside OpenMP regions */
+	const char *affinity;	/* the latest, as a CPU list */
+	int32_t cpu;		/* where it last ran, or -1 */
+	int32_t socket;		/* the one that its affinity kept it on throughout, or -1 */
+	struct dump_counts counts;
+};
+
+/*
+ * A stretch of time for which this process read one domain. It lasts while any process of the
+ * job on the node is within its window, so it can outlast the reader's own.
+ */
+struct dump_tenure {
+	uint32_t domain; /* index into plan.domains */
+	uint64_t begin_ns;
+	uint64_t end_ns;
+	uint64_t busy_ns; /* everybody's CPU time on the whole socket, in steps of 10 ms a CPU */
+	struct dump_counts counts;
+};
+
+enum ending {
+	ENDING_NONE,	 /* running still, or killed */
+	ENDING_COMPLETE, /* reached MPI_Finalize; without MPI, exit */
+	ENDING_EXIT_WITHOUT_FINALIZE,
+	ENDING_ABORT,
+	ENDING_EXEC, /* a record of the same lineage goes on from here, if there is one */
+	ENDING_COUNT,
+};
+
+struct dump_process {
+	uint64_t key; /* ties samples to their process; unique on a host */
+	uint64_t sequence;
+	const char *host;
+	struct dump_job job;
+	uint64_t plan_id; /* hash_bytes() of the plan frame's payload; 0 if there is no plan */
+	bool simulated;
+
+	const char *version; /* of the release that wrote this */
+	uint64_t lineage;    /* the same before and after exec */
+	uint32_t pid;
+	uint32_t uid;
+	const char *program; /* path */
+	const char *build_id;
+	const char *command;	 /* with arguments, cut to 512 bytes */
+	uint64_t arguments_hash; /* of all that follow the program's name */
+	const char *directory;
+
+	bool uses_mpi;
+	int32_t rank;	/* in MPI_COMM_WORLD; -1 if unknown or without MPI */
+	uint32_t ranks; /* 0 likewise */
+	int32_t task;	/* the same two as the launcher gave them; -1 and 0 without one */
+	uint32_t tasks;
+	const char *mpi_library;
+	bool mpi_bytes_known; /* false with an MPI whose handles we do not know */
+
+	uint64_t boot; /* hash of the boot id: monotonic instants compare within one boot only */
+	uint64_t begin_wall_ns; /* begin_ns since the epoch, by the node's own clock */
+	uint64_t begin_ns;	/* the window */
+	uint64_t end_ns;	/* or how far it has got */
+	enum ending ending;
+	uint64_t mpi_init_ns; /* time inside MPI_Init */
+	uint64_t mpi_finalize_ns;
+	uint64_t peak_memory_bytes;
+
+	/* For each of the plan's sockets: the whole process's, with MPI_Finalize and our threads.
+	 */
+	uint64_t *socket_cpu_ns;
+	size_t socket_count;
+
+	struct dump_thread *threads;
+	size_t thread_count;
+	struct dump_tenure *tenures;
+	size_t tenure_count;
+	struct dump_call *calls;
+	size_t call_count;
+	struct dump_region *regions;
+	size_t region_count;
+	struct dump_object *objects;
+	size_t object_count;
+	struct dump_spot *spots;
+	size_t spot_count;
+	struct note *notes;
+	size_t note_count;
+};
+
+/* For wire_peek(): up to and including the sequence number, and the "simulated" flag. */
+#define DUMP_PROCESS_FIELDS_TO_SEQUENCE 2
+#define DUMP_PROCESS_FIELDS_TO_SIMULATED 6
+
+extern const struct wire_layout dump_process_layout;

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stdint.h>
+
+#include "preload/base/wire.h"
+
+/* Places in the code, which get their names in post/, and what was spent at them. */
+
+#define DUMP_OBJECTS_MAX 4096
+#define DUMP_SPOTS_MAX 262144
+
+/* The program or one of its libraries. */
+struct dump_object {
+	const char *path;
+	const char *build_id; /* in hexadecimal; empty if it has none */
+};
+
+struct dump_place {
+	int32_t object;	  /* index into dump_process.objects; -1 if in none */
+	uint64_t address; /* as in the object's file, wherever it was loaded */
+};
+
+/* A native run has the time, and a simulated one the rest. */
+struct dump_spot {
+	struct dump_place place;
+	uint64_t cpu_ns;
+	uint64_t flops;
+	uint64_t read_bytes;
+	uint64_t write_bytes;
+};
+
+extern const struct wire_layout dump_object_layout;
+extern const struct wire_layout dump_place_layout;
+extern const struct wire_layout dump_spot_layout;

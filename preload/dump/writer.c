@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/dump/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "preload/base/text.h"
+
+#define FIRST_BUFFER_BYTES ((size_t)16 << 10)
+
+static int grow(struct frame_buffer *buffer, size_t needed)
+{
+	size_t size = MAX(2 * needed, FIRST_BUFFER_BYTES);
+	void *data = buffer->data ? mremap(buffer->data, buffer->size, size, MREMAP_MAYMOVE)
+				  : mmap(NULL, size, PROT_READ | PROT_WRITE,
+					 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (data == MAP_FAILED)
+		return -ENOMEM;
+	buffer->data = data;
+	buffer->size = size;
+	return 0;
+}
+
+int frame_buffer_add(struct frame_buffer *buffer, enum frame_type type,
+		     const struct wire_layout *layout, const void *record)
+{
+	size_t start = buffer->used + FRAME_HEADER_BYTES,
+	       size = wire_encode(layout, record, NULL, 0);
+
+	if (size > FRAME_PAYLOAD_MAX)
+		return -E2BIG;
+	if (start + size > buffer->size && grow(buffer, start + size) < 0)
+		return -ENOMEM;
+	wire_encode(layout, record, buffer->data + start, size);
+	frame_seal(buffer->data + buffer->used, type, size);
+	buffer->used = start + size;
+	return 0;
+}
+
+void frame_buffer_free(struct frame_buffer *buffer)
+{
+	if (buffer->data)
+		munmap(buffer->data, buffer->size);
+	*buffer = (struct frame_buffer){ 0 };
+}
+
+/* From the deepest folder upwards, since on all but the first node most of them exist. */
+static int make_folders_above(char *path)
+{
+	char *slash = strrchr(path, '/');
+	int err = 0;
+
+	if (!slash || slash == path)
+		return 0;
+	*slash = '\0';
+	if (mkdir(path, 0777) < 0)
+		err = -errno;
+	if (err == -ENOENT && (err = make_folders_above(path)) == 0 && mkdir(path, 0777) < 0)
+		err = -errno;
+	*slash = '/';
+	return err == -EEXIST ? 0 : err;
+}
+
+int dump_writer_open(struct dump_writer *writer, const char *path)
+{
+	/* O_NONBLOCK, in case somebody has put a pipe there. */
+	const int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+	char folders[PATH_MAX];
+	int err = text_format(folders, sizeof(folders), "%s", path);
+
+	*writer = (struct dump_writer){ .append_fd = -1, .overwrite_fd = -1 };
+	if (err < 0 || (err = make_folders_above(folders)) < 0)
+		return err;
+	/* Two descriptors, because Linux makes pwrite() append where O_APPEND is set. */
+	writer->append_fd = open(path, flags | O_APPEND | O_CREAT, 0666);
+	if (writer->append_fd >= 0)
+		writer->overwrite_fd = open(path, flags);
+	if (writer->overwrite_fd < 0) {
+		err = -errno;
+		dump_writer_close(writer);
+	}
+	return err;
+}
+
+void dump_writer_close(struct dump_writer *writer)
+{
+	cleanup_close(&writer->append_fd);
+	cleanup_close(&writer->overwrite_fd);
+	arena_free(&writer->scratch);
+	writer->append_fd = writer->overwrite_fd = -1;
+}
+
+/* The rest of a short write cannot follow, as another process may have appended meanwhile. */
+static int append(struct dump_writer *writer, const void *data, size_t size)
+{
+	ssize_t written = TEMP_FAILURE_RETRY(write(writer->append_fd, data, size));
+
+	if (written >= 0 && (size_t)written < size)
+		/* One more byte, only to learn why. */
+		return write(writer->append_fd, "", 1) < 0 ? -errno : -ENOSPC;
+	return written < 0 ? -errno : 0;
+}
+
+int dump_writer_append(struct dump_writer *writer, const struct frame_buffer *frames)
+{
+	return frames->used ? append(writer, frames->data, frames->used) : 0;
+}
+
+int dump_writer_update(struct dump_writer *writer, const struct frame_buffer *totals)
+{
+	struct dump_slot *slot = &writer->slots[writer->turn];
+	bool outgrown = totals->used > slot->size;
+	/* Counts lengthen as they grow, so a new slot has room to spare. */
+	size_t size = outgrown ? MIN(totals->used * 3 / 2, FRAME_HEADER_BYTES + FRAME_PAYLOAD_MAX)
+			       : slot->size;
+	uint8_t *frame;
+
+	arena_reset(&writer->scratch);
+	frame = arena_alloc(&writer->scratch, size, 1);
+	if (!frame)
+		return -ENOMEM;
+	memcpy(frame, totals->data, totals->used);
+	frame_seal(frame, FRAME_PROCESS, size - FRAME_HEADER_BYTES);
+
+	if (outgrown) {
+		int err = append(writer, frame, size);
+
+		if (err < 0)
+			return err;
+		*slot = (struct dump_slot){ lseek(writer->append_fd, 0, SEEK_CUR) - (off_t)size,
+					    size };
+	} else {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(pwrite(writer->overwrite_fd, frame, size, slot->offset));
+
+		if (written != (ssize_t)size)
+			return written < 0 ? -errno : -ENOSPC;
+	}
+	writer->turn ^= 1;
+	return 0;
+}

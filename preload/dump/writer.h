@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <sys/types.h>
+
+#include "preload/dump/frame.h"
+
+/* Frames that wait to be written. A zeroed struct is empty. */
+struct frame_buffer {
+	uint8_t *data;
+	size_t used;
+	size_t size;
+};
+
+int frame_buffer_add(struct frame_buffer *buffer, enum frame_type type,
+		     const struct wire_layout *layout, const void *record);
+void frame_buffer_free(struct frame_buffer *buffer);
+
+/* One process's hand on the dump that it shares with the node's others. All return 0 or -errno. */
+struct dump_writer {
+	int append_fd;
+	int overwrite_fd;
+	struct dump_slot {
+		off_t offset;
+		size_t size;
+	} slots[2];
+	unsigned int turn;
+	struct arena scratch;
+};
+
+/* Creates the file and its folders if need be. */
+int dump_writer_open(struct dump_writer *writer, const char *path);
+void dump_writer_close(struct dump_writer *writer);
+
+/* Adds all the frames in one write. */
+int dump_writer_append(struct dump_writer *writer, const struct frame_buffer *frames);
+
+/* Replaces the older of the process's two totals with this one FRAME_PROCESS. */
+int dump_writer_update(struct dump_writer *writer, const struct frame_buffer *totals);

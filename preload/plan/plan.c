@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/plan/plan.h"
+
+#include <errno.h>
+
+#include "preload/base/cpulist.h"
+
+/* clang-format off */
+static const struct wire_layout event_layout = WIRE_LAYOUT(struct plan_event,
+	WIRE_VALUE(struct plan_event, name),
+	WIRE_ENUM(struct plan_event, role, ROLE_COUNT),
+	WIRE_VALUE(struct plan_event, weight),
+	WIRE_VALUE(struct plan_event, type),
+	WIRE_VALUE(struct plan_event, config),
+	WIRE_VALUE(struct plan_event, config1),
+	WIRE_VALUE(struct plan_event, config2),
+	WIRE_VALUE(struct plan_event, group),
+	WIRE_ENUM(struct plan_event, precision, PRECISION_COUNT),
+	WIRE_VALUE(struct plan_event, width),
+	WIRE_VALUE(struct plan_event, channel),
+	WIRE_ENUM(struct plan_event, memory, MEMORY_KIND_COUNT));
+
+static const struct wire_layout group_layout = WIRE_LAYOUT(struct plan_group,
+	WIRE_VALUE(struct plan_group, set));
+
+static const struct wire_layout domain_layout = WIRE_LAYOUT(struct plan_domain,
+	WIRE_VALUE(struct plan_domain, socket),
+	WIRE_VALUE(struct plan_domain, cpu),
+	WIRE_STRUCTS(struct plan_domain, events, event_count, event_layout, PLAN_SOCKET_EVENTS_MAX));
+
+static const struct wire_layout socket_layout = WIRE_LAYOUT(struct plan_socket,
+	WIRE_VALUE(struct plan_socket, id),
+	WIRE_VALUE(struct plan_socket, cpus),
+	WIRE_VALUE(struct plan_socket, cores),
+	WIRE_VALUE(struct plan_socket, cache_bytes),
+	WIRE_VALUE(struct plan_socket, caches));
+
+static const struct wire_layout finding_layout = WIRE_LAYOUT(struct plan_finding,
+	WIRE_ENUM(struct plan_finding, quality, QUALITY_COUNT),
+	WIRE_ENUM(struct plan_finding, bound, BOUND_COUNT),
+	WIRE_VALUE(struct plan_finding, source),
+	WIRE_VALUE(struct plan_finding, reason),
+	WIRE_VALUE(struct plan_finding, cause),
+	WIRE_VALUE(struct plan_finding, evidence),
+	WIRE_VALUE(struct plan_finding, fix),
+	WIRE_VALUE(struct plan_finding, needs_administrator));
+
+const struct wire_layout note_layout = WIRE_LAYOUT(struct note,
+	WIRE_VALUE(struct note, code),
+	WIRE_VALUE(struct note, message));
+
+const struct wire_layout plan_layout = WIRE_LAYOUT(struct plan,
+	WIRE_VALUE(struct plan, version),
+	WIRE_VALUE(struct plan, processor),
+	WIRE_VALUE(struct plan, table_entry),
+	WIRE_VALUE(struct plan, kernel),
+	WIRE_STRUCTS(struct plan, sockets, socket_count, socket_layout, PLAN_SOCKETS_MAX),
+	WIRE_NUMBERS(struct plan, core_of_cpu, cpu_count, CPULIST_MAX),
+	WIRE_STRUCTS(struct plan, thread_events, thread_event_count, event_layout,
+		     PLAN_THREAD_EVENTS_MAX),
+	WIRE_STRUCTS(struct plan, groups, group_count, group_layout, PLAN_GROUPS_MAX),
+	WIRE_STRUCTS(struct plan, domains, domain_count, domain_layout, PLAN_DOMAINS_MAX),
+	WIRE_VALUE(struct plan, through_broker),
+	WIRE_VALUE(struct plan, simulated_cache_bytes),
+	WIRE_STRUCT(struct plan, findings[SUBJECT_BYTES], finding_layout),
+	WIRE_STRUCT(struct plan, findings[SUBJECT_FLOPS], finding_layout),
+	WIRE_STRUCT(struct plan, findings[SUBJECT_CYCLES], finding_layout),
+	WIRE_STRUCT(struct plan, findings[SUBJECT_ENERGY], finding_layout),
+	WIRE_STRUCTS(struct plan, notes, note_count, note_layout, 1024));
+/* clang-format on */
+
+int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *arena)
+{
+	int err = wire_decode(&plan_layout, plan, data, size, arena);
+	uint32_t group = 0;
+
+	if (err < 0)
+		return err;
+	FOR_EACH(event, plan->thread_events, plan->thread_event_count) {
+		if (event->group < group || event->group >= plan->group_count)
+			return -EBADMSG;
+		group = event->group;
+	}
+	FOR_EACH(core, plan->core_of_cpu, plan->cpu_count)
+		if (*core >= plan->cpu_count)
+			return -EBADMSG;
+	return 0;
+}
+
+const char *quality_name(enum quality quality)
+{
+	static const char *const names[QUALITY_COUNT] = {
+		"unavailable", "simulated", "estimated", "scaled", "measured",
+	};
+
+	return names[quality];
+}
+
+const char *bound_name(enum bound bound)
+{
+	static const char *const names[BOUND_COUNT] = { NULL, "lower", "upper" };
+
+	return names[bound];
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <limits.h>
+
+#include "preload/dump/job.h"
+#include "preload/settings/settings.h"
+
+/* This process's place in its launch, by the launcher's own variables before Slurm's. */
+struct launch {
+	bool is_task;	      /* started by srun, mpirun or their like; a batch script is not */
+	int32_t task;	      /* -1 if unknown */
+	uint32_t tasks;	      /* 0 if unknown */
+	int32_t local_task;   /* among those on this node; -1 if unknown */
+	uint32_t local_tasks; /* 0 if unknown */
+};
+
+void identity_find_launch(struct launch *launch);
+
+/*
+ * Gives the same job and step in all processes of one launch, without their talking to each other.
+ * It may look at the launcher's descriptors, so call it from one of the application's threads.
+ * 0 or -ENOMEM.
+ */
+int identity_find_job(struct dump_job *job, struct arena *arena);
+
+/* A shell, an MPI launcher or one of its daemons, or a wrapper such as env and numactl. */
+bool identity_is_shell_or_launcher(const char *program);
+
+/* DIR/JOB/STEP/HOST.dump. It may touch the file system, which may hang. 0 or -errno. */
+int identity_dump_path(char path[PATH_MAX], const struct settings *settings,
+		       const struct dump_job *job, const char *host);

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "preload/base/arena.h"
+
+/* The DRAMTALLY_* variables, and the site's file that gives them other defaults. */
+struct settings {
+	const char *dir; /* may be relative */
+	bool disable;
+	bool all;
+	const char *events;
+	uint64_t interval_ns; /* 0: growing with the job's age */
+	bool functions;
+	bool verbose;
+	const char *exclude;	 /* programs that are never recorded */
+	uint64_t longer_than_ns; /* record any program that lives this long; 0: off */
+
+	/* The first value that made no sense, as a message; NULL if all did. */
+	const char *complaint;
+};
+
+/*
+ * The defaults, overridden by the environment. Texts point into the environment. This runs in
+ * every process of a site, so it makes no system call unless there is a complaint to store.
+ */
+void settings_from_environment(struct settings *settings, struct arena *arena);
+
+/* The defaults, overridden by the site's file and then the environment. Texts are in the arena. */
+void settings_load(struct settings *settings, struct arena *arena);
+
+/* Is the program, given by its path or name, among those that settings->exclude names? */
+bool settings_excludes(const struct settings *settings, const char *program);
+
+/*
+ * How "dramtally run" speaks to the library. RUN is "<pid> <job id>": it turns on the recording of
+ * any program that does real work, and names the command's own process and the job that it is
+ * outside a scheduler.
+ */
+#define VARIABLE_RUN "DRAMTALLY_RUN"

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <sys/types.h>
+
+#include "preload/dump/process.h"
+#include "preload/plan/plan.h"
+#include "preload/settings/settings.h"
+
+/* What the runtime lends a source or a recorder while it adds its part to a process's totals. */
+struct totals {
+	struct dump_process *process;
+	struct arena *arena; /* lasts until the totals are encoded */
+	/* The object, added to process->objects if new, and the place in it. */
+	struct dump_place (*locate)(struct totals *totals, uintptr_t address);
+	void (*add_note)(struct totals *totals, const char *code, const char *message);
+};
+
+/*
+ * An origin of counts for threads. All calls come from the runtime's own threads, one at a time,
+ * and so descriptors are in their private table. Any function but start() may be NULL.
+ */
+struct source {
+	/* Bytes of zeroed state that the runtime keeps for each thread. */
+	size_t thread_state_size;
+
+	/* Fills in a plan of its own and returns true, if it has to replace the probe's. */
+	bool (*make_plan)(struct plan *plan, struct arena *arena);
+	/* Does this source have anything to do? Also the first call in a forked child. */
+	bool (*start)(const struct plan *plan, const struct settings *settings);
+
+	void (*open_thread)(void *state, pid_t tid);
+	/*
+	 * Adds what the thread has counted since the last call, about every second. It is also
+	 * called once after the thread has ended. cpu_ns is its CPU time since the last call.
+	 */
+	void (*read_thread)(void *state, uint64_t cpu_ns, struct dump_counts *counts);
+	void (*close_thread)(void *state);
+
+	/* The window opens, or opens anew: forget what is held for describe(). */
+	void (*begin)(void);
+	/* The window has closed: hold on to what describe() would give now. */
+	void (*end)(void);
+	void (*describe)(struct totals *totals);
+};
+
+/* Enters a source into the library, so that an optional one is just a file to leave out. */
+#define DEFINE_SOURCE(source)                            \
+	static const struct source *const source##_entry \
+		__attribute__((used, section("dramtally_sources"))) = &(source)
