@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/figure.h"
+
+#include <math.h>
+
+struct figure figure_measured(double value, const char *source)
+{
+	return (struct figure){ value, 1, QUALITY_MEASURED, BOUND_NONE, source };
+}
+
+struct figure figure_missing(const char *reason, const char *cause, const char *fix)
+{
+	return (struct figure){ .reason = reason, .cause = cause, .fix = fix };
+}
+
+struct figure figure_with_value(const struct figure *origin, double value)
+{
+	struct figure figure = *origin;
+
+	if (!figure_known(origin))
+		return figure;
+	if (!isfinite(value))
+		return figure_missing("out_of_range", "The dumps hold an impossible count.",
+				      "Run the job again.");
+	figure.value = value;
+	return figure;
+}
+
+static enum bound opposite(enum bound bound)
+{
+	return bound == BOUND_NONE ? bound : bound == BOUND_LOWER ? BOUND_UPPER : BOUND_LOWER;
+}
+
+/* The origin of something that rises with both. */
+static struct figure weaker(const struct figure *a, const struct figure *b, enum bound b_bound)
+{
+	bool b_explains = b->quality < a->quality || (b->quality == a->quality && !a->reason);
+	struct figure figure = b_explains && (b->quality < a->quality || b->reason) ? *b : *a;
+
+	if (!figure_known(&figure))
+		return figure;
+	figure.coverage = MIN(a->coverage, b->coverage);
+	if (a->bound == BOUND_NONE || b_bound == BOUND_NONE)
+		figure.bound = a->bound == BOUND_NONE ? b_bound : a->bound;
+	else
+		figure.bound = a->bound == b_bound ? b_bound : BOUND_NONE;
+	return figure;
+}
+
+struct figure figure_ratio(const struct figure *dividend, const struct figure *divisor)
+{
+	struct figure origin = weaker(dividend, divisor, opposite(divisor->bound));
+
+	if (figure_known(&origin) && divisor->value <= 0)
+		return figure_missing("nothing_counted", "What it divides by was counted as 0.",
+				      "Measure a longer run or a larger problem.");
+	return figure_with_value(&origin, dividend->value / divisor->value);
+}
+
+struct figure figure_sum(const struct figure *a, const struct figure *b)
+{
+	struct figure origin = weaker(a, b, b->bound);
+
+	return figure_with_value(&origin, a->value + b->value);
+}

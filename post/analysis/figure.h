@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stdbool.h>
+
+#include "preload/plan/plan.h"
+
+/* A number with its origin. Each text is NULL where there is nothing to say. */
+struct figure {
+	double value;	 /* finite; means nothing if the quality is QUALITY_UNAVAILABLE */
+	double coverage; /* 0 to 1: how much of what it stands for was seen. Never extrapolated */
+	enum quality quality;
+	enum bound bound;
+	const char *source; /* short, such as "memory controllers (uncore_imc)" */
+	const char *reason; /* why it is missing, weak or partial: a code such as "paranoid" */
+	const char *cause;  /* the same, or a caveat, in a sentence */
+	const char *fix;
+};
+
+static inline bool figure_known(const struct figure *figure)
+{
+	return figure->quality != QUALITY_UNAVAILABLE;
+}
+
+static inline bool figure_partial(const struct figure *figure)
+{
+	return figure_known(figure) && figure->coverage < 1;
+}
+
+/* Measured, whole and exact. */
+struct figure figure_measured(double value, const char *source);
+struct figure figure_missing(const char *reason, const char *cause, const char *fix);
+
+/* Another value of the same origin. An unavailable figure stays so. */
+struct figure figure_with_value(const struct figure *origin, double value);
+
+/*
+ * These take the weaker quality, with its reason, and the lower coverage. A bound on the divisor
+ * is the opposite bound on the ratio, and a ratio with a divisor of 0 is unavailable.
+ */
+struct figure figure_ratio(const struct figure *dividend, const struct figure *divisor);
+struct figure figure_sum(const struct figure *a, const struct figure *b);

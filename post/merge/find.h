@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <sys/types.h>
+
+#include "post/merge/failure.h"
+#include "preload/base/arena.h"
+
+/* Where dumps are: DIR/JOB/STEP/HOST.dump, or wherever somebody has moved them. */
+
+struct dump_file {
+	const char *path;
+	uint64_t bytes;
+	uint64_t modified_ns; /* since the epoch */
+	uid_t owner;
+	bool named; /* by the user, so that it is an error if it is no dump */
+};
+
+struct job_files {
+	const char *folder;	 /* the path as given, or the job's folder below it */
+	struct dump_file *files; /* sorted by path */
+	size_t file_count;
+	uint64_t bytes;	      /* of all of them */
+	uint64_t modified_ns; /* the latest */
+};
+
+/*
+ * Adds the file at this path, or every *.dump in the folder and in those below it, to a job that
+ * starts zeroed. It opens no dump. 0, even if there are none, or -errno.
+ */
+int find_dumps(struct job_files *job, const char *path, bool follow_links, struct arena *arena,
+	       struct failure *failure);
+
+/* The names of the folders in DIR, the most recently changed first. */
+int find_job_folders(const char *dir, const char ***names, size_t *count, struct arena *arena,
+		     struct failure *failure);
