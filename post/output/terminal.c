@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/output/terminal.h"
+
+#include <stdarg.h>
+
+#include "post/support/memory.h"
+#include "preload/base/text.h"
+
+static const char *const escapes[] = {
+	[STYLE_BOLD] = "1",	[STYLE_FAINT] = "2", [STYLE_GOOD] = "32",
+	[STYLE_WARNING] = "33", [STYLE_BAD] = "31",  [STYLE_ACCENT] = "36",
+};
+
+static const char *setting(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+/* By name, since the locale that ssh passes on is often not installed on a cluster. */
+static bool locale_is_utf8(void)
+{
+	const char *locale = setting("LC_ALL") ?: setting("LC_CTYPE") ?: setting("LANG") ?: "C";
+
+	return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+}
+
+struct terminal terminal_open(FILE *file)
+{
+	return (struct terminal){
+		.file = file,
+		.colour = isatty(fileno(file)) && !setting("NO_COLOR") &&
+			  !text_equal(setting("TERM") ?: "", "dumb"),
+		.unicode = locale_is_utf8(),
+	};
+}
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+size_t terminal_width_of(const char *text)
+{
+	size_t width = 0;
+
+	for (; *text; text++)
+		width += !continues_character(*text);
+	return width;
+}
+
+/* Changes the text as it goes. */
+static void put(struct terminal *terminal, enum style style, char *text)
+{
+	bool styled = terminal->colour && style != STYLE_PLAIN;
+
+	if (!*text)
+		return;
+	text_make_printable(text);
+	fprintf(terminal->file, "%*s", (int)terminal->padding, "");
+	if (styled)
+		fprintf(terminal->file, "\033[%sm", escapes[style]);
+	for (const char *byte = text; *byte; byte++) {
+		if (terminal->unicode || !(*byte & 0x80))
+			fputc(*byte, terminal->file);
+		else if (!continues_character(*byte))
+			fputc('?', terminal->file);
+	}
+	if (styled)
+		fputs("\033[0m", terminal->file);
+	terminal->padding = 0;
+	terminal->column += terminal_width_of(text);
+}
+
+static char *format_text(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+void terminal_print(struct terminal *terminal, enum style style, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = format_text(format, arguments);
+	va_end(arguments);
+	put(terminal, style, text);
+	free(text);
+}
+
+void terminal_print_within(struct terminal *terminal, enum style style, size_t width,
+			   const char *text)
+{
+	size_t length = 0;
+
+	if (terminal_width_of(text) <= width) {
+		terminal_print(terminal, style, "%s", text);
+		return;
+	}
+	for (size_t kept = 0; kept + strlen("...") < width; kept++) {
+		do
+			length++;
+		while (continues_character(text[length]));
+	}
+	terminal_print(terminal, style, "%.*s...", (int)length, text);
+}
+
+void terminal_move_to(struct terminal *terminal, size_t column)
+{
+	if (column <= terminal->column)
+		return;
+	terminal->padding += column - terminal->column;
+	terminal->column = column;
+}
+
+void terminal_end_line(struct terminal *terminal)
+{
+	fputc('\n', terminal->file);
+	terminal->column = terminal->padding = 0;
+	terminal->lines++;
+}
+
+static void wrap_paragraph(struct terminal *terminal, enum style style, size_t indent, char *text)
+{
+	size_t space = 0;
+
+	for (char *word; (word = strsep(&text, " "));) {
+		if (*word && terminal->column > indent &&
+		    terminal->column + space + terminal_width_of(word) > TERMINAL_WIDTH) {
+			terminal_end_line(terminal);
+			terminal_move_to(terminal, indent);
+		} else {
+			terminal_move_to(terminal, terminal->column + space);
+		}
+		put(terminal, style, word);
+		space = 1;
+	}
+	terminal_end_line(terminal);
+}
+
+void terminal_wrap(struct terminal *terminal, enum style style, size_t indent, const char *format,
+		   ...)
+{
+	va_list arguments;
+	char *text, *rest;
+
+	va_start(arguments, format);
+	rest = text = format_text(format, arguments);
+	va_end(arguments);
+	wrap_paragraph(terminal, style, indent, strsep(&rest, "\n"));
+	while (rest && *rest) {
+		terminal_move_to(terminal, indent);
+		wrap_paragraph(terminal, style, indent, strsep(&rest, "\n"));
+	}
+	free(text);
+}
