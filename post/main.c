@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/commands/root.h"
 #include "post/support/message.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
-	return message_usage("this build has no commands");
+	static struct arena arena;
+	char **words = argc > 0 ? argv + 1 : argv;
+
+	return message_close_stdout(
+		command_dispatch(root_command(&arena), PACKAGE_NAME, words, &arena));
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/support/message.h"
 
+#include <errno.h>
 #include <stdarg.h>
 
 #include "preload/base/text.h"
@@ -37,4 +38,19 @@ int message_usage(const char *format, ...)
 {
 	SAY(format);
 	return EXIT_USAGE;
+}
+
+int message_close_stdout(int status)
+{
+	bool failed = ferror(stdout);
+	int error = fflush(stdout) == 0 ? 0 : errno;
+
+	/* Network file systems report a full disk only now. */
+	if (fclose(stdout) != 0 && !error && errno != EBADF)
+		error = errno;
+	if (!failed && !error)
+		return status;
+	message_note("the output is incomplete (%s); send it to a place that has room for it",
+		     error ? strerror(error) : "a write failed");
+	return status ? status : EXIT_FAILURE;
 }

@@ -12,3 +12,6 @@ void message_note(const char *format, ...) PRINTF_LIKE(1);
 int message_failure(const char *format, ...) PRINTF_LIKE(1);
 /* The same for a command line that makes no sense. Returns EXIT_USAGE. */
 int message_usage(const char *format, ...) PRINTF_LIKE(1);
+
+/* Ends the output. Returns the status, or a failure if some of the output was not written. */
+int message_close_stdout(int status);

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Reads a command line against a descriptor. This is not getopt_long(), which accepts any
+ * abbreviation, so that each new option can break somebody's script.
+ */
+#include "post/commands/command.h"
+
+#include "post/commands/help.h"
+#include "post/support/memory.h"
+#include "post/support/message.h"
+#include "post/support/nearest.h"
+#include "post/support/words.h"
+#include "preload/base/text.h"
+
+struct parser {
+	const struct command *command;
+	const char *path;
+	const struct command_option *options;
+	char **words; /* those not yet read */
+	struct arena *arena;
+};
+
+static bool wants_help;
+
+const struct command_option *command_options(const struct command *command, struct arena *arena)
+{
+	static const struct command_option common[] = {
+		{ "help", 'h', NULL, "show this help", OPTION_SWITCH(&wants_help) },
+		{},
+	};
+	const struct command_option *tables[] = {
+		command->options,
+		command->more_options ? command->more_options(arena) : NULL,
+		common,
+	};
+	struct command_option *options = NULL;
+	size_t count = 0;
+
+	FOR_EACH(table, tables, ARRAY_SIZE(tables))
+		for (const struct command_option *option = *table; option && option->name; option++)
+			*APPEND(arena, options, count) = *option;
+	*APPEND(arena, options, count) = (struct command_option){};
+	return options;
+}
+
+static int refuse_option(const struct parser *parser, const char *typed, const char *name)
+{
+	struct nearest nearest = { .typed = name };
+
+	for (const struct command_option *option = parser->options; option->name; option++)
+		nearest_offer(&nearest, option->name);
+	if (nearest.count)
+		return message_usage("unknown option '%s'; did you mean '--%s'?", typed,
+				     nearest.names[0]);
+	return message_usage("unknown option '%s'; '%s --help' lists the options", typed,
+			     parser->path);
+}
+
+/* The value is what was attached to the option's own word, or NULL. */
+static int apply_option(struct parser *parser, const struct command_option *option,
+			const char *value)
+{
+	if (!option->value && value)
+		return message_usage("--%s takes no value; leave out '=%s'", option->name, value);
+	if (option->value && !value && *parser->words && !text_starts_with(*parser->words, "--"))
+		value = *parser->words++;
+	if (option->value && (!value || !*value))
+		return message_usage("--%s needs a value: write --%s %s", option->name,
+				     option->name, option->value);
+	return option->parse(option, value);
+}
+
+static int read_long_option(struct parser *parser, const char *word)
+{
+	const char *equals = strchrnul(word, '=');
+	const char *typed = FORMAT(parser->arena, "%.*s", (int)(equals - word), word);
+
+	for (const struct command_option *option = parser->options; option->name; option++)
+		if (text_equal(option->name, typed + 2))
+			return apply_option(parser, option, *equals ? equals + 1 : NULL);
+	return refuse_option(parser, typed, typed + 2);
+}
+
+static int read_letters(struct parser *parser, const char *word)
+{
+	/* "-output" is a slip far more often than it is -o with the value "utput". */
+	for (const struct command_option *option = parser->options; option->name; option++)
+		if (text_equal(option->name, word + 1))
+			return refuse_option(parser, word, word + 1);
+
+	for (const char *letter = word + 1; *letter; letter++) {
+		const struct command_option *option = parser->options;
+		int status;
+
+		while (option->name && option->letter != *letter)
+			option++;
+		if (!option->name)
+			return refuse_option(parser, word, word + 1);
+		if (option->value)
+			return apply_option(parser, option, letter[1] ? letter + 1 : NULL);
+		status = apply_option(parser, option, NULL);
+		if (status)
+			return status;
+	}
+	return 0;
+}
+
+/* Applies the options and moves the operands, in their order, to the start of the words. */
+static int read_words(struct parser *parser)
+{
+	char **operands = parser->words;
+	bool options_ended = false;
+	int status = 0;
+
+	while (*parser->words && !status && !wants_help) {
+		char *word = *parser->words++;
+
+		if (options_ended || word[0] != '-' || !word[1]) {
+			*operands++ = word;
+			options_ended |= parser->command->operands_are_command;
+		} else if (text_equal(word, "--")) {
+			options_ended = true;
+		} else if (word[1] == '-') {
+			status = read_long_option(parser, word);
+		} else {
+			status = read_letters(parser, word);
+		}
+	}
+	*operands = NULL;
+	return status;
+}
+
+static int refuse_command(const struct command *command, const char *path, const char *typed)
+{
+	struct nearest nearest = { .typed = typed };
+
+	for (const struct command *const *sub = command->subcommands; *sub; sub++)
+		nearest_offer(&nearest, (*sub)->name);
+	if (nearest.count)
+		return message_usage("unknown command '%s'; did you mean '%s %s'?", typed, path,
+				     nearest.names[0]);
+	if (strchr(typed, '/') && text_equal(path, PACKAGE_NAME))
+		return message_usage("'%s' is not a command; to profile it, use '%s run %s'", typed,
+				     path, typed);
+	return message_usage("unknown command '%s'; '%s --help' lists the commands", typed, path);
+}
+
+static int run_command(const struct command *command, const char *path, char **words,
+		       struct arena *arena)
+{
+	struct parser parser = { command, path, command_options(command, arena), words, arena };
+	int status = read_words(&parser);
+	size_t count = words_count((const char *const *)words);
+
+	if (status)
+		return status;
+	if (wants_help) {
+		help_print(stdout, command, path, arena);
+		return EXIT_SUCCESS;
+	}
+	if (count > command->most_operands && command->subcommands)
+		return refuse_command(command, path, words[0]);
+	if (count > command->most_operands)
+		return message_usage("unexpected '%s'; usage: %s", words[command->most_operands],
+				     help_usage(command, path, arena));
+	if (count < command->least_operands)
+		return message_usage("too few arguments; usage: %s, as in '%s'",
+				     help_usage(command, path, arena), command->examples->line);
+	if (command->run)
+		return command->run(arena, count, words);
+	help_print(stderr, command, path, arena);
+	return EXIT_USAGE;
+}
+
+int command_dispatch(const struct command *command, const char *path, char **words,
+		     struct arena *arena)
+{
+	if (!command->subcommands || !words[0] || words[0][0] == '-')
+		return run_command(command, path, words, arena);
+	if (text_equal(words[0], "help")) {
+		wants_help = true;
+		return command_dispatch(command, path, words + 1, arena);
+	}
+	for (const struct command *const *sub = command->subcommands; *sub; sub++)
+		if (text_equal(words[0], (*sub)->name))
+			return command_dispatch(*sub, FORMAT(arena, "%s %s", path, words[0]),
+						words + 1, arena);
+	if (!command->most_operands)
+		return refuse_command(command, path, words[0]);
+	return run_command(command, path, words, arena);
+}
