@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/model.h"
+
+/* The limits of the cores that a job had, from "dramtally calibrate" or from flags. */
+
+enum roof {
+	ROOF_BANDWIDTH, /* bytes per second; the others are FLOPs per second */
+	ROOF_DOUBLE_VECTOR,
+	ROOF_DOUBLE_SCALAR,
+	ROOF_SINGLE_VECTOR,
+	ROOF_SINGLE_SCALAR,
+	ROOF_COUNT,
+};
+
+struct roof_info {
+	const char *name;  /* in JSON and CSV, such as "double_vector_flops_per_second" */
+	const char *label; /* such as "Double, vector" */
+	enum unit unit;
+};
+
+extern const struct roof_info roof_table[ROOF_COUNT];
+
+/* Any of these may be unavailable, with a reason and a fix. None is ever guessed. */
+struct roof_set {
+	uint32_t cores; /* that they are scaled to */
+	struct figure of[ROOF_COUNT];
+	/* The vector roof for the job's mix of precisions; for doubles if that is not known. */
+	struct figure compute;
+	/* The mean rates over of[ROOF_BANDWIDTH] and over compute. A share can exceed 1. */
+	struct figure bandwidth_share;
+	struct figure compute_share;
+};
+
+struct roofs {
+	struct roof_set job;
+	struct roof_set *nodes;	  /* one for each of model.nodes */
+	struct roof_set *sockets; /* one for each of model.sockets; for all its cores if shared */
+	/* A sentence: where the roofs came from, or how to get them. */
+	const char *origin;
+};
+
+/* What the user said. A zeroed request means the user's calibrations, and then the site's. */
+struct roof_request {
+	const char *path;	     /* a calibration, or a folder of them, to use instead */
+	double gigabytes_per_second; /* this and the next: of the job's cores on one node; or 0 */
+	double gigaflops_per_second;
+};
+
+/* For a command's table of options. */
+/* clang-format off */
+#define ROOF_OPTIONS(request) \
+	{ "roofs", 0, "PATH", "take the roofs from this result of calibrate, or folder of results", \
+	  OPTION_TEXT(&(request)->path) }, \
+	{ "roof-bandwidth", 0, "GB/S", "the memory roof of the cores that the job had on one node", \
+	  OPTION_POSITIVE(&(request)->gigabytes_per_second) }, \
+	{ "roof-flops", 0, "GFLOP/S", "the compute roof of the same cores", \
+	  OPTION_POSITIVE(&(request)->gigaflops_per_second) }
+/* clang-format on */
+
+/*
+ * Never NULL; it lives as long as the model. A calibration that cannot be read, or a roof that the
+ * job exceeds, becomes one of the model's warnings.
+ */
+const struct roofs *roofs_find(struct model *model, const struct roof_request *request);
+
+/* 0; or, if the request names a path that holds no calibration, says so and returns EXIT_FAILURE.
+ */
+int roofs_check_request(const struct roof_request *request);
