@@ -15,5 +15,7 @@ const struct wire_layout dump_spot_layout = WIRE_LAYOUT(struct dump_spot,
 	WIRE_VALUE(struct dump_spot, cpu_ns),
 	WIRE_VALUE(struct dump_spot, flops),
 	WIRE_VALUE(struct dump_spot, read_bytes),
-	WIRE_VALUE(struct dump_spot, write_bytes));
+	WIRE_VALUE(struct dump_spot, write_bytes),
+	WIRE_ENUM(struct dump_spot, kind, SPOT_KIND_COUNT),
+	WIRE_VALUE(struct dump_spot, off_cpu_ns));
 /* clang-format on */

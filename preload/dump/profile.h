@@ -21,13 +21,24 @@ struct dump_place {
 	uint64_t address; /* as in the object's file, wherever it was loaded */
 };
 
-/* A native run has the time, and a simulated one the rest. */
+/* The values are part of the dump format. Only SPOT_CODE has a place. */
+enum spot_kind {
+	SPOT_CODE,
+	SPOT_MPI, /* in the MPI library, its transports, or the system below them */
+	SPOT_OPENMP,
+	SPOT_KERNEL, /* on behalf of code that could not be told */
+	SPOT_KIND_COUNT,
+};
+
+/* A native run has the times, and a simulated one the counts. */
 struct dump_spot {
 	struct dump_place place;
 	uint64_t cpu_ns;
 	uint64_t flops;
 	uint64_t read_bytes;
 	uint64_t write_bytes;
+	enum spot_kind kind;
+	uint64_t off_cpu_ns; /* asleep, or waiting for a CPU */
 };
 
 extern const struct wire_layout dump_object_layout;

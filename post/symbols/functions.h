@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/symbols/symbols.h"
+#include "preload/dump/process.h"
+
+/* Sums the spots of many processes into one row for each function. */
+
+struct function_row {
+	const char *name;   /* for a kind other than SPOT_CODE, such as "[waiting in MPI]" */
+	const char *object; /* empty for those */
+	enum spot_kind kind;
+	uint64_t time_ns; /* summed over threads, on a CPU or not; from native runs */
+	uint64_t cpu_ns;  /* the part of that on a CPU */
+	uint64_t flops;	  /* these three from simulated runs */
+	uint64_t read_bytes;
+	uint64_t write_bytes;
+};
+
+/* A zeroed struct is empty. Its size follows the distinct places, not the processes. */
+struct spot_sums {
+	struct arena arena;
+	struct dump_object *objects;
+	size_t object_count;
+	struct dump_spot *slots;
+	size_t slot_count;
+	size_t used;
+};
+
+/*
+ * Copies what it needs and opens no file, so each thread of a merge can fill sums of its own. A
+ * native run and its simulated twin go into the same sums: that is what pairs their functions.
+ */
+void spot_sums_add(struct spot_sums *sums, const struct dump_process *process);
+void spot_sums_join(struct spot_sums *sums, const struct spot_sums *other);
+void spot_sums_free(struct spot_sums *sums);
+
+/* The rows by falling time, then bytes, then FLOPs. Returns how many there are. */
+size_t spot_sums_to_functions(const struct spot_sums *sums, struct symbols *symbols,
+			      struct arena *arena, struct function_row **rows);

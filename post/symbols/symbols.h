@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "preload/base/arena.h"
+#include "preload/dump/profile.h"
+
+/* Gives places in the code their names, from the files on this machine. Not thread-safe. */
+struct symbols;
+
+/* The texts are printable, never NULL, and in the arena that symbols_open() was given. */
+struct code_name {
+	/* "LAMMPS_NS::PairLJCut::compute", "solver::relax", or if not named "libfoo.so+0x1a40" */
+	const char *function;
+	const char *object; /* the file name of the program or library, without its folder */
+	const char *file;   /* likewise of the source; empty if unknown */
+	unsigned int line;  /* 0 if unknown */
+	bool named;
+};
+
+struct symbols *symbols_open(struct arena *arena);
+void symbols_close(struct symbols *symbols);
+
+/* The function that holds this address. The object may be NULL. File and line are left out. */
+struct code_name symbols_function(struct symbols *symbols, const struct dump_object *object,
+				  uint64_t address);
+
+/* An OpenMP region: the function in whose source it stands, with its file and line. */
+struct code_name symbols_region(struct symbols *symbols, const struct dump_object *object,
+				uint64_t address);
+
+/* The same as one text: "relax (solver.c:42)", or without a line "relax (app+0x1a40)". */
+const char *symbols_region_label(struct symbols *symbols, const struct dump_object *object,
+				 uint64_t address);
+
+/* A sentence for each object that has given no names so far, with the cause and the remedy. */
+size_t symbols_complaints(const struct symbols *symbols, const char *const **complaints);
