@@ -19,14 +19,22 @@ void identity_find_launch(struct launch *launch);
 
 /*
  * Gives the same job and step in all processes of one launch, without their talking to each other.
- * It may look at the launcher's descriptors, so call it from one of the application's threads.
+ * It reads the environment, so call it from one of the application's threads.
  * 0 or -ENOMEM.
  */
 int identity_find_job(struct dump_job *job, struct arena *arena);
 
+#define JOB_ID_SIZE 64
+
+/* For a job outside a scheduler, such as 20260314-091502-7f03c2: it sorts by time, in UTC. */
+void identity_new_job_id(char id[JOB_ID_SIZE]);
+
 /* A shell, an MPI launcher or one of its daemons, or a wrapper such as env and numactl. */
 bool identity_is_shell_or_launcher(const char *program);
 
-/* DIR/JOB/STEP/HOST.dump. It may touch the file system, which may hang. 0 or -errno. */
+/*
+ * DIR/JOB/STEP/HOST.dump, or its like in the spool (spool.h). It touches the file system, which may
+ * hang. 0 or -errno.
+ */
 int identity_dump_path(char path[PATH_MAX], const struct settings *settings,
 		       const struct dump_job *job, const char *host);

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/settings/ancestry.h"
+
+#include <errno.h>
+
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+
+#define GENERATIONS_MAX 32
+/* Fields of /proc/PID/stat, counted from 1. */
+#define FIELD_NAME 2
+#define FIELD_PARENT 4
+#define FIELD_START_TIME 22
+
+int birth_of_process(struct birth *birth, pid_t pid)
+{
+	char stat[1024];
+	const char *field;
+
+	if (text_read_file(stat, sizeof(stat), "/proc/%d/stat", pid) < 0)
+		return -ESRCH;
+	/* The name may itself hold spaces and brackets. */
+	field = strrchr(stat, ')');
+	for (int number = FIELD_NAME + 1; field && (field = strchr(field + 1, ' ')); number++) {
+		uint64_t value = strtoull(field, NULL, 10);
+
+		if (number == FIELD_PARENT)
+			birth->parent = (pid_t)value;
+		if (number == FIELD_START_TIME) {
+			birth->since_boot_ns = value * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+			return 0;
+		}
+	}
+	return -ESRCH;
+}
+
+static bool has_option(pid_t pid, const char *option, char *value, size_t size)
+{
+	char words[1024];
+	ssize_t length = text_read_file(words, sizeof(words), "/proc/%d/cmdline", pid);
+
+	for (ssize_t at = 0, next; at < length; at = next) {
+		next = at + (ssize_t)strlen(words + at) + 1;
+		if (next < length && text_equal(words + at, option))
+			return text_format(value, size, "%s", words + next) == 0;
+	}
+	return false;
+}
+
+pid_t ancestor_with_option(const char *option, char *value, size_t size)
+{
+	struct birth birth = { .parent = getppid() };
+
+	for (int generation = 0; generation < GENERATIONS_MAX && birth.parent > 0; generation++) {
+		if (has_option(birth.parent, option, value, size))
+			return birth.parent;
+		if (birth_of_process(&birth, birth.parent) < 0)
+			break;
+	}
+	return -ESRCH;
+}

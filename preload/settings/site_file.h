@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/settings/settings.h"
+
+/* Names another file than etc/dramtally/dramtally.conf. */
+#define VARIABLE_CONFIG "DRAMTALLY_CONFIG"
+
+struct site_file {
+	/* For each row of the table, a value that setting_parse() takes, or NULL. */
+	const char *values[SETTING_COUNT];
+	const char *complaint; /* names every bad line; NULL if there is none */
+};
+
+/* The text has a NUL after its "size" bytes. It is cut up, and the values point into it. */
+void site_file_parse(struct site_file *file, char *text, size_t size, const char *path,
+		     struct arena *arena);
+
+/* A site need not have a file. */
+void site_file_read(struct site_file *file, struct arena *arena);

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/settings/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+#include "preload/settings/words.h"
+
+#define NUMBERED_NAMES 16
+#define NAMES_TRIED (NUMBERED_NAMES + 4)
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+
+bool spool_is_in_use(const struct settings *settings)
+{
+	struct stat dir, spool;
+
+	if (!settings->spool[0])
+		return false;
+	return text_equal(settings->dir, settings->spool) ||
+	       (stat(settings->dir, &dir) == 0 && stat(settings->spool, &spool) == 0 &&
+		dir.st_dev == spool.st_dev && dir.st_ino == spool.st_ino);
+}
+
+/* Opens a folder of the caller's own, made if need be. -EEXIST if another has the name. */
+static int open_own_folder(int parent, const char *name, mode_t mode)
+{
+	struct stat status;
+	int fd;
+
+	if (mkdirat(parent, name, 0700) < 0 && errno != EEXIST)
+		return -errno;
+	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(status.st_mode) ||
+	    status.st_uid != geteuid())
+		return -EEXIST;
+	/* The spool is sticky, so nobody else can swap the folder now. */
+	fd = openat(parent, name, FOLDER_FLAGS);
+	if (fd < 0)
+		return -errno;
+	if ((status.st_mode & ACCESSPERMS) != mode)
+		fchmod(fd, mode);
+	return fd;
+}
+
+/* All nodes try the same names in turn; should those all be taken, one that cannot be foreseen. */
+static int open_user_folder(const char *spool, char *name, size_t size)
+{
+	AUTO_CLOSE int parent = open(spool, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct stat status;
+	int fd = -EEXIST;
+
+	if (parent < 0 || fstat(parent, &status) < 0)
+		return -errno;
+	for (unsigned int try = 0; fd == -EEXIST && try < NAMES_TRIED; try++) {
+		uint64_t suffix = try < NUMBERED_NAMES ?
+		try : clock_ns(CLOCK_REALTIME)
+			;
+
+		text_format(name, size, try ? "%u.%" PRIu64 : "%u", geteuid(), suffix);
+		/* Without the spool's group it would get the user's, which others may share. */
+		fd = open_own_folder(parent, name, status.st_mode & S_ISGID ? 0770 : 0700);
+	}
+	return fd;
+}
+
+static void name_shelf(char *name, size_t size, const struct dump_job *job)
+{
+	int digits = (int)strspn(job->id, DIGITS);
+
+	if (!job->scheduler[0])
+		text_format(name, size, "%.*s", digits ? digits : (int)strlen("mpi-00"), job->id);
+	else if (digits)
+		text_format(name, size, "%.64s%s%.*sxxx", job->cluster, job->cluster[0] ? "-" : "",
+			    MAX(digits - 3, 0), job->id);
+	else
+		text_format(name, size, "%s-%.3s", job->scheduler, job->id);
+	word_make_safe(name, "");
+}
+
+static int create_dump(int folder, const char *name)
+{
+	AUTO_CLOSE int fd = openat(folder, name,
+				   O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644);
+
+	if (fd < 0)
+		return -errno;
+	fchmod(fd, 0644);
+	return 0;
+}
+
+int spool_create_dump(char path[PATH_MAX], const char *spool, const struct dump_job *job,
+		      const char *name)
+{
+	char user_name[64], shelf_name[NAME_MAX + 1];
+	AUTO_CLOSE int user = open_user_folder(spool, user_name, sizeof(user_name));
+	AUTO_CLOSE int shelf = -1, job_folder = -1, step = -1;
+	int err;
+
+	/* For the caller's message, should this fail. */
+	text_format(path, PATH_MAX, "%s", spool);
+	name_shelf(shelf_name, sizeof(shelf_name), job);
+	shelf = user < 0 ? user : open_own_folder(user, shelf_name, 0777);
+	job_folder = shelf < 0 ? shelf : open_own_folder(shelf, job->id, 0777);
+	step = job_folder < 0 ? job_folder : open_own_folder(job_folder, job->step, 0777);
+	err = step < 0 ? step : create_dump(step, name);
+	if (err < 0)
+		return err;
+	futimens(shelf, NULL);
+	return text_format(path, PATH_MAX, "%s/%s/%s/%s/%s/%s", spool, user_name, shelf_name,
+			   job->id, job->step, name);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/settings/identity.h"
+
+/*
+ * The site's folder for everybody's dumps:
+ *
+ *	SPOOL/UID/SHELF/JOB/STEP/HOST.dump
+ *
+ * SPOOL has mode 3777 and the accountant's group. UID admits its owner and that group alone, and
+ * is the only gate: what lies behind it is open, so that the accountant can read and prune it
+ * whatever the job's umask. If another user has taken the name, it is UID.1 and so on.
+ *
+ * A shelf holds a thousand job numbers, or else one day's jobs, and is laid out as any DIR is.
+ * Its time of change moves whenever a process starts to write below it.
+ */
+
+/* Do these settings send dumps to the spool? */
+bool spool_is_in_use(const struct settings *settings);
+
+/* Makes the dump and its folders, unless they are there, and gives its path. 0 or -errno. */
+int spool_create_dump(char path[PATH_MAX], const char *spool, const struct dump_job *job,
+		      const char *name);
+
+/*
+ * The DIR in which to look for the caller's job (JOB or JOB.STEP; NULL for the newest): its shelf
+ * if the spool is in use and has it, and otherwise settings->dir. 0, or -ENOENT if the spool is in
+ * use and has no such job. For the command alone: it allocates.
+ */
+int spool_find_dir(char dir[PATH_MAX], const struct settings *settings, const char *job);

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What there is to set, and how each kind of value is written. */
+#include <errno.h>
+#include <stddef.h>
+
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+#include "preload/settings/settings.h"
+#include "preload/settings/words.h"
+
+#define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
+#define LONGEST_INTERVAL_NS (64 * NS_PER_SECOND)
+#define IN(member) offsetof(struct settings, member)
+
+/* clang-format off */
+const struct setting settings_table[SETTING_COUNT] = {
+	{ "dir", "DRAMTALLY_DIR", SETTING_PATH, IN(dir), "DIR", "./dramtally-out",
+	  "write the dumps under this folder" },
+	{ "disable", "DRAMTALLY_DISABLE", SETTING_SWITCH, IN(disable), NULL, "no",
+	  "record nothing", .starts_recording = true },
+	{ "all", "DRAMTALLY_ALL", SETTING_SWITCH, IN(all), NULL, "no",
+	  "record every process, shells and utilities too", .starts_recording = true },
+	{ "events", "DRAMTALLY_EVENTS", SETTING_LIST, IN(events), "LIST", "",
+	  "also count these events, which \"dramtally events\" lists" },
+	{ "interval", "DRAMTALLY_INTERVAL", SETTING_INTERVAL, IN(interval_ns), "TIME", "auto",
+	  "time between samples; auto lets it grow with the job's age" },
+	{ "functions", "DRAMTALLY_FUNCTIONS", SETTING_SWITCH, IN(functions), NULL, "no",
+	  "find out which functions the time goes to" },
+	{ "verbose", "DRAMTALLY_VERBOSE", SETTING_SWITCH, IN(verbose), NULL, "no",
+	  "say on standard error what is recorded, and where" },
+	{ "exclude", "DRAMTALLY_EXCLUDE", SETTING_LIST, IN(exclude), "LIST", "",
+	  "never record these programs: names or paths, with * and ?", .starts_recording = true },
+	{ "longer-than", "DRAMTALLY_LONGER_THAN", SETTING_DURATION, IN(longer_than_ns), "TIME",
+	  "off", "also record any program that lives this long", .starts_recording = true },
+	{ "spool", "DRAMTALLY_SPOOL", SETTING_ABSOLUTE_PATH, IN(spool), "DIR", "",
+	  "the site's folder for everybody's dumps", .site_only = true },
+	{ "ledger", "DRAMTALLY_LEDGER", SETTING_ABSOLUTE_PATH, IN(ledger), "FILE", "",
+	  "the file in which \"dramtally acct\" keeps the jobs", .site_only = true },
+};
+/* clang-format on */
+
+const char *setting_expects(const struct setting *setting)
+{
+	static const char *const expected[] = {
+		[SETTING_SWITCH] = "1 or 0 (or yes, no, on, off)",
+		[SETTING_LIST] = "a list with commas",
+		[SETTING_PATH] = "a path",
+		[SETTING_ABSOLUTE_PATH] = "a path that starts with /",
+		[SETTING_INTERVAL] = "auto, or a time from 10ms to 64s",
+		[SETTING_DURATION] = "off, or a time such as 30s, 5m or 1h",
+	};
+
+	return expected[setting->type];
+}
+
+static int parse_switch(const char *text, bool *value)
+{
+	bool on = word_is_among(text, "1 yes y on true");
+
+	if (!on && !word_is_among(text, "0 no n off false"))
+		return -EINVAL;
+	*value = on;
+	return 0;
+}
+
+/* Not strtod(), which would want a comma in some of the locales that an application may set. */
+static const char *parse_decimal(const char *text, double *value)
+{
+	size_t whole = strspn(text, DIGITS);
+	size_t decimals = text[whole] == '.' ? strspn(text + whole + 1, DIGITS) : 0;
+	double scale = 1;
+
+	*value = 0;
+	for (size_t i = 0; i < whole; i++)
+		*value = *value * 10 + (text[i] - '0');
+	for (size_t i = 0; i < decimals; i++) {
+		*value = *value * 10 + (text[whole + 1 + i] - '0');
+		scale *= 10;
+	}
+	*value /= scale;
+	return whole + decimals ? text + whole + (text[whole] == '.') + decimals : NULL;
+}
+
+int setting_parse_duration(const char *text, uint64_t *ns)
+{
+	static const struct {
+		const char *names;
+		double ns;
+	} units[] = {
+		{ "ms msec", 1e6 },
+		{ "s sec secs second seconds", 1e9 },
+		{ "m min mins minute minutes", 60e9 },
+		{ "h hr hour hours", 3600e9 },
+		{ "d day days", 86400e9 },
+		{ "w week weeks", 604800e9 },
+	};
+	double number;
+	const char *unit_name = parse_decimal(text + strspn(text, BLANKS), &number);
+
+	if (!unit_name)
+		return -EINVAL;
+	FOR_EACH(unit, units, ARRAY_SIZE(units)) {
+		if (!word_is_among(word_is_blank(unit_name) ? "s" : unit_name, unit->names))
+			continue;
+		if (!(number * unit->ns <= 1e18))
+			return -EINVAL;
+		/* Rounded, since 0.07 times 1e9 need not be whole in binary. */
+		*ns = ((uint64_t)(number * unit->ns * 2) + 1) / 2;
+		return 0;
+	}
+	return -EINVAL;
+}
+
+static int parse_time(const char *text, enum setting_type type, uint64_t *value)
+{
+	bool is_interval = type == SETTING_INTERVAL;
+	uint64_t ns = 0;
+
+	if (!word_is_among(text, is_interval ? "auto" : "off no never")) {
+		if (setting_parse_duration(text, &ns) < 0)
+			return -EINVAL;
+		if (is_interval && (ns < SHORTEST_INTERVAL_NS || ns > LONGEST_INTERVAL_NS))
+			return -EINVAL;
+	}
+	*value = ns;
+	return 0;
+}
+
+int setting_parse(const struct setting *setting, const char *value, struct settings *settings)
+{
+	void *member = (char *)settings + setting->offset;
+
+	if (setting->type == SETTING_SWITCH)
+		return parse_switch(value, member);
+	if (setting->type == SETTING_INTERVAL || setting->type == SETTING_DURATION)
+		return parse_time(value, setting->type, member);
+	if (setting->type == SETTING_PATH && !value[0])
+		return -EINVAL;
+	if (setting->type == SETTING_ABSOLUTE_PATH && value[0] && value[0] != '/')
+		return -EINVAL;
+	*(const char **)member = value;
+	return 0;
+}
