@@ -2,22 +2,9 @@
 #pragma once
 
 #include "post/analysis/figure.h"
+#include "post/support/units.h"
 
 /* Every metric, once. docs/metrics.md has the formulas. Values are in base units. */
-
-enum unit {
-	UNIT_COUNT,
-	UNIT_SECONDS,
-	UNIT_BYTES,
-	UNIT_BYTES_PER_SECOND,
-	UNIT_FLOPS,
-	UNIT_FLOPS_PER_SECOND,
-	UNIT_FLOPS_PER_BYTE,
-	UNIT_JOULES,
-	UNIT_WATTS,
-	UNIT_RATIO,
-	UNIT_SHARE, /* 0 to 1 */
-};
 
 /* Where a metric has a meaning. Outputs leave it out everywhere else. */
 enum level {
@@ -54,7 +41,7 @@ enum level {
 	X(HBM_BYTES_PER_SECOND, hbm_bytes_per_second, BYTES_PER_SECOND, LEVELS_MACHINE, "HBM bandwidth") \
 	X(FLOPS, flops, FLOPS, LEVELS_CODE, "FLOPs") \
 	X(FLOPS_PER_SECOND, flops_per_second, FLOPS_PER_SECOND, LEVELS_CODE, "FLOP rate") \
-	X(ARITHMETIC_INTENSITY, arithmetic_intensity, FLOPS_PER_BYTE, LEVELS_CODE, "Arithmetic intensity") \
+	X(ARITHMETIC_INTENSITY, arithmetic_intensity, INTENSITY, LEVELS_CODE, "Arithmetic intensity") \
 	X(DOUBLE_SHARE, double_precision_share, SHARE, LEVEL_JOB, "Double precision") \
 	X(SINGLE_SHARE, single_precision_share, SHARE, LEVEL_JOB, "Single precision") \
 	X(HALF_SHARE, half_precision_share, SHARE, LEVEL_JOB, "Half precision") \
@@ -63,8 +50,8 @@ enum level {
 	X(VECTOR_128_SHARE, vector_128_share, SHARE, LEVEL_JOB, "128-bit vectors") \
 	X(VECTOR_256_SHARE, vector_256_share, SHARE, LEVEL_JOB, "256-bit vectors") \
 	X(VECTOR_512_SHARE, vector_512_share, SHARE, LEVEL_JOB, "512-bit vectors") \
-	X(CYCLES, cycles, COUNT, LEVELS_THREADS | LEVEL_REGION, "Cycles") \
-	X(INSTRUCTIONS, instructions, COUNT, LEVELS_THREADS | LEVEL_REGION, "Instructions") \
+	X(CYCLES, cycles, LARGE_COUNT, LEVELS_THREADS | LEVEL_REGION, "Cycles") \
+	X(INSTRUCTIONS, instructions, LARGE_COUNT, LEVELS_THREADS | LEVEL_REGION, "Instructions") \
 	X(INSTRUCTIONS_PER_CYCLE, instructions_per_cycle, RATIO, LEVELS_THREADS | LEVEL_REGION, "IPC, spinning included") \
 	X(CPU_SECONDS, cpu_seconds, SECONDS, LEVELS_THREADS, "CPU time, spinning included") \
 	X(OTHERS_CPU_SECONDS, others_cpu_seconds, SECONDS, LEVELS_MACHINE, "Others' CPU time") \

@@ -86,7 +86,7 @@ struct model_thread {
 struct model_rank {
 	const struct model_step *step;
 	const struct model_node *node;
-	int32_t rank; /* in MPI_COMM_WORLD; without MPI, counted from 0 */
+	int32_t rank; /* in MPI_COMM_WORLD; without MPI, its task; -1 beside MPI ranks */
 	uint32_t pid;
 	const char *program; /* without its folder */
 	enum ending ending;
@@ -123,6 +123,7 @@ struct model_call {
 	double seconds;
 	uint64_t bytes;
 	bool bytes_known;
+	double share; /* of the ranks' time */
 };
 
 struct model_region {
@@ -180,6 +181,7 @@ struct model_simulation {
 };
 
 #define MODEL_SLOWEST_MAX 5
+#define MODEL_OUTLIERS_MAX 5
 
 struct model {
 	struct model_job job;
@@ -199,6 +201,10 @@ struct model {
 	/* Those with the most useful time, for which the others wait; none if there is one rank. */
 	const struct model_rank *slowest[MODEL_SLOWEST_MAX];
 	size_t slowest_count;
+	/* The job's sockets whose bandwidth is far from their median, the farthest first. */
+	const struct model_socket *outliers[MODEL_OUTLIERS_MAX];
+	size_t outlier_count;
+	double median_socket_bytes_per_second;
 
 	struct model_call *calls; /* these three: the costliest first */
 	size_t call_count;
