@@ -92,21 +92,18 @@ void terminal_print(struct terminal *terminal, enum style style, const char *for
 	free(text);
 }
 
-void terminal_print_within(struct terminal *terminal, enum style style, size_t width,
-			   const char *text)
+const char *terminal_cut(const char *text, size_t width, struct arena *arena)
 {
 	size_t length = 0;
 
-	if (terminal_width_of(text) <= width) {
-		terminal_print(terminal, style, "%s", text);
-		return;
-	}
+	if (terminal_width_of(text) <= width)
+		return text;
 	for (size_t kept = 0; kept + strlen("...") < width; kept++) {
 		do
 			length++;
 		while (continues_character(text[length]));
 	}
-	terminal_print(terminal, style, "%.*s...", (int)length, text);
+	return FORMAT(arena, "%.*s...", (int)length, text);
 }
 
 void terminal_move_to(struct terminal *terminal, size_t column)

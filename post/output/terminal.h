@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "preload/base/macro.h"
+#include "preload/base/arena.h"
 
 /*
  * Text for people. Whatever goes through here is only ever text: control characters become '?',
@@ -47,8 +47,6 @@ void terminal_end_line(struct terminal *terminal);
 void terminal_wrap(struct terminal *terminal, enum style style, size_t indent, const char *format,
 		   ...) PRINTF_LIKE(4);
 
-/* Prints the text, cut short with "..." if it is wider than this. */
-void terminal_print_within(struct terminal *terminal, enum style style, size_t width,
-			   const char *text);
-
 size_t terminal_width_of(const char *text);
+/* The text, cut short with "..." if it is wider than this. */
+const char *terminal_cut(const char *text, size_t width, struct arena *arena);

@@ -60,13 +60,15 @@ static struct quantity with_prefix(double value, const char *symbol, bool trim)
 	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E", "Z" };
 	size_t step = 0;
 
-	for (; fabs(round_to_three_digits(value)) >= 1000 && step + 1 < ARRAY_SIZE(prefixes); step++)
+	for (; fabs(round_to_three_digits(value)) >= 1000 && step + 1 < ARRAY_SIZE(prefixes);
+	     step++)
 		value /= 1000;
 	return print("%s%s%s%s", digits(value, trim || (!step && value == rint(value))).text,
 		     step || *symbol ? " " : "", prefixes[step], symbol);
 }
 
-static struct quantity two_parts(double small_units, const char *large, const char *small, bool trim)
+static struct quantity two_parts(double small_units, const char *large, const char *small,
+				 bool trim)
 {
 	double whole = floor(small_units / 60), rest = small_units - 60 * whole;
 
@@ -143,13 +145,27 @@ struct quantity quantity_round(double value, enum unit unit)
 	return format(value, unit, true);
 }
 
+bool is_whole_number(double value)
+{
+	return value == rint(value) && fabs(value) < LARGEST_WHOLE;
+}
+
 struct quantity quantity_exact(double value)
 {
 	if (!isfinite(value))
 		return (struct quantity){ "" };
-	if (value == rint(value) && fabs(value) < LARGEST_WHOLE)
+	if (is_whole_number(value))
 		return print("%lld", (long long)value);
 	return print("%.15g", value);
+}
+
+struct quantity quantity_in_full(double value, enum unit unit)
+{
+	const char *symbol = unit_symbol(unit);
+
+	if (!isfinite(value))
+		return quantity(value, unit);
+	return print("%s%s%s", quantity_exact(value).text, *symbol ? " " : "", symbol);
 }
 
 struct quantity quantity_of(double count, const char *noun)

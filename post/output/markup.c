@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/output/markup.h"
+
+#include <stdarg.h>
+
+#include "post/output/assets.h"
+#include "post/support/memory.h"
+#include "preload/base/text.h"
+
+static void print_escaped(FILE *out, const char *raw)
+{
+	AUTO_FREE char *text = must_have(strdup(raw));
+
+	text_make_printable(text);
+	for (const char *byte = text; *byte; byte++) {
+		if (strchr("&<>\"'", *byte))
+			fprintf(out, "&#%d;", *byte);
+		else
+			fputc(*byte, out);
+	}
+}
+
+static void print_conversion(FILE *out, const char *conversion, va_list *arguments)
+{
+	switch (conversion[strlen(conversion) - 1]) {
+	case '%':
+		fputc('%', out);
+		break;
+	case 's':
+		print_escaped(out, va_arg(*arguments, const char *));
+		break;
+	case 'd': /* NOLINT(bugprone-branch-clone): the types differ */
+		fprintf(out, conversion, va_arg(*arguments, int));
+		break;
+	case 'u':
+		fprintf(out, conversion, va_arg(*arguments, size_t));
+		break;
+	default:
+		fprintf(out, conversion, va_arg(*arguments, double));
+	}
+}
+
+void markup(FILE *out, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	for (const char *mark; (mark = strchr(format, '%'));) {
+		int length = 2 + (int)strcspn(mark + 1, "%sduefg");
+		char conversion[16];
+
+		fwrite(format, 1, (size_t)(mark - format), out);
+		snprintf(conversion, sizeof(conversion), "%.*s", length, mark);
+		print_conversion(out, conversion, &arguments);
+		format = mark + length;
+	}
+	fputs(format, out);
+	va_end(arguments);
+}
+
+void page_begin(FILE *out, const char *title)
+{
+	markup(out, asset_head_html, title);
+	fprintf(out, "<style>\n%s%s</style>\n</head>\n<body>\n<main>\n", asset_chart_css,
+		asset_page_css);
+}
+
+void page_end(FILE *out)
+{
+	markup(out,
+	       "</main>\n<footer>dramtally %s. A GB is 10<sup>9</sup> bytes; a fused multiply-add is 2 FLOPs.</footer>\n</body>\n</html>\n",
+	       PACKAGE_VERSION);
+}
