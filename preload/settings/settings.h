@@ -38,11 +38,11 @@ enum setting_type {
 struct setting {
 	const char *name; /* in the site's file, and as a flag of "dramtally run" */
 	const char *variable;
-	enum setting_type type;
 	size_t offset;	      /* in struct settings */
 	const char *argument; /* what the help calls the value; NULL for a switch */
 	const char *fallback; /* the default, as it would be typed */
 	const char *help;
+	enum setting_type type;
 	bool site_only;	       /* has no flag */
 	bool starts_recording; /* is needed before the library reads the site's file */
 };
