@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/probe/table/cpu.h"
+#include "preload/probe/table/pmu.h"
+
+/*
+ * The processor table: processors.table, compiled in, and a site's files of the same form, which
+ * docs/processors.md describes. This folder needs libc alone, because the broker links it.
+ */
+
+#define TABLE_WORDS_MAX 8
+#define TABLE_EVENTS_MAX 32
+#define TABLE_CHANNELS_MAX 32
+
+/* A processor names its sets of events, so that generations can share them. */
+enum section_kind {
+	SECTION_FLOPS,
+	SECTION_FILLS,
+	SECTION_MEMORY,
+	SECTION_PROCESSOR,
+	SECTION_KIND_COUNT,
+};
+
+extern const char *const section_kind_names[SECTION_KIND_COUNT];
+
+struct words {
+	const char *items[TABLE_WORDS_MAX];
+	size_t count;
+};
+
+struct table_match {
+	struct table_match *next;
+	const char *text;
+	const char *vendor;			   /* NULL for any */
+	const struct cpulist *numbers[CPU_NUMBER_COUNT]; /* the values allowed; NULL for any */
+};
+
+struct table_event {
+	struct table_event *next;
+	const char *name;
+	struct pmu_terms terms; /* none if the kernel or libpfm4 is to look the name up */
+	enum event_role role;
+	double weight; /* 0 if not given */
+	enum precision precision;
+	uint32_t width;
+	bool per_128_bits; /* of the SVE vector */
+	bool remote;	   /* counts nothing on a machine of one socket */
+};
+
+/* Texts that are not given are NULL. */
+struct section {
+	struct section *next;
+	enum section_kind kind;
+	const char *name;
+	const char *file; /* NULL in the built-in table */
+	unsigned int line;
+	const char *note;
+
+	/* Of a processor: */
+	const char *title;
+	const char *checked;
+	struct table_match *matches;
+	struct words libpfm;
+	struct words sets[SECTION_PROCESSOR];
+
+	/* Of a set of events: */
+	struct words pmus;
+	struct table_event *events;
+	const char *absent;   /* why it has no events */
+	const char *estimate; /* why its figure is no better than an estimate */
+	unsigned int bound;   /* enum bound */
+
+	/* Of a set of FLOP events: */
+	const char *kernel; /* the first release that counts them rightly */
+	unsigned int may_read_zero;
+
+	/* Of a set of memory events: */
+	unsigned int memory;   /* enum memory_kind */
+	unsigned int channels; /* if one PMU serves several; each adds "step" to the event term */
+	unsigned int step;
+	unsigned int caches_per_die; /* if every die should be in the cpumask */
+	const char *unless;	     /* a PMU whose presence rules the set out */
+	const char *module;
+	const char *option;
+	const char *flag;
+	unsigned int loads_itself;
+};
+
+struct table {
+	struct section *sections; /* later files come first, and hide sections of the same name */
+};
+
+struct table_error {
+	unsigned int line;
+	char cause[256];
+};
+
+/* Adds a file's sections, or with -EINVAL or -ENOMEM none of them. It cuts up and keeps the text. */
+int table_parse(struct table *table, char *text, const char *file, struct arena *arena,
+		struct table_error *error);
+int table_load_builtin(struct table *table, struct arena *arena);
+
+const struct section *table_find(const struct table *table, enum section_kind kind,
+				 const char *name);
+/* Never NULL with the built-in table, whose last entries take whatever is left. */
+const struct section *table_match(const struct table *table, const struct cpu_identity *cpu);
+/* Is it one of those last entries? */
+bool processor_is_unknown(const struct section *processor);
+
+/* Is the PMU one of the set's? A set that names none is for every kind of core. */
+bool set_has_pmu(const struct section *set, const struct pmu *pmu);
