@@ -10,15 +10,39 @@
 #define LIST_VARIABLE "OMPI_MCA_" LIST_PARAMETER
 
 /* Up to version 4, mpirun is a link to orterun. Later it is a program beside ompi_info. */
-static bool is_open_mpi(const char *program, struct arena *arena)
+static bool is_open_mpi(const char *folder, const char *name, struct arena *arena)
 {
-	AUTO_FREE char *real = realpath(program, NULL);
-	const char *name = real ? text_base_name(real) : "";
-
 	if (text_equal(name, "orterun") || text_equal(name, "prterun"))
 		return true;
 	return text_equal(name, "mpirun") &&
-	       access(FORMAT(arena, "%.*sompi_info", (int)(name - real), real), X_OK) == 0;
+	       access(FORMAT(arena, "%s/ompi_info", folder), X_OK) == 0;
+}
+
+static const char *list_in_file(const char *path, struct arena *arena)
+{
+	AUTO_FCLOSE FILE *file = fopen(path, "re");
+	char line[4096], value[sizeof(line)];
+
+	while (file && fgets(line, sizeof(line), file))
+		if (sscanf(line, " " LIST_PARAMETER " = %4095[^\n]", value) == 1)
+			return FORMAT(arena, "%s", text_trim(value));
+	return NULL;
+}
+
+/* The list that the environment, the user's file or the site's gives, or NULL. */
+static const char *configured_list(const char *folder, struct arena *arena)
+{
+	const char *list = getenv(LIST_VARIABLE), *home = getenv("HOME");
+	const char *files[] = {
+		FORMAT(arena, "%s/.openmpi/mca-params.conf", home ? home : ""),
+		text_equal(folder, "/usr/bin")
+			? "/etc/openmpi/openmpi-mca-params.conf"
+			: FORMAT(arena, "%s/../etc/openmpi-mca-params.conf", folder),
+	};
+
+	for (size_t i = 0; !list && i < ARRAY_SIZE(files); i++)
+		list = list_in_file(files[i], arena);
+	return list;
 }
 
 static char *extend_list(const char *list, const char *const *names, struct arena *arena)
@@ -53,9 +77,14 @@ char *const *forward_variables(const char *program, char *const *command, const 
 			       struct arena *arena)
 {
 	size_t count = words_count((const char *const *)command);
-	const char *list = getenv(LIST_VARIABLE);
+	AUTO_FREE char *folder = realpath(program, NULL);
+	char *slash = folder ? strrchr(folder, '/') : NULL;
+	const char *list;
 
-	if (!is_open_mpi(program, arena))
+	if (!slash)
+		return command;
+	*slash = '\0';
+	if (!is_open_mpi(folder, slash + 1, arena))
 		return command;
 	for (size_t i = 1; i + 1 < count; i++) {
 		char **words;
@@ -66,6 +95,7 @@ char *const *forward_variables(const char *program, char *const *command, const 
 		words[i + 1] = extend_list(command[i + 1], names, arena);
 		return words;
 	}
+	list = configured_list(folder, arena);
 	if (!list)
 		return add_flags(command, names, arena);
 	setenv(LIST_VARIABLE, extend_list(list, names, arena), 1);
