@@ -1,0 +1,77 @@
+# Runs in the guest, as root, before the script that run-guest was given.
+# shellcheck disable=SC2034 # the variables are for that script
+set -eu
+
+STANDIN=/sys/kernel/debug/standin
+PREFIX=/opt/dramtally
+LIBRARY=$PREFIX/lib/libdramtally.so
+BROKER=$PREFIX/libexec/dramtally/dramtally-broker
+KERNEL_CONFIG=/boot/config-$(</proc/sys/kernel/osrelease)
+
+export PATH=$PREFIX/bin:/opt/programs:/usr/bin:/usr/sbin HOME=/home/user
+export OMP_WAIT_POLICY=passive OMP_NUM_THREADS=2
+# Naming Open MPI's components saves it from loading all the others, which takes seconds here.
+export OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 OMPI_MCA_osc=sm OMPI_MCA_plm=isolated
+export OMPI_MCA_coll=basic,libnbc,self OMPI_MCA_mpi_yield_when_idle=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 HWLOC_PLUGINS_PATH=/nowhere
+
+# plug [PATTERN]: registers the machine's PMUs, or those whose names match. It cannot be undone.
+plug() {
+	local stanza
+	for stanza in /run/pmus/??-${1:-*}; do
+		[[ -s $stanza ]] || continue
+		/busybox dd status=none bs=64k if="$stanza" of=$STANDIN/describe
+		: >"$stanza"
+	done
+}
+
+paranoid() {
+	echo "$1" >/proc/sys/kernel/perf_event_paranoid
+}
+
+# rates on|off: without them, only what is fed is counted.
+rates() {
+	echo "$1" >$STANDIN/rates
+}
+
+# counters PMU NUMBER: changes how many general counters it has.
+counters() {
+	echo "$2" >"$STANDIN/$1/counters"
+}
+
+# as_user COMMAND...: as an ordinary user, who is also in $USER_GROUPS if that is set.
+as_user() {
+	setpriv --reuid=1000 --regid=1000 --groups="${USER_GROUPS:-1000}" "$@"
+}
+
+# scene NAME COMMAND...: runs the command as the user in /results/NAME, and keeps its stdout, stderr,
+# status and opens there. The command may be a function, and then it runs as root.
+scene() (
+	local folder=/results/$1 began=$SECONDS status=0
+	# shellcheck disable=SC2053 # it is a pattern
+	[[ $1 == ${GUEST_SCENES:-*} ]] || return 0
+	shift
+	/busybox mkdir -m 777 "$folder" && cd "$folder"
+	[[ $(type -t "$1") == function ]] || set -- as_user timeout -k 5 240 "$@"
+	echo >$STANDIN/opens
+	"$@" >stdout 2>stderr || status=$?
+	echo $status >status
+	/busybox cat $STANDIN/opens >opens
+	echo "${folder##*/}: status $status after $((SECONDS - began)) s"
+)
+
+# Copies, so that they are quick to load, open to the user wherever the build is, and can be setcap.
+/busybox mkdir /results
+/busybox cp -R /job/in/dramtally /job/in/programs /opt
+/busybox cp -R /job/in/pmus /run
+/busybox chmod -R a+rX /opt
+
+# The emulator drops the CPU flags that announce counters.
+flags=$(</job/in/flags)
+if [[ $flags ]]; then
+	/busybox sed "/^flags/s/\$/ $flags/" /proc/cpuinfo >/run/cpuinfo
+	/busybox mount --bind /run/cpuinfo /proc/cpuinfo
+fi
+
+paranoid 0
+cd /tmp

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * An OpenMP program, or with -DWITH_MPI a hybrid one, whose threads all take the steps on its
+ * command line. It prints the CPU time that they used, which the stand-in PMUs turn into known
+ * counts.
+ */
+#include <fcntl.h>
+#include <omp.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#ifdef WITH_MPI
+#include <mpi.h>
+#endif
+
+#include "tests/guest/programs/standin.h"
+
+static int rank;
+
+static void meet(void)
+{
+#pragma omp barrier
+#ifdef WITH_MPI
+#pragma omp master
+	MPI_Barrier(MPI_COMM_WORLD);
+#pragma omp barrier
+#endif
+}
+
+static void spin_for(const char *seconds)
+{
+	spin(strtod(seconds, NULL));
+}
+
+static void sleep_for(const char *seconds)
+{
+	usleep((useconds_t)(strtod(seconds, NULL) * 1e6));
+}
+
+/* A list such as 0,2: the threads take its CPUs in turn. */
+static void move_to(const char *cpus)
+{
+	size_t count = (strlen(cpus) + 1) / 2;
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpus[2 * (omp_get_thread_num() % count)] - '0', &set);
+	require(sched_setaffinity(0, sizeof(set), &set) == 0, "sched_setaffinity");
+}
+
+static void feed_once(const char *line)
+{
+	meet();
+	if (rank == 0 && omp_get_thread_num() == 0)
+		feed(line);
+	meet();
+}
+
+/* Makes a file once every thread has come this far, and leaves our process id in it. */
+static void announce(const char *path)
+{
+	meet();
+	if (rank == 0 && omp_get_thread_num() == 0) {
+		FILE *file = fopen(path, "w");
+
+		require(file && fprintf(file, "%d\n", getpid()) > 0 && fclose(file) == 0, path);
+	}
+}
+
+static void await(const char *path)
+{
+	while (access(path, F_OK) < 0)
+		usleep(50000);
+}
+
+/* Closes every descriptor but the standard ones, and opens this file on the first 200 numbers. */
+static void reuse_descriptors(const char *path)
+{
+#pragma omp single
+	{
+		closefrom(STDERR_FILENO + 1);
+		for (int fd = STDERR_FILENO + 1; fd < 200; fd++)
+			require(open(path, O_RDWR | O_CREAT, 0644) == fd, "the lowest descriptor");
+	}
+}
+
+static const struct step {
+	const char *name;
+	void (*take)(const char *argument);
+} steps[] = {
+	{ "spin", spin_for },	    { "sleep", sleep_for },
+	{ "move", move_to },	    { "feed", feed },
+	{ "feed-once", feed_once }, { "announce", announce },
+	{ "await", await },	    { "reuse-descriptors", reuse_descriptors },
+};
+
+static void take_step(const char *name, const char *argument)
+{
+	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
+		if (strcmp(steps[i].name, name) == 0) {
+			steps[i].take(argument);
+			return;
+		}
+	}
+	require(false, name);
+}
+
+int main(int argc, char **argv)
+{
+	double cpu_seconds = 0;
+#ifdef WITH_MPI
+	int provided;
+
+	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+#endif
+#pragma omp parallel reduction(+ : cpu_seconds)
+	{
+		double before = thread_seconds();
+
+		for (int i = 1; i + 1 < argc; i += 2)
+			take_step(argv[i], argv[i + 1]);
+		cpu_seconds = thread_seconds() - before;
+	}
+#ifdef WITH_MPI
+	MPI_Finalize();
+#endif
+	printf("cpu_seconds %f\n", cpu_seconds);
+	return 0;
+}
