@@ -107,7 +107,8 @@ static struct mpi_abi identify(const char *version)
 	    !strstr(version, "Intel(R) MPI"))
 		return (struct mpi_abi){ 0 };
 	mpich_mark = runtime_next_symbol("MPIR_Dup_fn");
-	return !mpich_mark || is_in_object(mpich_mark, &library) ? mpich_abi : (struct mpi_abi){ 0 };
+	return !mpich_mark || is_in_object(mpich_mark, &library) ? mpich_abi
+								 : (struct mpi_abi){ 0 };
 }
 
 /* Up to the first comma or line's end, with single spaces: "Open MPI v4.1.4". */

@@ -41,7 +41,10 @@ static bool is_in_place(const struct invocation *this)
 /* In place, a rank's block is the one that it has in the receive buffer. */
 static uint64_t gather_bytes(const struct invocation *this)
 {
-	enum { RECEIVE_COUNT = 4, RECEIVE_TYPE_V = 6 };
+	enum {
+		RECEIVE_COUNT = 4,
+		RECEIVE_TYPE_V = 6
+	};
 
 	if (!is_in_place(this))
 		return buffer_bytes(this, this->call->count_at);

@@ -2,19 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
-/*
- * One binary serves every MPI because each argument, whatever its type, travels in a register or
- * stack slot of its own. Above an int, the word holds anything.
- */
-typedef uintptr_t word;
+#include "preload/runtime/words.h"
 
-#define CALL_ARGUMENTS_MAX 13
-
-/* Arguments that a function does not declare do it no harm, so any can be called as this. */
-typedef int (*mpi_function)(word, word, word, word, word, word, word, word, word, word, word, word,
-			    word);
+/* The functions of mpi/calls.def, as data. */
 
 enum mpi_call_id {
 #define ENTRY(path, name, ...) CALL_##name,
@@ -61,8 +52,10 @@ struct mpi_call {
 	bool to_neighbours;
 };
 
-#define MPI_CALL_ROW(name, count, call_flags, ...) \
-	{ "PMPI_" #name, .argument_count = (count), .flags = (call_flags), __VA_ARGS__ }
+#define MPI_CALL_ROW(name, count, call_flags, ...)                                           \
+	{                                                                                    \
+		"PMPI_" #name, .argument_count = (count), .flags = (call_flags), __VA_ARGS__ \
+	}
 
 extern __attribute__((visibility("hidden"))) const struct mpi_call mpi_calls[CALL_COUNT];
 

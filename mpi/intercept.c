@@ -8,7 +8,7 @@
 THREAD_LOCAL struct mpi_caller mpi_caller;
 void *_Atomic mpi_next[CALL_COUNT][PREFIX_COUNT];
 
-static mpi_function find_next(void *_Atomic *next, const char *name)
+int mpi_forward(void *_Atomic *next, const char *name, const word *arguments)
 {
 	void *function = PEEK(*next);
 
@@ -16,15 +16,7 @@ static mpi_function find_next(void *_Atomic *next, const char *name)
 		function = runtime_next_symbol(name);
 		POKE(*next, function);
 	}
-	return function;
-}
-
-int mpi_forward(void *_Atomic *next, const char *name, const word *arguments)
-{
-	mpi_function function = find_next(next, name);
-
-#define FROM_ARRAY(i) arguments[i]
-	return function ? function(WORDS_13(FROM_ARRAY)) : MPI_ERROR_NO_FUNCTION;
+	return function ? (int)call_with_words(function, arguments) : MPI_ERROR_NO_FUNCTION;
 }
 
 static int forward(enum mpi_call_id id, enum mpi_prefix prefix, const word *arguments)
@@ -97,7 +89,7 @@ static int record(struct mpi_thread *thread, enum mpi_call_id id, enum mpi_prefi
 }
 
 int mpi_intercept(enum mpi_call_id id, enum mpi_prefix prefix, const word *arguments,
- uintptr_t frame)
+		  uintptr_t frame)
 {
 	struct mpi_thread *thread = mpi_caller.ready;
 	int result;

@@ -67,7 +67,8 @@ static int start(void *_Atomic *next, const char *name, const word *arguments, b
 
 static int init(void *_Atomic *next, const char *name, const word *arguments)
 {
-	return is_nested() ? mpi_forward(next, name, arguments) : start(next, name, arguments, true);
+	return is_nested() ? mpi_forward(next, name, arguments)
+			   : start(next, name, arguments, true);
 }
 
 static int finalize(void *_Atomic *next, const char *name, const word *arguments)
@@ -131,10 +132,10 @@ static int type_free(void *_Atomic *next, const char *name, const word *argument
 	return mpi_forward(next, name, arguments);
 }
 
-#define HANDLED_BY(prefix, name, n, function) \
-	{ \
-		static void *_Atomic next; \
- \
+#define HANDLED_BY(prefix, name, n, function)                                               \
+	{                                                                                   \
+		static void *_Atomic next;                                                  \
+                                                                                            \
 		return function(&next, mpi_name("PMPI_" #name, prefix), ARGUMENT_ARRAY(n)); \
 	}
 

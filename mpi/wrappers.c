@@ -3,11 +3,10 @@
 
 /* The wrappers of mpi/calls.def. tests/bench/mpi-call.bench counts the instructions of one. */
 
-THREAD_LOCAL bool in_parallel_region;
-
-static inline __attribute__((always_inline)) void
-add_message(struct mpi_thread *thread, enum mpi_call_id id, const struct mpi_call call,
-	    const word *arguments)
+static inline __attribute__((always_inline)) void add_message(struct mpi_thread *thread,
+							      enum mpi_call_id id,
+							      const struct mpi_call call,
+							      const word *arguments)
 {
 	if (call.payload == PAYLOAD_MESSAGE && (int)arguments[call.rank_at] >= 0)
 		tally_add(&thread->calls[id].bytes,
@@ -15,32 +14,34 @@ add_message(struct mpi_thread *thread, enum mpi_call_id id, const struct mpi_cal
 				       arguments[call.count_at + 1]));
 }
 
-#define SHARED(prefix, name, n, ...)                                                        \
-	{                                                                                   \
+#define SHARED(prefix, name, n, ...)                                                         \
+	{                                                                                    \
 		return mpi_intercept(CALL_##name, prefix, ARGUMENT_ARRAY(n), WRAPPER_FRAME); \
 	}
 
 /* The usual case of mpi_intercept(), with the arguments left in their registers. */
-#define INLINE(prefix, name, n, ...) \
-	{ \
-		struct mpi_thread *thread = mpi_caller.ready; \
-		int (*next)(PARAMETERS(n)) = PEEK(mpi_next[CALL_##name][prefix]); \
-		struct stopwatch *watch; \
-		int result; \
- \
-		if (UNLIKELY(!thread || !next)) \
-			SHARED(prefix, name, n) \
-		mpi_caller.ready = NULL; \
-		mpi_caller.frame = WRAPPER_FRAME; \
-		tally_add(&thread->calls[CALL_##name].count, 1); \
-		watch = &thread->calls[CALL_##name].time[in_parallel_region]; \
-		stopwatch_start(watch, ticks_of_processor()); \
-		result = next(ARGUMENTS(n)); \
-		stopwatch_stop(watch, ticks_of_processor()); \
-		if (LIKELY(result == 0)) \
-			add_message(thread, CALL_##name, (struct mpi_call)MPI_CALL_ROW(name, n, __VA_ARGS__), ARGUMENT_ARRAY(n)); \
-		mpi_caller.ready = thread; \
-		return result; \
+#define INLINE(prefix, name, n, ...)                                                     \
+	{                                                                                \
+		struct mpi_thread *thread = mpi_caller.ready;                            \
+		int (*next)(PARAMETERS(n)) = PEEK(mpi_next[CALL_##name][prefix]);        \
+		struct stopwatch *watch;                                                 \
+		int result;                                                              \
+                                                                                         \
+		if (UNLIKELY(!thread || !next))                                          \
+			SHARED(prefix, name, n)                                          \
+		mpi_caller.ready = NULL;                                                 \
+		mpi_caller.frame = WRAPPER_FRAME;                                        \
+		tally_add(&thread->calls[CALL_##name].count, 1);                         \
+		watch = &thread->calls[CALL_##name].time[in_parallel_region];            \
+		stopwatch_start(watch, ticks_of_processor());                            \
+		result = next(ARGUMENTS(n));                                             \
+		stopwatch_stop(watch, ticks_of_processor());                             \
+		if (LIKELY(result == 0))                                                 \
+			add_message(thread, CALL_##name,                                 \
+				    (struct mpi_call)MPI_CALL_ROW(name, n, __VA_ARGS__), \
+				    ARGUMENT_ARRAY(n));                                  \
+		mpi_caller.ready = thread;                                               \
+		return result;                                                           \
 	}
 
 #define ENTRY(path, name, n, ...) DEFINE_BOTH_NAMES(name, n, path, __VA_ARGS__)

@@ -77,9 +77,9 @@ static inline void window_time_update(struct window_time *time, uint64_t total_t
 }
 
 /* Adds to a list that only grows, and that any thread may walk. The item has a member "next". */
-#define LIST_PUSH(head, item)                                                        \
-	do {                                                                         \
-		(item)->next = atomic_load(&(head));                                 \
+#define LIST_PUSH(head, item)                        \
+	do {                                         \
+		(item)->next = atomic_load(&(head)); \
 	} while (!atomic_compare_exchange_weak(&(head), &(item)->next, item))
 
 /* The calling thread, if it is the application's and the window is open. The clock then runs. */

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "omp/gomp_library.h"
+#include "omp/gomp_tasks.h"
+#include "omp/team.h"
+#include "preload/runtime/words.h"
+
+/* GCC's runtime has no OMPT, so we wrap the calls that the compiler makes to it. */
+
+/* That of the last region or task that this thread had to do with. */
+static THREAD_LOCAL const struct gomp_library *current_library;
+
+static void *function_in(const struct gomp_library *library, enum gomp_function function)
+{
+	if (LIKELY(library && library->functions[function]))
+		return library->functions[function];
+	return gomp_function_anywhere(function);
+}
+
+static word call(const struct gomp_library *library, enum gomp_function function,
+		 const word *arguments)
+{
+	void *next = function_in(library, function);
+
+	return next ? call_with_words(next, arguments) : 0;
+}
+
+/* The first and last address of our own code, from the linker. */
+extern __attribute__((visibility("hidden"))) const char __ehdr_start[], __etext[];
+
+/* A body that ends in a wait jumps to it, and the address to return to is then our own. */
+static const struct gomp_library *library_returning_to(const char *address)
+{
+	bool is_ours = address >= __ehdr_start && address < __etext;
+
+	return (is_ours ? NULL : gomp_library_of((uintptr_t)address)) ?: current_library;
+}
+
+static void run_share(void *data)
+{
+	struct team *team = data;
+	const struct gomp_library *library = current_library = team->start.library;
+
+	if (team->primary == omp_self) {
+		team_is_starting = false;
+		team_join_as_primary(team, library->team_size());
+	} else {
+		team_join_as_worker(team, library->thread_number());
+	}
+	team->start.body(team->start.data);
+	omp_set_working(false);
+}
+
+/* Begins a team and has the runtime run the body through run_share(). NULL if not recorded. */
+static struct team *divert(const struct gomp_library *library, enum gomp_function function,
+			   word *arguments)
+{
+	struct team *team = library ? team_begin(arguments[0]) : NULL;
+
+	current_library = library;
+	if (!team)
+		return NULL;
+	if (function == FUNCTION_GOMP_parallel_reductions)
+		team->start.reductions = *(void **)arguments[1];
+	UPDATE(team->start.body, (gomp_body)arguments[0]);
+	UPDATE(team->start.data, (void *)arguments[1]);
+	UPDATE(team->start.library, library);
+	team->is_forked = false;
+	arguments[0] = (word)run_share;
+	arguments[1] = (word)team;
+	team_is_starting = true;
+	return team;
+}
+
+static word wrap_TEAM(enum gomp_function function, word *arguments, const void *return_address)
+{
+	const struct gomp_library *outer = current_library;
+	const struct gomp_library *library = gomp_library_of(arguments[0]);
+	struct team *team = divert(library, function, arguments);
+	word result = call(library, function, arguments);
+
+	if (team)
+		team_end(team);
+	current_library = outer ?: library;
+	return result;
+}
+
+static word wrap_FORK(enum gomp_function function, word *arguments, const void *return_address)
+{
+	const struct gomp_library *library = gomp_library_of(arguments[0]);
+	struct team *team = divert(library, function, arguments);
+
+	call(library, function, arguments);
+	if (team) {
+		team_is_starting = false;
+		team->is_forked = true;
+		team_join_as_primary(team, library->team_size());
+	}
+	return 0;
+}
+
+static word wrap_JOIN(enum gomp_function function, word *arguments, const void *return_address)
+{
+	struct team *team = omp_self ? omp_self->innermost : NULL;
+
+	if (!team || !team->is_forked)
+		return call(library_returning_to(return_address), function, arguments);
+	team->is_forked = false;
+	omp_set_working(false);
+	call(team->start.library, function, arguments);
+	team_end(team);
+	return 0;
+}
+
+static word wrap_WAIT(enum gomp_function function, word *arguments, const void *return_address)
+{
+	const struct gomp_library *library = library_returning_to(return_address);
+	bool was_working = omp_set_working(false);
+	word result = call(library, function, arguments);
+
+	omp_set_working(was_working);
+	return result;
+}
+
+/* A task loop waits for its tasks. A single task waits at most for those that it depends on. */
+static word wrap_TASK(enum gomp_function function, word *arguments, const void *return_address)
+{
+	const struct gomp_library *library = gomp_library_of(arguments[0]);
+	gomp_body body = (gomp_body)arguments[0];
+	gomp_body timed = in_parallel_region ? gomp_timed_task(body) : body;
+	bool waits = function != FUNCTION_GOMP_task && timed != body;
+	bool was_working = waits && omp_set_working(false);
+
+	arguments[0] = (word)timed;
+	call(library, function, arguments);
+	if (was_working)
+		omp_set_working(true);
+	return 0;
+}
+
+#define ENTRY(kind, name, n)                                                                 \
+	EXPORT word name(PARAMETERS(n));                                                     \
+	word name(PARAMETERS(n))                                                             \
+	{                                                                                    \
+		word arguments[ARGUMENTS_MAX] = { ARGUMENTS(n) };                            \
+                                                                                             \
+		return wrap_##kind(FUNCTION_##name, arguments, __builtin_return_address(0)); \
+	}
+#include "omp/gomp.def"

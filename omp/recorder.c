@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "omp/recorder.h"
+
+THREAD_LOCAL struct omp_thread *omp_self;
+THREAD_LOCAL bool in_parallel_region;
+
+static struct omp_thread *_Atomic threads;
+static _Atomic(enum omp_blindness) blind;
+static bool window_closed;
+
+static void *alloc_aligned(size_t size)
+{
+	uintptr_t memory = (uintptr_t)runtime_alloc(size + CACHE_LINE);
+
+	return (void *)roundup(memory, CACHE_LINE);
+}
+
+struct omp_thread *omp_thread_find(void)
+{
+	struct thread *owner = recorded_thread();
+	struct omp_thread *thread = owner ? owner->records[RECORDER_OPENMP] : NULL;
+
+	if (owner && !thread && (thread = alloc_aligned(sizeof(*thread)))) {
+		thread->owner = owner;
+		LIST_PUSH(threads, thread);
+		owner->records[RECORDER_OPENMP] = thread;
+	}
+	return omp_self = thread;
+}
+
+struct team *omp_team_new(struct omp_thread *primary)
+{
+	struct team *team = alloc_aligned(sizeof(*team));
+
+	if (!team)
+		return NULL;
+	team->primary = primary;
+	team->outer = primary->innermost;
+	visit_register(&team->visit);
+	if (team->outer)
+		team->outer->inner = team;
+	else
+		primary->teams = team;
+	return team;
+}
+
+/* The region that the thread is in, if it leads that one and is in no other. */
+static const struct team *outermost_led_by(const struct omp_thread *thread)
+{
+	const struct team *team = thread->teams;
+
+	return team && team->is_outermost && team->visit.began ? team : NULL;
+}
+
+bool omp_has_other_teams(const struct team *team)
+{
+	for (const struct omp_thread *thread = threads; thread; thread = thread->next)
+		if (thread != team->primary && outermost_led_by(thread))
+			return true;
+	return false;
+}
+
+static const struct team *joined_by(const struct omp_thread *thread)
+{
+	const struct team *team = thread->team;
+	unsigned int number = thread->number;
+
+	return team && number < team->size && team->workers[number] == thread ? team : NULL;
+}
+
+static uint64_t parallel_ticks(const struct omp_thread *thread, uint64_t now)
+{
+	uint64_t ended = thread->parallel;
+	const struct team *team = outermost_led_by(thread) ?: joined_by(thread);
+	uint64_t began = team ? team->visit.began : 0;
+
+	return ended + (began && began < now ? now - began : 0);
+}
+
+static void reset_thread(struct omp_thread *thread, uint64_t now)
+{
+	window_time_reset(&thread->parallel_in_window, parallel_ticks(thread, now));
+	window_time_reset(&thread->work_in_window, stopwatch_read(&thread->work, now));
+}
+
+static void update_thread(struct omp_thread *thread, struct instant now)
+{
+	window_time_update(&thread->parallel_in_window, parallel_ticks(thread, now.ticks), now);
+	window_time_update(&thread->work_in_window, stopwatch_read(&thread->work, now.ticks), now);
+}
+
+static void begin(void)
+{
+	struct instant now = ticks_instant();
+
+	window_closed = false;
+	for (struct omp_thread *thread = threads; thread; thread = thread->next)
+		reset_thread(thread, now.ticks);
+}
+
+static void end(void)
+{
+	struct instant now = ticks_instant();
+
+	window_closed = true;
+	for (struct omp_thread *thread = threads; thread; thread = thread->next)
+		update_thread(thread, now);
+}
+
+static void describe_thread(const struct thread *owner, struct dump_thread *record)
+{
+	struct omp_thread *thread = owner->records[RECORDER_OPENMP];
+
+	if (!thread)
+		return;
+	if (!window_closed)
+		update_thread(thread, ticks_instant());
+	/* The work is the greater only in a worker that no primary knows of. */
+	record->parallel_ns = MAX(thread->parallel_in_window.ns, thread->work_in_window.ns);
+	record->wait_ns = record->parallel_ns - thread->work_in_window.ns;
+}
+
+static void retire_thread(struct thread *owner)
+{
+	struct omp_thread *thread = owner->records[RECORDER_OPENMP];
+	uint64_t now;
+
+	if (!thread)
+		return;
+	now = ticks_now();
+	for (; thread->innermost; thread->innermost = thread->innermost->outer)
+		visit_end(&thread->innermost->visit, now);
+	stopwatch_stop(&thread->work, now);
+	reset_thread(thread, now);
+	thread->team = NULL;
+}
+
+static void describe(struct totals *totals)
+{
+	if (blind == OMP_BLIND_FOR_OTHER_TOOL && !threads)
+		totals->add_note(
+			totals, "openmp_other_tool",
+			"The program uses another OMPT tool, so its OpenMP regions and waits were not measured. Run it without that tool to see them.");
+	if (blind == OMP_BLIND_TO_WAITS)
+		totals->add_note(
+			totals, "openmp_waits_unseen",
+			"This OpenMP runtime does not report waits, so they count as work and the imbalance is understated. One built with OMPT's optional events reports them.");
+}
+
+static void forked(void)
+{
+	for (struct omp_thread *thread = threads; thread; thread = thread->next)
+		if (thread != omp_self)
+			stopwatch_stop(&thread->work, ticks_now());
+}
+
+void omp_start(void)
+{
+	static const struct recorder recorder = {
+		.begin = begin,
+		.end = end,
+		.describe_thread = describe_thread,
+		.retire_thread = retire_thread,
+		.describe = describe,
+		.forked = forked,
+	};
+	static atomic_bool started;
+
+	if (LIKELY(started))
+		return;
+	runtime_add_recorder(RECORDER_OPENMP, &recorder);
+	regions_start();
+	started = true;
+}
+
+void omp_note_blindness(enum omp_blindness blindness)
+{
+	blind = blindness;
+	omp_start();
+}

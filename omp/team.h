@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "omp/recorder.h"
+
+/* The life of a parallel region, whichever runtime tells us of it. */
+
+/* Stores only what has changed, so that other threads keep their copies of the cache line. */
+#define UPDATE(variable, value)               \
+	do {                                  \
+		if ((variable) != (value))    \
+			(variable) = (value); \
+	} while (0)
+
+/*
+ * On the primary thread, before the fork. The address names the region, and may be 0. NULL if the
+ * region is not recorded: then call none of the following.
+ */
+struct team *team_begin(uintptr_t address);
+
+/* On each thread as it starts its share of the work. */
+void team_join_as_primary(struct team *team, unsigned int size);
+void team_join_as_worker(struct team *team, unsigned int number);
+
+/* On the primary thread, after the join. */
+void team_end(struct team *team);
+
+/* The calling thread is one of an OpenMP runtime's workers. */
+struct omp_thread *team_adopt_worker(void);
+
+/*
+ * LLVM's runtime also has libgomp's entry points, and reports their teams through OMPT. This is
+ * set from our wrapper of one until the team starts, so that it is not counted twice.
+ */
+extern THREAD_LOCAL bool team_is_starting;

@@ -1,0 +1,364 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/regions/table.h"
+
+#include <pthread.h>
+
+#include "preload/base/text.h"
+#include "preload/regions/marks.h"
+#include "preload/regions/troubles.h"
+
+#define BUCKET_BITS 9
+
+struct socket_traffic {
+	uint64_t stamp;
+	uint64_t read;
+	uint64_t write;
+	uint64_t unsplit;
+};
+
+struct region_counts {
+	uint64_t time;
+	struct dump_counts threads;
+
+	unsigned int threads_inside;
+	struct socket_traffic last_edge;
+	uint64_t socket_calls;
+	struct socket_traffic sockets;
+};
+
+/* Regions are looked up without the lock. */
+static struct region *_Atomic buckets[1 << BUCKET_BITS];
+static struct visit *_Atomic visits;
+static _Atomic uint64_t window_began;
+static _Atomic size_t region_counts[REGION_KIND_COUNT];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct arena memory;
+
+/* The regions as last described; once the window has closed, for good. */
+static struct {
+	struct arena arena;
+	struct dump_region *regions; /* with the address in the process, for a place */
+	size_t count;
+	bool final;
+} snapshot;
+
+#define FOR_EACH_REGION(region)                                         \
+	for (size_t bucket = 0; bucket < ARRAY_SIZE(buckets); bucket++) \
+		for (struct region *region = buckets[bucket]; region;   \
+		     region = region->next) /* NOLINT(bugprone-macro-parentheses) */
+
+static struct region *_Atomic *bucket_of(uintptr_t key)
+{
+	return &buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+}
+
+static inline struct region *find(enum region_kind kind, uintptr_t key, const char *name,
+				  size_t length)
+{
+	for (struct region *region = *bucket_of(key); region; region = region->next)
+		if (region->key == key && region->kind == kind &&
+		    (kind == REGION_OPENMP ||
+		     (strncmp(region->name, name, length) == 0 && !region->name[length])))
+			return region;
+	return NULL;
+}
+
+static struct region *add(enum region_kind kind, uintptr_t key, const char *name, size_t length)
+{
+	struct region *region;
+
+	pthread_mutex_lock(&lock);
+	region = find(kind, key, name, length);
+	if (!region && region_counts[kind] < REGIONS_OF_A_KIND_MAX &&
+	    (region = arena_alloc(&memory, 1, sizeof(*region) + length + 1))) {
+		region->key = key;
+		region->kind = kind;
+		memcpy(region->name, name, length);
+		region->next = *bucket_of(key);
+		*bucket_of(key) = region;
+		region_counts[kind]++;
+	}
+	pthread_mutex_unlock(&lock);
+	if (!region)
+		trouble_report(kind == REGION_USER ? TROUBLE_TOO_MANY_NAMES
+						   : TROUBLE_TOO_MANY_OPENMP,
+			       name, length);
+	return region;
+}
+
+struct region *region_at(uintptr_t address)
+{
+	return find(REGION_OPENMP, address, "", 0) ?: add(REGION_OPENMP, address, "", 0);
+}
+
+struct region *region_named(const char *name, size_t length)
+{
+	uintptr_t key = hash_bytes(HASH_START, name, length);
+
+	return find(REGION_USER, key, name, length) ?: add(REGION_USER, key, name, length);
+}
+
+void visit_register(struct visit *visit)
+{
+	LIST_PUSH(visits, visit);
+}
+
+static uint64_t time_so_far(const struct visit *visit, uint64_t now)
+{
+	uint64_t began = PEEK(visit->began);
+
+	if (began == 0)
+		return 0;
+	began = MAX(began, PEEK(window_began));
+	return now > began ? now - began : 0;
+}
+
+uint64_t visit_end(struct visit *visit, uint64_t now)
+{
+	struct region *region = PEEK(visit->region);
+	uint64_t time = time_so_far(visit, now);
+
+	/* In this order, the sampler may miss the stay for a moment, but never sees it twice. */
+	POKE(visit->began, 0);
+	if (region)
+		region->time += time;
+	return time;
+}
+
+/* Takes the lock, unless it gives NULL. */
+static struct region_counts *lock_counts(struct region *region)
+{
+	struct region_counts *counts;
+
+	pthread_mutex_lock(&lock);
+	if (!region->counts)
+		region->counts = ARENA_NEW(&memory, struct region_counts, 1);
+	counts = region->counts;
+	if (!counts)
+		pthread_mutex_unlock(&lock);
+	return counts;
+}
+
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+	return after > before ? after - before : 0;
+}
+
+static void add_difference(struct dump_counts *sum, const struct counter_reading *before,
+			   const struct counter_reading *after)
+{
+	for (size_t i = 0; i < MIN(sum->value_count, before->value_count); i++)
+		sum->values[i] += growth(before->values[i], after->values[i]);
+	for (size_t i = 0; i < MIN(sum->schedule_count, before->schedule_count); i++) {
+		const struct dump_schedule *from = &before->schedules[i],
+					   *to = &after->schedules[i];
+
+		sum->schedules[i].counted_ns += growth(from->counted_ns, to->counted_ns);
+		sum->schedules[i].running_ns += growth(from->running_ns, to->running_ns);
+		sum->schedules[i].missed_ns += growth(from->missed_ns, to->missed_ns);
+		if (to->missed_ns > from->missed_ns)
+			sum->schedules[i].fault = to->fault;
+	}
+}
+
+void region_add_counts(struct region *region, const struct counter_reading *before,
+		       const struct counter_reading *after, uint64_t time)
+{
+	struct region_counts *counts;
+
+	if (before->value_count == 0 || before->value_count != after->value_count)
+		return;
+	counts = lock_counts(region);
+	if (!counts)
+		return;
+	if (counts->threads.value_count > 0 ||
+	    dump_counts_init(&counts->threads, after->value_count, after->schedule_count,
+			     &memory) == 0) {
+		add_difference(&counts->threads, before, after);
+		counts->time += time;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+/* Threads may hand their readings in out of order, but an edge never lies before the last. */
+static struct socket_traffic edge_after(struct socket_traffic last,
+					const struct counter_reading *reading)
+{
+	if (reading->tenure_stamp != last.stamp)
+		last = (struct socket_traffic){ .stamp = reading->tenure_stamp };
+	last.read = MAX(last.read, reading->socket_read_bytes);
+	last.write = MAX(last.write, reading->socket_write_bytes);
+	last.unsplit = MAX(last.unsplit, reading->socket_unsplit_bytes);
+	return last;
+}
+
+void region_enter_sockets(struct region *region, const struct counter_reading *reading)
+{
+	struct region_counts *counts = lock_counts(region);
+
+	if (!counts)
+		return;
+	if (counts->threads_inside++ == 0)
+		counts->last_edge = edge_after(counts->last_edge, reading);
+	pthread_mutex_unlock(&lock);
+}
+
+void region_leave_sockets(struct region *region, const struct counter_reading *reading)
+{
+	struct region_counts *counts = lock_counts(region);
+	struct socket_traffic from, to;
+
+	if (!counts)
+		return;
+	from = counts->last_edge;
+	to = counts->last_edge = edge_after(from, reading);
+	if (to.stamp != 0 && to.stamp == from.stamp) {
+		counts->socket_calls++;
+		counts->sockets.read += to.read - from.read;
+		counts->sockets.write += to.write - from.write;
+		counts->sockets.unsplit += to.unsplit - from.unsplit;
+	}
+	counts->threads_inside -= counts->threads_inside > 0;
+	pthread_mutex_unlock(&lock);
+}
+
+static void copy_counts(struct dump_region *copy, const struct region_counts *counts,
+			struct instant now)
+{
+	if (dump_counts_init(&copy->counts, counts->threads.value_count,
+			     counts->threads.schedule_count, &snapshot.arena) == 0) {
+		dump_counts_add(&copy->counts, &counts->threads);
+		copy->counted_time_ns = ticks_to_ns(counts->time, now);
+	}
+	copy->socket_calls = counts->socket_calls;
+	copy->socket_read_bytes = counts->sockets.read;
+	copy->socket_write_bytes = counts->sockets.write;
+	copy->socket_unsplit_bytes = counts->sockets.unsplit;
+}
+
+static void copy_region(struct region *region, struct instant now)
+{
+	struct dump_region *copy = region->copy = &snapshot.regions[snapshot.count++];
+
+	*copy = (struct dump_region){
+		.kind = region->kind,
+		.name = region->name,
+		.place = { .object = -1,
+			   .address = region->kind == REGION_OPENMP ? region->key : 0 },
+		.calls = region->calls,
+		.time_ns = ticks_to_ns(region->time, now),
+		.team_size = region->team_size,
+		.mean_work_ns = ticks_to_ns(region->mean_work, now),
+		.longest_work_ns = ticks_to_ns(region->longest_work, now),
+	};
+	if (region->counts)
+		copy_counts(copy, region->counts, now);
+}
+
+static void add_open_visits(struct instant now)
+{
+	for (const struct visit *visit = visits; visit; visit = visit->next) {
+		const struct region *region = visit->region;
+		uint64_t time = time_so_far(visit, now.ticks);
+
+		if (!region || time == 0)
+			continue;
+		region->copy->time_ns += ticks_to_ns(time, now);
+		region->copy->calls = MAX(region->copy->calls, 1); /* it began before the window */
+	}
+}
+
+static void take_snapshot(void)
+{
+	struct instant now = ticks_instant();
+
+	pthread_mutex_lock(&lock);
+	arena_reset(&snapshot.arena);
+	snapshot.count = 0;
+	snapshot.regions = ARENA_NEW(&snapshot.arena, struct dump_region,
+				     region_counts[REGION_USER] + region_counts[REGION_OPENMP]);
+	if (snapshot.regions) {
+		FOR_EACH_REGION(region)
+		copy_region(region, now);
+		add_open_visits(now);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+static void begin(void)
+{
+	pthread_mutex_lock(&lock);
+	snapshot.final = false;
+	window_began = ticks_instant().ticks;
+	FOR_EACH_REGION(region)
+	{
+		region->calls = region->time = region->mean_work = region->longest_work = 0;
+		region->unweighed_calls = region->last_time = 0;
+		if (!region->counts)
+			continue;
+		dump_counts_clear(&region->counts->threads);
+		*region->counts = (struct region_counts){
+			.threads = region->counts->threads,
+			.threads_inside = region->counts->threads_inside,
+		};
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+static void report_unended(void)
+{
+	for (const struct visit *visit = visits; visit; visit = visit->next) {
+		const struct region *region = visit->region;
+
+		if (region && region->kind == REGION_USER && visit->began)
+			trouble_report(TROUBLE_NEVER_ENDED, region->name, strlen(region->name));
+	}
+}
+
+static void end(void)
+{
+	report_unended();
+	take_snapshot();
+	snapshot.final = true;
+}
+
+static void describe(struct totals *totals)
+{
+	struct dump_process *process = totals->process;
+
+	if (!snapshot.final)
+		take_snapshot();
+	process->region_count = 0;
+	process->regions = ARENA_NEW(totals->arena, struct dump_region, snapshot.count);
+	FOR_EACH(region, snapshot.regions, snapshot.count) {
+		struct dump_region described = *region;
+
+		if (!process->regions || region->calls == 0)
+			continue;
+		if (region->kind == REGION_OPENMP)
+			described.place = totals->locate(totals, region->place.address);
+		process->regions[process->region_count++] = described;
+	}
+	troubles_describe(totals);
+}
+
+static void forked(void)
+{
+	pthread_mutex_init(&lock, NULL);
+	for (struct visit *visit = visits; visit; visit = visit->next)
+		visit->began = 0;
+}
+
+void regions_start(void)
+{
+	static const struct recorder recorder = {
+		.begin = begin,
+		.end = end,
+		.retire_thread = marks_retire_thread,
+		.describe = describe,
+		.forked = forked,
+	};
+
+	runtime_add_recorder(RECORDER_REGIONS, &recorder);
+}
