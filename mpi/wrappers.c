@@ -25,6 +25,7 @@ static inline __attribute__((always_inline)) void add_message(struct mpi_thread 
 		struct mpi_thread *thread = mpi_caller.ready;                            \
 		int (*next)(PARAMETERS(n)) = PEEK(mpi_next[CALL_##name][prefix]);        \
 		struct stopwatch *watch;                                                 \
+		int64_t running;                                                         \
 		int result;                                                              \
                                                                                          \
 		if (UNLIKELY(!thread || !next))                                          \
@@ -33,9 +34,9 @@ static inline __attribute__((always_inline)) void add_message(struct mpi_thread 
 		mpi_caller.frame = WRAPPER_FRAME;                                        \
 		tally_add(&thread->calls[CALL_##name].count, 1);                         \
 		watch = &thread->calls[CALL_##name].time[in_parallel_region];            \
-		stopwatch_start(watch, ticks_of_processor());                            \
+		running = stopwatch_start(watch, ticks_of_processor());                  \
 		result = next(ARGUMENTS(n));                                             \
-		stopwatch_stop(watch, ticks_of_processor());                             \
+		stopwatch_finish(watch, running, ticks_of_processor());                  \
 		if (LIKELY(result == 0))                                                 \
 			add_message(thread, CALL_##name,                                 \
 				    (struct mpi_call)MPI_CALL_ROW(name, n, __VA_ARGS__), \

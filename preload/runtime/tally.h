@@ -17,7 +17,12 @@
 /* For a tally that only one thread writes. */
 static inline void tally_add(_Atomic uint64_t *tally, uint64_t amount)
 {
+#ifdef __x86_64__
+	/* Compilers make three instructions of the portable form. */
+	__asm__("addq %1, %0" : "+m"(*(uint64_t *)tally) : "er"(amount));
+#else
 	POKE(*tally, PEEK(*tally) + amount);
+#endif
 }
 
 /*
@@ -33,17 +38,26 @@ static inline bool stopwatch_is_running(const struct stopwatch *watch)
 	return PEEK(watch->ticks) < 0;
 }
 
-/* It must not be running. */
-static inline void stopwatch_start(struct stopwatch *watch, uint64_t now)
+/* It must not be running. Returns its state, for stopwatch_finish(). */
+static inline int64_t stopwatch_start(struct stopwatch *watch, uint64_t now)
 {
-	POKE(watch->ticks, PEEK(watch->ticks) - (int64_t)now);
+	int64_t running = PEEK(watch->ticks) - (int64_t)now;
+
+	POKE(watch->ticks, running);
+	return running;
 }
 
+static inline void stopwatch_finish(struct stopwatch *watch, int64_t running, uint64_t now)
+{
+	POKE(watch->ticks, running + (int64_t)now);
+}
+
+/* Stops it if it is running. */
 static inline void stopwatch_stop(struct stopwatch *watch, uint64_t now)
 {
 	int64_t ticks = PEEK(watch->ticks);
 
-	if (LIKELY(ticks < 0))
+	if (ticks < 0)
 		POKE(watch->ticks, MAX(ticks + (int64_t)now, 0));
 }
 
