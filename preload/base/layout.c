@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/base/layout.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <link.h>
-
 #include "preload/base/layout-paths.h"
+#include "preload/base/maps.h"
 #include "preload/base/text.h"
 
 /* Relative to the prefix: as configured, and as in the build tree. */
@@ -17,13 +14,10 @@ static const char *const layouts[][LAYOUT_FOLDER_COUNT] = {
 /* The folder of the program or library that this code is part of. */
 static int find_own_folder(char folder[PATH_MAX])
 {
-	struct link_map *map;
-	Dl_info info;
+	int err = maps_find_file((uintptr_t)layout_path, folder);
 
-	if (!dladdr1(layouts, &info, (void **)&map, RTLD_DL_LINKMAP))
-		return -ENOENT;
-	if (!realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", folder))
-		return -errno;
+	if (err < 0)
+		return err;
 	folder[text_base_name(folder) - folder - 1] = '\0';
 	return 0;
 }

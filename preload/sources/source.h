@@ -35,6 +35,8 @@ struct source {
 	 * called once after the thread has ended. cpu_ns is its CPU time since the last call.
 	 */
 	void (*read_thread)(void *state, uint64_t cpu_ns, struct dump_counts *counts);
+	/* After the last read of a window or thread: adds whatever was being carried over. */
+	void (*settle_thread)(void *state, struct dump_counts *counts);
 	void (*close_thread)(void *state);
 
 	/* The window opens, or opens anew: forget what is held for describe(). */

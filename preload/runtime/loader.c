@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/runtime/loader.h"
+
+#include <dlfcn.h>
+
+#include "preload/base/text.h"
+#include "preload/runtime/guest.h"
+#include "preload/runtime/runtime.h"
+
+static pthread_mutex_t fork_guard = PTHREAD_MUTEX_INITIALIZER;
+
+int loader_for_each(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument)
+{
+	int result;
+
+	pthread_mutex_lock(&fork_guard);
+	result = dl_iterate_phdr(visit, argument);
+	pthread_mutex_unlock(&fork_guard);
+	return result;
+}
+
+void loader_before_fork(void)
+{
+	pthread_mutex_lock(&fork_guard);
+}
+
+void loader_after_fork(void)
+{
+	pthread_mutex_unlock(&fork_guard);
+}
+
+bool loader_object_holds(const struct dl_phdr_info *object, uintptr_t address)
+{
+	FOR_EACH(segment, object->dlpi_phdr, object->dlpi_phnum)
+		if (segment->p_type == PT_LOAD &&
+		    address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+			return true;
+	return false;
+}
+
+/* A failed look-up must not show in the application's next dlerror(). */
+static void *look_up(void *handle, const char *name)
+{
+	void *symbol = dlsym(handle, name);
+
+	if (!symbol)
+		dlerror();
+	return symbol;
+}
+
+void *loader_next_global(const char *name)
+{
+	return look_up(RTLD_NEXT, name);
+}
+
+struct name_list {
+	struct arena arena;
+	struct name {
+		const char *text;
+		struct name *next;
+	} * first, **last;
+	bool past_ours;
+};
+
+static int list_later_object(struct dl_phdr_info *object, size_t size, void *argument)
+{
+	struct name_list *list = argument;
+	struct name *name;
+
+	if (!list->past_ours) {
+		list->past_ours = loader_object_holds(object, (uintptr_t)list_later_object);
+		return 0;
+	}
+	name = ARENA_NEW(&list->arena, struct name, 1);
+	if (!name || !(name->text = arena_strndup(&list->arena, object->dlpi_name, PATH_MAX)))
+		return 1;
+	*list->last = name;
+	list->last = &name->next;
+	return 0;
+}
+
+static bool is_ours(const void *symbol)
+{
+	Dl_info ours, its;
+
+	return dladdr(&fork_guard, &ours) && dladdr(symbol, &its) &&
+	       ours.dli_fbase == its.dli_fbase;
+}
+
+/* The handle of the library that has the symbol stays open, so that the address stays good. */
+static void *find_in_local_scopes(const char *name)
+{
+	struct name_list list = { .last = &list.first };
+	void *symbol = NULL;
+
+	loader_for_each(list_later_object, &list);
+	for (const struct name *object = list.first; object && !symbol; object = object->next) {
+		void *handle = dlopen(object->text, RTLD_LAZY | RTLD_NOLOAD);
+
+		symbol = handle ? look_up(handle, name) : NULL;
+		if (symbol && is_ours(symbol))
+			symbol = NULL;
+		if (handle && !symbol)
+			dlclose(handle);
+	}
+	dlerror();
+	arena_free(&list.arena);
+	return symbol;
+}
+
+void *runtime_next_symbol(const char *name)
+{
+	KEEP_ERRNO;
+	void *symbol = loader_next_global(name);
+
+	return symbol ? symbol : find_in_local_scopes(name);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+
+/*
+ * Our own threads never call dlsym() or dladdr(): a library's constructor may be waiting for them
+ * while it holds the lock that those take. dl_iterate_phdr() takes another.
+ */
+
+/* dl_iterate_phdr(), kept apart from fork(), whose child would inherit the loader's lock. */
+int loader_for_each(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument);
+void loader_before_fork(void);
+void loader_after_fork(void);
+
+bool loader_object_holds(const struct dl_phdr_info *object, uintptr_t address);
+
+/* The next definition in the global scope alone, which is quick when there is none. */
+void *loader_next_global(const char *name);

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/runtime/memory.h"
+
+#include "preload/runtime/guest.h"
+#include "preload/runtime/runtime.h"
+
+/* Different threads' records must not share a cache line. */
+#define CACHE_LINE 64
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct arena arena;
+
+void *runtime_alloc(size_t size)
+{
+	KEEP_ERRNO;
+	char *memory;
+
+	pthread_mutex_lock(&lock);
+	memory = arena_alloc(&arena, roundup(size, CACHE_LINE) + CACHE_LINE, 1);
+	pthread_mutex_unlock(&lock);
+	return memory ? memory + -(uintptr_t)memory % CACHE_LINE : NULL;
+}
+
+void memory_forked(void)
+{
+	pthread_mutex_init(&lock, NULL);
+	arena = (struct arena){ 0 };
+}

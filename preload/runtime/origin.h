@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/dump/process.h"
+#include "preload/settings/identity.h"
+
+/* Who this process is and what it was told: gathered on the application's threads. */
+struct origin {
+	struct settings settings; /* with an absolute dir */
+	struct launch launch;
+	struct dump_process process; /* the fields that never change */
+};
+
+/* From the constructor: what the application may change before it is recorded. Opens nothing. */
+void origin_remember(int argc, char **argv);
+
+/* The program's path. */
+const char *origin_program(void);
+bool origin_is_excluded(const struct settings *settings);
+
+/* Gathers the rest, the first time. NULL if the settings say not to record this process. */
+struct origin *origin_get(void);

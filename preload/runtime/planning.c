@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/runtime/planning.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "preload/base/layout.h"
+#include "preload/base/spawn.h"
+#include "preload/base/text.h"
+#include "preload/runtime/meeting.h"
+#include "preload/runtime/plugins.h"
+
+/* It takes milliseconds, but may have to come from a file system that all nodes ask at once. */
+#define PROBE_SECONDS 3
+#define HANDOVER_NS (NS_PER_SECOND / 2)
+
+#define REINSTALL \
+	"install the library and dramtally-probe of one release together, where every node and container sees them"
+
+static void encode(struct planning *planning, struct arena *arena)
+{
+	size_t size = wire_encode(&plan_layout, &planning->plan, NULL, 0);
+	void *encoded = arena_alloc(arena, size, 1);
+
+	planning->encoded = encoded;
+	planning->encoded_size =
+		encoded ? wire_encode(&plan_layout, &planning->plan, encoded, size) : 0;
+}
+
+void planning_give_up(struct planning *planning, const char *reason, const char *cause,
+		      const char *fix, struct arena *arena)
+{
+	planning->plan = (struct plan){ .version = PACKAGE_VERSION };
+	FOR_EACH(finding, planning->plan.findings, SUBJECT_COUNT)
+		*finding = (struct plan_finding){ .reason = reason, .cause = cause, .fix = fix };
+	planning->trouble = cause;
+	encode(planning, arena);
+}
+
+bool planning_ask_sources(struct planning *planning, struct arena *arena)
+{
+	FOR_EACH(source, sources_first(), sources_count()) {
+		if ((*source)->make_plan && (*source)->make_plan(&planning->plan, arena)) {
+			encode(planning, arena);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int accept_plan(struct planning *planning, const void *data, size_t size,
+		       struct arena *arena)
+{
+	if (plan_decode(&planning->plan, data, size, arena) < 0)
+		return -EBADMSG;
+	if (!text_equal(planning->plan.version, PACKAGE_VERSION))
+		return -EPROTO;
+	encode(planning, arena);
+	return 0;
+}
+
+static const char *describe_failure(int status, struct arena *arena)
+{
+	switch (status) {
+	case -ENOENT:
+		return "is missing";
+	case -ETIMEDOUT:
+		return "did not answer in time";
+	case -EBADMSG:
+		return "gave no plan that this release can read";
+	case -EPROTO:
+		return "is of another release than the library";
+	default:
+		if (status < 0)
+			return arena_printf(arena, "could not be run (%s)", strerror(-status));
+		if (WIFSIGNALED(status))
+			return arena_printf(arena, "was killed by signal %d", WTERMSIG(status));
+		return arena_printf(arena, "failed with status %d", WEXITSTATUS(status));
+	}
+}
+
+static void run_probe(struct planning *planning, const struct origin *origin, uint64_t deadline,
+		      struct arena *arena)
+{
+	const char *events = origin->settings.events, *failure;
+	char path[PATH_MAX] = "dramtally-probe";
+	const char *argv[] = { path, NULL };
+	/* Above all, no LD_PRELOAD; and none of the application's settings for hwloc or libpfm4. */
+	const char *envp[] = { arena_printf(arena, "DRAMTALLY_EVENTS=%s", events ? events : ""),
+			       NULL };
+	int status = layout_path(path, LAYOUT_LIBEXEC, "dramtally-probe");
+	void *output = NULL;
+	size_t size = 0;
+
+	if (status == 0)
+		status = spawn_capture(argv, envp, deadline, arena, &output, &size);
+	if (status == 0)
+		status = accept_plan(planning, output, size, arena);
+	if (status == 0)
+		return;
+	if (status == -EMFILE || status == -ENFILE) {
+		planning_give_up(planning, "descriptor_limit",
+				 "too few descriptors are allowed to count anything",
+				 "raise the limit: ulimit -n 4096", arena);
+		return;
+	}
+	failure = describe_failure(status, arena);
+	planning_give_up(planning, "probe_failed",
+			 arena_printf(arena, "%s %s", path, failure ? failure : "failed"),
+			 REINSTALL, arena);
+}
+
+static void hand_over(struct watched *listener)
+{
+	struct planning *planning = listener->owner;
+	AUTO_CLOSE int fd = meeting_accept(listener->fd);
+
+	if (fd >= 0)
+		send(fd, planning->encoded, planning->encoded_size, MSG_NOSIGNAL);
+	else if (fd != -EAGAIN)
+		watch_remove(planning->watch, listener);
+}
+
+static int receive_plan(struct planning *planning, int fd, uint64_t deadline, struct arena *arena)
+{
+	void *data = NULL;
+	size_t size = 0;
+	int err = read_to_end(fd, deadline, arena, &data, &size);
+
+	close(fd);
+	return err < 0 ? err : accept_plan(planning, data, size, arena);
+}
+
+void planning_obtain(struct planning *planning, const struct origin *origin, struct watch *watch,
+		     struct arena *arena)
+{
+	uint64_t name = meeting_name(origin, "plan", origin->process.job.step);
+	uint64_t deadline = clock_now() + PROBE_SECONDS * NS_PER_SECOND;
+	bool holding = false;
+	int fd = -1;
+
+	/* The first holder may end before it gets to us. */
+	for (int attempt = 0; attempt < 3 && !holding; attempt++) {
+		fd = meeting_join(name, deadline, &holding);
+		if (fd < 0)
+			break;
+		if (!holding && receive_plan(planning, fd, deadline + HANDOVER_NS, arena) == 0)
+			return;
+	}
+	planning->is_first = holding || origin->launch.local_task <= 0;
+	run_probe(planning, origin, MAX(deadline, clock_now() + HANDOVER_NS), arena);
+	if (!holding)
+		return;
+	planning->watch = watch;
+	planning->listener = (struct watched){ fd, hand_over, planning };
+	if (watch_add(watch, &planning->listener) < 0)
+		watch_remove(watch, &planning->listener);
+}

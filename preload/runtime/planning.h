@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/runtime/origin.h"
+#include "preload/runtime/watch.h"
+
+/* Getting the plan: one process of the step runs the probe, and hands the plan to the others. */
+struct planning {
+	struct plan plan;
+	const void *encoded;
+	size_t encoded_size;
+	bool is_first;	     /* on this node: it made the plan, and speaks for the others */
+	const char *trouble; /* why the plan has nothing to count; NULL if all went well */
+
+	struct watch *watch;
+	struct watched listener;
+};
+
+/* There is always a plan afterwards, if only one that says why nothing can be counted. */
+void planning_obtain(struct planning *planning, const struct origin *origin, struct watch *watch,
+		     struct arena *arena);
+
+/* The plan of a process that may hold no descriptors. */
+void planning_give_up(struct planning *planning, const char *reason, const char *cause,
+		      const char *fix, struct arena *arena);
+
+/* Takes a source's own plan in place of the probe's, if one has such a plan. */
+bool planning_ask_sources(struct planning *planning, struct arena *arena);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/runtime/runtime.h"
+
+/* The sources that were linked in, and the recorders that have announced themselves. */
+
+const struct source *const *sources_first(void);
+size_t sources_count(void);
+
+extern const struct recorder *_Atomic recorders[RECORDER_COUNT];
+
+/* Calls one function of every recorder that has it. */
+#define RECORDERS_CALL(function, ...)                               \
+	for (int slot_ = 0; slot_ < RECORDER_COUNT; slot_++)        \
+		if (recorders[slot_] && recorders[slot_]->function) \
+	recorders[slot_]->function(__VA_ARGS__)

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/runtime/recording.h"
+
+#include <sched.h>
+
+#include "preload/base/text.h"
+#include "preload/runtime/procfs.h"
+#include "preload/runtime/totals.h"
+
+/* Six bytes in each sample, and no two alike among a node's processes. */
+#define KEY_MASK ((UINT64_C(1) << 42) - 1)
+#define TRIAL_NS NS_PER_SECOND
+
+atomic_bool runtime_recording;
+
+static void obtain_plan(struct recording *recording)
+{
+	const struct origin *origin = recording->origin;
+	struct planning *planning = &recording->planning;
+	struct scribe *scribe = &recording->scribe;
+
+	if (planning_ask_sources(planning, &recording->arena)) {
+		planning->is_first = origin->launch.local_task <= 0;
+	} else if (recording->has_own_table) {
+		watch_start(&recording->watch, &recording->mailbox);
+		planning_obtain(planning, origin, &recording->watch, &recording->arena);
+	} else {
+		planning_give_up(
+			planning, "seccomp",
+			"close_range() and unshare() are both refused, so counters cannot be kept apart from the program's descriptors",
+			"allow either in the container's seccomp profile", &recording->arena);
+		planning->is_first = origin->launch.local_task <= 0;
+	}
+	recording->process.plan_id =
+		hash_bytes(HASH_START, planning->encoded, planning->encoded_size);
+	recording->process.simulated = planning->plan.simulated_cache_bytes != 0;
+	recording->trouble = planning->trouble;
+	recording->speaks_for_node = planning->is_first;
+
+	/* A copy or two in each dump survives a damaged frame; one for each rank would be waste. */
+	frame_buffer_add(&scribe->preamble, FRAME_PLAN, &plan_layout, &planning->plan);
+	scribe->preamble_is_due = planning->is_first || origin->launch.local_task < 2;
+}
+
+static void stand_for_own_socket(struct recording *recording)
+{
+	struct thread_place place;
+	int socket;
+
+	if (!placement_find_thread(recording->pid, &place))
+		return;
+	socket = placement_socket_of_cpu(&recording->roster.placement, place.cpu);
+	if (socket >= 0)
+		election_stand_nearby(&recording->election,
+				      recording->planning.plan.sockets[socket].id);
+}
+
+void recording_prepare(struct recording *recording)
+{
+	const struct plan *plan = &recording->planning.plan;
+	struct dump_process *process = &recording->process;
+	uint64_t now = clock_now();
+
+	if (recording->is_prepared)
+		return;
+	recording->is_prepared = true;
+	process->pid = (uint32_t)recording->pid;
+	process->lineage = procfs_lineage();
+	process->key = hash_bytes(process->lineage, &now, sizeof(now)) >> 16 & KEY_MASK;
+
+	obtain_plan(recording);
+	roster_init(&recording->roster, plan, &recording->origin->settings, &recording->arena);
+	election_init(&recording->election, recording->origin, &recording->watch,
+		      &(struct domain_reader){ .plan = plan,
+					       .process_key = process->key,
+					       .scribe = &recording->scribe,
+					       .arena = &recording->arena });
+	stand_for_own_socket(recording);
+	roster_sweep(&recording->roster);
+	recording->has_counters = plan->thread_event_count || plan->domain_count;
+}
+
+void recording_open_window(struct recording *recording)
+{
+	struct dump_process *process = &recording->process;
+
+	recording_prepare(recording);
+	recording->self_start = (struct self_start){ 0 };
+	if (recording->window != WINDOW_AHEAD)
+		return;
+	election_set_window(&recording->election, WINDOW_OPEN);
+	process->begin_ns = process->end_ns = roster_begin(&recording->roster);
+	process->begin_wall_ns = clock_ns(CLOCK_REALTIME) - (clock_now() - process->begin_ns);
+	recording->interval_began_wall_ns = process->begin_wall_ns;
+	recording->sampled = (struct dump_sample){ .begin_ms = process->begin_ns / NS_PER_MS };
+	recording->window = WINDOW_OPEN;
+	runtime_recording = true;
+}
+
+void recording_take_back_window(struct recording *recording)
+{
+	recording->self_start = (struct self_start){ 0 };
+	if (recording->window != WINDOW_OPEN)
+		return;
+	runtime_recording = false;
+	recording->window = WINDOW_AHEAD;
+	election_set_window(&recording->election, WINDOW_AHEAD);
+}
+
+static void add_sample(struct recording *recording)
+{
+	const struct plan *plan = &recording->planning.plan;
+	const struct dump_sample *before = &recording->sampled;
+	uint64_t values[PLAN_THREAD_EVENTS_MAX] = { 0 };
+	struct dump_counts sum = { values, plan->thread_event_count };
+	struct dump_sample now = {
+		.begin_ms = recording->process.end_ns / NS_PER_MS,
+		.mpi_ms = MAX(before->mpi_ms, roster_main_mpi_ns() / NS_PER_MS),
+	};
+
+	roster_sum(&recording->roster, &sum);
+	for (size_t i = 0; i < plan->thread_event_count; i++) {
+		const struct plan_event *event = &plan->thread_events[i];
+		uint64_t amount = (uint64_t)((double)values[i] * event->weight);
+
+		if (event->role == ROLE_FLOPS)
+			now.flops += amount;
+		else if (event->role >= ROLE_READ_BYTES && event->role <= ROLE_BYTES)
+			now.bytes += amount;
+	}
+	if (now.begin_ms == before->begin_ms)
+		return;
+	scribe_add_sample(&recording->scribe, FRAME_SAMPLE, &dump_sample_layout,
+			  &(struct dump_sample){ .key = recording->process.key,
+						 .begin_ms = before->begin_ms,
+						 .length_ms = now.begin_ms - before->begin_ms,
+						 .flops = now.flops - before->flops,
+						 .bytes = now.bytes - before->bytes,
+						 .mpi_ms = now.mpi_ms - before->mpi_ms });
+	recording->sampled = now;
+}
+
+void recording_close_window(struct recording *recording, enum ending ending)
+{
+	if (recording->window != WINDOW_OPEN)
+		return;
+	runtime_recording = false;
+	recording->window = WINDOW_PAST;
+	recording->process.end_ns = clock_now();
+	recording->process.ending = ending;
+	election_set_window(&recording->election, WINDOW_PAST);
+	roster_end(&recording->roster, recording->process.end_ns);
+	add_sample(recording);
+}
+
+void recording_tick(struct recording *recording, bool ends_interval)
+{
+	bool is_open = recording->window == WINDOW_OPEN;
+
+	FOR_EACH(seat, recording->election.seats, recording->election.seat_count) {
+		tenure_tick(&seat->reader);
+		if (ends_interval)
+			tenure_end_interval(&seat->reader);
+	}
+	if (is_open) {
+		recording->process.end_ns = clock_now();
+		roster_tick(&recording->roster);
+		objects_refresh(&recording->objects);
+	}
+	if (is_open && ends_interval)
+		add_sample(recording);
+	if (ends_interval)
+		recording_publish(recording);
+}
+
+static bool has_earned_its_record(const struct recording *recording)
+{
+	return clock_ns(CLOCK_PROCESS_CPUTIME_ID) >= REAL_WORK_NS ||
+	       recording->process.end_ns - recording->process.begin_ns >= TRIAL_NS ||
+	       election_was_followed(&recording->election);
+}
+
+void recording_publish(struct recording *recording)
+{
+	struct dump_process totals;
+
+	recording->published_stamp = recording->election.stamp;
+	if (recording->window == WINDOW_AHEAD ||
+	    (!recording->is_kept && !has_earned_its_record(recording)))
+		return;
+	recording->is_kept = true;
+	/* A rank that spins in MPI_Finalize while others work is no stranger on its socket. */
+	if (recording->window == WINDOW_OPEN || !recording->process.mpi_finalize_ns)
+		placement_charge_rest(&recording->roster.placement);
+	recording->process.sequence++;
+	totals_gather(recording, &totals);
+	scribe_post(&recording->scribe, &totals, totals.ending != ENDING_NONE);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/dump/timeline.h"
+#include "preload/runtime/election.h"
+#include "preload/runtime/objects.h"
+#include "preload/runtime/planning.h"
+#include "preload/runtime/roster.h"
+
+/* Below this much CPU time a program is a utility, and not worth a record. */
+#define REAL_WORK_NS (50 * NS_PER_MS)
+
+/* When a recording that nothing has triggered opens its window by itself. Zeroed: never. */
+struct self_start {
+	bool on_real_work;
+	uint64_t at_ns;
+};
+
+/*
+ * One record of this process. A forked child makes a new one, as does unshare(), which our threads
+ * cannot live through. All but the first block belongs to the sampler.
+ */
+struct recording {
+	const struct origin *origin;
+	pid_t pid;
+	struct mailbox mailbox;
+	struct own_thread sampler;
+	struct scribe scribe;
+	atomic_bool is_kept; /* or it is still on trial, and nothing has been written */
+	atomic_bool has_counters;
+	atomic_bool speaks_for_node;
+	const char *_Atomic trouble;
+
+	struct arena arena;
+	struct dump_process process;
+	struct self_start self_start;
+	bool has_own_table;
+	bool prepares_early;
+	bool is_prepared;
+	bool is_stopping;
+	enum window_state window;
+	struct watch watch;
+	struct planning planning;
+	struct election election;
+	struct roster roster;
+	struct objects objects;
+
+	struct arena scratch;
+	struct dump_sample sampled; /* the running totals at the end of the last interval */
+	uint64_t interval_began_wall_ns;
+	uint64_t published_stamp;
+};
+
+/* These run on the sampler, and move the window. */
+
+/* Gets the plan and opens the counters, ahead of the window. */
+void recording_prepare(struct recording *recording);
+void recording_open_window(struct recording *recording);
+/* What came before MPI_Init does not count after all. */
+void recording_take_back_window(struct recording *recording);
+void recording_close_window(struct recording *recording, enum ending ending);
+/* Reads all counters. At the end of an interval it also adds to the timeline, and publishes. */
+void recording_tick(struct recording *recording, bool ends_interval);
+/* Hands the totals to the scribe, if the record is being kept. */
+void recording_publish(struct recording *recording);

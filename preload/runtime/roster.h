@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/runtime/placement.h"
+#include "preload/runtime/plugins.h"
+
+/* The sampler's accounts of the application's threads, living and ended. */
+
+#define SOURCES_MAX 8
+
+struct roster {
+	const struct plan *plan;
+	struct arena *arena;
+	struct placement placement;
+	const struct source *sources[SOURCES_MAX];
+	size_t source_count;
+	uint64_t window_begin_ns; /* 0 before the window */
+	bool is_frozen;		  /* after it */
+
+	/* Threads that ended in the window: the first each on its own, and the rest pooled. */
+	struct dump_thread *past;
+	size_t past_count;
+	struct dump_thread pool;
+	size_t short_lived_count;
+
+	/* Should a new thread wait until its counters are open? */
+	atomic_bool opens_at_birth;
+};
+
+/* Calls one function of every source in use that has it. */
+#define SOURCES_CALL(roster, function, ...)                          \
+	FOR_EACH(source_, (roster)->sources, (roster)->source_count) \
+		if ((*source_)->function)                            \
+	(*source_)->function(__VA_ARGS__)
+
+void roster_init(struct roster *roster, const struct plan *plan, const struct settings *settings,
+		 struct arena *arena);
+
+/* Opens the counters of new threads, and settles the accounts of those that have ended. */
+void roster_sweep(struct roster *roster);
+
+/* Opens the window, forgetting all that came before. Returns the instant. */
+uint64_t roster_begin(struct roster *roster);
+/* Reads every thread, and looks where it runs. */
+void roster_tick(struct roster *roster);
+/* Closes the window: the threads' records stay as they are now. */
+void roster_end(struct roster *roster, uint64_t end_ns);
+/* Lets go of every thread, for a sampler that is ending. */
+void roster_close(struct roster *roster);
+
+/* Adds to "sum" the latest counts of one thread, or with NULL of all, those that ended too. */
+void roster_read(struct roster *roster, const struct thread *only, struct dump_counts *sum);
+/* The same for all threads, without a new read. */
+void roster_sum(const struct roster *roster, struct dump_counts *sum);
+uint64_t roster_main_mpi_ns(void);
+
+void roster_describe(struct roster *roster, struct totals *totals, uint64_t now_ns);

@@ -1,0 +1,305 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/runtime/sampler.h"
+
+#include <string.h>
+
+#include "preload/base/descriptors.h"
+
+#define PATIENCE_NS (3 * NS_PER_SECOND / 2)
+#define MPI_LIBRARY_BYTES_MAX 128
+
+static uint64_t interval_ns(const struct recording *recording)
+{
+	uint64_t fixed = recording->origin->settings.interval_ns;
+
+	return fixed ? fixed : timeline_interval_ns(clock_now() - recording->process.begin_ns);
+}
+
+/* Ticks fall on instants of the wall clock, so that all processes and nodes share them. */
+static uint64_t next_tick_ns(const struct recording *recording)
+{
+	uint64_t period = MIN(interval_ns(recording), NS_PER_SECOND);
+	uint64_t wait = period - clock_ns(CLOCK_REALTIME) % period;
+
+	return clock_now() + wait + (wait < period / 16 ? period : 0);
+}
+
+static void tick(struct recording *recording)
+{
+	uint64_t interval = interval_ns(recording);
+	/* The two clocks drift, so a tick may come a little before its instant. */
+	uint64_t wall_ns = clock_ns(CLOCK_REALTIME) + MIN(interval, NS_PER_SECOND) / 32;
+	bool ends_interval = wall_ns / interval != recording->interval_began_wall_ns / interval;
+
+	if (ends_interval)
+		recording->interval_began_wall_ns = wall_ns;
+	recording_tick(recording, ends_interval);
+}
+
+/* Opens the window if it is time to. Returns when to look again. */
+static uint64_t consider_self_start(struct recording *recording, uint64_t born_ns)
+{
+	const struct self_start *start = &recording->self_start;
+	uint64_t now = clock_now(), look_at = start->at_ns ? start->at_ns : NO_DEADLINE;
+	/* A program that has long been idle is looked at less often. */
+	uint64_t pause = MIN(MAX((now - born_ns) / 16, REAL_WORK_NS / 2), NS_PER_SECOND);
+
+	if (now < look_at &&
+	    !(start->on_real_work && clock_ns(CLOCK_PROCESS_CPUTIME_ID) >= REAL_WORK_NS))
+		return start->on_real_work ? MIN(look_at, now + pause) : look_at;
+	recording->is_kept = true;
+	recording_open_window(recording);
+	recording_publish(recording);
+	return now;
+}
+
+/* Returns when to come back. "tick_at" is 0 while there is nothing to read. */
+static uint64_t do_rounds(struct recording *recording, uint64_t born_ns, uint64_t *tick_at)
+{
+	if (recording->prepares_early)
+		recording_prepare(recording);
+	roster_sweep(&recording->roster);
+	if (recording->published_stamp != recording->election.stamp)
+		recording_publish(recording);
+	if (recording->window != WINDOW_OPEN && !election_is_reading(&recording->election)) {
+		*tick_at = 0;
+		return consider_self_start(recording, born_ns);
+	}
+	if (*tick_at && clock_now() >= *tick_at) {
+		tick(recording);
+		*tick_at = 0;
+	}
+	return *tick_at = *tick_at ? *tick_at : next_tick_ns(recording);
+}
+
+static void sample_on(void *argument)
+{
+	struct recording *recording = argument;
+	uint64_t born_ns = clock_now(), tick_at = 0;
+
+	recording->has_own_table = descriptors_make_private() == 0;
+	for (;;) {
+		unsigned int bell = recording->mailbox.bell;
+
+		mailbox_serve(&recording->mailbox, recording);
+		if (recording->is_stopping)
+			break;
+		futex_wait(&recording->mailbox.bell, bell, do_rounds(recording, born_ns, &tick_at));
+	}
+	mailbox_close(&recording->mailbox);
+	watch_stop(&recording->watch);
+	roster_close(&recording->roster);
+}
+
+struct recording *sampler_start(const struct origin *origin, const struct dump_process *process,
+				struct self_start self_start)
+{
+	struct recording *recording = runtime_alloc(sizeof(*recording));
+
+	if (!recording)
+		return NULL;
+	recording->origin = origin;
+	recording->pid = getpid();
+	recording->process = *process;
+	recording->self_start = self_start;
+	if (scribe_start(&recording->scribe, origin) == 0 &&
+	    own_thread_start(&recording->sampler, "dramtally", sample_on, recording) == 0)
+		return recording;
+	scribe_stop(&recording->scribe);
+	return NULL;
+}
+
+static void open_window(struct recording *recording, void *unused)
+{
+	recording_open_window(recording);
+	recording_publish(recording);
+}
+
+void sampler_open_window(struct recording *recording)
+{
+	mailbox_ask(&recording->mailbox, open_window, NULL);
+}
+
+static void enter_mpi_init(struct recording *recording, void *unused)
+{
+	recording_take_back_window(recording);
+	recording->prepares_early = true;
+}
+
+void sampler_mpi_init_entered(struct recording *recording)
+{
+	mailbox_ask(&recording->mailbox, enter_mpi_init, NULL);
+}
+
+struct mpi_start {
+	const struct mpi_world *world;
+	uint64_t init_ns;
+};
+
+static void leave_mpi_init(struct recording *recording, void *argument)
+{
+	const struct mpi_start *start = argument;
+	const struct mpi_world *world = start->world;
+	struct dump_process *process = &recording->process;
+
+	process->uses_mpi = true;
+	process->rank = world->rank >= 0 ? world->rank : process->task;
+	process->ranks = world->rank >= 0 ? world->size : process->tasks;
+	process->mpi_library = arena_strndup(
+		&recording->arena, world->library ? world->library : "", MPI_LIBRARY_BYTES_MAX);
+	process->mpi_bytes_known = world->bytes_known;
+	process->mpi_init_ns += start->init_ns;
+	open_window(recording, NULL);
+}
+
+void sampler_mpi_init_returned(struct recording *recording, const struct mpi_world *world,
+			       uint64_t init_ns)
+{
+	mailbox_ask(&recording->mailbox, leave_mpi_init, &(struct mpi_start){ world, init_ns });
+}
+
+static void enter_mpi_finalize(struct recording *recording, void *unused)
+{
+	recording_close_window(recording, ENDING_COMPLETE);
+	recording_publish(recording);
+}
+
+void sampler_mpi_finalize_entered(struct recording *recording)
+{
+	mailbox_ask(&recording->mailbox, enter_mpi_finalize, NULL);
+}
+
+static void leave_mpi_finalize(struct recording *recording, void *unused)
+{
+	if (recording->window != WINDOW_PAST)
+		return;
+	placement_charge_rest(&recording->roster.placement);
+	recording->process.mpi_finalize_ns = clock_now() - recording->process.end_ns;
+	recording_publish(recording);
+}
+
+void sampler_mpi_finalize_returned(struct recording *recording)
+{
+	mailbox_ask(&recording->mailbox, leave_mpi_finalize, NULL);
+}
+
+static void admit_threads(struct recording *recording, void *unused)
+{
+	roster_sweep(&recording->roster);
+}
+
+void sampler_thread_began(struct recording *recording)
+{
+	if (recording->roster.opens_at_birth)
+		mailbox_ask(&recording->mailbox, admit_threads, NULL);
+}
+
+void sampler_thread_ended(struct recording *recording)
+{
+	mailbox_ring(&recording->mailbox);
+}
+
+struct reading_request {
+	unsigned int scope;
+	const struct thread *thread;
+	struct counter_reading *reading;
+	bool has_counts;
+};
+
+static void read_sockets(struct election *election, struct counter_reading *reading)
+{
+	FOR_EACH(seat, election->seats, election->seat_count) {
+		struct traffic traffic;
+
+		if (!seat->reader.in_tenure)
+			continue;
+		traffic = tenure_read(&seat->reader);
+		reading->socket_read_bytes += traffic.read_bytes;
+		reading->socket_write_bytes += traffic.write_bytes;
+		reading->socket_unsplit_bytes += traffic.unsplit_bytes;
+		reading->tenure_stamp = election->stamp;
+	}
+}
+
+static void read_counters(struct recording *recording, void *argument)
+{
+	const struct plan *plan = &recording->planning.plan;
+	struct reading_request *request = argument;
+	struct counter_reading *reading = request->reading;
+	struct dump_counts sum = { reading->values, plan->thread_event_count, reading->schedules,
+				   plan->group_count };
+
+	if (recording->window != WINDOW_OPEN)
+		return;
+	dump_counts_clear(&sum);
+	reading->value_count = sum.value_count;
+	reading->schedule_count = sum.schedule_count;
+	reading->tenure_stamp = 0;
+	reading->socket_read_bytes = reading->socket_write_bytes = reading->socket_unsplit_bytes =
+		0;
+	if (request->scope & READ_ALL_THREADS)
+		roster_read(&recording->roster, NULL, &sum);
+	else if (request->scope & READ_THIS_THREAD && request->thread)
+		roster_read(&recording->roster, request->thread, &sum);
+	if (request->scope & READ_SOCKETS)
+		read_sockets(&recording->election, reading);
+	request->has_counts = true;
+}
+
+bool sampler_read_counters(struct recording *recording, unsigned int scope,
+			   struct counter_reading *reading)
+{
+	struct reading_request request = { scope, runtime_this_thread(), reading };
+
+	mailbox_ask(&recording->mailbox, read_counters, &request);
+	return request.has_counts;
+}
+
+static void write_checkpoint(struct recording *recording, void *ending)
+{
+	if (recording->window != WINDOW_OPEN)
+		return;
+	recording->process.ending = (enum ending)(uintptr_t)ending;
+	recording_tick(recording, true);
+}
+
+static void write_last(struct recording *recording, void *argument)
+{
+	enum ending ending = (enum ending)(uintptr_t)argument;
+	bool was_open = recording->window == WINDOW_OPEN;
+
+	/* Some MPIs end MPI_Abort with exit(). */
+	if (recording->process.ending == ENDING_ABORT)
+		ending = ENDING_ABORT;
+	else if (ending == ENDING_COMPLETE && recording->process.uses_mpi)
+		ending = ENDING_EXIT_WITHOUT_FINALIZE;
+	recording_close_window(recording, ending);
+	election_resign(&recording->election);
+	if (was_open || recording->published_stamp != recording->election.stamp)
+		recording_publish(recording);
+	recording->is_stopping = true;
+}
+
+static void write_out(struct recording *recording, request_function *function, enum ending ending)
+{
+	mailbox_ask_until(&recording->mailbox, function, (void *)(uintptr_t)ending,
+			  clock_now() + PATIENCE_NS);
+	scribe_flush(&recording->scribe);
+}
+
+void sampler_checkpoint(struct recording *recording, enum ending ending)
+{
+	write_out(recording, write_checkpoint, ending);
+}
+
+void sampler_finish(struct recording *recording, enum ending ending)
+{
+	write_out(recording, write_last, ending);
+}
+
+bool sampler_join(struct recording *recording)
+{
+	/* The sampler may be waiting for the probe, but it does come back. */
+	own_thread_join(&recording->sampler, NO_DEADLINE);
+	return scribe_stop(&recording->scribe);
+}

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/runtime/tenure.h"
+
+#include "preload/dump/timeline.h"
+#include "preload/runtime/procfs.h"
+
+#define TENURES_MAX 64
+
+void reader_open(struct domain_reader *reader)
+{
+	const struct plan_domain *domain = &reader->plan->domains[reader->index];
+
+	if (reader->uncore.domain)
+		return;
+	FOR_EACH(socket, reader->plan->sockets, reader->plan->socket_count)
+		if (socket->id == domain->socket)
+			cpulist_parse(&reader->socket_cpus, socket->cpus);
+	uncore_open(&reader->uncore, domain, reader->plan->through_broker, reader->arena);
+}
+
+void reader_close(struct domain_reader *reader)
+{
+	tenure_end(reader);
+	uncore_close(&reader->uncore);
+}
+
+static struct tenure *add_tenure(struct domain_reader *reader)
+{
+	size_t count = reader->uncore.domain->event_count;
+	struct tenure *tenure = ARENA_NEW(reader->arena, struct tenure, 1);
+
+	if (!tenure || dump_counts_init(&tenure->record.counts, count, count, reader->arena) < 0)
+		return NULL;
+	tenure->record.domain = reader->index;
+	tenure->older = reader->tenures;
+	reader->tenures = tenure;
+	reader->tenure_count++;
+	return tenure;
+}
+
+void tenure_begin(struct domain_reader *reader)
+{
+	struct tenure *tenure;
+
+	if (reader->in_tenure || reader->tenure_count == TENURES_MAX)
+		return;
+	reader_open(reader);
+	tenure = reader->uncore.domain ? add_tenure(reader) : NULL;
+	if (!tenure)
+		return;
+	reader->busy_at_begin_ns = procfs_busy_ns(&reader->socket_cpus);
+	uncore_read(&reader->uncore, &tenure->record.counts);
+	uncore_settle(&reader->uncore, &tenure->record.counts);
+	dump_counts_clear(&tenure->record.counts);
+	tenure->record.begin_ns = tenure->record.end_ns = reader->uncore.read_at_ns;
+	reader->last_read = reader->last_frame = (struct mark){ .at_ns = tenure->record.begin_ns };
+	reader->in_tenure = true;
+}
+
+struct traffic tenure_read(struct domain_reader *reader)
+{
+	struct dump_tenure *record = &reader->tenures->record;
+
+	uncore_read(&reader->uncore, &record->counts);
+	record->end_ns = reader->uncore.read_at_ns;
+	return uncore_traffic(reader->uncore.domain, &record->counts);
+}
+
+static uint64_t all_bytes(const struct traffic *traffic)
+{
+	return traffic->read_bytes + traffic->write_bytes + traffic->unsplit_bytes;
+}
+
+void tenure_tick(struct domain_reader *reader)
+{
+	struct mark before = reader->last_read, *now = &reader->last_read;
+	uint64_t length_ns, bytes;
+
+	if (!reader->in_tenure)
+		return;
+	now->traffic = tenure_read(reader);
+	now->at_ns = reader->uncore.read_at_ns;
+	length_ns = now->at_ns - before.at_ns;
+	bytes = all_bytes(&now->traffic) - all_bytes(&before.traffic);
+	reader->reads_in_frame++;
+	/* The stub of a second at a tenure's edge is no second's peak. */
+	if (length_ns >= NS_PER_SECOND / 2)
+		reader->peak_bytes_per_second =
+			MAX(reader->peak_bytes_per_second,
+			    (uint64_t)((double)bytes * 1e9 / (double)length_ns));
+}
+
+void tenure_end_interval(struct domain_reader *reader)
+{
+	const struct mark *from = &reader->last_frame;
+	struct mark *to = &reader->last_read;
+	struct dump_traffic frame;
+	uint64_t busy_ns;
+
+	if (!reader->in_tenure || to->at_ns == from->at_ns)
+		return;
+	busy_ns = procfs_busy_ns(&reader->socket_cpus);
+	/* The sum falls when a CPU goes offline. */
+	to->busy_ns = MAX(from->busy_ns, busy_ns - MIN(busy_ns, reader->busy_at_begin_ns));
+	reader->tenures->record.busy_ns = to->busy_ns;
+	frame = (struct dump_traffic){
+		.key = reader->process_key,
+		.domain = reader->index,
+		.begin_us = from->at_ns / 1000,
+		.length_us = to->at_ns / 1000 - from->at_ns / 1000,
+		.read_bytes = to->traffic.read_bytes - from->traffic.read_bytes,
+		.write_bytes = to->traffic.write_bytes - from->traffic.write_bytes,
+		.unsplit_bytes = to->traffic.unsplit_bytes - from->traffic.unsplit_bytes,
+		.peak_bytes_per_second =
+			reader->reads_in_frame > 1 ? reader->peak_bytes_per_second : 0,
+		.busy_ms = (to->busy_ns - from->busy_ns) / NS_PER_MS,
+	};
+	scribe_add_sample(reader->scribe, FRAME_TRAFFIC, &dump_traffic_layout, &frame);
+	reader->last_frame = *to;
+	reader->peak_bytes_per_second = 0;
+	reader->reads_in_frame = 0;
+}
+
+void tenure_end(struct domain_reader *reader)
+{
+	struct dump_counts *counts;
+
+	if (!reader->in_tenure)
+		return;
+	counts = &reader->tenures->record.counts;
+	tenure_tick(reader);
+	uncore_settle(&reader->uncore, counts);
+	reader->last_read.traffic = uncore_traffic(reader->uncore.domain, counts);
+	tenure_end_interval(reader);
+	reader->in_tenure = false;
+}
+
+void tenure_forget_all(struct domain_reader *reader)
+{
+	tenure_end(reader);
+	reader->tenures = NULL;
+	reader->tenure_count = 0;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/base/cpulist.h"
+#include "preload/runtime/scribe.h"
+#include "preload/sources/uncore.h"
+
+/* Reading one domain, for as long as the election says that this process should. */
+struct domain_reader {
+	const struct plan *plan;
+	uint32_t index;
+	uint64_t process_key;
+	struct scribe *scribe;
+	struct arena *arena;
+
+	struct uncore uncore;
+	struct cpulist socket_cpus;
+	bool in_tenure;
+	struct tenure *tenures; /* the newest first */
+	size_t tenure_count;
+
+	/* Where the newest tenure stood at its last read and at its last frame of traffic. */
+	struct mark {
+		uint64_t at_ns;
+		struct traffic traffic;
+		uint64_t busy_ns;
+	} last_read, last_frame;
+	uint64_t busy_at_begin_ns;
+	uint64_t peak_bytes_per_second;
+	unsigned int reads_in_frame;
+};
+
+struct tenure {
+	struct dump_tenure record;
+	struct tenure *older;
+};
+
+/* Opens the counters ahead of a tenure; tenure_begin() does so too if need be. */
+void reader_open(struct domain_reader *reader);
+void reader_close(struct domain_reader *reader);
+
+void tenure_begin(struct domain_reader *reader);
+void tenure_end(struct domain_reader *reader);
+void tenure_forget_all(struct domain_reader *reader);
+
+/* Reads the counters, and returns the tenure's traffic so far. */
+struct traffic tenure_read(struct domain_reader *reader);
+/* The read of every second, which also looks for the peak. */
+void tenure_tick(struct domain_reader *reader);
+/* Makes a frame of the traffic up to the last tick. */
+void tenure_end_interval(struct domain_reader *reader);

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <pthread.h>
+
+#include "preload/base/cpulist.h"
+#include "preload/runtime/runtime.h"
+
+/* The list of the application's threads. It only grows, so any thread may walk it unlocked. */
+
+enum slot_state {
+	SLOT_FREE,
+	SLOT_CLAIMED,
+	SLOT_LIVE,
+	SLOT_ENDED,
+};
+
+struct thread_place {
+	struct cpulist affinity;
+	int cpu;
+};
+
+struct thread_slot {
+	struct thread thread;
+	struct thread_slot *next;
+	_Atomic(enum slot_state) state;
+	uint64_t born_ns; /* 0 for a thread that is older than our knowledge of it */
+
+	/* Left by the thread as it ends. An adopted thread may just vanish. */
+	uint64_t ended_ns;
+	uint64_t final_cpu_ns;
+	struct thread_place final_place;
+
+	void *(*start_routine)(void *);
+	void *start_argument;
+	struct tracked_thread *tracked; /* the sampler's */
+};
+
+struct thread_observer {
+	/* On the thread itself, before its own code runs and after it. */
+	void (*began)(void);
+	void (*ended)(void);
+	/* No thread is left whose end we would hear of. Ours must not outlive this one. */
+	void (*last_ends)(void);
+};
+
+/* From the constructor, on the main thread: it too may end with pthread_exit(). */
+void threads_init(const struct thread_observer *observer);
+
+/* Adopts the threads that exist, and follows new ones from their start. */
+void threads_follow(void);
+struct thread_slot *threads_first(void);
+
+/* Makes the calling thread the one with THREAD_MAIN. */
+void threads_take_lead(void);
+
+/* While this is on, the threads that the calling one creates are the MPI library's. */
+void threads_creating_for_mpi(bool on);
+void threads_ignore_this_one(void);
+
+int threads_create_unseen(pthread_t *handle, const pthread_attr_t *attributes,
+			  void *(*routine)(void *), void *argument);
+
+/* In a forked child, where only the calling thread is left. */
+void threads_forked(void);

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/runtime/watch.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include "preload/base/macro.h"
+
+/* Bounded, so that no peer can keep the sampler from its other work. */
+#define DISPATCHES_AT_ONCE 256
+
+static void dispatch_ready(struct recording *recording, void *watch)
+{
+	for (int i = 0; i < DISPATCHES_AT_ONCE && watch_dispatch(watch, 0); i++)
+		continue;
+}
+
+static void keep_watch(void *argument)
+{
+	struct watch *watch = argument;
+	struct pollfd wanted[] = { { watch->epoll, POLLIN }, { watch->stop, POLLIN } };
+
+	while (TEMP_FAILURE_RETRY(poll(wanted, ARRAY_SIZE(wanted), -1)) > 0 && !wanted[1].revents)
+		if (!mailbox_ask(watch->mailbox, dispatch_ready, watch))
+			break;
+}
+
+int watch_start(struct watch *watch, struct mailbox *mailbox)
+{
+	watch->mailbox = mailbox;
+	watch->epoll = epoll_create1(EPOLL_CLOEXEC);
+	watch->stop = eventfd(0, EFD_CLOEXEC);
+	if (watch->epoll < 0 || watch->stop < 0)
+		return -errno;
+	return own_thread_start(&watch->thread, "dramtally-watch", keep_watch, watch);
+}
+
+int watch_add(struct watch *watch, struct watched *watched)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.ptr = watched };
+
+	if (!watch->thread.started)
+		return -ESRCH;
+	return epoll_ctl(watch->epoll, EPOLL_CTL_ADD, watched->fd, &event) < 0 ? -errno : 0;
+}
+
+void watch_pause(struct watch *watch, const struct watched *watched)
+{
+	if (watch->thread.started)
+		epoll_ctl(watch->epoll, EPOLL_CTL_DEL, watched->fd, NULL);
+}
+
+void watch_remove(struct watch *watch, struct watched *watched)
+{
+	if (watched->fd < 0)
+		return;
+	watch_pause(watch, watched);
+	close(watched->fd);
+	watched->fd = -1;
+}
+
+bool watch_dispatch(struct watch *watch, int timeout_ms)
+{
+	struct epoll_event event;
+	struct watched *watched;
+
+	/* One at a time, because a handler may remove the others. */
+	if (TEMP_FAILURE_RETRY(epoll_wait(watch->epoll, &event, 1, timeout_ms)) != 1)
+		return false;
+	watched = event.data.ptr;
+	watched->ready(watched);
+	return true;
+}
+
+void watch_stop(struct watch *watch)
+{
+	if (watch->thread.started)
+		eventfd_write(watch->stop, 1);
+	own_thread_join(&watch->thread, NO_DEADLINE);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/runtime/mailbox.h"
+#include "preload/runtime/own_thread.h"
+
+/*
+ * Lets the sampler act on sockets. The sampler sleeps on a futex, since the application's threads
+ * have no descriptor with which to wake it; so a second thread sleeps on the sockets, and only
+ * ever asks the sampler to look at them.
+ */
+struct watch {
+	int epoll;
+	int stop;
+	struct mailbox *mailbox;
+	struct own_thread thread;
+};
+
+/* A descriptor, and what to do when it can be read or its peer has gone. */
+struct watched {
+	int fd;
+	void (*ready)(struct watched *watched);
+	void *owner;
+};
+
+/* These are all for the sampler. Those that can fail return 0 or -errno. */
+int watch_start(struct watch *watch, struct mailbox *mailbox);
+int watch_add(struct watch *watch, struct watched *watched);
+void watch_pause(struct watch *watch, const struct watched *watched);
+/* Also closes the descriptor, if there is one. */
+void watch_remove(struct watch *watch, struct watched *watched);
+/* Handles one descriptor that is ready, or becomes so in time. False if there was none. */
+bool watch_dispatch(struct watch *watch, int timeout_ms);
+/* After mailbox_close(). */
+void watch_stop(struct watch *watch);

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/dump/counts.h"
+#include "preload/plan/open.h"
+
+/*
+ * The arithmetic of counters that the kernel may multiplex. Each interval is scaled by its own
+ * times, and a reading that cannot be true becomes a fault and never a count.
+ */
+
+/* One group: its events, and where it stood when its last interval was accounted for. */
+struct counter {
+	const struct plan_event *events;
+	size_t event_count;
+	size_t first_value; /* indices into a struct dump_counts */
+	size_t schedule;
+
+	uint64_t *values;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	uint64_t carried_ns;
+};
+
+/*
+ * Adds the interval that ends with this reading, which stands for span_ns. A brief interval in
+ * which the group did not get its turn is carried over into the next.
+ */
+void counter_account(struct counter *counter, const struct group_reading *reading, uint64_t span_ns,
+		     struct dump_counts *counts);
+
+/* Accounts for what is being carried over, when no further interval will come. */
+void counter_settle(struct counter *counter, struct dump_counts *counts);
+
+void counter_miss(struct dump_schedule *schedule, uint64_t span_ns, enum fault fault);
+
+enum fault fault_of_open(int error);
+
+/* Is this the first group of its set, the one that has the set's missed time? */
+bool group_leads_set(const struct plan *plan, size_t group);

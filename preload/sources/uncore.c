@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/sources/uncore.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+
+#include "preload/base/clock.h"
+#include "preload/broker/client.h"
+
+int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool through_broker,
+		struct arena *arena)
+{
+	struct counter *counters = ARENA_NEW(arena, struct counter, domain->event_count);
+	uint64_t *values = ARENA_NEW(arena, uint64_t, domain->event_count);
+	int *fds = ARENA_NEW(arena, int, domain->event_count);
+
+	if (!counters || !values || !fds)
+		return -ENOMEM;
+	for (size_t i = 0; i < domain->event_count; i++) {
+		counters[i] = (struct counter){ &domain->events[i], 1, i, i, &values[i] };
+		fds[i] = through_broker ? -EACCES
+					: plan_open_socket_event(&domain->events[i], domain->cpu);
+	}
+	if (through_broker)
+		broker_open_events(domain, fds);
+	FOR_EACH(fd, fds, domain->event_count)
+		if (*fd >= 0)
+			ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
+	*uncore = (struct uncore){ domain, counters, fds, clock_now() };
+	return 0;
+}
+
+static void read_event(int fd, struct counter *counter, uint64_t elapsed_ns,
+		       struct dump_counts *counts)
+{
+	struct dump_schedule *schedule = &counts->schedules[counter->schedule];
+	struct event_reading event;
+	struct group_reading group;
+
+	if (fd < 0) {
+		counter_miss(schedule, elapsed_ns, fault_of_open(fd));
+		return;
+	}
+	if (read(fd, &event, sizeof(event)) != sizeof(event)) {
+		/* Should it ever recover, the next interval would count this time again. */
+		counter->enabled_ns += elapsed_ns;
+		counter_miss(schedule, elapsed_ns, FAULT_READ_FAILED);
+		return;
+	}
+	group.enabled_ns = event.enabled_ns;
+	group.running_ns = event.running_ns;
+	group.values[0] = event.value;
+	counter_account(counter, &group,
+			event.enabled_ns - MIN(counter->enabled_ns, event.enabled_ns), counts);
+}
+
+void uncore_read(struct uncore *uncore, struct dump_counts *counts)
+{
+	uint64_t now = clock_now();
+
+	for (size_t i = 0; i < uncore->domain->event_count; i++)
+		read_event(uncore->fds[i], &uncore->counters[i], now - uncore->read_at_ns, counts);
+	uncore->read_at_ns = now;
+}
+
+void uncore_settle(struct uncore *uncore, struct dump_counts *counts)
+{
+	FOR_EACH(counter, uncore->counters, uncore->domain->event_count)
+		counter_settle(counter, counts);
+}
+
+void uncore_close(struct uncore *uncore)
+{
+	if (uncore->domain)
+		FOR_EACH(fd, uncore->fds, uncore->domain->event_count)
+			cleanup_close(fd);
+	*uncore = (struct uncore){ 0 };
+}
+
+struct traffic uncore_traffic(const struct plan_domain *domain, const struct dump_counts *counts)
+{
+	struct traffic kinds[MEMORY_KIND_COUNT] = { 0 };
+	bool has_ddr = false;
+
+	for (size_t i = 0; i < domain->event_count; i++) {
+		const struct plan_event *event = &domain->events[i];
+		uint64_t bytes = (uint64_t)((double)counts->values[i] * event->weight);
+		struct traffic *sum = &kinds[event->memory];
+
+		if (event->role == ROLE_READ_BYTES)
+			sum->read_bytes += bytes;
+		else if (event->role == ROLE_WRITE_BYTES)
+			sum->write_bytes += bytes;
+		else if (event->role == ROLE_BYTES)
+			sum->unsplit_bytes += bytes;
+		else
+			continue;
+		has_ddr |= event->memory == MEMORY_DDR;
+	}
+	return kinds[has_ddr ? MEMORY_DDR : MEMORY_HBM];
+}

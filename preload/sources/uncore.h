@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/sources/counter.h"
+
+/* The counters of one domain: a socket's memory controllers, its energy, the user's events. */
+struct uncore {
+	const struct plan_domain *domain;
+	struct counter *counters;
+	int *fds; /* or -errno */
+	uint64_t read_at_ns;
+};
+
+/* An event that does not open is a fault in every read, so this fails only for want of memory. */
+int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool through_broker,
+		struct arena *arena);
+/* Adds what was counted since the last call. */
+void uncore_read(struct uncore *uncore, struct dump_counts *counts);
+void uncore_settle(struct uncore *uncore, struct dump_counts *counts);
+void uncore_close(struct uncore *uncore);
+
+struct traffic {
+	uint64_t read_bytes;
+	uint64_t write_bytes;
+	uint64_t unsplit_bytes;
+};
+
+/* The counts with their weights: of DDR, or of HBM where the domain has nothing else. */
+struct traffic uncore_traffic(const struct plan_domain *domain, const struct dump_counts *counts);
