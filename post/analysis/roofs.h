@@ -31,6 +31,11 @@ struct roof_set {
 	/* The mean rates over of[ROOF_BANDWIDTH] and over compute. A share can exceed 1. */
 	struct figure bandwidth_share;
 	struct figure compute_share;
+	/* Reads alone run into a lower roof, above all on few cores. */
+	struct figure read_bandwidth;
+	struct figure read_share;
+	/* As compute, for code that uses no vectors. */
+	struct figure scalar_compute;
 };
 
 struct roofs {

@@ -29,23 +29,23 @@
 #define LINE_BYTES 64
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): "type" is a type */
-#define DEFINE_PEAK(name, type, element, fma)                                          \
-	TARGET static uint64_t NAMED(name)(uint64_t rounds)                            \
-	{                                                                              \
-		type sums[CHAINS], one = (type){ 0 } + 1, other_one = one;             \
-                                                                                       \
-		OPAQUE(one);                                                           \
-		OPAQUE(other_one);                                                     \
-		UNROLLED for (int i = 0; i < CHAINS; i++)                              \
-			sums[i] = one;                                                 \
-		for (uint64_t round = 0; round < rounds; round++) {                    \
-			UNROLLED for (int i = 0; i < CHAINS; i++) {                    \
-				type sum = STEP(fma, i, sums[i], one, other_one);      \
-                                                                                       \
-				OPAQUE(sum);                                           \
-				sums[i] = sum;                                         \
-			}                                                              \
-		}                                                                      \
+#define DEFINE_PEAK(name, type, element, fma)                                           \
+	TARGET static uint64_t NAMED(name)(uint64_t rounds)                             \
+	{                                                                               \
+		type sums[CHAINS], one = (type){ 0 } + 1, other_one = one;              \
+                                                                                        \
+		OPAQUE(one);                                                            \
+		OPAQUE(other_one);                                                      \
+		UNROLLED for (int i = 0; i < CHAINS; i++) sums[i] = one;                \
+		for (uint64_t round = 0; round < rounds; round++) {                     \
+			UNROLLED for (int i = 0; i < CHAINS; i++)                       \
+			{                                                               \
+				type sum = STEP(fma, i, sums[i], one, other_one);       \
+                                                                                        \
+				OPAQUE(sum);                                            \
+				sums[i] = sum;                                          \
+			}                                                               \
+		}                                                                       \
 		return rounds * CHAINS * STEP_FLOPS * (sizeof(type) / sizeof(element)); \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -71,18 +71,20 @@ DEFINE_PEAK(single_vector, SINGLES, float, FMA_SINGLES)
 DEFINE_PEAK(single_scalar, float, float, __builtin_fmaf)
 
 /* Visits "count" vectors, a cache line of each lane in turn. */
-#define SWEEP(index, count)                                                          \
+#define SWEEP(index, count)                                                              \
 	for (size_t line = 0; line < (count) / LANES; line += LINE_BYTES / VECTOR_BYTES) \
-		UNROLLED for (size_t lane = 0; lane < LANES; lane++)                 \
-			UNROLLED for (size_t part = 0, index;                        \
-				      index = lane * ((count) / LANES) + line + part, \
-				      part < LINE_BYTES / VECTOR_BYTES; part++)
+	UNROLLED for (size_t lane = 0; lane < LANES; lane++)                             \
+		UNROLLED for (size_t part = 0, index;                                    \
+			      index = lane * ((count) / LANES) + line + part,            \
+			      part < LINE_BYTES / VECTOR_BYTES;                          \
+			      part++)
 
 TARGET static uint64_t NAMED(load)(void *memory, size_t size)
 {
 	const DOUBLES *a = memory;
 
-	SWEEP(i, size / VECTOR_BYTES) {
+	SWEEP(i, size / VECTOR_BYTES)
+	{
 		DOUBLES value = a[i];
 
 		OPAQUE(value);
@@ -96,7 +98,7 @@ TARGET static uint64_t NAMED(update)(void *memory, size_t size)
 
 	OPAQUE(factor);
 	SWEEP(i, size / VECTOR_BYTES)
-		a[i] *= factor;
+	a[i] *= factor;
 	return 2 * size;
 }
 
@@ -106,7 +108,7 @@ TARGET static uint64_t NAMED(axpy)(void *memory, size_t size)
 	DOUBLES *a = memory, *b = a + count, factor = (DOUBLES){ 0 } + 0.5;
 
 	SWEEP(i, count)
-		a[i] += factor * b[i];
+	a[i] += factor * b[i];
 	return size + size / 2;
 }
 

@@ -73,7 +73,7 @@ static bool portable_runs_here(void)
 
 const struct kernel_set *const kernel_sets[] = {
 #ifdef __x86_64__
-	&avx512_set, &avx2_set, &avx_set,
+	&avx512_set,   &avx2_set, &avx_set,
 #endif
 #ifdef __aarch64__
 	&neon_set,

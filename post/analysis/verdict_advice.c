@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What to do about a verdict. Each piece of advice quotes the figure that calls for it. */
+#include "post/analysis/verdict_rules.h"
+#include "post/support/memory.h"
+
+struct adviser {
+	struct verdict *verdict;
+	const struct evidence *evidence;
+};
+
+/* The text is the figure's lead-in, the figure, and what follows. */
+static void advise(const struct adviser *adviser, enum metric metric, const char *before,
+		   const char *after)
+{
+	const struct evidence *evidence = adviser->evidence;
+	struct verdict *verdict = adviser->verdict;
+
+	if (verdict->advice_count == VERDICT_ADVICE_MAX || !figure_known(&evidence->of[metric]))
+		return;
+	verdict->advice[verdict->advice_count++] =
+		(struct advice){ metric, FORMAT(evidence->arena, "%s %s%s", before,
+						evidence_quote_metric(evidence, metric), after) };
+}
+
+static void on_memory(const struct adviser *adviser)
+{
+	const struct evidence *evidence = adviser->evidence;
+	const struct model *model = evidence->model;
+	const struct figure *intensity = &evidence->of[METRIC_ARITHMETIC_INTENSITY];
+	const char *reuse = "fuse loops, block for the cache, or use smaller types.";
+
+	if (evidence->sockets_at_roof &&
+	    surely_below(&evidence->roofs->job.bandwidth_share, AT_MEMORY_ROOF))
+		advise(adviser, METRIC_DRAM_BYTES_PER_SECOND, "The",
+		       model->sockets[evidence->busiest_socket]->shared
+			       ? " compete with other jobs on the socket: ask for whole sockets or nodes."
+			       : " fall unevenly on the sockets: bind ranks and threads, and let each thread initialise the data that it uses.");
+	if (figure_known(intensity) && figure_known(&evidence->ridge) &&
+	    intensity->value < evidence->ridge.value)
+		advise(adviser, METRIC_ARITHMETIC_INTENSITY, "At",
+		       FORMAT(evidence->arena,
+			      " (the roofs meet at %s), only moving fewer bytes helps: %s",
+			      quantity(evidence->ridge.value, UNIT_RATIO).text, reuse));
+	else
+		advise(adviser, METRIC_DRAM_BYTES, "Move fewer than",
+		       FORMAT(evidence->arena, ": %s", reuse));
+}
+
+static void on_compute(const struct adviser *adviser)
+{
+	const struct evidence *evidence = adviser->evidence;
+
+	if (surely_reaches(&evidence->of[METRIC_SCALAR_SHARE], MOSTLY_SCALAR))
+		advise(adviser, METRIC_SCALAR_SHARE, "Scalar instructions do",
+		       " of the FLOPs: build with -O3 and this processor's -march, and read the compiler's vectorisation report.");
+	else if (surely_reaches(&evidence->roofs->job.compute_share, AT_COMPUTE_ROOF))
+		advise(adviser, METRIC_FLOPS_PER_SECOND, "At",
+		       " tuning has little left to give: use more cores, a lower precision or a method with fewer operations.");
+	else
+		advise(adviser, METRIC_FLOPS_PER_SECOND, "At",
+		       " the arithmetic units are mostly idle: look for loops that do not vectorise, divisions, and chains of dependent operations.");
+}
+
+static void on_loss(const struct adviser *adviser, const struct loss *loss)
+{
+	const struct model *model = adviser->evidence->model;
+	struct arena *arena = adviser->evidence->arena;
+
+	if (loss->kind == VERDICT_COMMUNICATION)
+		advise(adviser, METRIC_MPI_SHARE, "MPI takes",
+		       FORMAT(arena,
+			      " of the time%s%s: send fewer, larger messages, overlap them with work, or use fewer ranks.",
+			      model->call_count ? ", led by " : "",
+			      model->call_count ? model->calls[0].name : ""));
+	else if (loss->kind == VERDICT_SERIAL)
+		advise(adviser, loss->metric, "Serial code takes",
+		       " of the time: parallelise it, or run with more ranks and fewer threads.");
+	else if (loss->metric == METRIC_OPENMP_IMBALANCE)
+		advise(adviser, loss->metric, "OpenMP's imbalance is",
+		       ": try schedule(dynamic) or schedule(guided) in the regions that 'dramtally report --by region' shows.");
+	else
+		advise(adviser, loss->metric, "The ranks' load balance is",
+		       FORMAT(arena,
+			      ": spread the work more evenly%s; 'dramtally report --by rank' shows who has it.",
+			      model->slowest_count ? FORMAT(arena, ", starting with rank %d",
+							    model->slowest[0]->rank)
+						   : ""));
+}
+
+/* The one piece that is tied to a figure by its absence. */
+static void on_missing_counts(const struct adviser *adviser, enum metric metric)
+{
+	struct verdict *verdict = adviser->verdict;
+
+	verdict->advice[verdict->advice_count++] = (struct advice){
+		metric,
+		"For the missing counts, run the same command under 'dramtally simulate' (after the launcher), or see 'dramtally check'."
+	};
+}
+
+static void on_unknown(const struct adviser *adviser)
+{
+	const struct evidence *evidence = adviser->evidence;
+	const struct figure *bytes = &evidence->of[METRIC_DRAM_BYTES_PER_SECOND];
+	const struct roof_set *roofs = &evidence->roofs->job;
+
+	if (evidence->model->job.simulated) {
+		advise(adviser, METRIC_DRAM_BYTES, "To turn",
+		       " into a rate, run the same command under 'dramtally run', from the same folder.");
+		return;
+	}
+	if (!figure_known(bytes))
+		on_missing_counts(adviser, METRIC_DRAM_BYTES);
+	else if (!figure_known(&evidence->of[METRIC_FLOPS]))
+		on_missing_counts(adviser, METRIC_FLOPS);
+	else if (bytes->bound == BOUND_LOWER)
+		advise(adviser, METRIC_DRAM_BYTES_PER_SECOND, "The bandwidth is known only as",
+		       ": 'dramtally check' says how to get at the memory controllers.");
+	if (!figure_known(&roofs->of[ROOF_BANDWIDTH]) || !figure_known(&roofs->compute))
+		advise(adviser,
+		       figure_known(bytes) ? METRIC_DRAM_BYTES_PER_SECOND : METRIC_FLOPS_PER_SECOND,
+		       "To see whether",
+		       " is much, run 'dramtally calibrate' once on a node of this kind.");
+}
+
+static void on_none(const struct adviser *adviser)
+{
+	const struct evidence *evidence = adviser->evidence;
+	struct figure peak = figure_ratio(&evidence->of[METRIC_PEAK_DRAM_BYTES_PER_SECOND],
+					  &evidence->roofs->job.of[ROOF_BANDWIDTH]);
+
+	if (surely_reaches(&peak, AT_MEMORY_ROOF))
+		advise(adviser, METRIC_PEAK_DRAM_BYTES_PER_SECOND, "The peak of",
+		       " is near the roof, so some phases are bound by memory: 'dramtally report --by time' shows when.");
+	if (!surely_below(&evidence->running, MOSTLY_RUNNING))
+		advise(adviser, METRIC_DRAM_BYTES_PER_SECOND, "Busy cores at only",
+		       " point to memory latency, branches or integer work: look for strided and indirect access in the hot loops.");
+}
+
+static void on_idle_cores(const struct adviser *adviser)
+{
+	const struct evidence *evidence = adviser->evidence;
+
+	if (surely_below(&evidence->running, MOSTLY_RUNNING))
+		advise(adviser, METRIC_CPU_SECONDS, "The job used",
+		       FORMAT(evidence->arena,
+			      " of its cores' %s: look for I/O, sleeps, or other programs on the same cores.",
+			      quantity(evidence->model->job.core_seconds, UNIT_SECONDS).text));
+}
+
+static void on_hot_spot(const struct adviser *adviser)
+{
+	const struct model *model = adviser->evidence->model;
+
+	if (!model->function_count)
+		advise(adviser, METRIC_CPU_SECONDS, "To see where the",
+		       " of CPU time go, add --functions to 'dramtally run'.");
+}
+
+void verdict_advise(struct verdict *verdict, const struct evidence *evidence)
+{
+	const struct adviser adviser = { verdict, evidence };
+	enum verdict_kind kind = verdict->kind;
+
+	if (kind == VERDICT_MEMORY)
+		on_memory(&adviser);
+	else if (kind == VERDICT_COMPUTE)
+		on_compute(&adviser);
+	else if (kind == VERDICT_UNKNOWN)
+		on_unknown(&adviser);
+	else if (kind == VERDICT_NONE)
+		on_none(&adviser);
+	if (evidence->model->job.simulated)
+		return;
+
+	FOR_EACH(loss, evidence->losses, LOSS_COUNT)
+		if (surely_reaches(&loss->share, LOSS_WORTH_ADVICE))
+			on_loss(&adviser, loss);
+	if (kind == VERDICT_NONE || kind == VERDICT_UNKNOWN)
+		on_idle_cores(&adviser);
+	if (kind != VERDICT_UNKNOWN && kind != VERDICT_COMMUNICATION && kind != VERDICT_IMBALANCE)
+		on_hot_spot(&adviser);
+}
