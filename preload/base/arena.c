@@ -47,6 +47,17 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 	return block->data + block->used - bytes;
 }
 
+/* The room is the count rounded up to a power of two, so it need not be stored. */
+void *arena_make_room(struct arena *arena, void *items, size_t count, size_t size)
+{
+	void *larger;
+
+	if (count & (count - 1))
+		return items;
+	larger = arena_alloc(arena, count ? 2 * count : 1, size);
+	return larger && count ? memcpy(larger, items, count * size) : larger;
+}
+
 void *arena_copy(struct arena *arena, const void *data, size_t size)
 {
 	void *copy = arena_alloc(arena, size, 1);

@@ -18,6 +18,12 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 
+/*
+ * Makes room for one more item in an array that has only ever grown this way. Returns the array,
+ * which may have moved, or NULL.
+ */
+void *arena_make_room(struct arena *arena, void *items, size_t count, size_t size);
+
 void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include "preload/base/build_id.h"
 #include "preload/base/text.h"
 #include "preload/runtime/guest.h"
 #include "preload/runtime/runtime.h"
@@ -27,15 +28,6 @@ void loader_before_fork(void)
 void loader_after_fork(void)
 {
 	pthread_mutex_unlock(&fork_guard);
-}
-
-bool loader_object_holds(const struct dl_phdr_info *object, uintptr_t address)
-{
-	FOR_EACH(segment, object->dlpi_phdr, object->dlpi_phnum)
-		if (segment->p_type == PT_LOAD &&
-		    address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-			return true;
-	return false;
 }
 
 /* A failed look-up must not show in the application's next dlerror(). */
@@ -68,7 +60,7 @@ static int list_later_object(struct dl_phdr_info *object, size_t size, void *arg
 	struct name *name;
 
 	if (!list->past_ours) {
-		list->past_ours = loader_object_holds(object, (uintptr_t)list_later_object);
+		list->past_ours = object_holds(object, (uintptr_t)list_later_object);
 		return 0;
 	}
 	name = ARENA_NEW(&list->arena, struct name, 1);

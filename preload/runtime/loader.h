@@ -2,7 +2,6 @@
 #pragma once
 
 #include <link.h>
-#include <stdbool.h>
 
 /*
  * Our own threads never call dlsym() or dladdr(): a library's constructor may be waiting for them
@@ -13,8 +12,6 @@
 int loader_for_each(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument);
 void loader_before_fork(void);
 void loader_after_fork(void);
-
-bool loader_object_holds(const struct dl_phdr_info *object, uintptr_t address);
 
 /* The next definition in the global scope alone, which is quick when there is none. */
 void *loader_next_global(const char *name);

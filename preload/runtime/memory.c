@@ -13,12 +13,13 @@ static struct arena arena;
 void *runtime_alloc(size_t size)
 {
 	KEEP_ERRNO;
+	size_t alignment = size >= CACHE_LINE ? CACHE_LINE : 1;
 	char *memory;
 
 	pthread_mutex_lock(&lock);
-	memory = arena_alloc(&arena, roundup(size, CACHE_LINE) + CACHE_LINE, 1);
+	memory = arena_alloc(&arena, roundup(size, alignment) + alignment - 1, 1);
 	pthread_mutex_unlock(&lock);
-	return memory ? memory + -(uintptr_t)memory % CACHE_LINE : NULL;
+	return memory ? memory + -(uintptr_t)memory % alignment : NULL;
 }
 
 void memory_forked(void)

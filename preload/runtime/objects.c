@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/runtime/objects.h"
 
+#include "preload/base/build_id.h"
 #include "preload/base/maps.h"
 #include "preload/base/text.h"
 #include "preload/runtime/loader.h"
-
-#define BUILD_ID_BYTES_MAX 64
 
 struct object {
 	struct object *next;
@@ -16,25 +15,6 @@ struct object {
 	struct dump_object names;
 	int32_t index; /* in the totals that are being made, or -1 */
 };
-
-static void format_build_id(char *text, const struct dl_phdr_info *info, const ElfW(Phdr) * segment)
-{
-	const unsigned char *at = (const unsigned char *)(info->dlpi_addr + segment->p_vaddr);
-	const unsigned char *end = at + segment->p_memsz;
-	size_t alignment = segment->p_align == 8 ? 8 : 4;
-
-	while (at + sizeof(ElfW(Nhdr)) <= end) {
-		const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
-		const unsigned char *id = at + roundup(sizeof(*note) + note->n_namesz, alignment);
-
-		at = id + roundup(note->n_descsz, alignment);
-		if (at > end || note->n_type != NT_GNU_BUILD_ID ||
-		    note->n_namesz != sizeof("GNU") || memcmp(note + 1, "GNU", sizeof("GNU")) != 0)
-			continue;
-		for (size_t i = 0; i < MIN(note->n_descsz, BUILD_ID_BYTES_MAX); i++)
-			snprintf(text + 2 * i, 3, "%02x", id[i]);
-	}
-}
 
 static void name_object(struct object *object, const char *loaded_as, const char *build_id,
 			struct arena *arena)
@@ -51,18 +31,16 @@ static int add_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
 	struct objects *objects = argument;
 	struct object found = { .bias = info->dlpi_addr, .start = UINTPTR_MAX, .index = -1 };
-	char build_id[2 * BUILD_ID_BYTES_MAX + 1] = "";
+	char build_id[BUILD_ID_TEXT_BYTES];
 	struct object **link = &objects->first;
 
 	FOR_EACH(segment, info->dlpi_phdr, info->dlpi_phnum) {
-		if (segment->p_type == PT_NOTE &&
-		    loader_object_holds(info, found.bias + segment->p_vaddr))
-			format_build_id(build_id, info, segment);
 		if (segment->p_type != PT_LOAD)
 			continue;
 		found.start = MIN(found.start, found.bias + segment->p_vaddr);
 		found.end = MAX(found.end, found.bias + segment->p_vaddr + segment->p_memsz);
 	}
+	build_id_of_object(info, build_id);
 	found.identity = hash_text(hash_text(found.start, info->dlpi_name), build_id);
 	for (; *link; link = &(*link)->next)
 		if ((*link)->identity == found.identity)
@@ -95,19 +73,35 @@ const char *objects_program_build_id(const struct objects *objects)
 	return objects->first ? objects->first->names.build_id : "";
 }
 
-void objects_begin_totals(struct objects *objects, struct totals *totals)
+void objects_begin_totals(struct objects *objects)
 {
 	objects_refresh(objects);
 	for (struct object *object = objects->first; object; object = object->next)
 		object->index = -1;
-	totals->process->objects = ARENA_NEW(totals->arena, struct dump_object, objects->count);
-	totals->process->object_count = 0;
+}
+
+int32_t objects_add(struct totals *totals, const char *path, const char *build_id)
+{
+	struct dump_process *process = totals->process;
+	size_t count = process->object_count;
+	struct dump_object *list;
+
+	if (!path || !build_id || count == DUMP_OBJECTS_MAX)
+		return -1;
+	FOR_EACH(known, process->objects, count)
+		if (text_equal(known->path, path) && text_equal(known->build_id, build_id))
+			return (int32_t)(known - process->objects);
+	list = arena_make_room(totals->arena, process->objects, count, sizeof(*list));
+	if (!list)
+		return -1;
+	list[count] = (struct dump_object){ path, build_id };
+	process->objects = list;
+	return (int32_t)process->object_count++;
 }
 
 struct dump_place objects_locate(struct objects *objects, struct totals *totals, uintptr_t address)
 {
 	const struct dump_place nowhere = { -1, address };
-	struct dump_process *process = totals->process;
 	struct object *holder = NULL;
 
 	for (struct object *object = objects->first; object; object = object->next) {
@@ -118,11 +112,9 @@ struct dump_place objects_locate(struct objects *objects, struct totals *totals,
 			return nowhere;
 		holder = object;
 	}
-	if (!holder || !process->objects)
+	if (holder && holder->index < 0)
+		holder->index = objects_add(totals, holder->names.path, holder->names.build_id);
+	if (!holder || holder->index < 0)
 		return nowhere;
-	if (holder->index < 0) {
-		holder->index = (int32_t)process->object_count;
-		process->objects[process->object_count++] = holder->names;
-	}
 	return (struct dump_place){ holder->index, address - holder->bias };
 }

@@ -16,6 +16,7 @@ void objects_refresh(struct objects *objects);
 
 const char *objects_program_build_id(const struct objects *objects);
 
-/* Starts an empty list of objects in the totals, for objects_locate() to add to. */
-void objects_begin_totals(struct objects *objects, struct totals *totals);
+/* New totals are being gathered, whose list of objects is empty. */
+void objects_begin_totals(struct objects *objects);
+int32_t objects_add(struct totals *totals, const char *path, const char *build_id);
 struct dump_place objects_locate(struct objects *objects, struct totals *totals, uintptr_t address);

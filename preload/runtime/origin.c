@@ -50,12 +50,13 @@ const char *origin_program(void)
 	return path;
 }
 
-/* By the file that runs, the name it was given, or the script that it interprets. */
-bool origin_is_excluded(const struct settings *settings)
+/* Our own programs; and by the file that runs, the name it was given, or the script it runs. */
+static bool is_excluded(const struct settings *settings)
 {
 	const char *executed = (const char *)getauxval(AT_EXECFN);
 
-	return settings_excludes(settings, origin_program()) ||
+	return text_starts_with(text_base_name(origin_program()), "dramtally") ||
+	       settings_excludes(settings, origin_program()) ||
 	       settings_excludes(settings, program_invocation_name) ||
 	       (executed && settings_excludes(settings, executed));
 }
@@ -70,7 +71,7 @@ static int gather(void)
 	/* Another library's constructor may start a team before ours has run. */
 	origin_remember(1, &program_invocation_name);
 	settings_load(settings, &arena);
-	if (settings->disable || origin_is_excluded(settings))
+	if (settings->disable || is_excluded(settings))
 		return -ECANCELED;
 	if (settings->dir[0] != '/' && directory[0])
 		settings->dir =

@@ -16,7 +16,6 @@ void origin_remember(int argc, char **argv);
 
 /* The program's path. */
 const char *origin_program(void);
-bool origin_is_excluded(const struct settings *settings);
 
 /* Gathers the rest, the first time. NULL if the settings say not to record this process. */
 struct origin *origin_get(void);

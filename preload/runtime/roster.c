@@ -56,6 +56,8 @@ void roster_init(struct roster *roster, const struct plan *plan, const struct se
 	FOR_EACH(source, sources_first(), MIN(sources_count(), SOURCES_MAX))
 		if ((*source)->start(plan, settings))
 			roster->sources[roster->source_count++] = *source;
+	FOR_EACH(source, roster->sources, roster->source_count)
+		roster->quick_tick_ns = MAX(roster->quick_tick_ns, (*source)->tick_ns);
 	roster->opens_at_birth = roster->source_count > 0;
 }
 
@@ -298,6 +300,17 @@ void roster_tick(struct roster *roster)
 		if (slot->tracked->state == TRACK_WAITING)
 			open_counters(roster, slot);
 	}
+}
+
+uint64_t roster_quick_tick(struct roster *roster)
+{
+	if (!roster->quick_tick_ns || clock_now() < roster->quick_tick_at_ns)
+		return roster->quick_tick_at_ns;
+	SOURCES_CALL(roster, tick);
+	FOR_EACH_SLOT(slot)
+		if (is_open(slot) && slot->tracked->state == TRACK_COUNTING)
+			THREAD_SOURCES_CALL(roster, slot->tracked, tick_thread);
+	return roster->quick_tick_at_ns = clock_now() + roster->quick_tick_ns;
 }
 
 void roster_end(struct roster *roster, uint64_t end_ns)

@@ -14,8 +14,10 @@ struct roster {
 	struct placement placement;
 	const struct source *sources[SOURCES_MAX];
 	size_t source_count;
+	uint64_t quick_tick_ns;
 	uint64_t window_begin_ns; /* 0 before the window */
-	bool is_frozen;		  /* after it */
+	uint64_t quick_tick_at_ns;
+	bool is_frozen; /* after it */
 
 	/* Threads that ended in the window: the first each on its own, and the rest pooled. */
 	struct dump_thread *past;
@@ -43,6 +45,8 @@ void roster_sweep(struct roster *roster);
 uint64_t roster_begin(struct roster *roster);
 /* Reads every thread, and looks where it runs. */
 void roster_tick(struct roster *roster);
+/* Serves the sources that want ticks of their own. Returns when to do so again, or 0. */
+uint64_t roster_quick_tick(struct roster *roster);
 /* Closes the window: the threads' records stay as they are now. */
 void roster_end(struct roster *roster, uint64_t end_ns);
 /* Lets go of every thread, for a sampler that is ending. */

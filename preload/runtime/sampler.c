@@ -56,6 +56,8 @@ static uint64_t consider_self_start(struct recording *recording, uint64_t born_n
 /* Returns when to come back. "tick_at" is 0 while there is nothing to read. */
 static uint64_t do_rounds(struct recording *recording, uint64_t born_ns, uint64_t *tick_at)
 {
+	uint64_t quick_tick_at;
+
 	if (recording->prepares_early)
 		recording_prepare(recording);
 	roster_sweep(&recording->roster);
@@ -69,7 +71,11 @@ static uint64_t do_rounds(struct recording *recording, uint64_t born_ns, uint64_
 		tick(recording);
 		*tick_at = 0;
 	}
-	return *tick_at = *tick_at ? *tick_at : next_tick_ns(recording);
+	if (!*tick_at)
+		*tick_at = next_tick_ns(recording);
+	quick_tick_at =
+		recording->window == WINDOW_OPEN ? roster_quick_tick(&recording->roster) : 0;
+	return quick_tick_at ? MIN(quick_tick_at, *tick_at) : *tick_at;
 }
 
 static void sample_on(void *argument)

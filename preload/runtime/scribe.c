@@ -65,13 +65,13 @@ static int write_frames(struct scribe *scribe, struct desk *desk)
 	return err < 0 ? err : samples_err;
 }
 
-static void note_failure(struct scribe *scribe, int err)
+static void note_failure(struct scribe *scribe, const struct desk *desk, int err)
 {
 	if (scribe->trouble)
 		return;
 	text_format(scribe->trouble_text, sizeof(scribe->trouble_text),
-		    "cannot write the dump in %s (%s): set DRAMTALLY_DIR to another folder",
-		    scribe->origin->settings.dir, strerror(-err));
+		    "cannot write %s (%s): set DRAMTALLY_DIR to another folder", desk->path,
+		    strerror(-err));
 	scribe->trouble = scribe->trouble_text;
 }
 
@@ -108,7 +108,7 @@ static void write_on(void *argument)
 
 		scribe->busy_since_ns = clock_now();
 		if (is_due && (err = write_frames(scribe, &desk)) < 0)
-			note_failure(scribe, err);
+			note_failure(scribe, &desk, err);
 		if (stopping || !has_own_table)
 			close_dump(&desk);
 		scribe->busy_since_ns = 0;

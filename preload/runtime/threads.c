@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include "preload/base/build_id.h"
 #include "preload/base/clock.h"
 #include "preload/base/text.h"
 #include "preload/runtime/guest.h"
@@ -216,7 +217,7 @@ static int classify_owner(struct dl_phdr_info *object, size_t size, void *addres
 		"libfabric", "libpsm",	"libhcoll", "mca_",
 	};
 
-	if (!loader_object_holds(object, (uintptr_t)address))
+	if (!object_holds(object, (uintptr_t)address))
 		return 0;
 	FOR_EACH(library, libraries, ARRAY_SIZE(libraries))
 		if (text_starts_with(text_base_name(object->dlpi_name), *library))

@@ -44,8 +44,9 @@ static void add_tenures(const struct election *election, struct totals *totals)
 
 void totals_gather(struct recording *recording, struct dump_process *process)
 {
-	struct gathering gathering = { { process, &recording->scratch, locate, add_note },
-				       recording };
+	struct gathering gathering = {
+		{ process, &recording->scratch, locate, objects_add, add_note }, recording
+	};
 	const char *complaint = recording->origin->settings.complaint;
 	struct totals *totals = &gathering.totals;
 
@@ -56,7 +57,7 @@ void totals_gather(struct recording *recording, struct dump_process *process)
 	process->notes = ARENA_NEW(totals->arena, struct note, NOTES_MAX);
 	if (complaint)
 		add_note(totals, "bad_setting", complaint);
-	objects_begin_totals(&recording->objects, totals);
+	objects_begin_totals(&recording->objects);
 	process->build_id = objects_program_build_id(&recording->objects);
 	roster_describe(&recording->roster, totals, process->end_ns);
 	add_tenures(&recording->election, totals);

@@ -13,6 +13,8 @@ struct totals {
 	struct arena *arena; /* lasts until the totals are encoded */
 	/* The object, added to process->objects if new, and the place in it. */
 	struct dump_place (*locate)(struct totals *totals, uintptr_t address);
+	/* The index of this object in process->objects, where it is added if new; or -1. */
+	int32_t (*add_object)(struct totals *totals, const char *path, const char *build_id);
 	void (*add_note)(struct totals *totals, const char *code, const char *message);
 };
 
@@ -39,6 +41,11 @@ struct source {
 	void (*settle_thread)(void *state, struct dump_counts *counts);
 	void (*close_thread)(void *state);
 
+	/* For a source that cannot wait a second: tick(), then tick_thread() for each thread. */
+	uint64_t tick_ns;
+	void (*tick)(void);
+	void (*tick_thread)(void *state);
+
 	/* The window opens, or opens anew: forget what is held for describe(). */
 	void (*begin)(void);
 	/* The window has closed: hold on to what describe() would give now. */
@@ -47,6 +54,6 @@ struct source {
 };
 
 /* Enters a source into the library, so that an optional one is just a file to leave out. */
-#define DEFINE_SOURCE(source)                            \
-	static const struct source *const source##_entry \
-		__attribute__((used, section("dramtally_sources"))) = &(source)
+#define DEFINE_SOURCE(name)                            \
+	static const struct source *const name##_entry \
+		__attribute__((used, section("dramtally_sources"))) = &(name)

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/base/build_id.h"
+
+#include <string.h>
+
+#include "preload/base/macro.h"
+
+static void search_notes(const unsigned char *at, size_t size, size_t alignment, char *text)
+{
+	const unsigned char *end = at + size;
+
+	while (at + sizeof(ElfW(Nhdr)) <= end) {
+		const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
+		const unsigned char *id = at + roundup(sizeof(*note) + note->n_namesz, alignment);
+
+		at = id + roundup(note->n_descsz, alignment);
+		if (at > end || note->n_type != NT_GNU_BUILD_ID ||
+		    note->n_namesz != sizeof("GNU") || memcmp(note + 1, "GNU", sizeof("GNU")) != 0)
+			continue;
+		for (size_t i = 0; i < MIN(note->n_descsz, BUILD_ID_TEXT_BYTES / 2); i++)
+			snprintf(text + 2 * i, 3, "%02x", id[i]);
+	}
+}
+
+void build_id_of_object(const struct dl_phdr_info *object, char text[BUILD_ID_TEXT_BYTES])
+{
+	text[0] = '\0';
+	FOR_EACH(segment, object->dlpi_phdr, object->dlpi_phnum) {
+		uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+
+		if (segment->p_type == PT_NOTE && object_holds(object, start))
+			search_notes((const unsigned char *)start, segment->p_memsz,
+				     segment->p_align == 8 ? 8 : 4, text);
+	}
+}
+
+bool object_holds(const struct dl_phdr_info *object, uintptr_t address)
+{
+	FOR_EACH(segment, object->dlpi_phdr, object->dlpi_phnum)
+		if (segment->p_type == PT_LOAD &&
+		    address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+			return true;
+	return false;
+}
