@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Small MPI programs, one for each first argument. */
+#include <mpi.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/programs/pause.h"
+
+static int rank;
+static char *program;
+
+/* The ranks work for 400 and 1,200 ms. */
+static void imbalance(void)
+{
+	pause_ms(rank == 0 ? 400 : 1200);
+	MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* They work for 600 ms each, but one after the other. */
+static void take_turns(void)
+{
+	for (int turn = 0; turn < 2; turn++) {
+		if (turn == rank)
+			pause_ms(600);
+		MPI_Barrier(MPI_COMM_WORLD);
+	}
+}
+
+static void *send_to_self(void *tag)
+{
+	int out[3] = { 0 }, in[3];
+
+	for (int i = 0; i < 5000; i++)
+		MPI_Sendrecv(out, 3, MPI_INT, 0, *(int *)tag, in, 3, MPI_INT, 0, *(int *)tag, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+	return NULL;
+}
+
+/* Two rounds of four threads, so that the second can take over the records of the first. */
+static void threads(void)
+{
+	int tags[] = { 0, 1, 2, 3 };
+	pthread_t ids[4];
+
+	for (int round = 0; round < 2; round++) {
+		for (int i = 0; i < 4; i++)
+			pthread_create(&ids[i], NULL, send_to_self, &tags[i]);
+		for (int i = 0; i < 4; i++)
+			pthread_join(ids[i], NULL);
+	}
+}
+
+static void spawn(void)
+{
+	char *arguments[] = { (char[]){ "spawn" }, NULL };
+	MPI_Comm other;
+	int number = 7;
+
+	MPI_Comm_get_parent(&other);
+	if (other == MPI_COMM_NULL) {
+		MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other, MPI_ERRCODES_IGNORE);
+		MPI_Send(&number, 1, MPI_INT, 0, 0, other);
+	} else {
+		MPI_Recv(&number, 1, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
+	}
+	MPI_Comm_disconnect(&other);
+}
+
+static jmp_buf recovery;
+
+static void recover(MPI_Comm *comm, int *error, ...)
+{
+	longjmp(recovery, 1);
+}
+
+/* Leaves a call as an exception would. */
+static void jump(void)
+{
+	MPI_Errhandler handler;
+
+	MPI_Comm_create_errhandler(recover, &handler);
+	MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+	if (setjmp(recovery) == 0)
+		MPI_Send(&rank, 1, MPI_INT, 99, 0, MPI_COMM_WORLD);
+	MPI_Barrier(MPI_COMM_WORLD);
+	pause_ms(500);
+	MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void hang(void)
+{
+	MPI_Recv(&rank, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void barrier(void)
+{
+	MPI_Barrier(MPI_COMM_WORLD);
+}
+
+#ifdef SESSIONS
+/* Two sessions, and no MPI_Init. */
+static int sessions(void)
+{
+	MPI_Session open[2];
+
+	for (int i = 0; i < 2; i++) {
+		double value = 1;
+		MPI_Group group;
+		MPI_Comm comm;
+
+		MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &open[i]);
+		MPI_Group_from_session_pset(open[i], "mpi://WORLD", &group);
+		MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+		MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, comm);
+		MPI_Comm_free(&comm);
+		MPI_Group_free(&group);
+	}
+	return MPI_Session_finalize(&open[0]) || MPI_Session_finalize(&open[1]);
+}
+#endif
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*play)(void);
+	} scenes[] = {
+		{ "imbalance", imbalance }, { "take-turns", take_turns }, { "threads", threads },
+		{ "spawn", spawn }, { "jump", jump }, { "hang", hang }, { "barrier", barrier },
+	};
+	int level;
+
+#ifdef SESSIONS
+	return sessions();
+#endif
+	program = argv[0];
+	MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	for (size_t i = 0; i < sizeof(scenes) / sizeof(scenes[0]); i++)
+		if (strcmp(argv[1], scenes[i].name) == 0)
+			scenes[i].play();
+	return MPI_Finalize();
+}
