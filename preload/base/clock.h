@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/types.h>
 #include <time.h>
 
 #define NS_PER_MS UINT64_C(1000000)
@@ -20,6 +21,12 @@ static inline uint64_t clock_ns(clockid_t clock)
 static inline uint64_t clock_now(void)
 {
 	return clock_ns(CLOCK_MONOTONIC);
+}
+
+static inline uint64_t clock_thread_cpu_ns(pid_t tid)
+{
+	/* The kernel's encoding, which pthread_getcpuclockid() offers only for a pthread_t. */
+	return clock_ns((clockid_t)(~(unsigned int)tid << 3 | 6));
 }
 
 static inline struct timespec clock_timespec(uint64_t ns)

@@ -27,12 +27,6 @@ int procfs_last_cpu(pid_t tid)
 	return (int)stat_field(tid, STAT_PROCESSOR);
 }
 
-uint64_t procfs_thread_cpu_ns(pid_t tid)
-{
-	/* The kernel's encoding, which pthread_getcpuclockid() offers only for a pthread_t. */
-	return clock_ns((clockid_t)(~(unsigned int)tid << 3 | 6));
-}
-
 uint64_t procfs_lineage(void)
 {
 	int64_t birth[] = { getpid(), stat_field(getpid(), STAT_START_TIME) };

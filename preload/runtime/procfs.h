@@ -11,9 +11,6 @@
 /* Where a thread last ran, or -1. */
 int procfs_last_cpu(pid_t tid);
 
-/* A thread's CPU time; 0 if it is gone. */
-uint64_t procfs_thread_cpu_ns(pid_t tid);
-
 /* A number that tells this process from any other of this boot, and that exec keeps. */
 uint64_t procfs_lineage(void);
 

@@ -101,7 +101,7 @@ static void read_thread(struct roster *roster, struct thread_slot *slot)
 	struct tracked_thread *tracked = slot->tracked;
 	struct dump_counts *counts = &tracked->record.counts;
 	uint64_t clock = slot->state == SLOT_ENDED ? slot->final_cpu_ns
-						   : procfs_thread_cpu_ns(slot->thread.tid);
+						   : clock_thread_cpu_ns(slot->thread.tid);
 	uint64_t cpu_ns = clock - MIN(clock, tracked->cpu_clock_ns);
 
 	tracked->cpu_clock_ns += cpu_ns;
@@ -223,7 +223,7 @@ static void admit(struct roster *roster, struct thread_slot *slot, bool is_alive
 
 	start_afresh(tracked);
 	tracked->state = TRACK_WAITING;
-	tracked->cpu_clock_ns = slot->born_ns ? 0 : procfs_thread_cpu_ns(slot->thread.tid);
+	tracked->cpu_clock_ns = slot->born_ns ? 0 : clock_thread_cpu_ns(slot->thread.tid);
 	if (is_alive && roster->opens_at_birth)
 		open_counters(roster, slot);
 }
@@ -307,9 +307,6 @@ uint64_t roster_quick_tick(struct roster *roster)
 	if (!roster->quick_tick_ns || clock_now() < roster->quick_tick_at_ns)
 		return roster->quick_tick_at_ns;
 	SOURCES_CALL(roster, tick);
-	FOR_EACH_SLOT(slot)
-		if (is_open(slot) && slot->tracked->state == TRACK_COUNTING)
-			THREAD_SOURCES_CALL(roster, slot->tracked, tick_thread);
 	return roster->quick_tick_at_ns = clock_now() + roster->quick_tick_ns;
 }
 

@@ -41,10 +41,9 @@ struct source {
 	void (*settle_thread)(void *state, struct dump_counts *counts);
 	void (*close_thread)(void *state);
 
-	/* For a source that cannot wait a second: tick(), then tick_thread() for each thread. */
+	/* For a source that cannot wait a second between calls. */
 	uint64_t tick_ns;
 	void (*tick)(void);
-	void (*tick_thread)(void *state);
 
 	/* The window opens, or opens anew: forget what is held for describe(). */
 	void (*begin)(void);
