@@ -18,6 +18,7 @@ struct dump_job {
 	const char *account;
 	const char *partition;
 	const char *name;
+	const char *run; /* the id made by the "dramtally run" that waits for this launch */
 };
 
 extern const struct wire_layout dump_job_layout;

@@ -101,7 +101,7 @@ static const char *folder_name(const char *text, struct arena *arena)
 static int copy_texts(struct dump_job *job, struct arena *arena)
 {
 	const char **texts[] = { &job->cluster, &job->array_job, &job->array_task, &job->user,
-				 &job->account, &job->partition, &job->name };
+				 &job->account, &job->partition, &job->name,	   &job->run };
 
 	FOR_EACH(text, texts, ARRAY_SIZE(texts)) {
 		**text = arena_printf(arena, "%.*s", TEXT_BYTES_MAX, **text ? **text : "");
@@ -119,7 +119,9 @@ int identity_find_job(struct dump_job *job, struct arena *arena)
 	struct launch_names launch;
 	bool is_launched = launcher_find_names(&launch);
 
-	*job = (struct dump_job){ .scheduler = "", .step = is_launched ? launch.step : "0" };
+	*job = (struct dump_job){ .scheduler = "",
+				  .run = run,
+				  .step = is_launched ? launch.step : "0" };
 	if (!scheduler_describe_job(job, arena))
 		job->id = run ? run : is_launched ? launch.job : id_of_lone_process();
 	else if (!is_launched)

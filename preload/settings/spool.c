@@ -6,12 +6,10 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "preload/base/clock.h"
 #include "preload/base/text.h"
 #include "preload/settings/words.h"
 
-#define NUMBERED_NAMES 16
-#define NAMES_TRIED (NUMBERED_NAMES + 4)
+#define NAMES_FOR_ALL_JOBS 16
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 bool spool_is_in_use(const struct settings *settings)
@@ -28,14 +26,17 @@ bool spool_is_in_use(const struct settings *settings)
 /* Opens a folder of the caller's own, made if need be. -EEXIST if another has the name. */
 static int open_own_folder(int parent, const char *name, mode_t mode)
 {
+	bool is_new = mkdirat(parent, name, 0700) == 0;
 	struct stat status;
 	int fd;
 
-	if (mkdirat(parent, name, 0700) < 0 && errno != EEXIST)
+	if (!is_new && errno != EEXIST)
 		return -errno;
-	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(status.st_mode) ||
-	    status.st_uid != geteuid())
-		return -EEXIST;
+	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return errno == ENOENT ? -EEXIST : -errno;
+	/* A file server that squashes users gives even a new folder to somebody else. */
+	if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+		return is_new ? -EPERM : -EEXIST;
 	/* The spool is sticky, so nobody else can swap the folder now. */
 	fd = openat(parent, name, FOLDER_FLAGS);
 	if (fd < 0)
@@ -45,8 +46,8 @@ static int open_own_folder(int parent, const char *name, mode_t mode)
 	return fd;
 }
 
-/* All nodes try the same names in turn; should those all be taken, one that cannot be foreseen. */
-static int open_user_folder(const char *spool, char *name, size_t size)
+/* All nodes try the same names in turn. There is no last one, so nobody can take them all. */
+static int open_user_folder(const char *spool, const char *job, char *name, size_t size)
 {
 	AUTO_CLOSE int parent = open(spool, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct stat status;
@@ -54,9 +55,9 @@ static int open_user_folder(const char *spool, char *name, size_t size)
 
 	if (parent < 0 || fstat(parent, &status) < 0)
 		return -errno;
-	for (unsigned int try = 0; fd == -EEXIST && try < NAMES_TRIED; try++) {
-		uint64_t suffix = try < NUMBERED_NAMES ?
-		try : clock_ns(CLOCK_REALTIME)
+	for (uint64_t try = 0; fd == -EEXIST; try++) {
+		uint64_t suffix = try < NAMES_FOR_ALL_JOBS ?
+		try : hash_text(try, job)
 			;
 
 		text_format(name, size, try ? "%u.%" PRIu64 : "%u", geteuid(), suffix);
@@ -95,7 +96,7 @@ int spool_create_dump(char path[PATH_MAX], const char *spool, const struct dump_
 		      const char *name)
 {
 	char user_name[64], shelf_name[NAME_MAX + 1];
-	AUTO_CLOSE int user = open_user_folder(spool, user_name, sizeof(user_name));
+	AUTO_CLOSE int user = open_user_folder(spool, job->id, user_name, sizeof(user_name));
 	AUTO_CLOSE int shelf = -1, job_folder = -1, step = -1;
 	int err;
 
