@@ -135,7 +135,8 @@ static int refuse_command(const struct command *command, const char *path, const
 	struct nearest nearest = { .typed = typed };
 
 	for (const struct command *const *sub = command->subcommands; *sub; sub++)
-		nearest_offer(&nearest, (*sub)->name);
+		if (!(*sub)->hidden)
+			nearest_offer(&nearest, (*sub)->name);
 	if (nearest.count)
 		return message_usage("unknown command '%s'; did you mean '%s %s'?", typed, path,
 				     nearest.names[0]);
@@ -158,6 +159,8 @@ static int run_command(const struct command *command, const char *path, char **w
 		help_print(stdout, command, path, arena);
 		return EXIT_SUCCESS;
 	}
+	if (count > command->most_operands && command_find_sub(command, words[0]))
+		return message_usage("options go after the command; write '%s %s' first", path, words[0]);
 	if (count > command->most_operands && command->subcommands)
 		return refuse_command(command, path, words[0]);
 	if (count > command->most_operands)
@@ -172,20 +175,29 @@ static int run_command(const struct command *command, const char *path, char **w
 	return EXIT_USAGE;
 }
 
+const struct command *command_find_sub(const struct command *command, const char *name)
+{
+	for (const struct command *const *sub = command->subcommands; sub && *sub; sub++)
+		if (text_equal(name, (*sub)->name))
+			return *sub;
+	return NULL;
+}
+
 int command_dispatch(const struct command *command, const char *path, char **words,
 		     struct arena *arena)
 {
-	if (!command->subcommands || !words[0] || words[0][0] == '-')
+	const struct command *sub;
+
+	if (!command->subcommands || !words[0])
 		return run_command(command, path, words, arena);
 	if (text_equal(words[0], "help")) {
 		wants_help = true;
 		return command_dispatch(command, path, words + 1, arena);
 	}
-	for (const struct command *const *sub = command->subcommands; *sub; sub++)
-		if (text_equal(words[0], (*sub)->name))
-			return command_dispatch(*sub, FORMAT(arena, "%s %s", path, words[0]),
-						words + 1, arena);
-	if (!command->most_operands)
+	sub = command_find_sub(command, words[0]);
+	if (sub)
+		return command_dispatch(sub, FORMAT(arena, "%s %s", path, sub->name), words + 1, arena);
+	if (!command->most_operands && words[0][0] != '-')
 		return refuse_command(command, path, words[0]);
 	return run_command(command, path, words, arena);
 }

@@ -92,6 +92,8 @@ struct command {
 	size_t most_operands;
 	bool operands_are_command; /* the first operand ends our options */
 
+	bool hidden; /* for the build and the shell, not for people */
+
 	/* Ends with NULL. A command that also has run() does that when none of these is named. */
 	const struct command *const *subcommands;
 
@@ -111,6 +113,9 @@ struct command {
 
 /* The command's options, its more_options and --help, as one table. */
 const struct command_option *command_options(const struct command *command, struct arena *arena);
+
+/* NULL if it has none of that name. */
+const struct command *command_find_sub(const struct command *command, const char *name);
 
 /*
  * Reads the words that follow the command's name, and runs it or one of its subcommands. The path

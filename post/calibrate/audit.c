@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/calibrate/audit.h"
+
+#include <math.h>
+
+#include "post/calibrate/tally.h"
+#include "post/calibrate/team.h"
+#include "post/support/memory.h"
+
+/* Long enough for multiplexed events to get many turns each. */
+#define BYTES_SECONDS 1.0
+#define FLOPS_SECONDS 0.4
+
+/* Multiplexing blurs FLOPs; page tables, directories and what stays in the cache blur bytes. */
+#define FLOPS_TOLERANCE 0.05
+#define BYTES_TOLERANCE 0.15
+#define ESTIMATE_TOLERANCE 0.25
+/* A bound may be far off on its own side, though not so far that it tells nothing. */
+#define BOUND_FACTOR 20
+
+struct auditor {
+	const struct measure_setup *setup;
+	struct audit *audit;
+	struct arena *arena;
+	bool counts_others;
+};
+
+const char *audit_result_name(enum audit_result result)
+{
+	static const char *const names[] = { "passed", "failed", "unclear" };
+
+	return names[result];
+}
+
+enum audit_result audit_judge(const struct audit_row *row, const struct plan_finding *finding,
+			      bool counts_others)
+{
+	double ratio = row->counted / row->expected;
+	double tolerance = finding->quality == QUALITY_ESTIMATED ? ESTIMATE_TOLERANCE
+			   : row->subject == SUBJECT_BYTES	 ? BYTES_TOLERANCE
+								 : FLOPS_TOLERANCE;
+
+	if (isnan(ratio))
+		return AUDIT_UNCLEAR;
+	if (ratio < (finding->bound == BOUND_LOWER ? 1.0 / BOUND_FACTOR : 1 - tolerance))
+		return AUDIT_FAILED;
+	if (ratio <= (finding->bound == BOUND_UPPER ? BOUND_FACTOR : 1 + tolerance))
+		return AUDIT_PASSED;
+	return counts_others ? AUDIT_UNCLEAR : AUDIT_FAILED;
+}
+
+static void add_row(const struct auditor *auditor, struct audit_row row,
+		    const struct tally_sum *sum)
+{
+	struct audit *audit = auditor->audit;
+
+	if (!sum->planned)
+		return;
+	row.counted = sum->failed ? NAN : sum->amount;
+	row.result = audit_judge(&row, &auditor->setup->plan->findings[row.subject],
+				 auditor->counts_others);
+	audit->failed |= row.result == AUDIT_FAILED;
+	*APPEND(auditor->arena, audit->rows, audit->row_count) = row;
+}
+
+static bool is_traffic(enum event_role role)
+{
+	return role == ROLE_READ_BYTES || role == ROLE_WRITE_BYTES || role == ROLE_BYTES;
+}
+
+static bool counts_memory_controllers(const struct plan *plan)
+{
+	FOR_EACH(domain, plan->domains, plan->domain_count)
+		FOR_EACH(event, domain->events, domain->event_count)
+			if (is_traffic(event->role))
+				return true;
+	return false;
+}
+
+/* The axpy reads two lines for each that it writes. */
+static int audit_bytes(struct auditor auditor, bool busy)
+{
+	const struct measure_setup *setup = auditor.setup;
+	struct task task = { .stream = setup->kernels->streams[STREAM_AXPY], .seconds = BYTES_SECONDS };
+	bool of_sockets = counts_memory_controllers(setup->plan);
+	AUTO_TEAM struct team team = {};
+	struct outcome outcome = {};
+	struct tally_sums sums;
+	struct tally tally;
+	double bytes;
+	int err = team_form(&team, setup->seats.cpus, of_sockets ? setup->seats.count : 1,
+			    setup->memory_bytes);
+
+	if (err < 0)
+		return err;
+	tally = of_sockets ? tally_start_sockets(setup->plan, auditor.arena)
+			   : tally_start_this_thread(setup->plan, auditor.arena);
+	err = team_run(&team, &task, &outcome);
+	sums = tally_finish(&tally);
+	bytes = (double)outcome.work;
+
+	auditor.counts_others = busy && of_sockets;
+	add_row(&auditor,
+		(struct audit_row){ "dram_read_bytes", "Bytes read", SUBJECT_BYTES, bytes * 2 / 3 },
+		&sums.of[ROLE_READ_BYTES]);
+	add_row(&auditor,
+		(struct audit_row){ "dram_write_bytes", "Bytes written", SUBJECT_BYTES, bytes / 3 },
+		&sums.of[ROLE_WRITE_BYTES]);
+	add_row(&auditor, (struct audit_row){ "dram_bytes", "Bytes", SUBJECT_BYTES, bytes },
+		&sums.of[ROLE_BYTES]);
+	return err;
+}
+
+static int audit_flops(const struct auditor *auditor)
+{
+	static const struct audit_row rows[PEAK_COUNT] = {
+		[PEAK_DOUBLE_VECTOR] = { "double_vector_flops", "FLOPs, double vector", SUBJECT_FLOPS },
+		[PEAK_DOUBLE_SCALAR] = { "double_scalar_flops", "FLOPs, double scalar", SUBJECT_FLOPS },
+		[PEAK_SINGLE_VECTOR] = { "single_vector_flops", "FLOPs, single vector", SUBJECT_FLOPS },
+		[PEAK_SINGLE_SCALAR] = { "single_scalar_flops", "FLOPs, single scalar", SUBJECT_FLOPS },
+	};
+	const struct measure_setup *setup = auditor->setup;
+	AUTO_TEAM struct team team = {};
+	int err = team_form(&team, setup->seats.cpus, 1, 0);
+
+	for (int i = 0; i < PEAK_COUNT && err == 0; i++) {
+		struct task task = { .peak = setup->kernels->peaks[i], .seconds = FLOPS_SECONDS };
+		struct tally tally = tally_start_this_thread(setup->plan, auditor->arena);
+		struct audit_row row = rows[i];
+		struct outcome outcome = {};
+		struct tally_sums sums;
+
+		err = team_run(&team, &task, &outcome);
+		sums = tally_finish(&tally);
+		row.expected = (double)outcome.work;
+		add_row(auditor, row, &sums.of[ROLE_FLOPS]);
+	}
+	return err;
+}
+
+int audit_counters(const struct measure_setup *setup, bool busy, struct audit *audit,
+		   struct arena *arena)
+{
+	const struct plan_finding *findings = setup->plan->findings;
+	struct auditor auditor = { setup, audit, arena };
+	int err = 0;
+
+	*audit = (struct audit){};
+	if (findings[SUBJECT_BYTES].quality > QUALITY_SIMULATED)
+		err = audit_bytes(auditor, busy);
+	if (err == 0 && findings[SUBJECT_FLOPS].quality > QUALITY_SIMULATED)
+		err = audit_flops(&auditor);
+	return err;
+}

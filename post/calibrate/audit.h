@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/calibrate/measure.h"
+
+/* Holds this node's counters against work whose bytes and FLOPs are known. */
+
+enum audit_result {
+	AUDIT_PASSED,
+	AUDIT_FAILED,
+	AUDIT_UNCLEAR, /* the counters could not be read, or others' traffic may explain an excess */
+};
+
+struct audit_row {
+	const char *name;  /* in JSON */
+	const char *label; /* for people */
+	enum subject subject;
+	double expected;
+	double counted; /* NAN if the counters could not be read */
+	enum audit_result result;
+};
+
+struct audit {
+	struct audit_row *rows; /* none if the node has no counters */
+	size_t row_count;
+	bool failed;
+};
+
+/* "busy" says that others are using the node. 0 or -errno. */
+int audit_counters(const struct measure_setup *setup, bool busy, struct audit *audit,
+		   struct arena *arena);
+
+/* The finding says what the table claims for these counts. */
+enum audit_result audit_judge(const struct audit_row *row, const struct plan_finding *finding,
+			      bool counts_others);
+
+const char *audit_result_name(enum audit_result result);

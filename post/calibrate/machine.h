@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/base/cpulist.h"
+#include "preload/plan/plan.h"
+
+/* What this process may use of the node, and what others are using. */
+
+struct seats {
+	struct cpulist socket_cpus; /* all of the socket's, ours or not */
+	unsigned int *cpus; /* one of each core; any first few are spread over the socket */
+	size_t count;
+};
+
+/* The allowed cores of the socket that has the most of them. */
+struct seats machine_find_seats(const struct plan *plan, const struct cpulist *allowed,
+				struct arena *arena);
+
+/* All the last-level caches of a socket, as the machine claims them. */
+uint64_t machine_cache_bytes(const struct plan *plan);
+
+/* What can be allocated within the node's free memory, the job's cgroup and its ulimit. */
+uint64_t machine_spare_bytes(void);
+
+/* A running total of the CPU time on these CPUs that was not this process's. */
+double machine_others_seconds(const struct cpulist *cpus);

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/calibrate/measure.h"
+
+#include <math.h>
+#include <sys/utsname.h>
+
+#include "post/calibrate/team.h"
+#include "post/support/memory.h"
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+
+#define GIB (UINT64_C(1) << 30)
+
+/* A node's own daemons stay below this. */
+#define QUIET_CPUS 0.25
+#define QUIET_SHARE_OF_CORES 0.02
+
+/* A stream's rate wavers more than a peak's, so it gets more of the time. */
+#define STREAM_TIME_PARTS 3
+
+uint64_t measure_least_bytes(uint64_t cache_bytes)
+{
+	return MAX(4 * cache_bytes, GIB / 16);
+}
+
+/* A cache keeps a part of any loop that outgrows it, and a VM may have more than it admits. */
+uint64_t measure_ample_bytes(uint64_t cache_bytes)
+{
+	return MAX(MIN(MAX(16 * cache_bytes, GIB), 4 * GIB), measure_least_bytes(cache_bytes));
+}
+
+uint32_t measure_next_cores(uint32_t cores, uint32_t most)
+{
+	return cores == most ? 0 : MIN(MAX(2 * cores, 1), most);
+}
+
+static int measure_point(const struct measure_setup *setup, double seconds,
+			 struct calibration_point *point, bool *disturbed)
+{
+	double part = seconds / (STREAM_COUNT * STREAM_TIME_PARTS + PEAK_COUNT);
+	AUTO_TEAM struct team team = {};
+	int err = team_form(&team, setup->seats.cpus, point->cores, setup->memory_bytes);
+	struct outcome outcome = {};
+
+	for (int i = 0; i < STREAM_COUNT && err == 0; i++) {
+		struct task task = { .stream = setup->kernels->streams[i],
+				     .seconds = part * STREAM_TIME_PARTS };
+
+		err = team_run(&team, &task, &outcome);
+		point->streams[i] = outcome.rate;
+		*disturbed |= outcome.disturbed;
+	}
+	for (int i = 0; i < PEAK_COUNT && err == 0; i++) {
+		struct task task = { .peak = setup->kernels->peaks[i], .seconds = part };
+
+		err = team_run(&team, &task, &outcome);
+		point->peaks[i] = outcome.rate;
+		*disturbed |= outcome.disturbed;
+	}
+	return err;
+}
+
+static struct calibration describe(const struct measure_setup *setup, struct arena *arena)
+{
+	struct calibration calibration = {
+		.kind = node_kind_of(setup->plan),
+		.release = PACKAGE_VERSION,
+		.kernels = setup->kernels->name,
+		.memory_bytes = setup->memory_bytes,
+	};
+	char date[sizeof("2000-01-01T00:00:00Z")];
+	time_t now = time(NULL);
+	struct utsname system;
+
+	strftime(date, sizeof(date), "%FT%TZ", gmtime(&now));
+	uname(&system);
+	text_make_printable(system.nodename);
+	calibration.date = FORMAT(arena, "%s", date);
+	calibration.host = FORMAT(arena, "%s", system.nodename);
+	for (uint32_t cores = 0; (cores = measure_next_cores(cores, setup->seats.count));)
+		APPEND(arena, calibration.points, calibration.point_count)->cores = cores;
+	return calibration;
+}
+
+int measure_roofs(const struct measure_setup *setup, struct calibration *calibration,
+		  double *others_cpus, struct arena *arena)
+{
+	double others_before = machine_others_seconds(&setup->seats.socket_cpus);
+	uint64_t began = clock_now();
+
+	*calibration = describe(setup, arena);
+	FOR_EACH(point, calibration->points, calibration->point_count) {
+		int err = measure_point(setup, setup->seconds / (double)calibration->point_count,
+					point, &calibration->busy);
+
+		if (err < 0)
+			return err;
+	}
+	*others_cpus = fmax(machine_others_seconds(&setup->seats.socket_cpus) - others_before, 0) *
+		       NS_PER_SECOND / (double)(clock_now() - began);
+	calibration->busy |=
+		*others_cpus > fmax(QUIET_CPUS, QUIET_SHARE_OF_CORES * calibration->kind.cores);
+	return 0;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/calibrate/calibration.h"
+#include "post/calibrate/machine.h"
+
+/* Measures the roofs, from one core up to all that we have of a socket. */
+
+struct measure_setup {
+	const struct plan *plan;
+	struct seats seats;
+	const struct kernel_set *kernels;
+	uint64_t memory_bytes;
+	double seconds; /* for all the kernels together */
+};
+
+/* The least memory that leaves a cache of this size behind, and how much is better. */
+uint64_t measure_least_bytes(uint64_t cache_bytes);
+uint64_t measure_ample_bytes(uint64_t cache_bytes);
+
+/* The number of cores to measure after this many (0 for the first), or 0 after the last. */
+uint32_t measure_next_cores(uint32_t cores, uint32_t most);
+
+/* Also tells how many CPUs' worth of time others took on the socket. 0 or -errno. */
+int measure_roofs(const struct measure_setup *setup, struct calibration *calibration,
+		  double *others_cpus, struct arena *arena);
