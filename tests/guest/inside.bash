@@ -18,6 +18,7 @@ export OMPI_MCA_rmaps_base_oversubscribe=1 HWLOC_PLUGINS_PATH=/nowhere
 # plug [PATTERN]: registers the machine's PMUs, or those whose names match. It cannot be undone.
 plug() {
 	local stanza
+	# shellcheck disable=SC2231 # it is a pattern
 	for stanza in /run/pmus/??-${1:-*}; do
 		[[ -s $stanza ]] || continue
 		/busybox dd status=none bs=64k if="$stanza" of=$STANDIN/describe
@@ -59,6 +60,15 @@ scene() (
 	/busybox cat $STANDIN/opens >opens
 	echo "${folder##*/}: status $status after $((SECONDS - began)) s"
 )
+
+# measure NAME [COMMAND...]: a scene in which "dramtally check" and then a job run under the command.
+# The job has a thread on each CPU.
+# shellcheck disable=SC2016
+measure() {
+	scene "$1" "${@:2}" sh -c 'dramtally check --format json >check.json
+		dramtally check >check.txt; echo $? >check.status
+		OMP_NUM_THREADS=4 LD_PRELOAD=$0 work move 0,1,2,3 spin 0.5' "$LIBRARY"
+}
 
 # Copies, so that they are quick to load, open to the user wherever the build is, and can be setcap.
 /busybox mkdir /results

@@ -51,6 +51,17 @@ static void move_to(const char *cpus)
 	require(sched_setaffinity(0, sizeof(set), &set) == 0, "sched_setaffinity");
 }
 
+/* Reads 6000 cache lines in each millisecond of CPU time: Skylake's core and channels both see
+ * them. */
+static void stream(const char *milliseconds)
+{
+	for (long left = strtol(milliseconds, NULL, 10); left > 0; left--) {
+		spin(0.001);
+		feed("data_fill 6000");
+		feed("read 1000");
+	}
+}
+
 static void feed_once(const char *line)
 {
 	meet();
@@ -91,10 +102,15 @@ static const struct step {
 	const char *name;
 	void (*take)(const char *argument);
 } steps[] = {
-	{ "spin", spin_for },	    { "sleep", sleep_for },
-	{ "move", move_to },	    { "feed", feed },
-	{ "feed-once", feed_once }, { "announce", announce },
-	{ "await", await },	    { "reuse-descriptors", reuse_descriptors },
+	{ "spin", spin_for },
+	{ "sleep", sleep_for },
+	{ "move", move_to },
+	{ "feed", feed },
+	{ "stream", stream },
+	{ "feed-once", feed_once },
+	{ "announce", announce },
+	{ "await", await },
+	{ "reuse-descriptors", reuse_descriptors },
 };
 
 static void take_step(const char *name, const char *argument)

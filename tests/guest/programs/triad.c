@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Two million FLOPs, whatever the number of threads. */
+
+#define LENGTH 1000000
+
+double a[LENGTH], b[LENGTH], c[LENGTH];
+
+int main(void)
+{
+#pragma omp parallel for
+	for (int i = 0; i < LENGTH; i++)
+		a[i] = b[i] + 3.0 * c[i];
+	return 0;
+}
