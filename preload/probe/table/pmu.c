@@ -53,6 +53,16 @@ const struct pmu *pmu_find(const struct pmu_list *list, const char *pattern)
 	return NULL;
 }
 
+const char *pmu_family(const struct pmu *pmu, struct arena *arena)
+{
+	const char *last = strrchr(pmu->name, '_');
+	uint64_t number;
+
+	if (!last || text_to_u64(last + 1, &number) < 0)
+		return pmu->name;
+	return arena_strndup(arena, pmu->name, (size_t)(last - pmu->name)) ?: pmu->name;
+}
+
 int pmu_read_type(const struct pmu *pmu, uint32_t *type)
 {
 	char text[32];
@@ -159,12 +169,17 @@ static int encode_term(const struct pmu *pmu, const struct pmu_term *term, struc
 	return pmu_place(format, term->value, event);
 }
 
-int pmu_encode(const struct pmu *pmu, const struct pmu_terms *terms, struct plan_event *event)
+int pmu_encode_configs(const struct pmu *pmu, const struct pmu_terms *terms, struct plan_event *event)
 {
 	int err = 0;
 
 	event->config = event->config1 = event->config2 = 0;
 	for (size_t i = 0; i < terms->count && err == 0; i++)
 		err = encode_term(pmu, &terms->items[i], event);
-	return err ?: pmu_read_type(pmu, &event->type);
+	return err;
+}
+
+int pmu_encode(const struct pmu *pmu, const struct pmu_terms *terms, struct plan_event *event)
+{
+	return pmu_encode_configs(pmu, terms, event) ?: pmu_read_type(pmu, &event->type);
 }

@@ -35,6 +35,8 @@ int pmu_list_read(struct pmu_list *list, const char *root, struct arena *arena);
 bool pmu_matches(const struct pmu *pmu, const char *pattern);
 /* The first that matches, or NULL. */
 const struct pmu *pmu_find(const struct pmu_list *list, const char *pattern);
+/* "uncore_imc" for uncore_imc_3. */
+const char *pmu_family(const struct pmu *pmu, struct arena *arena);
 
 int pmu_read_type(const struct pmu *pmu, uint32_t *type);
 /* The file is "cpumask" for a PMU that serves sockets, "cpus" for one kind of core. */
@@ -50,5 +52,8 @@ int pmu_read_alias(const struct pmu *pmu, const char *alias, struct pmu_terms *t
 /* Puts a value where a format such as "config:8-15,32-55" says. 0, -EINVAL or -ERANGE. */
 int pmu_place(const char *format, uint64_t value, struct plan_event *event);
 
-/* Sets the type and configs. -ENOENT for a term that the PMU lacks, -ERANGE if one is too wide. */
+/* -ENOENT for a term that the PMU lacks, -ERANGE for a value that is too wide. */
+int pmu_encode_configs(const struct pmu *pmu, const struct pmu_terms *terms,
+		       struct plan_event *event);
+/* The same, and the type. */
 int pmu_encode(const struct pmu *pmu, const struct pmu_terms *terms, struct plan_event *event);

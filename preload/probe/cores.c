@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/probe/cores.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+
+#include "preload/probe/diagnosis/diagnosis.h"
+#include "preload/probe/events/events.h"
+#include "preload/probe/kernel.h"
+#include "preload/probe/schedule.h"
+#include "preload/probe/system.h"
+
+static bool is_core_pmu(const struct pmu *pmu)
+{
+	static const char *const patterns[] = { "cpu", "cpu_*", "armv8_*", "armv9_*" };
+
+	FOR_EACH(pattern, patterns, ARRAY_SIZE(patterns))
+		if (pmu_matches(pmu, *pattern))
+			return true;
+	return false;
+}
+
+void cores_find_kinds(struct probe *probe)
+{
+	static const struct pmu unlisted = { "cpu", "/nonexistent" };
+
+	FOR_EACH(pmu, probe->pmus.items, probe->pmus.count) {
+		struct core_kind kind = { .pmu = pmu };
+
+		if (!is_core_pmu(pmu) || pmu_read_type(pmu, &kind.type) < 0)
+			continue;
+		/* A hybrid's efficiency cores may be switched off, and leave their PMU behind. */
+		if (pmu_read_cpus(pmu, "cpus", &kind.cpus) == 0 && cpulist_count(&kind.cpus) == 0)
+			continue;
+		if (probe->kind_count < CORE_KINDS_MAX)
+			probe->kinds[probe->kind_count++] = kind;
+	}
+	/* A container may hide the list of PMUs and still let events be opened. */
+	if (probe->pmus.count == 0)
+		probe->kinds[probe->kind_count++] = (struct core_kind){ &unlisted, PERF_TYPE_RAW };
+}
+
+const struct section *cores_find_set(const struct probe *probe, const struct core_kind *kind,
+				     enum section_kind wanted)
+{
+	const struct words *names = &probe->processor->sets[wanted];
+
+	FOR_EACH(name, names->items, names->count) {
+		const struct section *set = table_find(&probe->table, wanted, *name);
+
+		if (set_has_pmu(set, kind->pmu))
+			return set;
+	}
+	return NULL;
+}
+
+int cores_encode(const struct core_kind *kind, const struct table_event *entry,
+		 struct plan_event *event)
+{
+	int err;
+
+	*event = (struct plan_event){
+		.name = entry->name,
+		.role = entry->role,
+		.weight = entry->weight ?: (entry->role == ROLE_FLOPS ? 1 : CACHE_LINE_BYTES),
+		.precision = entry->precision,
+		.width = entry->width,
+	};
+	if (entry->per_128_bits)
+		event->weight *= kernel_vector_bits() / 128.0;
+	err = entry->terms.count ? pmu_encode_configs(kind->pmu, &entry->terms, event)
+				 : libpfm_encode(entry->name, event);
+	event->type = kind->type;
+	return err < 0 ? -ENOENT : 0;
+}
+
+/* All of the events on every kind of core, or none: a part would pass for the whole. */
+static int schedule_sets(struct probe *probe, enum section_kind wanted, const char **culprit)
+{
+	size_t mark = schedule_mark(probe);
+	int err = 0;
+
+	FOR_EACH(kind, probe->kinds, probe->kind_count) {
+		const struct section *set = cores_find_set(probe, kind, wanted);
+
+		for (struct table_event *entry = set ? set->events : NULL; entry && err == 0;
+		     entry = entry->next) {
+			struct plan_event event;
+
+			*culprit = entry->name;
+			err = cores_encode(kind, entry, &event) ?: schedule_add(probe, kind, &event);
+		}
+	}
+	if (err < 0)
+		schedule_undo(probe, mark);
+	return err < 0 ? err : (int)(schedule_mark(probe) - mark);
+}
+
+static int schedule_generic(struct probe *probe, const char *name, enum event_role role,
+			    uint64_t config)
+{
+	FOR_EACH(kind, probe->kinds, probe->kind_count) {
+		struct plan_event event = schedule_generic_event(probe, kind, config);
+		int err;
+
+		event.name = name;
+		event.role = role;
+		event.weight = 1;
+		err = schedule_add(probe, kind, &event);
+		if (err < 0)
+			return err;
+	}
+	return probe->kind_count ? 0 : -ENOENT;
+}
+
+void cores_plan_cycles(struct probe *probe)
+{
+	struct plan_finding *finding = &probe->plan.findings[SUBJECT_CYCLES];
+	size_t mark = schedule_mark(probe);
+	int err = schedule_generic(probe, "cycles", ROLE_CYCLES, PERF_COUNT_HW_CPU_CYCLES)
+			  ?: schedule_generic(probe, "instructions", ROLE_INSTRUCTIONS,
+					      PERF_COUNT_HW_INSTRUCTIONS);
+
+	if (err == 0) {
+		*finding = (struct plan_finding){ QUALITY_MEASURED, .source = "core counters" };
+		return;
+	}
+	schedule_undo(probe, mark);
+	if (err == -ENOENT && probe->pmus.count == 0)
+		probe->kind_count = 0;
+	*finding = diagnose_thread_event(probe, "cycles", err);
+}
+
+static void add_flop_caveats(struct probe *probe, const struct section *set,
+			     struct plan_finding *finding)
+{
+	if (!set || set->absent) {
+		probe_weaken(probe, finding, BOUND_LOWER,
+			     probe_join(probe, set ? set->absent : "A kind of core is unknown.",
+					"Work done on them is left out."));
+		return;
+	}
+	if (set->estimate)
+		probe_weaken(probe, finding, set->bound, set->estimate);
+	if (set->kernel && system_is_older(probe, set->kernel))
+		diagnose_old_kernel(probe, set->kernel, finding);
+}
+
+static bool flop_event_is_dead(const struct probe *probe, const struct section *set)
+{
+	struct plan_event event;
+
+	return probe->kind_count == 1 && set->may_read_zero && set->events &&
+	       cores_encode(probe->kinds, set->events, &event) == 0 &&
+	       !schedule_sees_arithmetic(&event);
+}
+
+static struct plan_finding schedule_flops(struct probe *probe)
+{
+	struct plan_finding finding = { QUALITY_MEASURED, .source = "core counters" };
+	const struct section *set = cores_find_set(probe, probe->kinds, SECTION_FLOPS);
+	size_t mark = schedule_mark(probe);
+	const char *culprit = NULL;
+	int count = schedule_sets(probe, SECTION_FLOPS, &culprit);
+
+	if (count < 0)
+		return diagnose_thread_event(probe, culprit, count);
+	if (count == 0)
+		return set ? diagnose_no_flop_event(probe, set->absent)
+			   : diagnose_unknown_processor(probe, "count FLOPs");
+	if (set && flop_event_is_dead(probe, set)) {
+		schedule_undo(probe, mark);
+		return diagnose_dead_event(probe, set->events->name);
+	}
+	FOR_EACH(kind, probe->kinds, probe->kind_count)
+		add_flop_caveats(probe, cores_find_set(probe, kind, SECTION_FLOPS), &finding);
+	return finding;
+}
+
+void cores_plan_flops(struct probe *probe)
+{
+	struct plan_finding *findings = probe->plan.findings;
+
+	findings[SUBJECT_FLOPS] =
+		probe->kind_count ? schedule_flops(probe) : findings[SUBJECT_CYCLES];
+	diagnose_offer_simulator(probe, &findings[SUBJECT_FLOPS]);
+}
+
+void cores_plan_estimate(struct probe *probe)
+{
+	struct plan_finding *finding = &probe->plan.findings[SUBJECT_BYTES];
+	const char *culprit, *omissions =
+		"The estimate counts each thread's reads, and leaves out writes, DMA and the kernel's traffic.";
+
+	if (schedule_sets(probe, SECTION_FILLS, &culprit) > 0) {
+		const struct section *set = cores_find_set(probe, probe->kinds, SECTION_FILLS);
+
+		probe_weaken(probe, finding, BOUND_LOWER,
+			     probe_join(probe, omissions, set ? set->estimate : NULL));
+		finding->source = "core counters (reads from DRAM)";
+	}
+	diagnose_offer_simulator(probe, finding);
+}
+
+void cores_plan_spare_fills(struct probe *probe)
+{
+	size_t mark = schedule_mark(probe), turns = schedule_turns(probe);
+	const char *culprit;
+
+	schedule_sets(probe, SECTION_FILLS, &culprit);
+	if (turns <= 1 && schedule_turns(probe) > 1)
+		schedule_undo(probe, mark);
+}
+
+void cores_judge_multiplexing(struct probe *probe)
+{
+	static const enum subject subjects[] = { SUBJECT_FLOPS, SUBJECT_CYCLES };
+	size_t turns = schedule_turns(probe);
+
+	FOR_EACH(subject, subjects, ARRAY_SIZE(subjects)) {
+		struct plan_finding *finding = &probe->plan.findings[*subject];
+
+		if (turns <= 1 || finding->quality != QUALITY_MEASURED)
+			continue;
+		if (schedule_is_crowded(probe))
+			diagnose_crowding(probe, turns, finding);
+		finding->quality = QUALITY_SCALED;
+	}
+}

@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/base/layout.h"
+#include "preload/base/text.h"
+#include "preload/probe/diagnosis/diagnosis.h"
+#include "preload/probe/system.h"
+
+/* "... has no uncore_imc_N, and /proc/cpuinfo has the hypervisor flag." */
+static const char *describe_lack(struct probe *probe, const char *pmu, const char *clause)
+{
+	return FORMAT(probe->arena, PMU_FOLDER " has no %s%s%s.", pmu, clause ? ", and " : "",
+		      clause ?: "");
+}
+
+struct plan_finding diagnose_no_core_pmu(struct probe *probe)
+{
+	const char *sign = system_virtual_sign(probe);
+
+	return (struct plan_finding){
+		.reason = "no_pmu",
+		.cause = sign ? "This virtual machine has no hardware counters."
+			      : "The kernel offers no hardware counters on this machine.",
+		.evidence = describe_lack(probe, "PMU for the cores", sign),
+		.fix = sign ? "Run on bare metal."
+			    : "As root, `dmesg | grep -i 'performance events'` says why; the firmware may have switched them off.",
+		.needs_administrator = !sign,
+	};
+}
+
+struct plan_finding diagnose_unknown_processor(struct probe *probe, const char *task)
+{
+	char path[PATH_MAX];
+
+	layout_path(path, LAYOUT_CONFIG, "site.table");
+	return (struct plan_finding){
+		.reason = "unknown_processor",
+		.cause = FORMAT(probe->arena,
+				"The processor table does not say which events %s on this processor.",
+				task),
+		.evidence = FORMAT(probe->arena, "/proc/cpuinfo gives %s.",
+				   system_cpu_numbers(probe)),
+		.fix = FORMAT(
+			probe->arena,
+			"Add a [processor] section with \"match = %s\" to %s, as docs/processors.md shows; nothing needs rebuilding.",
+			system_cpu_numbers(probe), path),
+		.needs_administrator = true,
+	};
+}
+
+static const char *load_module(struct probe *probe, const char *module)
+{
+	return FORMAT(
+		probe->arena,
+		"As root, `modprobe %s` and, to keep it over a reboot, `echo %s >/etc/modules-load.d/%s.conf`",
+		module, module, module);
+}
+
+static struct plan_finding blame_driver(struct probe *probe, const struct section *set)
+{
+	struct arena *arena = probe->arena;
+	const char *name = set->option ?: "its option";
+	struct kernel_option option = set->option ? system_find_option(probe, set->option)
+						  : (struct kernel_option){ 0 };
+	bool present = option.value == 'y' || system_has_module(probe, set->module);
+	const char *flag = set->flag ? FORMAT(arena, "/proc/cpuinfo has the %s flag", set->flag) : NULL;
+	struct plan_finding finding = {
+		.reason = "kernel_config",
+		.evidence = probe_join(probe, describe_lack(probe, set->pmus.items[0], flag),
+				       option.seen),
+		.needs_administrator = true,
+	};
+
+	if (present) {
+		finding.cause = FORMAT(
+			arena,
+			"The kernel has the %s driver (%s), but it found no memory controller: the kernel is older than the processor, or the firmware hides them.",
+			set->module, name);
+		finding.fix = "Boot a newer kernel, or have the firmware show the uncore's devices.";
+	} else if (option.value == 'n') {
+		finding.cause = FORMAT(arena, "The kernel was built without %s, the %s driver.", name,
+				       set->module);
+		finding.fix = FORMAT(arena, "Boot a kernel that is built with %s=m, then `modprobe %s`",
+				     name, set->module);
+	} else {
+		/* A driver that loads itself, and has not, was left out of the node's image. */
+		finding.reason = set->loads_itself ? "kernel_config" : "module_not_loaded";
+		finding.cause = FORMAT(
+			arena, "The memory controllers' driver, the %s module (%s), is not loaded.",
+			set->module, name);
+		finding.fix = load_module(probe, set->module);
+	}
+	return finding;
+}
+
+/* The set that names a driver; of several, that of the machine's maker if there is one. */
+static const struct section *find_driven_set(struct probe *probe)
+{
+	const struct words *names = &probe->processor->sets[SECTION_MEMORY];
+	bool is_amazon = text_equal(system_read(probe, "/sys/class/dmi/id/sys_vendor"), "Amazon EC2");
+	const struct section *first = NULL;
+
+	FOR_EACH(name, names->items, names->count) {
+		const struct section *set = table_find(&probe->table, SECTION_MEMORY, *name);
+
+		if (!set->module || (set->unless && pmu_find(&probe->pmus, set->unless)))
+			continue;
+		if (is_amazon && text_equal(set->module, "arm-cmn"))
+			return set;
+		first = first ?: set;
+	}
+	return first;
+}
+
+static struct plan_finding blame_misfit(struct probe *probe)
+{
+	return (struct plan_finding){
+		.reason = "kernel_config",
+		.cause = "The kernel's driver is too old for this processor's memory events.",
+		.evidence = FORMAT(probe->arena, "They do not fit the formats in " PMU_FOLDER "/%s.",
+				   probe->memory.misfit->name),
+		.fix = "Boot a newer kernel.",
+		.needs_administrator = true,
+	};
+}
+
+struct plan_finding diagnose_no_controllers(struct probe *probe)
+{
+	const struct section *set = find_driven_set(probe);
+	const char *sign = system_virtual_sign(probe);
+	bool has_flag = set && set->flag && cpu_has_flag(&probe->cpu, set->flag);
+
+	if (probe->kind_count == 0 || (probe->pmus.count == 0 && sign))
+		return diagnose_no_core_pmu(probe);
+	if (probe->pmus.count == 0)
+		return (struct plan_finding){
+			.reason = "no_pmu",
+			.cause = "The list of this machine's PMUs is hidden.",
+			.evidence = PMU_FOLDER " is missing or empty.",
+			.fix = "Mount the host's /sys in the container.",
+		};
+	if (probe->memory.misfit && !processor_is_unknown(probe->processor))
+		return blame_misfit(probe);
+	if (sign && !has_flag)
+		return (struct plan_finding){
+			.reason = "no_pmu",
+			.cause = "This virtual machine has no memory-controller counters.",
+			.evidence = describe_lack(probe, set ? set->pmus.items[0] : "memory PMU", sign),
+			.fix = "Run on bare metal.",
+		};
+	if (!set || probe->memory.misfit)
+		return diagnose_unknown_processor(probe, "count DRAM traffic");
+	if (set->flag && !has_flag)
+		return (struct plan_finding){
+			.reason = "no_pmu",
+			.cause = "The processor or its firmware does not offer memory counters.",
+			.evidence = FORMAT(probe->arena, "/proc/cpuinfo lacks the %s flag.", set->flag),
+			.fix = "Look for a switch for performance counters in the firmware's settings.",
+			.needs_administrator = true,
+		};
+	return blame_driver(probe, set);
+}
+
+struct plan_finding diagnose_no_energy(struct probe *probe)
+{
+	const char *sign = system_virtual_sign(probe);
+
+	if (probe->kind_count == 0)
+		return diagnose_no_core_pmu(probe);
+	if (sign || !probe->cpu.vendor[0] || pmu_find(&probe->pmus, "power") ||
+	    system_has_module(probe, "rapl"))
+		return (struct plan_finding){
+			.reason = "no_pmu",
+			.cause = "This machine has no counter of a package's energy.",
+			.evidence = describe_lack(probe, "power/events/energy-pkg", sign),
+			.fix = "Run on bare metal, on a processor with RAPL.",
+		};
+	return (struct plan_finding){
+		.reason = "module_not_loaded",
+		.cause = "The energy counters' driver, the rapl module, is not loaded.",
+		.evidence = describe_lack(probe, "power", NULL),
+		.fix = load_module(probe, "rapl"),
+		.needs_administrator = true,
+	};
+}
+
+struct plan_finding diagnose_no_flop_event(struct probe *probe, const char *cause)
+{
+	return (struct plan_finding){
+		.reason = "no_event",
+		.cause = cause,
+		.evidence = FORMAT(probe->arena, "/proc/cpuinfo gives %s, which is %s.",
+				   system_cpu_numbers(probe), probe->processor->name),
+	};
+}
+
+struct plan_finding diagnose_dead_event(struct probe *probe, const char *name)
+{
+	return (struct plan_finding){
+		.reason = "no_event",
+		.cause = "The hypervisor hides the FLOP events, as it may on less than a whole socket.",
+		.evidence = FORMAT(probe->arena, "%s ran through 1,000 additions and counted 0.", name),
+		.fix = "Use an instance that has a whole socket.",
+	};
+}
+
+void diagnose_old_kernel(struct probe *probe, const char *release, struct plan_finding *finding)
+{
+	probe_weaken(
+		probe, finding, BOUND_NONE,
+		FORMAT(probe->arena,
+		       "Kernels before %s miscount this processor's FLOPs, unless they have the fix backported.",
+		       release));
+	finding->reason = "old_kernel";
+	finding->evidence = FORMAT(probe->arena, "The kernel is %s.", system_release(probe));
+	finding->fix = FORMAT(
+		probe->arena,
+		"Use Linux %s or later. To see whether this kernel counts known work rightly: `dramtally calibrate`",
+		release);
+	finding->needs_administrator = true;
+}
+
+void diagnose_hidden_dies(struct probe *probe, size_t seen, size_t dies,
+			  struct plan_finding *finding)
+{
+	probe_weaken(probe, finding, BOUND_LOWER,
+		     FORMAT(probe->arena, "This kernel reaches only %zu of the %zu dies.", seen, dies));
+	finding->bound = BOUND_LOWER;
+	finding->reason = "kernel_config";
+	finding->evidence = FORMAT(probe->arena, "The PMU's cpumask names %zu CPUs.", seen);
+	finding->fix = "Boot a kernel before 6.7, or one whose amd-uncore driver serves each die again.";
+	finding->needs_administrator = true;
+}
+
+void diagnose_offer_simulator(struct probe *probe, struct plan_finding *finding)
+{
+	if (finding->quality == QUALITY_UNAVAILABLE)
+		finding->fix = probe_join(
+			probe, finding->fix,
+			finding->fix ? "Or add a simulated run: `dramtally simulate ./app`"
+				     : "Add a simulated run: `dramtally simulate ./app`");
+}

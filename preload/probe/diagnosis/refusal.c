@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <errno.h>
+
+#include "preload/base/text.h"
+#include "preload/probe/diagnosis/diagnosis.h"
+#include "preload/probe/system.h"
+
+#define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
+
+/* An attempt that failed. */
+struct attempt {
+	const char *what;
+	int error;
+	bool whole_socket;
+};
+
+static const char *describe(struct probe *probe, const struct attempt *attempt)
+{
+	return FORMAT(probe->arena, "Opening %s gave \"%s\".", attempt->what,
+		      strerror(-attempt->error));
+}
+
+static struct plan_finding blame_paranoid(struct probe *probe, const struct attempt *attempt,
+					  long level)
+{
+	const char *kept = probe->refusal == -EACCES ? "closes every counter to"
+			   : attempt->whole_socket   ? "keeps the counters of whole sockets from"
+						     : "keeps this event from";
+
+	return (struct plan_finding){
+		.reason = "paranoid",
+		.cause = FORMAT(probe->arena,
+				"kernel.perf_event_paranoid is %ld, which %s ordinary users.", level,
+				kept),
+		.evidence = describe(probe, attempt),
+		.fix = FORMAT(
+			probe->arena,
+			"As root, `sysctl -w kernel.perf_event_paranoid=%d` (a line in /etc/sysctl.d keeps it).",
+			attempt->whole_socket ? 0 : 2),
+		.needs_administrator = true,
+	};
+}
+
+static struct plan_finding blame_seccomp(struct probe *probe)
+{
+	return (struct plan_finding){
+		.reason = "seccomp",
+		.cause = "A seccomp filter forbids perf_event_open, as containers do by default.",
+		.evidence = FORMAT(
+			probe->arena,
+			"Even a software event is refused (\"%s\"), and /proc/self/status has \"Seccomp: 2\".",
+			strerror(-probe->refusal)),
+		.fix = "Start the container with `--cap-add PERFMON` (Docker) or `--security-opt seccomp=unconfined` (Docker, Podman).",
+	};
+}
+
+static struct plan_finding blame_policy(struct probe *probe, const struct attempt *attempt)
+{
+	return (struct plan_finding){
+		.reason = "security_policy",
+		.cause = "A security module, such as SELinux, or a sandbox forbids the event.",
+		.evidence = FORMAT(probe->arena, "%s kernel.perf_event_paranoid (%s) would allow it.",
+				   describe(probe, attempt), system_read(probe, PARANOID_FILE)),
+		.fix = "As root, find the denial with `ausearch -m avc -ts recent` and allow perf_event in the policy.",
+		.needs_administrator = true,
+	};
+}
+
+static struct plan_finding blame_kernel(struct probe *probe, const struct attempt *attempt)
+{
+	return (struct plan_finding){
+		.reason = "kernel_config",
+		.cause = "This kernel, or the sandbox that stands in for it, has no perf events.",
+		.evidence = probe_join(probe, describe(probe, attempt),
+				       system_find_option(probe, "CONFIG_PERF_EVENTS").seen),
+		.fix = "Boot a kernel that is built with CONFIG_PERF_EVENTS=y.",
+		.needs_administrator = true,
+	};
+}
+
+static const char *find_other_tools(struct probe *probe)
+{
+	static const char *const vtune[] = { "sep5", "sep4_1", "sep4_0", "socperf3", "pax" };
+	static const char *const likwid[] = { "/run/likwid.lock", "/var/run/likwid.lock" };
+	const char *seen = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(vtune) && !seen; i++)
+		if (system_has_module(probe, vtune[i]))
+			seen = FORMAT(probe->arena, "VTune's driver %s is loaded.", vtune[i]);
+	FOR_EACH(lock, likwid, ARRAY_SIZE(likwid))
+		if (system_has(probe, *lock))
+			return probe_join(probe, seen,
+					  FORMAT(probe->arena, "LIKWID's lock %s is there.", *lock));
+	return seen;
+}
+
+static struct plan_finding blame_other_tools(struct probe *probe, const char *cause,
+					     const char *evidence)
+{
+	const char *tools = find_other_tools(probe);
+
+	return (struct plan_finding){
+		.reason = "counters_busy",
+		.cause = probe_join(probe, cause, tools),
+		.evidence = evidence,
+		.fix = probe_join(
+			probe,
+			"Stop the tool that holds them. As root, `find /proc/[0-9]*/fd -lname '*perf_event*'` shows its process.",
+			tools && strstr(tools, "VTune")
+				? "VTune's script rmmod-sep unloads its drivers."
+				: NULL),
+		.needs_administrator = true,
+	};
+}
+
+void diagnose_crowding(struct probe *probe, size_t turns, struct plan_finding *finding)
+{
+	const char *source = finding->source;
+
+	*finding = blame_other_tools(
+		probe, "Another tool holds some of the counters, and our events take turns on the rest.",
+		FORMAT(probe->arena, "Groups that opened did not run until split into %zu.", turns));
+	finding->source = source;
+}
+
+static struct plan_finding blame_descriptors(struct probe *probe, const struct attempt *attempt)
+{
+	return (struct plan_finding){
+		.reason = "descriptor_limit",
+		.cause = "The limit on open files leaves no descriptor for the event.",
+		.evidence = describe(probe, attempt),
+		.fix = "Raise the limit before the job starts: `ulimit -n 4096`",
+	};
+}
+
+static struct plan_finding blame_event(struct probe *probe, const struct attempt *attempt)
+{
+	const char *sign = system_virtual_sign(probe);
+
+	return (struct plan_finding){
+		.reason = "no_event",
+		.cause = sign ? "This virtual machine does not offer the event."
+			      : "The kernel does not take the event that the processor table names.",
+		.evidence = describe(probe, attempt),
+		.fix = sign ? "Run on bare metal."
+			    : "Correct the entry in a site's table (docs/processors.md), or use a newer kernel.",
+		.needs_administrator = !sign,
+	};
+}
+
+/*
+ * The errno alone misleads. A filter may answer with any, and the paranoid level is looked at
+ * before the kernel knows whether the event exists.
+ */
+static struct plan_finding explain(struct probe *probe, const struct attempt *attempt)
+{
+	long level = strtol(system_read(probe, PARANOID_FILE), NULL, 10);
+	long allowed = attempt->whole_socket && probe->refusal == 0 ? 0 : 2;
+	int error = -attempt->error;
+
+	if (error == EMFILE || error == ENFILE)
+		return blame_descriptors(probe, attempt);
+	if (error == EACCES && level > allowed)
+		return blame_paranoid(probe, attempt, level);
+	if (probe->refusal < 0 && system_is_filtered(probe))
+		return blame_seccomp(probe);
+	if (error == EACCES || error == EPERM)
+		return blame_policy(probe, attempt);
+	if (probe->refusal < 0)
+		return blame_kernel(probe, attempt);
+	if (error == EBUSY)
+		return blame_other_tools(
+			probe, "Another tool has pinned the counters.",
+			FORMAT(probe->arena, "%s opened, but its running time stayed at 0.",
+			       attempt->what));
+	return blame_event(probe, attempt);
+}
+
+struct plan_finding diagnose_thread_event(struct probe *probe, const char *name, int error)
+{
+	if (probe->kind_count == 0)
+		return diagnose_no_core_pmu(probe);
+	return explain(probe, &(struct attempt){ name, error, false });
+}
+
+struct plan_finding diagnose_socket_event(struct probe *probe, const struct plan_event *event,
+					  int error)
+{
+	const char *what = FORMAT(probe->arena, "%s on %s", event->name, event->channel);
+
+	return explain(probe, &(struct attempt){ what, error, true });
+}

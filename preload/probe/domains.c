@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/probe/domains.h"
+
+#include <errno.h>
+
+#include "preload/probe/kernel.h"
+
+/* Long enough for our event to get its turn behind those of another job. */
+#define PATIENCE_MS 40
+
+static struct cpulist cpus_of(const struct socket_event *events)
+{
+	struct cpulist cpus = { 0 };
+
+	for (; events; events = events->next)
+		cpulist_add(&cpus, events->cpu);
+	return cpus;
+}
+
+/*
+ * All the events of the first PMU, which show whether they must take turns, and the first event
+ * of each other PMU, which shows whether another tool holds it.
+ */
+static struct plan_domain take_sample(struct probe *probe, const struct socket_event *events,
+				      unsigned int cpu)
+{
+	struct plan_domain sample = { .cpu = cpu };
+
+	for (; events; events = events->next) {
+		uint32_t type = events->event.type;
+
+		if (events->cpu == cpu && (!sample.events || type == sample.events[0].type ||
+					   type != sample.events[sample.event_count - 1].type))
+			*APPEND(probe->arena, sample.events, sample.event_count) = events->event;
+	}
+	return sample;
+}
+
+static bool has_run(int fd)
+{
+	struct event_reading reading;
+
+	return fd >= 0 && kernel_read(fd, false, &reading) == 0 && reading.running_ns > 0;
+}
+
+/* Marks the events that have run by now, and says whether each PMU has one. */
+static bool look(const struct plan_domain *sample, const int *fds, bool *ran)
+{
+	bool all = true;
+
+	for (size_t i = 0; i < sample->event_count; i++)
+		ran[i] = ran[i] || has_run(fds[i]);
+	for (size_t i = 0; i < sample->event_count; i++)
+		if (fds[i] >= 0 && (i == 0 || sample->events[i].type != sample->events[0].type))
+			all &= ran[i];
+	return all;
+}
+
+static void tally(const struct plan_domain *sample, const int *fds, const bool *ran,
+		  struct proof *proof)
+{
+	for (size_t i = 0; i < sample->event_count; i++) {
+		bool stands_for_pmu = i == 0 || sample->events[i].type != sample->events[0].type;
+
+		if (ran[i] || (!stands_for_pmu && fds[i] >= 0)) {
+			proof->counting += stands_for_pmu;
+			continue;
+		}
+		/* The limit on descriptors is the library's to report: it has a table of its own. */
+		if (fds[i] == -EMFILE && ran[0])
+			continue;
+		proof->failing += stands_for_pmu;
+		if (proof->error == 0) {
+			proof->error = fds[i] < 0 ? fds[i] : -EBUSY;
+			proof->culprit = &sample->events[i];
+		}
+	}
+}
+
+static void prove_sample(struct probe *probe, const struct plan_domain *sample, bool through_broker,
+			 struct proof *proof)
+{
+	int *fds = NEW(probe->arena, int, sample->event_count);
+	bool *ran = NEW(probe->arena, bool, sample->event_count), settled;
+
+	kernel_open_domain(sample, through_broker, fds);
+	FOR_EACH(fd, fds, sample->event_count)
+		if (*fd >= 0)
+			kernel_enable(*fd, true);
+	settled = look(sample, fds, ran);
+	for (size_t i = 0; i < sample->event_count; i++) {
+		struct event_reading reading;
+
+		if (fds[i] >= 0 && kernel_read(fds[i], false, &reading) == 0)
+			proof->multiplexed |= reading.running_ns < reading.enabled_ns;
+	}
+	for (int waited = 0; !settled && waited < PATIENCE_MS; waited += 2) {
+		usleep(2000);
+		settled = look(sample, fds, ran);
+	}
+	tally(sample, fds, ran, proof);
+	FOR_EACH(fd, fds, sample->event_count)
+		if (*fd >= 0)
+			kernel_close(*fd);
+}
+
+struct proof domains_prove(struct probe *probe, const struct socket_event *events,
+			   bool through_broker)
+{
+	struct cpulist cpus = cpus_of(events);
+	struct proof proof = { 0 };
+
+	if (probe->refusal < 0 && probe->refusal != -EACCES)
+		return (struct proof){ .error = probe->refusal, .culprit = &events->event };
+	for (int cpu = -1; (cpu = cpulist_next(&cpus, cpu)) >= 0;) {
+		struct plan_domain sample = take_sample(probe, events, (unsigned int)cpu);
+
+		prove_sample(probe, &sample, through_broker, &proof);
+		/* What is forbidden on one socket is forbidden on all. */
+		if (proof.counting == 0 && proof.error == -EACCES)
+			break;
+	}
+	return proof;
+}
+
+static struct plan_domain *find_domain(struct probe *probe, unsigned int cpu)
+{
+	FOR_EACH(domain, probe->plan.domains, probe->plan.domain_count)
+		if (domain->cpu == cpu)
+			return domain;
+	return NULL;
+}
+
+static bool has_room(struct probe *probe, const struct socket_event *events)
+{
+	struct cpulist cpus = cpus_of(events);
+	size_t domains = probe->plan.domain_count;
+
+	for (int cpu = -1; (cpu = cpulist_next(&cpus, cpu)) >= 0;) {
+		const struct plan_domain *domain = find_domain(probe, (unsigned int)cpu);
+		size_t count = domain ? domain->event_count : 0;
+
+		for (const struct socket_event *item = events; item; item = item->next)
+			count += item->cpu == (unsigned int)cpu;
+		if (count > PLAN_SOCKET_EVENTS_MAX)
+			return false;
+		domains += !domain;
+	}
+	return domains <= PLAN_DOMAINS_MAX;
+}
+
+int domains_add(struct probe *probe, const struct socket_event *events)
+{
+	struct plan *plan = &probe->plan;
+
+	if (!has_room(probe, events))
+		return -E2BIG;
+	for (; events; events = events->next) {
+		struct plan_domain *domain = find_domain(probe, events->cpu);
+
+		if (!domain) {
+			const struct plan_socket *socket = topology_socket_of(probe, events->cpu);
+
+			domain = APPEND(probe->arena, plan->domains, plan->domain_count);
+			*domain = (struct plan_domain){ socket ? socket->id : 0, events->cpu };
+		}
+		*APPEND(probe->arena, domain->events, domain->event_count) = events->event;
+	}
+	return 0;
+}
+
+void domains_prepend(struct probe *probe, struct socket_event **events,
+		     const struct plan_event *event, const struct cpulist *cpus)
+{
+	for (int cpu = CPULIST_MAX - 1; cpu >= 0; cpu--) {
+		struct socket_event *item;
+
+		if (!cpulist_has(cpus, (unsigned int)cpu))
+			continue;
+		item = NEW(probe->arena, struct socket_event, 1);
+		*item = (struct socket_event){ *events, *event, (unsigned int)cpu };
+		*events = item;
+	}
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/support/nearest.h"
+#include "post/support/words.h"
+#include "preload/probe/events/namer.h"
+
+#define MASKS_SHOWN 40
+
+void catalogue_add(struct probe *probe, struct catalogue *catalogue, struct offer offer)
+{
+	*APPEND(probe->arena, catalogue->offers, catalogue->count) = offer;
+}
+
+/* Without its PMU and its unit masks. */
+static const char *base_of(struct probe *probe, const char *name)
+{
+	name = name_without_pmu(name);
+	return FORMAT(probe->arena, "%.*s", (int)strcspn(name, ":."), name);
+}
+
+static const char *list_masks(struct probe *probe, const struct catalogue *catalogue,
+			      const char *base)
+{
+	const char *masks[MASKS_SHOWN + 2] = { 0 };
+	size_t count = 0, length = strlen(base);
+
+	FOR_EACH(offer, catalogue->offers, catalogue->count)
+		if (strncasecmp(offer->name, base, length) == 0 && offer->name[length] == ':' &&
+		    count <= MASKS_SHOWN) {
+			masks[count] = count < MASKS_SHOWN ? offer->name + length + 1 : "others";
+			count++;
+		}
+	if (count == 0)
+		return NULL;
+	return FORMAT(probe->arena, "It needs a unit mask, as in %s:%s. The masks are %s.", base,
+		      masks[0], words_join(probe->arena, masks, ", ", " and "));
+}
+
+const char *catalogue_advise(struct probe *probe, const char *name)
+{
+	struct catalogue catalogue = events_catalogue(probe);
+	struct nearest nearest = { .typed = base_of(probe, name) };
+	const char *advice = list_masks(probe, &catalogue, nearest.typed);
+	const char *names[NEAREST_MAX + 1] = { 0 };
+
+	if (name_without_pmu(name) != name && strncasecmp(name, "perf::", strlen("perf::")) != 0)
+		FOR_EACH(offer, catalogue.offers, catalogue.count)
+			if (names_are_equal(offer->name, name_without_pmu(name)))
+				return "This node has no such PMU. Leave out the part before '::'.";
+	if (advice)
+		return advice;
+	FOR_EACH(offer, catalogue.offers, catalogue.count)
+		nearest_offer(&nearest, base_of(probe, offer->name));
+	if (nearest.count == 0)
+		return "This node has no such event; 'dramtally events' lists those that it has.";
+	memcpy(names, nearest.names, nearest.count * sizeof(*names));
+	return FORMAT(probe->arena, "This node has no such event. Did you mean %s?",
+		      words_join(probe->arena, names, ", ", " or "));
+}

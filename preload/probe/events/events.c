@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <errno.h>
+
+#include "preload/base/text.h"
+#include "preload/probe/diagnosis/diagnosis.h"
+#include "preload/probe/domains.h"
+#include "preload/probe/events/namer.h"
+#include "preload/probe/schedule.h"
+
+#define SEPARATORS ",; \t\r\n"
+#define NAME_LENGTH_MAX 255
+#define NAMES_MAX 256
+
+static const struct namer *const namers[] = { &table_namer, &sysfs_namer, &libpfm_namer };
+
+char *events_next_name(char **list)
+{
+	char *name = *list + strspn(*list, SEPARATORS), *end = name;
+
+	for (bool in_terms = false; *end && (in_terms || !strchr(SEPARATORS, *end)); end++)
+		if (*end == '/')
+			in_terms = !in_terms && strchr(end + 1, '/');
+	*list = end + (*end != '\0');
+	*end = '\0';
+	return *name ? name : NULL;
+}
+
+/* PAPI's scripts name a socket by one of its CPUs. */
+static void take_cpu(struct probe *probe, struct request *request)
+{
+	const char *modifier = strcasestr(request->typed, ":cpu="), *number;
+	uint64_t cpu;
+	size_t length;
+
+	if (!modifier)
+		return;
+	number = modifier + strlen(":cpu=");
+	length = strcspn(number, ":");
+	request->name = FORMAT(probe->arena, "%.*s%s", (int)(modifier - request->typed),
+			       request->typed, number + length);
+	if (text_to_u64(FORMAT(probe->arena, "%.*s", (int)length, number), &cpu) == 0 &&
+	    cpu < CPULIST_MAX && topology_socket_of(probe, (unsigned int)cpu))
+		request->cpu = (int)cpu;
+	else
+		request->problem = "This node has no such CPU. Leave out cpu= to count on every socket.";
+}
+
+static struct request resolve(struct probe *probe, const char *typed)
+{
+	struct request request = { .typed = typed, .name = typed, .cpu = -1 };
+
+	if (strlen(typed) > NAME_LENGTH_MAX)
+		request.problem = "The name is too long. Part the names with commas.";
+	take_cpu(probe, &request);
+	FOR_EACH(namer, namers, ARRAY_SIZE(namers))
+		if (!request_is_answered(&request))
+			(*namer)->resolve(probe, &request);
+	if (!request_is_answered(&request))
+		request.problem = catalogue_advise(probe, request.name);
+	return request;
+}
+
+static const char *explain(struct probe *probe, int error, struct plan_finding finding)
+{
+	if (error == -E2BIG)
+		return "There are too many events. Count the rest in another run.";
+	if (text_equal(finding.reason, "no_event"))
+		return probe_join(probe, "The kernel does not take it.", finding.evidence);
+	return probe_join(probe, finding.cause, "See 'dramtally check'.");
+}
+
+/* These two return NULL, or why the event cannot be counted. */
+
+static const char *plan_for_threads(struct probe *probe, const struct request *request)
+{
+	size_t mark = schedule_mark(probe);
+
+	FOR_EACH(part, request->thread_parts, request->thread_part_count) {
+		int err = schedule_add(probe, part->kind, &part->event);
+
+		if (err < 0) {
+			schedule_undo(probe, mark);
+			return explain(probe, err, diagnose_thread_event(probe, "it", err));
+		}
+	}
+	return NULL;
+}
+
+static const char *plan_for_sockets(struct probe *probe, const struct request *request)
+{
+	bool through_broker = probe->plan.through_broker;
+	int err = domains_prove(probe, request->socket_parts, through_broker).error
+			  ?: domains_add(probe, request->socket_parts);
+
+	if (err == 0)
+		return NULL;
+	if (through_broker && err == -ENOENT)
+		return "The broker opens the table's own memory events only. This one needs kernel.perf_event_paranoid=0.";
+	return explain(probe, err, diagnose_socket_event(probe, &request->socket_parts->event, err));
+}
+
+static void plan_event(struct probe *probe, const char *typed)
+{
+	struct request request = resolve(probe, typed);
+	const char *problem = request.problem;
+
+	if (!problem)
+		problem = request.socket_parts ? plan_for_sockets(probe, &request)
+					       : plan_for_threads(probe, &request);
+	if (problem)
+		probe_add_note(probe, request.problem ? "bad_event" : "event_unavailable",
+			       FORMAT(probe->arena, "DRAMTALLY_EVENTS: '%.80s' is not counted. %s",
+				      typed, problem));
+}
+
+void events_plan(struct probe *probe, const char *list)
+{
+	char *rest = FORMAT(probe->arena, "%s", list ?: "");
+	const char *names[NAMES_MAX];
+	size_t count = 0;
+
+	for (const char *name; (name = events_next_name(&rest));) {
+		bool is_repeated = false;
+
+		FOR_EACH(earlier, names, count)
+			is_repeated |= names_are_equal(*earlier, name);
+		if (is_repeated)
+			continue;
+		if (count == NAMES_MAX) {
+			probe_add_note(probe, "bad_event",
+				       "DRAMTALLY_EVENTS: names after the 256th are not counted.");
+			return;
+		}
+		names[count++] = name;
+		plan_event(probe, name);
+	}
+}
+
+/* Of two offers of one name, the earlier vocabulary's comes first. */
+static int compare_offers(const void *a, const void *b)
+{
+	const struct offer *first = *(struct offer *const *)a, *second = *(struct offer *const *)b;
+
+	return strcasecmp(first->name, second->name) ?: (first > second) - (first < second);
+}
+
+struct catalogue events_catalogue(struct probe *probe)
+{
+	struct catalogue all = { 0 }, unique = { 0 };
+	struct offer **order;
+
+	FOR_EACH(namer, namers, ARRAY_SIZE(namers))
+		(*namer)->list(probe, &all);
+	order = NEW(probe->arena, struct offer *, all.count);
+	for (size_t i = 0; i < all.count; i++)
+		order[i] = &all.offers[i];
+	qsort(order, all.count, sizeof(*order), compare_offers);
+	for (size_t i = 0; i < all.count; i++)
+		if (i == 0 || strcasecmp(order[i]->name, order[i - 1]->name) != 0)
+			catalogue_add(probe, &unique, *order[i]);
+	return unique;
+}

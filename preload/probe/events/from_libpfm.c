@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* libpfm4's names, which are PAPI's native ones, and perf's generic ones such as "cache-misses". */
+#include <errno.h>
+#include <perfmon/pfmlib_perf_event.h>
+
+#include "preload/base/text.h"
+#include "preload/probe/events/namer.h"
+
+/* Returns a PFM_ERR_* code on failure. Starting libpfm4 takes a while, so a usual plan does not. */
+static int encode(const char *name, struct plan_event *event)
+{
+	struct perf_event_attr attr = { 0 };
+	pfm_perf_encode_arg_t argument = { .attr = &attr, .size = sizeof(argument) };
+	int err = pfm_initialize()
+			  ?: pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &argument);
+
+	if (err != PFM_SUCCESS)
+		return err;
+	event->type = attr.type;
+	event->config = attr.config;
+	event->config1 = attr.config1;
+	event->config2 = attr.config2;
+	return attr.exclude_user ? PFM_ERR_ATTR_SET : PFM_SUCCESS;
+}
+
+int libpfm_encode(const char *name, struct plan_event *event)
+{
+	return encode(name, event) == PFM_SUCCESS ? 0 : -ENOENT;
+}
+
+/* Steps through the PMUs that libpfm4 finds here. Start with a zeroed struct. */
+static bool next_pmu(pfm_pmu_info_t *info)
+{
+	if (pfm_initialize() != PFM_SUCCESS)
+		return false;
+	for (pfm_pmu_t pmu = info->pmu + 1; pmu < PFM_PMU_MAX; pmu++) {
+		*info = (pfm_pmu_info_t){ .size = sizeof(*info) };
+		if (pfm_get_pmu_info(pmu, info) == PFM_SUCCESS && info->is_present)
+			return true;
+	}
+	return false;
+}
+
+/* libpfm4 makes a PMU of each channel, and would take a bare name for the first of them alone. */
+static void resolve_on_each_unit(struct probe *probe, struct request *request)
+{
+	for (pfm_pmu_info_t pmu = { 0 }; next_pmu(&pmu);) {
+		struct plan_event event = { 0 };
+
+		if (pmu.type == PFM_PMU_TYPE_UNCORE &&
+		    encode(FORMAT(probe->arena, "%s::%s", pmu.name, request->name), &event) == 0)
+			request_add(probe, request, event);
+	}
+}
+
+static void resolve(struct probe *probe, struct request *request)
+{
+	struct plan_event event = { 0 };
+	int err;
+
+	if (name_without_pmu(request->name) == request->name)
+		resolve_on_each_unit(probe, request);
+	if (request_is_answered(request))
+		return;
+	err = encode(request->name, &event);
+	if (err == PFM_SUCCESS)
+		request_add(probe, request, event);
+	else if (err == PFM_ERR_ATTR_SET)
+		request->problem = "Leave out its modifiers: threads are counted in user mode.";
+	else if (err == PFM_ERR_FEATCOMB || err == PFM_ERR_ATTR_VAL)
+		request->problem = FORMAT(probe->arena, "libpfm4 says: %s.", pfm_strerror(err));
+}
+
+static void offer(struct probe *probe, struct catalogue *catalogue, const char *name,
+		  const char *description, bool per_socket)
+{
+	char *line = FORMAT(probe->arena, "%s", description ?: "");
+
+	for (char *gap = line; (gap = strpbrk(gap, "\t\n"));)
+		*gap = ' ';
+	catalogue_add(probe, catalogue, (struct offer){ name, line, per_socket });
+}
+
+static void list_event(struct probe *probe, struct catalogue *catalogue,
+		       const pfm_event_info_t *event, bool per_socket)
+{
+	size_t before = catalogue->count;
+
+	for (int i = 0; i < event->nattrs; i++) {
+		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
+
+		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		    mask.type == PFM_ATTR_UMASK)
+			offer(probe, catalogue, FORMAT(probe->arena, "%s:%s", event->name, mask.name),
+			      mask.desc, per_socket);
+	}
+	if (catalogue->count == before)
+		offer(probe, catalogue, event->name, event->desc, per_socket);
+}
+
+/* libpfm4 goes by the processor's model, and so knows events of PMUs that the kernel lacks. */
+static bool kernel_has(const struct probe *probe, const char *name)
+{
+	struct plan_event event;
+
+	if (encode(name, &event) != PFM_SUCCESS)
+		return false;
+	return event.type == PERF_TYPE_SOFTWARE ||
+	       (event.type != PERF_TYPE_TRACEPOINT && probe->kind_count > 0);
+}
+
+static void list(struct probe *probe, struct catalogue *catalogue)
+{
+	for (pfm_pmu_info_t pmu = { 0 }; next_pmu(&pmu);) {
+		bool per_socket = pmu.type == PFM_PMU_TYPE_UNCORE, present = false;
+
+		for (int i = pmu.first_event; i >= 0; i = pfm_get_event_next(i)) {
+			pfm_event_info_t event = { .size = sizeof(event) };
+			size_t before = catalogue->count;
+
+			if (pfm_get_event_info(i, PFM_OS_NONE, &event) != PFM_SUCCESS)
+				continue;
+			list_event(probe, catalogue, &event, per_socket);
+			if (!present || pmu.type == PFM_PMU_TYPE_OS_GENERIC)
+				present = kernel_has(probe, FORMAT(probe->arena, "%s::%s", pmu.name,
+								   catalogue->offers[before].name));
+			if (present)
+				continue;
+			/* APPEND finds its room from the count, and never minds a lower one. */
+			catalogue->count = before;
+			if (per_socket && i - pmu.first_event > 4)
+				break;
+		}
+	}
+}
+
+const struct namer libpfm_namer = { resolve, list };

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/probe/events/events.h"
+
+/* One name that a user gave, and the events that add up to it. */
+struct request {
+	const char *typed;
+	const char *name; /* the same without ":cpu=N" */
+	int cpu;	  /* that N, or -1 */
+
+	struct thread_part {
+		const struct core_kind *kind;
+		struct plan_event event;
+	} *thread_parts;
+	size_t thread_part_count;
+	struct socket_event *socket_parts;
+
+	const char *problem; /* a sentence, if the name is recognised and wrong */
+};
+
+/* A vocabulary of events. A name that it does not know leaves the request as it was. */
+struct namer {
+	void (*resolve)(struct probe *probe, struct request *request);
+	void (*list)(struct probe *probe, struct catalogue *catalogue);
+};
+
+extern const struct namer table_namer, sysfs_namer, libpfm_namer;
+
+/* Adds an event to the thread's parts, or to those of each socket, as its type demands. */
+void request_add(struct probe *probe, struct request *request, struct plan_event event);
+/* Adds a socket's event on one CPU of its cpumask, unless the request is for another socket. */
+void request_add_on_cpu(struct probe *probe, struct request *request, struct plan_event event,
+			unsigned int cpu);
+bool request_is_answered(const struct request *request);
+
+void catalogue_add(struct probe *probe, struct catalogue *catalogue, struct offer offer);
+/* What to say of a name that nothing knows: the unit masks that it lacks, or the nearest names. */
+const char *catalogue_advise(struct probe *probe, const char *name);
+
+/* What follows a prefix such as "skx_unc_imc0::", if there is one. */
+const char *name_without_pmu(const char *name);
+/* In any letter case, and with '.' for ':'. */
+bool names_are_equal(const char *a, const char *b);

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * dramtally-probe           writes this node's plan to standard output
+ * dramtally-probe --events  lists the events that DRAMTALLY_EVENTS takes here, a line for each
+ */
+#include <sys/resource.h>
+
+#include "post/support/message.h"
+#include "preload/base/text.h"
+#include "preload/probe/events/events.h"
+
+static void write_plan(struct probe *probe)
+{
+	size_t size = wire_encode(&plan_layout, &probe->plan, NULL, 0);
+	char *bytes = NEW(probe->arena, char, size);
+
+	wire_encode(&plan_layout, &probe->plan, bytes, size);
+	fwrite(bytes, 1, size, stdout);
+}
+
+static void write_catalogue(struct probe *probe)
+{
+	struct catalogue catalogue = events_catalogue(probe);
+
+	FOR_EACH(offer, catalogue.offers, catalogue.count)
+		printf("%s\t%s\t%s\n", offer->name, offer->per_socket ? "socket" : "thread",
+		       offer->description);
+}
+
+static void allow_all_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int main(int argc, char **argv)
+{
+	bool lists_events = argc == 2 && text_equal(argv[1], "--events");
+	AUTO_ARENA struct arena arena = { 0 };
+	struct probe probe;
+
+	if (!lists_events && (argc > 1 || isatty(STDOUT_FILENO)))
+		return message_usage("the probe is not run by hand: try 'dramtally check'");
+	allow_all_descriptors();
+	probe_start(&probe, &arena);
+	if (lists_events) {
+		write_catalogue(&probe);
+	} else {
+		probe_make_plan(&probe, getenv("DRAMTALLY_EVENTS"));
+		write_plan(&probe);
+	}
+	return message_close_stdout(EXIT_SUCCESS);
+}

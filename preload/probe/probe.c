@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/probe/probe.h"
+
+#include <errno.h>
+
+#include "post/support/message.h"
+#include "preload/base/text.h"
+#include "preload/probe/cores.h"
+#include "preload/probe/events/events.h"
+#include "preload/probe/kernel.h"
+#include "preload/probe/schedule.h"
+#include "preload/probe/sockets.h"
+#include "preload/probe/system.h"
+
+void probe_add_note(struct probe *probe, const char *code, const char *message)
+{
+	*APPEND(probe->arena, probe->plan.notes, probe->plan.note_count) =
+		(struct note){ code, message };
+}
+
+const char *probe_join(struct probe *probe, const char *first, const char *second)
+{
+	return first && second ? FORMAT(probe->arena, "%s %s", first, second) : first ?: second;
+}
+
+void probe_weaken(struct probe *probe, struct plan_finding *finding, enum bound bound,
+		  const char *cause)
+{
+	/* A second doubt leaves a bound standing only if it errs the same way. */
+	if (finding->quality == QUALITY_ESTIMATED && finding->bound != bound)
+		bound = BOUND_NONE;
+	finding->quality = QUALITY_ESTIMATED;
+	finding->bound = bound;
+	finding->cause = probe_join(probe, finding->cause, cause);
+}
+
+static const char *name_processor(struct probe *probe)
+{
+	if (probe->cpu.name[0])
+		return probe->cpu.name;
+	if (!processor_is_unknown(probe->processor))
+		return probe->processor->title ?: probe->processor->name;
+	return system_cpu_numbers(probe);
+}
+
+void probe_start(struct probe *probe, struct arena *arena)
+{
+	*probe = (struct probe){ .arena = arena, .root = kernel_root() };
+	cpu_identify(&probe->cpu, probe->root);
+	if (pmu_list_read(&probe->pmus, probe->root, arena) == -ENOMEM ||
+	    table_load_builtin(&probe->table, arena) < 0)
+		exit(message_failure("cannot load the processor table: raise the memory limit"));
+	site_tables_load(probe);
+	probe->processor = table_match(&probe->table, &probe->cpu)
+				   ?: table_find(&probe->table, SECTION_PROCESSOR, "unknown");
+	if (memory_find(&probe->memory, &probe->table, probe->processor, &probe->pmus, arena) < 0)
+		must_have(NULL);
+	cores_find_kinds(probe);
+}
+
+static void describe_node(struct probe *probe)
+{
+	struct plan *plan = &probe->plan;
+
+	plan->version = PACKAGE_VERSION;
+	plan->processor = name_processor(probe);
+	plan->table_entry = processor_is_unknown(probe->processor) ? "" : probe->processor->name;
+	plan->table_file = probe->processor->file;
+	FOR_EACH(set, probe->memory.sets, MEMORY_KIND_COUNT)
+		if (*set && (*set)->file)
+			plan->table_file = (*set)->file;
+	plan->kernel = system_release(probe);
+	topology_describe(probe);
+}
+
+/* Counters go first to what cannot be done without. */
+void probe_make_plan(struct probe *probe, const char *events)
+{
+	bool controllers_count;
+
+	describe_node(probe);
+	probe->refusal = kernel_try_events(system_is_filtered(probe));
+	schedule_start(probe);
+
+	controllers_count = sockets_plan_memory(probe);
+	sockets_plan_energy(probe);
+	cores_plan_cycles(probe);
+	cores_plan_flops(probe);
+	if (!controllers_count)
+		cores_plan_estimate(probe);
+	events_plan(probe, events);
+	if (controllers_count)
+		cores_plan_spare_fills(probe);
+
+	cores_judge_multiplexing(probe);
+	schedule_finish(probe);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/support/memory.h"
+#include "preload/probe/table/memory.h"
+
+#define CORE_KINDS_MAX 4
+
+/* A processor has one kind of core, unless it is a hybrid. */
+struct core_kind {
+	const struct pmu *pmu;
+	uint32_t type;
+	struct cpulist cpus; /* empty unless it is a hybrid */
+};
+
+/* What is known of the node, and the plan as it grows. */
+struct probe {
+	struct arena *arena;
+	const char *root;
+	struct cpu_identity cpu;
+	struct pmu_list pmus;
+	struct core_kind kinds[CORE_KINDS_MAX];
+	size_t kind_count;
+	int refusal; /* the -errno with which even a software event is refused, or 0 */
+
+	struct table table;
+	const struct section *processor;
+	struct memory_events memory;
+
+	struct schedule *schedule;
+	struct plan plan;
+};
+
+/* Looks at the node and the tables, and opens nothing. */
+void probe_start(struct probe *probe, struct arena *arena);
+/* Fills in the plan. The events are those of DRAMTALLY_EVENTS, or NULL. */
+void probe_make_plan(struct probe *probe, const char *events);
+
+void probe_add_note(struct probe *probe, const char *code, const char *message);
+/* The sentences that are not NULL, one after the other. */
+const char *probe_join(struct probe *probe, const char *first, const char *second);
+/* Marks a finding as no better than an estimate, for one more cause. */
+void probe_weaken(struct probe *probe, struct plan_finding *finding, enum bound bound,
+		  const char *cause);
+
+/* topology.c */
+void topology_describe(struct probe *probe);
+/* NULL for a CPU that is offline. */
+const struct plan_socket *topology_socket_of(const struct probe *probe, unsigned int cpu);
+
+/* site_tables.c: adds the site's files to the table, and a note for each that is bad. */
+void site_tables_load(struct probe *probe);

@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/probe/schedule.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+#include "preload/probe/kernel.h"
+#include "preload/probe/system.h"
+
+/* The kernel rotates events at each tick, which is 10 ms at the slowest. */
+#define ROTATION_NS (12 * NS_PER_MS)
+/* A hybrid's sets are completed with one event for each kind of core that has none in them. */
+#define MEMBERS_MAX(kinds) (PLAN_THREAD_EVENTS_MAX / MAX(kinds, 1))
+
+struct member {
+	struct plan_event event;
+	const struct core_kind *kind;
+	const struct member *leader;
+	int fd;
+};
+
+/* What has been seen of other users of the counters. */
+enum rivals {
+	RIVALS_UNSEEN,
+	RIVALS_TAKE_TURNS, /* so a group runs only after a wait */
+	RIVALS_HOLD_ON,	   /* so waiting does not help */
+};
+
+struct schedule {
+	struct member members[PLAN_THREAD_EVENTS_MAX];
+	size_t count;
+	enum rivals rivals;
+	bool crowded;
+};
+
+void schedule_start(struct probe *probe)
+{
+	probe->schedule = NEW(probe->arena, struct schedule, 1);
+}
+
+/* It spins, because a thread's events are only scheduled while the thread runs. */
+static bool runs(int leader, uint64_t patience_ns)
+{
+	struct event_reading before, now;
+	int err;
+
+	if (kernel_read(leader, true, &before) < 0)
+		return false;
+	kernel_enable(leader, true);
+	for (uint64_t deadline = clock_now() + NS_PER_SECOND / 4;;) {
+		err = kernel_read(leader, true, &now);
+		if (err < 0 || now.running_ns > before.running_ns ||
+		    now.enabled_ns - before.enabled_ns > patience_ns || clock_now() > deadline)
+			break;
+	}
+	kernel_enable(leader, false);
+	return err == 0 && now.running_ns > before.running_ns;
+}
+
+static bool runs_alone(struct schedule *schedule, int fd)
+{
+	if (runs(fd, 0))
+		return true;
+	if (schedule->rivals == RIVALS_HOLD_ON)
+		return false;
+	schedule->rivals = runs(fd, ROTATION_NS) ? RIVALS_TAKE_TURNS : RIVALS_HOLD_ON;
+	return schedule->rivals == RIVALS_TAKE_TURNS;
+}
+
+/* A group is one counter short. The watchdog explains that, unless an empty PMU has yet more. */
+static bool others_hold_counters(const struct probe *probe, const struct plan_event *event,
+				 int leader)
+{
+	int fd;
+
+	if (!text_equal(system_read(probe, "/proc/sys/kernel/nmi_watchdog"), "1"))
+		return true;
+	fd = kernel_open_thread_event(event, leader);
+	if (fd >= 0)
+		kernel_close(fd);
+	return fd >= 0;
+}
+
+static bool join(struct probe *probe, struct member *new, const struct member *leader, bool prove)
+{
+	struct schedule *schedule = probe->schedule;
+
+	new->leader = leader;
+	new->fd = kernel_open_thread_event(&new->event, leader->fd);
+	if (new->fd < 0)
+		return false;
+	if (!prove || runs(leader->fd, schedule->rivals == RIVALS_TAKE_TURNS ? ROTATION_NS : 0))
+		return true;
+	schedule->crowded |= others_hold_counters(probe, &new->event, leader->fd);
+	kernel_close(new->fd);
+	return false;
+}
+
+static int lead(struct schedule *schedule, struct member *new, bool prove)
+{
+	new->leader = new;
+	new->fd = kernel_open_thread_event(&new->event, -1);
+	if (new->fd < 0)
+		return new->fd;
+	if (!prove || runs_alone(schedule, new->fd))
+		return 0;
+	kernel_close(new->fd);
+	return -EBUSY;
+}
+
+static bool leads(const struct member *member, const struct core_kind *kind)
+{
+	return member->leader == member && member->kind == kind;
+}
+
+int schedule_add(struct probe *probe, const struct core_kind *kind, const struct plan_event *event)
+{
+	struct schedule *schedule = probe->schedule;
+	struct member *new = &schedule->members[schedule->count];
+	bool prove, joined = false;
+	int err;
+
+	if (probe->refusal < 0)
+		return probe->refusal;
+	if (schedule->count == MEMBERS_MAX(probe->kind_count))
+		return -E2BIG;
+	/* Nothing runs on a kind of core that the cpuset leaves out, so there an open must do. */
+	prove = kind == NO_KIND || probe->kind_count == 1 || kernel_move_to(&kind->cpus);
+	*new = (struct member){ .event = *event, .kind = kind };
+	for (const struct member *old = schedule->members; kind && old < new && !joined; old++)
+		joined = leads(old, kind) && join(probe, new, old, prove);
+	err = joined ? 0 : lead(schedule, new, prove);
+	schedule->count += err == 0;
+	return err;
+}
+
+size_t schedule_mark(const struct probe *probe)
+{
+	return probe->schedule->count;
+}
+
+void schedule_undo(struct probe *probe, size_t mark)
+{
+	struct schedule *schedule = probe->schedule;
+
+	while (schedule->count > mark)
+		kernel_close(schedule->members[--schedule->count].fd);
+}
+
+/* The leader of a kind's first, second or later group; NULL if it has fewer. */
+static const struct member *find_leader(const struct schedule *schedule,
+					const struct core_kind *kind, size_t turn)
+{
+	FOR_EACH(member, schedule->members, schedule->count)
+		if (leads(member, kind) && turn-- == 0)
+			return member;
+	return NULL;
+}
+
+size_t schedule_turns(const struct probe *probe)
+{
+	size_t turns = 0;
+
+	FOR_EACH(kind, probe->kinds, probe->kind_count)
+		while (find_leader(probe->schedule, kind, turns))
+			turns++;
+	return turns;
+}
+
+bool schedule_is_crowded(const struct probe *probe)
+{
+	return probe->schedule->crowded;
+}
+
+bool schedule_sees_arithmetic(const struct plan_event *event)
+{
+	int fd = kernel_open_thread_event(event, -1);
+	struct event_reading reading = { 0 };
+	volatile double sum = 1;
+
+	if (fd < 0)
+		return false;
+	kernel_enable(fd, true);
+	for (int i = 0; i < 1000; i++)
+		sum += 0.5;
+	kernel_read(fd, true, &reading);
+	kernel_close(fd);
+	return sum > 1 && (reading.value > 0 || reading.running_ns == 0);
+}
+
+struct plan_event schedule_generic_event(const struct probe *probe, const struct core_kind *kind,
+					 uint64_t config)
+{
+	uint64_t pmu = probe->kind_count > 1 ? (uint64_t)kind->type << 32 : 0;
+
+	return (struct plan_event){ .type = PERF_TYPE_HARDWARE, .config = pmu | config };
+}
+
+static void write_event(struct probe *probe, struct plan_event event)
+{
+	struct plan *plan = &probe->plan;
+
+	event.group = (uint32_t)plan->group_count - 1;
+	*APPEND(probe->arena, plan->thread_events, plan->thread_event_count) = event;
+}
+
+static void write_group(struct probe *probe, const struct core_kind *kind, size_t turn, size_t set)
+{
+	const struct member *leader = find_leader(probe->schedule, kind, turn);
+
+	APPEND(probe->arena, probe->plan.groups, probe->plan.group_count)->set = (uint32_t)set;
+	FOR_EACH(member, probe->schedule->members, probe->schedule->count)
+		if (member->leader == leader)
+			write_event(probe, member->event);
+	if (!leader) {
+		/* Without this, time on that kind of core would look like time multiplexed out. */
+		struct plan_event clock =
+			schedule_generic_event(probe, kind, PERF_COUNT_HW_INSTRUCTIONS);
+
+		clock.name = FORMAT(probe->arena, "time on %s", kind->pmu->name);
+		write_event(probe, clock);
+	}
+}
+
+void schedule_finish(struct probe *probe)
+{
+	size_t turns = schedule_turns(probe);
+
+	for (size_t turn = 0; turn < turns; turn++)
+		FOR_EACH(kind, probe->kinds, probe->kind_count)
+			write_group(probe, kind, turn, turn);
+	for (size_t i = 0; find_leader(probe->schedule, NO_KIND, i); i++)
+		write_group(probe, NO_KIND, i, turns + i);
+	schedule_undo(probe, 0);
+}

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/probe/sockets.h"
+
+#include <errno.h>
+
+#include "preload/base/layout.h"
+#include "preload/broker/protocol.h"
+#include "preload/probe/diagnosis/diagnosis.h"
+#include "preload/probe/domains.h"
+#include "preload/probe/kernel.h"
+
+static const char *name_source(struct probe *probe)
+{
+	const char *names = NULL;
+
+	FOR_EACH(pmu, probe->memory.pmus, MEMORY_KIND_COUNT)
+		if (*pmu)
+			names = FORMAT(probe->arena, "%s%s%s", names ?: "", names ? ", " : "",
+				       pmu_family(*pmu, probe->arena));
+	return FORMAT(probe->arena, "memory controllers (%s%s)", names,
+		      probe->plan.through_broker ? ", by the broker" : "");
+}
+
+/* How many of the domains before this index are on the socket. */
+static size_t count_dies(const struct plan *plan, uint32_t socket, size_t before)
+{
+	size_t count = 0;
+
+	FOR_EACH(domain, plan->domains, before)
+		count += domain->socket == socket;
+	return count;
+}
+
+/* Every die of a socket has a channel of the same name. */
+static void tell_dies_apart(struct probe *probe)
+{
+	struct plan *plan = &probe->plan;
+
+	for (size_t i = 0; i < plan->domain_count; i++) {
+		struct plan_domain *domain = &plan->domains[i];
+
+		if (count_dies(plan, domain->socket, plan->domain_count) == 1)
+			continue;
+		FOR_EACH(event, domain->events, domain->event_count)
+			event->channel = FORMAT(probe->arena, "die%zu/%s",
+						count_dies(plan, domain->socket, i), event->channel);
+	}
+}
+
+static void check_dies(struct probe *probe, const struct section *set, struct plan_finding *finding)
+{
+	const struct plan *plan = &probe->plan;
+	size_t dies = 0;
+
+	FOR_EACH(socket, plan->sockets, plan->socket_count)
+		dies += set->caches_per_die ? howmany(socket->caches, set->caches_per_die) : 0;
+	if (plan->domain_count < dies)
+		diagnose_hidden_dies(probe, plan->domain_count, dies, finding);
+}
+
+static struct plan_finding judge_memory(struct probe *probe, const struct proof *proof)
+{
+	struct plan_finding finding = { .quality = proof->multiplexed ? QUALITY_SCALED
+								      : QUALITY_MEASURED };
+
+	if (proof->failing > 0) {
+		finding = diagnose_socket_event(probe, proof->culprit, proof->error);
+		probe_weaken(probe, &finding, BOUND_LOWER,
+			     FORMAT(probe->arena, "That leaves out %zu of the %zu controllers.",
+				    proof->failing, proof->failing + proof->counting));
+	}
+	finding.source = name_source(probe);
+	FOR_EACH(set, probe->memory.sets, MEMORY_KIND_COUNT) {
+		if (*set && (*set)->estimate)
+			probe_weaken(probe, &finding, (*set)->bound, (*set)->estimate);
+		if (*set)
+			check_dies(probe, *set, &finding);
+	}
+	return finding;
+}
+
+static struct broker_trial try_broker(struct probe *probe, struct proof *proof)
+{
+	char *path = NEW(probe->arena, char, PATH_MAX);
+	struct broker_trial trial = { .path = path };
+	struct proof brokered;
+
+	layout_path(path, LAYOUT_LIBEXEC, BROKER_PROGRAM);
+	trial.obstacle = kernel_broker_obstacle(path);
+	if (trial.obstacle == BROKER_MISSING || trial.obstacle == BROKER_NO_CAPABILITY)
+		return trial;
+	brokered = domains_prove(probe, probe->memory.first, true);
+	trial.error = brokered.error;
+	if (brokered.error == 0 || brokered.error == -EBUSY) {
+		*proof = brokered;
+		probe->plan.through_broker = brokered.counting > 0;
+	}
+	return trial;
+}
+
+bool sockets_plan_memory(struct probe *probe)
+{
+	struct plan_finding *finding = &probe->plan.findings[SUBJECT_BYTES];
+	struct broker_trial broker = { 0 };
+	struct proof proof;
+
+	if (!probe->memory.first) {
+		*finding = diagnose_no_controllers(probe);
+		return false;
+	}
+	proof = domains_prove(probe, probe->memory.first, false);
+	if (proof.error == -EACCES)
+		broker = try_broker(probe, &proof);
+	if (proof.counting == 0) {
+		*finding = diagnose_socket_event(probe, proof.culprit, proof.error);
+		if (proof.error == -EACCES)
+			diagnose_broker(probe, &broker, finding);
+		return false;
+	}
+	if (domains_add(probe, probe->memory.first) < 0) {
+		*finding = diagnose_socket_event(probe, &probe->memory.first->event, -E2BIG);
+		return false;
+	}
+	tell_dies_apart(probe);
+	*finding = judge_memory(probe, &proof);
+	return true;
+}
+
+static void add_energy_event(struct probe *probe, const struct pmu *pmu, const char *alias,
+			     enum event_role role, struct socket_event **events)
+{
+	struct plan_event event = { .name = alias, .role = role, .channel = pmu->name };
+	struct pmu_terms terms = { 0 };
+	struct cpulist cpus;
+
+	if (pmu_read_alias(pmu, alias, &terms, &event.weight) == 0 && event.weight > 0 &&
+	    pmu_encode(pmu, &terms, &event) == 0 && pmu_read_cpus(pmu, "cpumask", &cpus) == 0)
+		domains_prepend(probe, events, &event, &cpus);
+}
+
+void sockets_plan_energy(struct probe *probe)
+{
+	struct plan_finding *finding = &probe->plan.findings[SUBJECT_ENERGY];
+	const struct pmu *pmu = pmu_find(&probe->pmus, "power");
+	struct socket_event *events = NULL;
+	struct proof proof;
+	bool has_dram;
+
+	if (pmu)
+		add_energy_event(probe, pmu, "energy-ram", ROLE_DRAM_JOULES, &events);
+	has_dram = events;
+	if (pmu)
+		add_energy_event(probe, pmu, "energy-pkg", ROLE_PACKAGE_JOULES, &events);
+	if (!events) {
+		*finding = diagnose_no_energy(probe);
+		return;
+	}
+	proof = domains_prove(probe, events, false);
+	proof.error = proof.error ?: domains_add(probe, events);
+	if (proof.error < 0)
+		*finding = diagnose_socket_event(probe, &events->event, proof.error);
+	else
+		*finding = (struct plan_finding){ QUALITY_MEASURED,
+						  .source = has_dram ? "RAPL (package and DRAM)"
+								     : "RAPL (package)" };
+}

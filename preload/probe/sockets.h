@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/probe/probe.h"
+
+/* What is counted for whole sockets. Each adds its events to the plan and writes its finding. */
+
+/* True if the memory controllers count for this user, directly or through the broker. */
+bool sockets_plan_memory(struct probe *probe);
+void sockets_plan_energy(struct probe *probe);

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/probe/system.h"
+
+#include "preload/base/clock.h"
+#include "preload/base/spawn.h"
+#include "preload/base/text.h"
+
+#define CONFIG_BYTES_MAX (1 << 20)
+
+const char *system_read(const struct probe *probe, const char *path)
+{
+	char text[8192];
+
+	if (text_read_file(text, sizeof(text), "%s%s", probe->root, path) < 0)
+		return "";
+	return FORMAT(probe->arena, "%s", text);
+}
+
+bool system_has(const struct probe *probe, const char *path)
+{
+	return access(FORMAT(probe->arena, "%s%s", probe->root, path), F_OK) == 0;
+}
+
+const char *system_release(const struct probe *probe)
+{
+	return system_read(probe, "/proc/sys/kernel/osrelease");
+}
+
+bool system_is_older(const struct probe *probe, const char *release)
+{
+	const char *own = system_release(probe);
+
+	return own[0] && strverscmp(own, release) < 0;
+}
+
+const char *system_cpu_numbers(const struct probe *probe)
+{
+	const uint64_t *numbers = probe->cpu.numbers;
+
+	if (!probe->cpu.vendor[0])
+		return FORMAT(probe->arena, "implementer=0x%x part=0x%x",
+			      (unsigned int)numbers[CPU_IMPLEMENTER],
+			      (unsigned int)numbers[CPU_PART]);
+	return FORMAT(probe->arena, "vendor=%s family=0x%x model=0x%x", probe->cpu.vendor,
+		      (unsigned int)numbers[CPU_FAMILY], (unsigned int)numbers[CPU_MODEL]);
+}
+
+bool system_is_filtered(const struct probe *probe)
+{
+	return strstr(system_read(probe, "/proc/self/status"), "\nSeccomp:\t2");
+}
+
+/* Arm processors have no flag for it, so there the firmware's names are all that there is. */
+const char *system_virtual_sign(const struct probe *probe)
+{
+	const char *maker, *product;
+
+	if (cpu_has_flag(&probe->cpu, "hypervisor"))
+		return "/proc/cpuinfo has the hypervisor flag";
+	if (probe->cpu.vendor[0])
+		return NULL;
+	maker = system_read(probe, "/sys/class/dmi/id/sys_vendor");
+	product = system_read(probe, "/sys/class/dmi/id/product_name");
+	if ((text_equal(maker, "Amazon EC2") && !strstr(product, "metal")) ||
+	    text_equal(maker, "QEMU") || text_equal(maker, "Google") || strstr(product, "Virtual"))
+		return FORMAT(probe->arena, "the firmware calls the machine \"%s %s\"", maker,
+			      product);
+	return NULL;
+}
+
+bool system_has_module(const struct probe *probe, const char *module)
+{
+	char *path = FORMAT(probe->arena, "/sys/module/%s", module);
+
+	for (char *dash = path; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return system_has(probe, path);
+}
+
+static const char *unzip(const struct probe *probe, const char *path)
+{
+	const char *const argv[] = { "/bin/gzip", "-dc", path, NULL }, *const envp[] = { NULL };
+	void *text;
+	size_t size;
+
+	if (access(path, R_OK) < 0 ||
+	    spawn_capture(argv, envp, clock_now() + NS_PER_SECOND, probe->arena, &text, &size) != 0)
+		return NULL;
+	return arena_strndup(probe->arena, text, size);
+}
+
+static const char *read_config(const struct probe *probe, const char *name)
+{
+	const char *path = FORMAT(probe->arena, "%s%s", probe->root, name);
+	char *text;
+
+	if (text_ends_with(name, ".gz"))
+		return unzip(probe, path);
+	text = NEW(probe->arena, char, CONFIG_BYTES_MAX);
+	return text_read_file(text, CONFIG_BYTES_MAX, "%s", path) > 0 ? text : NULL;
+}
+
+struct kernel_option system_find_option(const struct probe *probe, const char *name)
+{
+	struct arena *arena = probe->arena;
+	const char *const files[] = {
+		FORMAT(arena, "/boot/config-%s", system_release(probe)),
+		FORMAT(arena, "/lib/modules/%s/config", system_release(probe)),
+		"/proc/config.gz",
+	};
+	const char *setting = FORMAT(arena, "\n%s=", name);
+
+	FOR_EACH(file, files, ARRAY_SIZE(files)) {
+		const char *text = read_config(probe, *file), *line;
+		char value;
+
+		if (!text)
+			continue;
+		line = strstr(FORMAT(arena, "\n%s", text), setting);
+		if (!line)
+			return (struct kernel_option){ 'n', FORMAT(arena, "%s does not set %s.",
+								   *file, name) };
+		value = line[strlen(setting)];
+		return (struct kernel_option){ value,
+					       FORMAT(arena, "%s has %s=%c.", *file, name, value) };
+	}
+	return (struct kernel_option){ 0, "The kernel's configuration cannot be read." };
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/probe/probe.h"
+
+/* What the system says of itself. It explains failures, and never stands in for a trial. */
+
+/* The start of a file, or "" if it cannot be read. */
+const char *system_read(const struct probe *probe, const char *path);
+bool system_has(const struct probe *probe, const char *path);
+
+const char *system_release(const struct probe *probe);
+/* Is the kernel older than a release such as "5.6"? */
+bool system_is_older(const struct probe *probe, const char *release);
+/* As a table would match them: "vendor=GenuineIntel family=0x6 model=0x55". */
+const char *system_cpu_numbers(const struct probe *probe);
+
+bool system_is_filtered(const struct probe *probe);
+/* The sign that this is a virtual machine, as a clause; NULL on bare metal. */
+const char *system_virtual_sign(const struct probe *probe);
+bool system_has_module(const struct probe *probe, const char *module);
+
+struct kernel_option {
+	char value;	  /* 'y', 'm' or 'n'; 0 if no configuration can be read */
+	const char *seen; /* a sentence */
+};
+
+struct kernel_option system_find_option(const struct probe *probe, const char *name);
