@@ -16,6 +16,15 @@ int plan_open_thread_event(const struct plan_event *event, pid_t tid, int leader
 
 int plan_open_socket_event(const struct plan_event *event, unsigned int cpu);
 
+/*
+ * How many descriptors threads' events may reach under this limit on open files. The top of the
+ * table is left for the election, for a socket taken over, and for /proc.
+ */
+static inline int plan_usable_descriptors(uint64_t limit)
+{
+	return (int)MIN(limit - MIN(limit / 8, 128), INT32_MAX);
+}
+
 /* What read() gives for a group's leader. */
 struct group_reading {
 	uint64_t count;

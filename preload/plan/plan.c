@@ -88,6 +88,16 @@ int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *
 	return 0;
 }
 
+const char *role_name(enum event_role role)
+{
+	static const char *const names[ROLE_COUNT] = {
+		"none",	       "cycles", "instructions",   "flops",	  "read_bytes",
+		"write_bytes", "bytes",	 "package_joules", "dram_joules", "user",
+	};
+
+	return names[role];
+}
+
 const char *quality_name(enum quality quality)
 {
 	static const char *const names[QUALITY_COUNT] = {

@@ -168,6 +168,7 @@ extern const struct wire_layout note_layout;
 /* wire_decode(), and then a check that every index in the plan is in range. */
 int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *arena);
 
+const char *role_name(enum event_role role);
 const char *quality_name(enum quality quality);
 /* NULL for BOUND_NONE. */
 const char *bound_name(enum bound bound);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <ctype.h>
 #include <linux/perf_event.h>
+#include <string.h>
 
 #include "preload/probe/domains.h"
 #include "preload/probe/events/namer.h"

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/commands/check.h"
+
+#include <math.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+
+#include "post/commands/command.h"
+#include "post/commands/node_plan.h"
+#include "post/support/memory.h"
+#include "preload/base/cpulist.h"
+#include "preload/plan/open.h"
+#include "preload/settings/identity.h"
+
+/* What the library holds besides counters, roughly. */
+#define OWN_DESCRIPTORS 8
+
+enum { FORMAT_TEXT, FORMAT_JSON };
+
+static struct {
+	int format;
+	const char *events;
+	bool verbose;
+	bool every_node;
+} given;
+
+static const char *or_null(const char *text)
+{
+	return text[0] ? text : NULL;
+}
+
+struct figure checkup_figure(const struct checkup *checkup, enum subject subject)
+{
+	const struct plan_finding *finding = &checkup->plan.findings[subject];
+
+	return (struct figure){
+		.value = NAN,
+		.coverage = checkup->coverage[subject],
+		.quality = finding->quality,
+		.bound = finding->bound,
+		.source = or_null(finding->source),
+		.reason = or_null(finding->reason),
+		.cause = or_null(finding->cause),
+		.fix = or_null(finding->fix),
+	};
+}
+
+static bool has_role(const struct plan_event *events, size_t count, enum event_role role)
+{
+	FOR_EACH(event, events, count)
+		if (event->role == role)
+			return true;
+	return false;
+}
+
+static bool controllers_count(const struct plan *plan)
+{
+	FOR_EACH(domain, plan->domains, plan->domain_count)
+		if (has_role(domain->events, domain->event_count, ROLE_READ_BYTES) ||
+		    has_role(domain->events, domain->event_count, ROLE_BYTES))
+			return true;
+	return false;
+}
+
+static void blame_limit(struct checkup *checkup, enum subject subject, double coverage,
+			const struct plan_finding *shortage)
+{
+	struct plan_finding *finding = &checkup->plan.findings[subject];
+
+	if (coverage >= 1 || finding->quality == QUALITY_UNAVAILABLE)
+		return;
+	checkup->coverage[subject] = coverage;
+	if (coverage <= 0)
+		finding->quality = QUALITY_UNAVAILABLE;
+	else if (finding->reason[0])
+		return;
+	finding->reason = shortage->reason;
+	finding->cause = shortage->cause;
+	finding->evidence = shortage->evidence;
+	finding->fix = shortage->fix;
+	finding->needs_administrator = shortage->needs_administrator;
+}
+
+/* The worst case is one process that has a thread on every CPU and reads every socket. */
+static void check_descriptors(struct checkup *checkup)
+{
+	const struct plan *plan = &checkup->plan;
+	size_t for_sockets = 0, for_threads, threads, wanted;
+	struct plan_finding shortage = { .reason = "descriptor_limit" };
+	struct rlimit limit;
+	struct cpulist cpus;
+	double room, of_threads;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || cpulist_of_thread(&cpus, 0) < 0)
+		return;
+	FOR_EACH(domain, plan->domains, plan->domain_count)
+		for_sockets += domain->event_count;
+	threads = cpulist_count(&cpus);
+	for_threads = threads * plan->thread_event_count;
+	for (wanted = 4096; wanted < 2 * (for_sockets + for_threads);)
+		wanted *= 2;
+	room = (double)plan_usable_descriptors(limit.rlim_cur) - OWN_DESCRIPTORS;
+	of_threads = for_threads ? fmax(room - (double)for_sockets, 0) / (double)for_threads : 1;
+
+	shortage.cause =
+		"The limit on open files is too low for all the counters, so a job may be covered only in part. Its own files are not affected.";
+	shortage.evidence = FORMAT(
+		checkup->arena,
+		"The limit is %ju. The sockets take %zu descriptors, and each of up to %zu threads in a process takes %zu.",
+		(uintmax_t)limit.rlim_cur, for_sockets, threads, plan->thread_event_count);
+	shortage.needs_administrator = limit.rlim_max < wanted;
+	shortage.fix = FORMAT(checkup->arena, "%s before the job starts: `ulimit -n %zu`",
+			      shortage.needs_administrator
+				      ? "Raise the hard limit in /etc/security/limits.conf, and then"
+				      : "Raise it",
+			      wanted);
+	blame_limit(checkup, SUBJECT_BYTES,
+		    controllers_count(plan) ? fmax(room, 0) / (double)for_sockets : of_threads,
+		    &shortage);
+	blame_limit(checkup, SUBJECT_FLOPS, of_threads, &shortage);
+	blame_limit(checkup, SUBJECT_CYCLES, of_threads, &shortage);
+}
+
+static int examine(struct checkup *checkup)
+{
+	struct settings settings;
+	struct utsname system;
+
+	settings_load(&settings, checkup->arena);
+	if (node_plan_get(&checkup->plan, given.events ?: settings.events, checkup->arena) != 0)
+		return EXIT_FAILURE;
+	uname(&system);
+	checkup->host = FORMAT(checkup->arena, "%s", system.nodename);
+	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+		checkup->coverage[subject] =
+			checkup->plan.findings[subject].quality != QUALITY_UNAVAILABLE;
+	check_descriptors(checkup);
+	return 0;
+}
+
+static int check(struct arena *arena, size_t count, char **operands)
+{
+	/* What a node has to say leaves in one write, so that a launcher does not shuffle lines. */
+	static char buffer[1 << 16];
+	struct checkup checkup = { .arena = arena };
+	const struct plan_finding *findings = checkup.plan.findings;
+	struct launch launch;
+	bool among_many;
+
+	identity_find_launch(&launch);
+	among_many = launch.is_task && (launch.tasks > 1 || launch.task > 0);
+	if (among_many && launch.local_task > 0)
+		return EXIT_SUCCESS;
+	if (examine(&checkup) != 0)
+		return EXIT_FAILURE;
+
+	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	if (given.format == FORMAT_JSON)
+		checkup_print_json(stdout, &checkup, among_many);
+	else if (among_many && launch.task > 0 && !given.every_node)
+		checkup_print_line(stdout, &checkup);
+	else
+		checkup_print_text(stdout, &checkup, given.verbose);
+	return controllers_count(&checkup.plan) &&
+			       findings[SUBJECT_BYTES].quality != QUALITY_UNAVAILABLE &&
+			       findings[SUBJECT_FLOPS].quality != QUALITY_UNAVAILABLE
+		       ? EXIT_SUCCESS
+		       : EXIT_FAILURE;
+}
+
+static const char *const formats[] = { "text", "json", NULL };
+
+static const struct command_option options[] = {
+	{ "format", 'f', "FORMAT", "what to write", OPTION_CHOICE(&given.format, formats) },
+	{ "events", 'e', "EVENTS", "try these further events, as DRAMTALLY_EVENTS would",
+	  OPTION_TEXT(&given.events) },
+	{ "verbose", 'v', NULL, "also list every event that a job would open",
+	  OPTION_SWITCH(&given.verbose) },
+	{ "every-node", 0, NULL, "under a launcher, have every node answer in full",
+	  OPTION_SWITCH(&given.every_node) },
+	{},
+};
+
+static const struct command_example examples[] = {
+	{ "dramtally check", "Checks this node." },
+	{ "srun -N8 dramtally check", "Checks eight compute nodes." },
+	{},
+};
+
+DEFINE_COMMAND(check) = {
+	.name = "check",
+	.summary = "say what this node can measure, and why not the rest",
+	.description =
+		"Opens, runs and reads the counters that a job would use, as the user who asks. For each figure that is missing or weak it gives the cause, the evidence and the command that mends it, and it ends with a paragraph for a support ticket.\n"
+		"Run it where jobs run, since a login node may differ. Under a launcher the first node answers in full, and each of the others in one line.",
+	.exit_status =
+		"0 if the memory controllers and FLOPs can both be counted, and 1 if not. An estimate of the bytes from core events does not count.",
+	.examples = examples,
+	.options = options,
+	.run = check,
+};

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stdio.h>
+
+#include "post/analysis/figure.h"
+#include "preload/base/arena.h"
+
+/* What "dramtally check" has found, for its two ways of printing. */
+struct checkup {
+	struct arena *arena;
+	const char *host;
+	struct plan plan;
+	double coverage[SUBJECT_COUNT];
+};
+
+/* What a run would say of the subject's figure, but for its value. */
+struct figure checkup_figure(const struct checkup *checkup, enum subject subject);
+
+void checkup_print_text(FILE *out, const struct checkup *checkup, bool with_events);
+/* One line, for all but the first node of a launch. */
+void checkup_print_line(FILE *out, const struct checkup *checkup);
+void checkup_print_json(FILE *out, const struct checkup *checkup, bool on_one_line);
