@@ -53,6 +53,8 @@ struct table {
 	size_t item_size;
 	void (*fill)(struct row *row, const void *item);
 	const void *context;
+	/* If not 0, text that is too wide goes on below, where so many first cells are repeated. */
+	size_t naming_cells;
 };
 
 #define TABLE_OF(items, count, fill, context) \

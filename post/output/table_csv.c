@@ -35,6 +35,14 @@ static void print_value(FILE *out, struct row *row, const struct cell *cell)
 		fputs(quantity_exact(cell->figure.value).text, out);
 }
 
+/* An event may have the name of a metric. */
+static const char *key_of(struct row *row, const struct cell *cell)
+{
+	if (!cell->group || text_equal(cell->group, "metrics"))
+		return cell->key;
+	return FORMAT(&row->arena, "%s.%s", cell->group, cell->key);
+}
+
 static bool is_figure(const struct cell *cell)
 {
 	return cell->key && cell->kind == CELL_FIGURE;
@@ -46,7 +54,8 @@ static void print_keys_with_bound(FILE *out, struct row *row, enum bound bound)
 
 	FOR_EACH(cell, row->cells, row->count) {
 		if (is_figure(cell) && !cell_missing(cell) && cell->figure.bound == bound)
-			keys = FORMAT(&row->arena, "%s%s%s", keys, *keys ? " " : "", cell->key);
+			keys = FORMAT(&row->arena, "%s%s%s", keys, *keys ? " " : "",
+				      key_of(row, cell));
 	}
 	fputc(',', out);
 	print_field(out, row, keys);
@@ -66,7 +75,7 @@ static void print_origins(FILE *out, struct row *row, bool head)
 			coverage = MIN(coverage, cell->figure.coverage);
 		fputc(',', out);
 		if (head)
-			print_field(out, row, FORMAT(&row->arena, "%s_quality", cell->key));
+			print_field(out, row, FORMAT(&row->arena, "%s_quality", key_of(row, cell)));
 		else
 			fputs(quality_name(cell->figure.quality), out);
 	}
@@ -89,7 +98,7 @@ static void print_line(FILE *out, struct row *row, bool head)
 		fputs(separator, out);
 		separator = ",";
 		if (head)
-			print_field(out, row, cell->key);
+			print_field(out, row, key_of(row, cell));
 		else
 			print_value(out, row, cell);
 	}

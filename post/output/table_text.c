@@ -2,44 +2,76 @@
 #include "post/output/table.h"
 
 #define GAP 2
-/* A name that is cut any shorter says too little, so the table grows wider than the screen. */
-#define NARROWEST_NAME 28
+/* A name that is cut any shorter says too little. */
+#define NARROWEST_NAME 32
 
-/* Takes from the widest column of text until the table fits. */
-static void narrow(struct table_survey *survey)
+/* The columns that are printed side by side: those before "naming", and from "first" to "end". */
+struct block {
+	struct column *columns;
+	size_t naming, first, end;
+};
+
+static bool in_block(const struct block *block, size_t index)
 {
-	for (;;) {
-		struct column *widest = NULL;
-		size_t total = 0;
+	return block->columns[index].shown && (index < block->naming || index >= block->first);
+}
 
-		FOR_EACH(column, survey->columns, survey->column_count) {
-			if (!column->shown)
-				continue;
-			total += column->width + GAP;
-			if (!column->numeric && (!widest || column->width > widest->width))
+static size_t width_of(const struct block *block)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < block->end; i++) {
+		if (in_block(block, i))
+			width += block->columns[i].width + (width ? GAP : 0);
+	}
+	return width;
+}
+
+/* Takes from the widest column of text until all fit, or none can give more. */
+static void narrow(const struct block *block)
+{
+	while (width_of(block) > TERMINAL_WIDTH) {
+		struct column *widest = NULL;
+
+		FOR_EACH(column, block->columns, block->end) {
+			if (column->shown && !column->numeric &&
+			    (!widest || column->width > widest->width))
 				widest = column;
 		}
-		if (total <= TERMINAL_WIDTH + GAP || !widest || widest->width <= NARROWEST_NAME)
+		if (!widest || widest->width <= NARROWEST_NAME)
 			return;
 		widest->width--;
 	}
 }
 
+/* Moves on to as many of the remaining columns as fit, and at least one. */
+static bool next_block(struct block *block, size_t column_count)
+{
+	block->first = block->end;
+	while (block->first < column_count && !block->columns[block->first].shown)
+		block->first++;
+	if (block->first == column_count)
+		return false;
+	block->end = column_count;
+	while (block->naming && block->end > block->first + 1 && width_of(block) > TERMINAL_WIDTH)
+		block->end--;
+	return true;
+}
+
 /* The headings, if there is no row. */
-static void print_line(struct terminal *terminal, const struct table_survey *survey,
-		       struct row *row)
+static void print_line(struct terminal *terminal, const struct block *block, struct row *row)
 {
 	size_t left = 0;
 
-	for (size_t i = 0; i < survey->column_count; i++) {
-		const struct column *column = &survey->columns[i];
-		const char *text;
+	for (size_t i = 0; i < block->end; i++) {
+		const struct column *column = &block->columns[i];
+		const char *text = column->heading;
 
-		if (!column->shown)
+		if (!in_block(block, i))
 			continue;
-		text = row ? terminal_cut(cell_text(row, &row->cells[i]), column->width,
-					  &row->arena)
-			   : column->heading;
+		if (row)
+			text = terminal_cut(cell_text(row, &row->cells[i]), column->width,
+					    &row->arena);
 		terminal_move_to(terminal, column->numeric
 						   ? left + column->width - terminal_width_of(text)
 						   : left);
@@ -49,17 +81,31 @@ static void print_line(struct terminal *terminal, const struct table_survey *sur
 	terminal_end_line(terminal);
 }
 
+static void print_block(struct terminal *terminal, const struct block *block,
+			const struct table *table)
+{
+	AUTO_ROW struct row row = {};
+
+	print_line(terminal, block, NULL);
+	for (size_t index = 0; index < table->count; index++) {
+		row_make(&row, table, index);
+		print_line(terminal, block, &row);
+	}
+}
+
 void table_print_text(struct terminal *terminal, const struct table *table)
 {
 	AUTO_ARENA struct arena arena = {};
-	AUTO_ROW struct row row = {};
 	struct table_survey survey = table_survey(table, &arena);
+	struct block block = { survey.columns, table->naming_cells, 0, survey.column_count };
 
-	narrow(&survey);
-	print_line(terminal, &survey, NULL);
-	for (size_t index = 0; index < table->count; index++) {
-		row_make(&row, table, index);
-		print_line(terminal, &survey, &row);
+	narrow(&block);
+	block.end = block.naming;
+	next_block(&block, survey.column_count);
+	print_block(terminal, &block, table);
+	while (next_block(&block, survey.column_count)) {
+		terminal_end_line(terminal);
+		print_block(terminal, &block, table);
 	}
 	if (survey.note_count)
 		terminal_end_line(terminal);

@@ -73,7 +73,7 @@ static void put(struct terminal *terminal, enum style style, char *text)
 	terminal->column += terminal_width_of(text);
 }
 
-static char *format_text(const char *format, va_list arguments)
+static char *print_to_string(const char *format, va_list arguments)
 {
 	char *text;
 
@@ -86,7 +86,7 @@ void terminal_print(struct terminal *terminal, enum style style, const char *for
 	char *text;
 
 	va_start(arguments, format);
-	text = format_text(format, arguments);
+	text = print_to_string(format, arguments);
 	va_end(arguments);
 	put(terminal, style, text);
 	free(text);
@@ -146,7 +146,7 @@ void terminal_wrap(struct terminal *terminal, enum style style, size_t indent, c
 	char *text, *rest;
 
 	va_start(arguments, format);
-	rest = text = format_text(format, arguments);
+	rest = text = print_to_string(format, arguments);
 	va_end(arguments);
 	wrap_paragraph(terminal, style, indent, strsep(&rest, "\n"));
 	while (rest && *rest) {

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/output/report.h"
+#include "post/analysis/load.h"
+#include "post/commands/command.h"
+#include "post/commands/dumps.h"
+#include "post/output/destination.h"
+#include "post/support/memory.h"
+#include "post/support/message.h"
+#include "preload/base/text.h"
+
+static const struct format *const formats[] = {
+	&format_text, &format_json, &format_csv,	&format_html,
+	&format_svg,  &format_line, &format_prometheus,
+};
+
+static const struct view *const views[] = {
+	&job_view,   &step_view,   &node_view,	 &socket_view,	 &channel_view,
+	&rank_view,  &thread_view, &region_view, &function_view, &call_view,
+	&event_view, &time_view,   &metric_view,
+};
+
+static struct {
+	int format, view;
+	const char *output;
+	bool verbose;
+	struct load_request request;
+	struct roof_request roofs;
+} given = { .format = -1, .view = -1 };
+
+static const struct command_option *make_options(struct arena *arena)
+{
+	static const char *format_names[ARRAY_SIZE(formats) + 1],
+		*view_names[ARRAY_SIZE(views) + 1];
+	static const struct command_option options[] = {
+		{ "format", 'f', "FORMAT", "what to write",
+		  OPTION_CHOICE(&given.format, format_names) },
+		{ "by", 'b', "WHAT", "a table with a row for each",
+		  OPTION_CHOICE(&given.view, view_names) },
+		{ "job", 'j', "JOB[.STEP]", "this job or step, and not the newest",
+		  OPTION_TEXT(&given.request.job) },
+		{ "with", 0, "PATH",
+		  "pair it with this simulated or native run, even if they differ",
+		  OPTION_TEXT(&given.request.with) },
+		{ "output", 'o', "FILE", "write to FILE, whose extension can stand for --format",
+		  OPTION_TEXT(&given.output) },
+		{ "verbose", 'v', NULL, "leave nothing out of the summary to fit the screen",
+		  OPTION_SWITCH(&given.verbose) },
+		ROOF_OPTIONS(&given.roofs),
+		{},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		format_names[i] = formats[i]->name;
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++)
+		view_names[i] = views[i]->name;
+	return options;
+}
+
+static const struct format *chosen_format(void)
+{
+	if (given.format >= 0)
+		return formats[given.format];
+	FOR_EACH(format, formats, ARRAY_SIZE(formats)) {
+		const char *extension = (*format)->extension;
+
+		if (given.output && extension && text_ends_with(given.output, extension))
+			return *format;
+	}
+	return &format_text;
+}
+
+static int write_report(const struct format *format, const struct report *report,
+			struct arena *arena)
+{
+	const char *obstacle = format->obstacle ? format->obstacle(report, arena) : NULL;
+	struct replacement destination;
+
+	if (obstacle)
+		return message_failure("%s", obstacle);
+	if (destination_open(&destination, given.output, arena))
+		return EXIT_FAILURE;
+	format->print(destination.file, report, arena);
+	return destination_close(&destination);
+}
+
+static int run_report(struct arena *arena, size_t count, char **operands)
+{
+	const struct format *format = chosen_format();
+	AUTO_MODEL struct model *model = NULL;
+	struct failure failure;
+	struct report report;
+
+	if (given.view >= 0 && !format->takes_view)
+		return message_usage(
+			"--format %s has no use for --by: leave that out, or choose text, json or csv",
+			format->name);
+	if (roofs_check_request(&given.roofs))
+		return EXIT_FAILURE;
+	given.request.dir = folder_of_dumps(given.request.job, arena);
+	given.request.paths = (const char *const *)operands;
+	given.request.path_count = count;
+	given.request.options.show_progress = true;
+	if (model_load(&given.request, &model, &failure) < 0)
+		return message_failure("%s", failure.text);
+	report = report_of(model, &given.roofs);
+	report.view = given.view >= 0 ? views[given.view] : NULL;
+	report.verbose = given.verbose;
+	return write_report(format, &report, arena);
+}
+
+static const struct command_example examples[] = {
+	{ "dramtally report", "Sums up the newest job on one screen." },
+	{ "dramtally report --by socket --job 4711", "Shows each socket of job 4711." },
+	{ "dramtally report -o report.html", "Writes a page to send to a colleague." },
+	{ "dramtally report --format csv --by time", "Prints the timeline, for pandas." },
+	{},
+};
+
+DEFINE_COMMAND(report) = {
+	.name = "report",
+	.summary = "say what a job moved and computed, and what limits it",
+	.description =
+		"Merges the dumps of a job and prints its DRAM bandwidth, FLOPs and arithmetic intensity, where its time went, and what limits it. Each figure says where it came from; one that is missing says why, and what would mend that. The job may still be running, or have been killed.\n"
+		"A PATH is a dump, or the folder of a step, of a job or of many jobs. Without one, it is the newest job in DRAMTALLY_DIR (./dramtally-out). If a matching simulated run is there too, it fills in what the native run lacks.",
+	.examples = examples,
+	.more_options = make_options,
+	.operands = "[PATH...]",
+	.most_operands = OPERANDS_ANY,
+	.run = run_report,
+};

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/output/destination.h"
+
+#include "post/support/message.h"
+#include "preload/base/text.h"
+
+static int status_of(const struct replacement *destination, int error)
+{
+	if (!error)
+		return 0;
+	return message_failure("cannot write %s: %s; give -o another file", destination->path,
+			       strerror(-error));
+}
+
+int destination_open(struct replacement *destination, const char *path, struct arena *arena)
+{
+	*destination = (struct replacement){ stdout };
+	if (!path || text_equal(path, "-"))
+		return 0;
+	if (text_ends_with(path, ".dump"))
+		return message_failure(
+			"-o names the file to write, and %s is the name of a dump: to read it, leave out -o",
+			path);
+	return status_of(destination, replace_begin(destination, path, arena));
+}
+
+int destination_close(struct replacement *destination)
+{
+	return destination->path ? status_of(destination, replace_finish(destination)) : 0;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/support/replace.h"
+
+/*
+ * Where -o sends a command's output; NULL and "-" are stdout. Each returns 0, or says what is wrong
+ * and returns EXIT_FAILURE.
+ */
+int destination_open(struct replacement *destination, const char *path, struct arena *arena);
+int destination_close(struct replacement *destination);

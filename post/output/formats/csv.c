@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/output/report.h"
+
+static void print_csv(FILE *out, const struct report *report, struct arena *arena)
+{
+	struct table table = (report->view ?: &job_view)->table(report, arena);
+
+	table_print_csv(out, &table);
+}
+
+const struct format format_csv = { "csv", ".csv", .takes_view = true, .print = print_csv };

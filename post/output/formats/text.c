@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/base/text.h"
+#include "post/output/origin.h"
+#include "post/output/phrases.h"
+#include "post/output/summary.h"
+#include "post/support/memory.h"
+
+#define WARNINGS_SHOWN 6
+
+static void add_heading(struct screen *screen, const struct model *model)
+{
+	const struct model_job *job = &model->job;
+	const char *time = FORMAT(screen->arena, " %s %s", job->complete ? "in" : "after",
+				  quantity(job->elapsed_seconds, UNIT_SECONDS).text);
+
+	screen_add(screen, NULL, "%s, job %s: %s%s; %s", job->program, job->id,
+		   state_name(job->complete), job->simulated ? " (simulated)" : time,
+		   phrase_size(model, screen->arena))
+		->style = job->complete ? STYLE_BOLD : STYLE_BAD;
+}
+
+static void add_gap_line(struct screen *screen)
+{
+	screen_add(screen, NULL, "%s", "")->need = NEED_SOME;
+}
+
+static void add_verdict(struct screen *screen, const struct verdict *verdict)
+{
+	screen_add(screen, NULL, "%s", verdict->sentence)->style = STYLE_ACCENT;
+	for (size_t i = 0; i < verdict->advice_count; i++)
+		screen_add(screen, "Advice", "%s", verdict->advice[i].text)->need =
+			i ? NEED_SOME : NEED_ALWAYS;
+}
+
+static void add_sources(struct screen *screen, const struct report *report)
+{
+	const struct model *model = report->model;
+	const struct figure *bytes = &model->metrics.of[METRIC_DRAM_BYTES];
+	const struct figure *flops = &model->metrics.of[METRIC_FLOPS];
+	const char *of_bytes = figure_known(bytes) ? bytes->source : NULL;
+	const char *of_flops = figure_known(flops) ? flops->source : NULL;
+
+	screen_add(screen, "Sources", "%s", "");
+	if (of_bytes && of_flops && text_equal(of_bytes, of_flops)) {
+		screen_append(screen, "", "bytes, FLOPs: %s", of_bytes);
+	} else {
+		if (of_bytes)
+			screen_append(screen, "", "bytes: %s", of_bytes);
+		if (of_flops)
+			screen_append(screen, "; ", "FLOPs: %s", of_flops);
+	}
+	if (model->simulation && !model->job.simulated)
+		screen_append(screen, "; ", "simulated in job %s", model->simulation->id);
+	if (!model->job.simulated)
+		screen_append_if_room(screen, "; ", "times: measured");
+}
+
+static void add_gaps(struct screen *screen, const struct report *report)
+{
+	struct gap *gaps;
+	size_t count = find_gaps(report->model, report->verbose, &gaps, screen->arena);
+	const char *last_fix = "";
+
+	FOR_EACH(gap, gaps, count) {
+		const struct figure *figure = gap->figure;
+		bool known = figure_known(figure);
+		/* Of a figure that the simulator made up for, the user has heard already. */
+		enum need need = figure->quality == QUALITY_SIMULATED ? NEED_LITTLE : NEED_ALWAYS;
+		struct screen_line *line =
+			screen_add(screen, known ? "Caveat" : "Missing", "%s: %s", gap->subjects,
+				   figure_cause(figure, screen->arena) ?: "no cause is known.");
+
+		line->label_style = STYLE_WARNING;
+		line->need = need;
+		if (need == NEED_ALWAYS && figure->fix && *figure->fix &&
+		    !text_equal(figure->fix, last_fix)) {
+			screen_add(screen, "Fix", "%s", figure->fix)->label_style = STYLE_WARNING;
+			last_fix = figure->fix;
+		}
+	}
+}
+
+/* Says how to get roofs where there are none and a rate to hold against them. */
+static void add_roofs(struct screen *screen, const struct report *report)
+{
+	const struct figure *figures = report->model->metrics.of;
+	bool wanted = figure_known(&figures[METRIC_DRAM_BYTES_PER_SECOND]) ||
+		      figure_known(&figures[METRIC_FLOPS_PER_SECOND]);
+	bool found = figure_known(&report->roofs->job.of[ROOF_BANDWIDTH]);
+
+	if (wanted || !found)
+		screen_add(screen, "Roofs", "%s", report->roofs->origin)->need =
+			wanted && !found ? NEED_ALWAYS : NEED_LITTLE;
+}
+
+static void add_warnings(struct screen *screen, const struct report *report)
+{
+	const struct model *model = report->model;
+	size_t shown =
+		report->verbose ? model->warning_count : MIN(model->warning_count, WARNINGS_SHOWN);
+
+	FOR_EACH(warning, model->warnings, shown)
+		screen_add(screen, "Warning", "%s", warning->message)->label_style = STYLE_BAD;
+	if (shown < model->warning_count)
+		screen_add(screen, "", "and %zu more: see --verbose", model->warning_count - shown);
+}
+
+static void print_summary(struct terminal *terminal, const struct report *report,
+			  struct screen *screen)
+{
+	add_verdict(screen, report->verdict);
+	add_gap_line(screen);
+	summary_add_counts(screen, report, terminal->unicode);
+	summary_add_times(screen, report);
+	add_gap_line(screen);
+	add_sources(screen, report);
+	add_roofs(screen, report);
+	add_gaps(screen, report);
+	add_warnings(screen, report);
+	screen_print(screen, terminal, report->verbose);
+}
+
+static void print_view(struct terminal *terminal, const struct report *report,
+		       struct screen *screen)
+{
+	struct table table = report->view->table(report, screen->arena);
+	struct screen after = { .arena = screen->arena };
+
+	add_gap_line(screen);
+	if (!table.count)
+		screen_add(screen, NULL, "%s", report->view->if_empty ?: "There is none.");
+	screen_print(screen, terminal, true);
+	if (table.count)
+		table_print_text(terminal, &table);
+	add_gaps(&after, report);
+	add_warnings(&after, report);
+	if (after.count)
+		terminal_end_line(terminal);
+	screen_print(&after, terminal, true);
+}
+
+static void print_text(FILE *out, const struct report *report, struct arena *arena)
+{
+	struct terminal terminal = terminal_open(out);
+	struct screen screen = { .arena = arena };
+
+	add_heading(&screen, report->model);
+	if (report->view)
+		print_view(&terminal, report, &screen);
+	else
+		print_summary(&terminal, report, &screen);
+}
+
+const struct format format_text = { "text", ".txt", .takes_view = true, .print = print_text };

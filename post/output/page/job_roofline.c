@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The job, its nodes and its costliest code, under the roofs of the cores that it had. */
+#include <math.h>
+
+#include "post/output/chart.h"
+#include "post/output/markup.h"
+#include "post/output/origin.h"
+#include "post/output/page/sections.h"
+#include "post/output/roofline.h"
+#include "post/support/memory.h"
+
+#define NODES_MAX 1000
+#define PLACES_MAX 6
+/* Code that takes less would stretch the axes to show what does not matter. */
+#define LEAST_TIME_SHARE 0.01
+
+struct contents {
+	struct roofline_roof roofs[5];
+	size_t roof_count;
+	struct roofline_point *points;
+	size_t point_count;
+	size_t nodes, regions, functions;
+};
+
+static double value_or_zero(const struct figure *figure)
+{
+	return figure_known(figure) ? figure->value : 0;
+}
+
+static void add_roofs(struct contents *contents, const struct page *page)
+{
+	const struct roof_set *job = &page->report->roofs->job, *node = page->report->roofs->nodes;
+	double bandwidth = value_or_zero(&job->of[ROOF_BANDWIDTH]),
+	       peak = value_or_zero(&job->compute);
+	static const enum roof lesser[] = { ROOF_SINGLE_VECTOR, ROOF_DOUBLE_VECTOR,
+					    ROOF_DOUBLE_SCALAR };
+	const char *peak_name = "Compute";
+
+	FOR_EACH(roof, lesser, ARRAY_SIZE(lesser)) {
+		if (fabs(value_or_zero(&job->of[*roof]) - peak) < 0.05 * peak)
+			peak_name = roof_table[*roof].label;
+	}
+	contents->roofs[contents->roof_count++] =
+		(struct roofline_roof){ bandwidth, "DRAM", peak, peak_name };
+	FOR_EACH(roof, lesser, ARRAY_SIZE(lesser)) {
+		double rate = value_or_zero(&job->of[*roof]);
+
+		if (rate > 0 && rate < 0.95 * peak)
+			contents->roofs[contents->roof_count++] =
+				(struct roofline_roof){ bandwidth, NULL, rate,
+							roof_table[*roof].label, .minor = true };
+	}
+	if (page->model->node_count > 1)
+		contents->roofs[contents->roof_count++] =
+			(struct roofline_roof){ value_or_zero(&node->of[ROOF_BANDWIDTH]),
+						"One node", value_or_zero(&node->compute),
+						"One node", .minor = true };
+}
+
+/* Takes the point's looks, and gives it its place. False if it has none. */
+static bool add_point(struct contents *contents, const struct page *page,
+		      const struct metrics *metrics, struct roofline_point point)
+{
+	const struct figure *intensity = &metrics->of[METRIC_ARITHMETIC_INTENSITY];
+	const struct figure *rate = &metrics->of[METRIC_FLOPS_PER_SECOND];
+
+	if (value_or_zero(intensity) <= 0)
+		return false;
+	point.intensity = intensity->value;
+	point.flops_per_second = figure_known(rate) ? rate->value : NAN;
+	point.weak = intensity->quality < QUALITY_SCALED;
+	point.note = figure_quality(intensity, page->arena);
+	*APPEND(page->arena, contents->points, contents->point_count) = point;
+	return true;
+}
+
+static void add_nodes(struct contents *contents, const struct page *page)
+{
+	const struct model *model = page->model;
+	double *rates = NEW(page->arena, double, model->node_count);
+	size_t *chosen, count;
+
+	for (size_t i = 0; i < model->node_count; i++) {
+		const struct figure *rate = &model->nodes[i]->metrics.of[METRIC_FLOPS_PER_SECOND];
+
+		rates[i] = figure_known(rate) ? rate->value : NAN;
+	}
+	count = page_sample(page, rates, model->node_count, NODES_MAX, &chosen);
+	FOR_EACH(index, chosen, count) {
+		const struct model_node *node = model->nodes[*index];
+
+		contents->nodes +=
+			add_point(contents, page, &node->metrics,
+				  (struct roofline_point){ node->host, .colour = "blue",
+							   .radius = 4, .crowd = count > 8 });
+	}
+}
+
+static bool add_place(struct contents *contents, const struct page *page, const char *name,
+		      const char *colour, const struct metrics *metrics)
+{
+	const struct figure *share = &metrics->of[METRIC_TIME_SHARE];
+
+	if (figure_known(share) && share->value < LEAST_TIME_SHARE)
+		return false;
+	return add_point(
+		contents, page, metrics,
+		(struct roofline_point){ name, .colour = colour, .labelled = true,
+					 .radius = 3 + 3 * sqrt(MIN(1, value_or_zero(share))) });
+}
+
+static struct contents gather(const struct page *page)
+{
+	const struct model *model = page->model;
+	struct contents contents = {};
+
+	add_roofs(&contents, page);
+	if (model->node_count > 1)
+		add_nodes(&contents, page);
+	/* The costliest come last, so that they lie on top and get their labels. */
+	for (size_t i = MIN(model->region_count, PLACES_MAX); i-- > 0;)
+		contents.regions += add_place(&contents, page, model->regions[i].name, "purple",
+					      &model->regions[i].metrics);
+	for (size_t i = MIN(model->function_count, PLACES_MAX); i-- > 0;)
+		contents.functions += add_place(&contents, page, model->functions[i].name, "green",
+						&model->functions[i].metrics);
+	add_point(&contents, page, &model->metrics,
+		  (struct roofline_point){ model->job.program, .colour = "red", .radius = 7,
+					   .labelled = true });
+	return contents;
+}
+
+static void draw(const struct page *page, const struct contents *contents, bool standalone)
+{
+	const struct model_job *job = &page->model->job;
+	struct roofline roofline = {
+		FORMAT(page->arena, "Roofline of %s, job %s", job->program, job->id),
+		contents->roofs,
+		contents->roof_count,
+		contents->points,
+		contents->point_count,
+		standalone,
+	};
+
+	roofline_draw(page->out, &roofline);
+}
+
+void page_roofline_file(const struct page *page)
+{
+	struct contents contents = gather(page);
+
+	draw(page, &contents, true);
+}
+
+static void print_legend(FILE *out, const struct contents *contents)
+{
+	markup(out, "<div class=\"legend\">");
+	chart_key(out, "red", "The whole job");
+	if (contents->nodes)
+		chart_key(out, "blue", "Nodes");
+	if (contents->functions)
+		chart_key(out, "green", "Functions");
+	if (contents->regions)
+		chart_key(out, "purple", "Regions");
+	markup(out, "</div>\n");
+}
+
+void page_roofline(const struct page *page)
+{
+	struct contents contents = gather(page);
+	bool weak = false, upright = false;
+
+	if (!contents.point_count)
+		return;
+	FOR_EACH(point, contents.points, contents.point_count) {
+		upright |= isnan(point->flops_per_second);
+		weak |= point->weak && !isnan(point->flops_per_second);
+	}
+	markup(page->out, "<section id=\"roofline\">\n<h2>Roofline</h2>\n");
+	print_legend(page->out, &contents);
+	draw(page, &contents, false);
+	markup(page->out, "<p class=\"note\">%s%s%s</p>\n</section>\n",
+	       weak ? "Hollow points are estimated or simulated. " : "",
+	       upright ? "An upright line is an intensity without a rate, which takes a native run. "
+		       : "",
+	       page->report->roofs->origin);
+}

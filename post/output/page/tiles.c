@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The headline figures, each against its roof. */
+#include "post/output/markup.h"
+#include "post/output/origin.h"
+#include "post/output/page/sections.h"
+
+#define TILES_MAX 8
+
+struct tile {
+	enum metric metric;
+	const char *label;
+	bool essential; /* is shown even if it is missing */
+	struct {
+		enum metric metric;
+		const char *format;
+	} details[2];
+};
+
+static const struct tile tiles[] = {
+	{ METRIC_DRAM_BYTES_PER_SECOND,
+	  "DRAM bandwidth",
+	  true,
+	  { { METRIC_PEAK_DRAM_BYTES_PER_SECOND, "Peak %s" },
+	    { METRIC_PEAK_INTERVAL_SECONDS, " over %s" } } },
+	{ METRIC_FLOPS_PER_SECOND, "FLOP rate", true },
+	{ METRIC_ARITHMETIC_INTENSITY, "Arithmetic intensity", true },
+	{ METRIC_PARALLEL_EFFICIENCY,
+	  "Parallel efficiency",
+	  false,
+	  { { METRIC_LOAD_BALANCE, "%s load balance" },
+	    { METRIC_COMMUNICATION_EFFICIENCY, " &times; %s communication" } } },
+	{ METRIC_DRAM_BYTES,
+	  "DRAM traffic",
+	  false,
+	  { { METRIC_DRAM_READ_BYTES, "%s read" }, { METRIC_DRAM_WRITE_BYTES, ", %s written" } } },
+	{ METRIC_FLOPS,
+	  "FLOPs",
+	  false,
+	  { { METRIC_DOUBLE_SHARE, "%s double. " }, { METRIC_VECTOR_SHARE, "%s vector." } } },
+	{ METRIC_ENERGY_JOULES, "Energy", false, { { METRIC_POWER_WATTS, "%s on average" } } },
+	{ METRIC_PEAK_MEMORY_BYTES,
+	  "Peak memory",
+	  false,
+	  { { METRIC_PEAK_RANK_MEMORY_BYTES, "%s in the largest rank" } } },
+	{ METRIC_CPU_SECONDS,
+	  "CPU time, with spinning",
+	  false,
+	  { { METRIC_INSTRUCTIONS_PER_CYCLE, "%s instructions per cycle" } } },
+	{ METRIC_MPI_SHARE, "Time in MPI", false },
+	{ METRIC_OPENMP_SERIAL_SHARE,
+	  "Outside OpenMP regions",
+	  false,
+	  { { METRIC_OPENMP_IMBALANCE, "%s imbalance inside them" } } },
+	{ METRIC_LOAD_BALANCE, "Load balance", false },
+	{ METRIC_COMMUNICATION_EFFICIENCY, "Communication efficiency", false },
+};
+
+static void print_meter(FILE *out, double share)
+{
+	markup(out, "<div class=\"meter\"><i style=\"width:%.1f%%\"></i></div>",
+	       100 * MIN(share, 1));
+}
+
+static void print_roof(FILE *out, const struct figure *share, const struct figure *roof,
+		       enum unit unit)
+{
+	if (!figure_known(share))
+		return;
+	print_meter(out, share->value);
+	markup(out, "<p class=\"note\">%s of the %s roof</p>", figure_text(share, UNIT_SHARE).text,
+	       quantity(roof->value, unit).text);
+}
+
+static void print_details(const struct page *page, const struct tile *tile)
+{
+	const struct roof_set *roofs = &page->report->roofs->job;
+	const struct figure *figures = page->model->metrics.of;
+	enum unit unit = metric_table[tile->metric].unit;
+
+	if (tile->metric == METRIC_DRAM_BYTES_PER_SECOND)
+		print_roof(page->out, &roofs->bandwidth_share, &roofs->of[ROOF_BANDWIDTH], unit);
+	else if (tile->metric == METRIC_FLOPS_PER_SECOND)
+		print_roof(page->out, &roofs->compute_share, &roofs->compute, unit);
+	else if (unit == UNIT_SHARE)
+		print_meter(page->out, figures[tile->metric].value);
+	markup(page->out, "<p class=\"note\">");
+	FOR_EACH(detail, tile->details, ARRAY_SIZE(tile->details)) {
+		if (detail->format && figure_known(&figures[detail->metric]))
+			markup(page->out, detail->format,
+			       figure_text(&figures[detail->metric],
+					   metric_table[detail->metric].unit)
+				       .text);
+	}
+	markup(page->out, "</p>");
+}
+
+static void print_tile(const struct page *page, const struct tile *tile)
+{
+	const struct metric_info *info = &metric_table[tile->metric];
+	const struct figure *figure = &page->model->metrics.of[tile->metric];
+
+	markup(page->out, "<div class=\"tile\" id=\"%s\"><h3>%s</h3>", info->name, tile->label);
+	if (!figure_known(figure)) {
+		markup(page->out,
+		       "<p class=\"value missing\">unavailable</p><span class=\"tag unavailable\">%s</span></div>\n",
+		       figure->reason ?: "unknown");
+		return;
+	}
+	markup(page->out, "<p class=\"value\" title=\"%s\">%s</p>",
+	       quantity_in_full(figure->value, info->unit).text,
+	       figure_text(figure, info->unit).text);
+	print_details(page, tile);
+	markup(page->out, "<span class=\"tag %s\" title=\"%s\">%s</span></div>\n",
+	       figure_partial(figure) ? "partial" : quality_name(figure->quality),
+	       figure_origin(figure, page->arena), figure_quality(figure, page->arena));
+}
+
+void page_tiles(const struct page *page)
+{
+	const struct tile *chosen[TILES_MAX];
+	size_t count = 0;
+
+	FOR_EACH(tile, tiles, ARRAY_SIZE(tiles)) {
+		if (count < TILES_MAX && (figure_known(&page->model->metrics.of[tile->metric]) ||
+					  (tile->essential && !page->model->job.simulated)))
+			chosen[count++] = tile;
+	}
+	markup(page->out, "<div class=\"tiles\">\n");
+	FOR_EACH(tile, chosen, count)
+		print_tile(page, *tile);
+	markup(page->out, "</div>\n");
+}

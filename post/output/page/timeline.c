@@ -1,0 +1,278 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Rates over time: curves for the job, and a heat map of its sockets. */
+#include <math.h>
+#include <stddef.h>
+
+#include "post/output/chart.h"
+#include "post/output/markup.h"
+#include "post/output/page/sections.h"
+#include "post/output/phrases.h"
+#include "post/support/memory.h"
+
+/* Beyond these, neighbouring intervals are drawn as their mean. */
+#define CURVE_STEPS_MAX 512
+#define HEAT_COLUMNS_MAX 128
+#define HEAT_ROWS_MAX 40
+#define CURVE_UNITS 10000.0
+
+/* Values over time: a member of each of the model's points, or an array beside them. */
+struct series {
+	const char *name;
+	const char *colour;
+	const double *first;
+	size_t stride; /* in bytes */
+};
+
+struct span {
+	size_t first, end; /* of the model's points */
+	double begin_seconds, end_seconds;
+};
+
+struct spans {
+	struct span *items;
+	size_t count;
+	double seconds;
+};
+
+static struct spans spans_of(const struct page *page, size_t most)
+{
+	const struct model *model = page->model;
+	size_t each = (model->point_count + most - 1) / most;
+	struct spans spans = {};
+
+	for (size_t first = 0; first < model->point_count; first += each) {
+		size_t end = MIN(first + each, model->point_count);
+
+		spans.seconds =
+			model->points[end - 1].begin_seconds + model->points[end - 1].seconds;
+		*APPEND(page->arena, spans.items, spans.count) =
+			(struct span){ first, end, model->points[first].begin_seconds,
+				       spans.seconds };
+	}
+	return spans;
+}
+
+static double mean_in(const struct series *series, const struct span *span)
+{
+	double sum = 0, count = 0;
+
+	for (size_t i = span->first; i < span->end; i++) {
+		double value = *(const double *)((const char *)series->first + i * series->stride);
+
+		sum += isnan(value) ? 0 : value;
+		count += !isnan(value);
+	}
+	return count > 0 ? sum / count : NAN;
+}
+
+static double highest_of(const struct series *series, size_t count, const struct spans *spans)
+{
+	double highest = NAN;
+
+	FOR_EACH(one, series, count) {
+		FOR_EACH(span, spans->items, spans->count)
+			highest = fmax(highest, mean_in(one, span));
+	}
+	return highest;
+}
+
+/* The drawing inside stretches with the screen, which a path in percent cannot. */
+static void begin_stretched(FILE *out, const char *classes, double height)
+{
+	markup(out,
+	       "<svg class=\"%s\" viewBox=\"0 0 %.0f %.0f\" preserveAspectRatio=\"none\" overflow=\"visible\">\n",
+	       classes, CURVE_UNITS, height);
+}
+
+static double along(const struct chart *chart, double seconds)
+{
+	return CURVE_UNITS * axis_share(&chart->x, seconds);
+}
+
+/* Steps, since each value is a mean over its interval; and a gap where nothing was counted. */
+static void draw_curve(const struct chart *chart, const struct series *series,
+		       const struct spans *spans, bool filled)
+{
+	bool drawing = false;
+
+	markup(chart->out, "<path class=\"%s %s\" d=\"", filled ? "area" : "curve", series->colour);
+	FOR_EACH(span, spans->items, spans->count) {
+		double y = CURVE_UNITS * (1 - axis_share(&chart->y, mean_in(series, span)));
+
+		if (isnan(y) && drawing && filled)
+			markup(chart->out, "V%.0f", CURVE_UNITS);
+		if (!isnan(y) && !drawing)
+			markup(chart->out, "M%.0f %.0f", along(chart, span->begin_seconds),
+			       filled ? CURVE_UNITS : y);
+		drawing = !isnan(y);
+		if (drawing)
+			markup(chart->out, "V%.0fH%.0f", y, along(chart, span->end_seconds));
+	}
+	if (drawing && filled)
+		markup(chart->out, "V%.0f", CURVE_UNITS);
+	markup(chart->out, "\"/>\n");
+}
+
+static void begin_cell(const struct chart *chart, const struct span *span)
+{
+	double left = rint(along(chart, span->begin_seconds));
+
+	markup(chart->out, "<rect x=\"%.0f\" width=\"%.0f\" height=\"1\"", left,
+	       rint(along(chart, span->end_seconds)) - left);
+}
+
+static void draw_hover(const struct chart *chart, const struct series *series, size_t count,
+		       const struct spans *spans, enum unit unit)
+{
+	begin_stretched(chart->out, "hover", 1);
+	FOR_EACH(span, spans->items, spans->count) {
+		begin_cell(chart, span);
+		markup(chart->out, "><title>%.6g to %.6g s", span->begin_seconds,
+		       span->end_seconds);
+		FOR_EACH(one, series, count)
+			markup(chart->out, "\n%s: %s", one->name,
+			       quantity_in_full(mean_in(one, span), unit).text);
+		markup(chart->out, "</title></rect>\n");
+	}
+	markup(chart->out, "</svg>\n");
+}
+
+static void draw_strip(const struct page *page, const struct spans *spans, const char *title,
+		       enum unit unit, const struct series *series, size_t count)
+{
+	double highest = highest_of(series, count, spans);
+	struct chart chart = { page->out,
+			       title,
+			       "strip",
+			       axis_of_time(spans->seconds),
+			       axis_linear(highest, unit == UNIT_INTENSITY ? UNIT_RATIO : unit),
+			       count > 1 ? 150 : 96 };
+
+	if (isnan(highest))
+		return;
+	markup(page->out, "<h3>%s</h3>\n", title);
+	if (count > 1) {
+		markup(page->out, "<div class=\"legend\">");
+		FOR_EACH(one, series, count)
+			chart_key(page->out, one->colour, one->name);
+		markup(page->out, "</div>\n");
+	}
+	chart_begin(&chart);
+	begin_stretched(page->out, "curves", CURVE_UNITS);
+	FOR_EACH(one, series, count) {
+		draw_curve(&chart, one, spans, true);
+		draw_curve(&chart, one, spans, false);
+	}
+	markup(page->out, "</svg>\n");
+	draw_hover(&chart, series, count, spans, unit);
+	chart_end(&chart);
+}
+
+void page_timeline(const struct page *page)
+{
+	const struct model_point *points = page->model->points;
+	struct spans spans = spans_of(page, CURVE_STEPS_MAX);
+	size_t stride = sizeof(*points);
+	bool split;
+
+	if (!spans.count)
+		return;
+	const struct series series[] = {
+		{ "Read", "blue", &points->read_bytes_per_second, stride },
+		{ "Written", "orange", &points->write_bytes_per_second, stride },
+		{ "Bandwidth", "blue", &points->bytes_per_second, stride },
+		{ "FLOP rate", "green", &points->flops_per_second, stride },
+		{ "Intensity", "purple", &points->intensity, stride },
+		{ "In MPI", "red", &points->mpi_share, stride },
+	};
+	if (!(highest_of(series, ARRAY_SIZE(series), &spans) > 0))
+		return;
+	split = !isnan(highest_of(&series[1], 1, &spans));
+	markup(page->out, "<section id=\"timeline\">\n<h2>Over time</h2>\n");
+	draw_strip(page, &spans, "DRAM bandwidth", UNIT_BYTES_PER_SECOND, &series[split ? 0 : 2],
+		   split ? 2 : 1);
+	draw_strip(page, &spans, "FLOP rate", UNIT_FLOPS_PER_SECOND, &series[3], 1);
+	draw_strip(page, &spans, "Arithmetic intensity (FLOP/byte)", UNIT_INTENSITY, &series[4], 1);
+	if (highest_of(&series[5], 1, &spans) > 0)
+		draw_strip(page, &spans, "Share of time in MPI", UNIT_SHARE, &series[5], 1);
+	markup(page->out, "<p class=\"note\">Means over %s.%s</p>\n</section>\n",
+	       quantity_round(spans.items->end_seconds - spans.items->begin_seconds, UNIT_SECONDS)
+		       .text,
+	       page->model->simulation ? " Simulated counts are totals, and have no timeline."
+				       : "");
+}
+
+static struct series series_of(const struct page *page, const struct model_socket *socket)
+{
+	return (struct series){ phrase_socket(socket, page->arena), "blue",
+				socket->bytes_per_second, sizeof(double) };
+}
+
+static void draw_heat_row(const struct page *page, const struct chart *chart,
+			  const struct series *series, const struct spans *spans, double highest)
+{
+	markup(page->out, "<span title=\"%s\">%s</span>", series->name, series->name);
+	begin_stretched(page->out, "heat blue", 1);
+	FOR_EACH(span, spans->items, spans->count) {
+		double rate = mean_in(series, span);
+
+		if (isnan(rate))
+			continue;
+		begin_cell(chart, span);
+		markup(page->out, " opacity=\"%.2f\"><title>%.6g s: %s</title></rect>",
+		       0.06 + 0.94 * rate / highest, span->begin_seconds,
+		       quantity_in_full(rint(rate), UNIT_BYTES_PER_SECOND).text);
+	}
+	markup(page->out, "</svg>\n");
+}
+
+static size_t choose_sockets(const struct page *page, struct series **rows, size_t *candidates)
+{
+	const struct model *model = page->model;
+	double *rates = NEW(page->arena, double, model->socket_count + 1);
+	size_t *chosen, count;
+
+	for (size_t i = 0; i < model->socket_count; i++) {
+		const struct model_socket *socket = model->sockets[i];
+
+		rates[i] = socket->bytes_per_second
+				   ? socket->metrics.of[METRIC_DRAM_BYTES_PER_SECOND].value
+				   : NAN;
+		*candidates += !isnan(rates[i]);
+	}
+	count = page_sample(page, rates, model->socket_count, HEAT_ROWS_MAX, &chosen);
+	*rows = NEW(page->arena, struct series, count + 1);
+	for (size_t i = 0; i < count; i++)
+		(*rows)[i] = series_of(page, model->sockets[chosen[i]]);
+	return count;
+}
+
+void page_heat_map(const struct page *page)
+{
+	struct spans spans = spans_of(page, HEAT_COLUMNS_MAX);
+	struct chart chart = {
+		page->out, "Time", "ruler", axis_of_time(spans.seconds), { 0, 1 }, 1
+	};
+	struct series *rows;
+	size_t candidates = 0, count = choose_sockets(page, &rows, &candidates);
+	double highest = highest_of(rows, count, &spans);
+
+	if (!(highest > 0))
+		return;
+	markup(page->out,
+	       "<section id=\"heat-map\">\n<h2>Bandwidth of each socket</h2>\n"
+	       "<div class=\"legend\"><span>0<i class=\"ramp blue\"></i>%s</span></div>\n<div class=\"rows\">\n",
+	       quantity(highest, UNIT_BYTES_PER_SECOND).text);
+	FOR_EACH(row, rows, count)
+		draw_heat_row(page, &chart, row, &spans, highest);
+	markup(page->out, "<span></span>");
+	chart_begin(&chart);
+	chart_end(&chart);
+	markup(page->out, "</div>\n<p class=\"note\">");
+	if (count < candidates)
+		markup(page->out,
+		       "%zu of %s, the busiest first: both extremes, and a sample of the rest. ",
+		       count, quantity_of((double)candidates, "socket").text);
+	markup(page->out,
+	       "A socket's count is everybody's traffic. A gap was not read.</p>\n</section>\n");
+}

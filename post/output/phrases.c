@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/output/phrases.h"
+
+#include <math.h>
+
+#include "post/support/memory.h"
+#include "preload/base/text.h"
+
+const char *state_name(bool complete)
+{
+	return complete ? "completed" : "incomplete";
+}
+
+double native_seconds(const struct model *model, double seconds)
+{
+	return model->job.simulated ? NAN : seconds;
+}
+
+const char *phrase_size(const struct model *model, struct arena *arena)
+{
+	const struct model_job *job = &model->job;
+	const char *steps = "", *present = "";
+
+	if (model->step_count > 1)
+		steps = FORMAT(arena, "%s, ", quantity_of((double)model->step_count, "step").text);
+	if (job->ranks < job->ranks_expected)
+		present = FORMAT(arena, "%s of ", quantity(job->ranks, UNIT_COUNT).text);
+	return FORMAT(arena, "%s%s%s, %s, %s", steps, present,
+		      quantity_of(MAX(job->ranks, job->ranks_expected), "rank").text,
+		      quantity_of(job->threads, "thread").text,
+		      quantity_of(job->nodes, "node").text);
+}
+
+const char *phrase_rank(const struct model *model, const struct model_rank *rank,
+			struct arena *arena)
+{
+	const char *name = rank->rank < 0 ? FORMAT(arena, "process %u", rank->pid)
+					  : FORMAT(arena, "rank %d", rank->rank);
+
+	return model->step_count > 1 ? FORMAT(arena, "step %s %s", rank->step->id, name) : name;
+}
+
+const char *phrase_socket(const struct model_socket *socket, struct arena *arena)
+{
+	return FORMAT(arena, "%s socket %u", socket->node->host, socket->id);
+}
+
+const char *phrase_simulation(const struct model_simulation *simulation, struct arena *arena)
+{
+	return FORMAT(arena, "run %s, with a cache of %s for each rank", simulation->id,
+		      quantity((double)simulation->cache_bytes, UNIT_BYTES).text);
+}
+
+/* One that is derived from another has a gap of its own only where that other has a value. */
+static const struct {
+	enum metric metric;
+	const char *name;
+	bool lesser;
+	enum metric needs[2];
+} subjects[] = {
+	{ METRIC_DRAM_BYTES, "bytes", false, { METRIC_COUNT } },
+	{ METRIC_FLOPS, "FLOPs", false, { METRIC_COUNT } },
+	{ METRIC_DRAM_BYTES_PER_SECOND,
+	  "bandwidth",
+	  false,
+	  { METRIC_DRAM_BYTES, METRIC_DRAM_BYTES } },
+	{ METRIC_ARITHMETIC_INTENSITY, "intensity", false, { METRIC_DRAM_BYTES, METRIC_FLOPS } },
+	{ METRIC_INSTRUCTIONS_PER_CYCLE, "IPC", true, { METRIC_COUNT } },
+	{ METRIC_ENERGY_JOULES, "energy", true, { METRIC_COUNT } },
+};
+
+static bool is_gap(const struct metrics *metrics, enum metric metric, const enum metric *needs)
+{
+	const struct figure *figure = &metrics->of[metric];
+
+	if (needs[0] == METRIC_COUNT)
+		return figure->cause || figure->reason;
+	return !figure_known(figure) && figure_known(&metrics->of[needs[0]]) &&
+	       figure_known(&metrics->of[needs[1]]);
+}
+
+static bool same_cause(const struct figure *a, const struct figure *b)
+{
+	return a->quality == b->quality && text_equal(a->cause ?: "", b->cause ?: "") &&
+	       text_equal(a->fix ?: "", b->fix ?: "");
+}
+
+size_t find_gaps(const struct model *model, bool lesser_too, struct gap **gaps, struct arena *arena)
+{
+	struct gap *found = NEW(arena, struct gap, ARRAY_SIZE(subjects));
+	size_t count = 0;
+
+	FOR_EACH(subject, subjects, ARRAY_SIZE(subjects)) {
+		const struct figure *figure = &model->metrics.of[subject->metric];
+		size_t i = 0;
+
+		if (!is_gap(&model->metrics, subject->metric, subject->needs))
+			continue;
+		while (i < count && !same_cause(found[i].figure, figure))
+			i++;
+		if (i < count)
+			found[i].subjects =
+				FORMAT(arena, "%s, %s", found[i].subjects, subject->name);
+		else if (lesser_too || !subject->lesser)
+			found[count++] = (struct gap){ subject->name, figure };
+	}
+	*gaps = found;
+	return count;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/output/report.h"
+
+struct report report_of(struct model *model, const struct roof_request *request)
+{
+	const struct roofs *roofs = roofs_find(model, request);
+
+	return (struct report){ model, roofs, verdict_reach(model, roofs) };
+}
+
+void summary_print(FILE *out, struct model *model)
+{
+	AUTO_ARENA struct arena arena = {};
+	struct report report = report_of(model, &(struct roof_request){});
+
+	format_text.print(out, &report, &arena);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/output/terminal.h"
+
+/* Labelled lines that give up their least part, if they must, to fit one screen. */
+
+#define SCREEN_HEIGHT 24
+#define SCREEN_INDENT 12
+
+/* The last of these is the first to go. */
+enum need {
+	NEED_ALWAYS,
+	NEED_MUCH,
+	NEED_SOME,
+	NEED_LITTLE,
+};
+
+struct screen_line {
+	const char *label; /* NULL: the text starts at the left edge */
+	const char *text;
+	const char *tag; /* at the right edge; may be NULL */
+	enum style label_style, style, tag_style;
+	enum need need;
+};
+
+struct screen {
+	struct screen_line *lines;
+	size_t count;
+	struct arena *arena;
+};
+
+/* The line is good until the next is added. */
+struct screen_line *screen_add(struct screen *screen, const char *label, const char *format, ...)
+	PRINTF_LIKE(3);
+/* Adds to the last line, after the separator unless that line is empty. */
+void screen_append(struct screen *screen, const char *separator, const char *format, ...)
+	PRINTF_LIKE(3);
+/* The same, if the line is empty or this fits on it. */
+bool screen_append_if_room(struct screen *screen, const char *separator, const char *text);
+
+/* Leaves out lines until it fits, with one to spare for the prompt, unless it is to be whole. */
+void screen_print(struct screen *screen, struct terminal *terminal, bool whole);

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/output/origin.h"
+#include "post/output/phrases.h"
+#include "post/output/summary.h"
+#include "post/support/memory.h"
+
+#define PLACES_SHOWN 3
+#define STEPS_SHOWN 4
+
+static struct quantity share(const struct model *model, enum metric metric)
+{
+	return figure_text(&model->metrics.of[metric], UNIT_SHARE);
+}
+
+static bool has(const struct model *model, enum metric metric)
+{
+	return figure_known(&model->metrics.of[metric]);
+}
+
+static void add_mpi(struct screen *screen, const struct model *model)
+{
+	if (!has(model, METRIC_MPI_SHARE))
+		return;
+	screen_add(screen, "MPI", "%s of the time", share(model, METRIC_MPI_SHARE).text);
+	FOR_EACH(call, model->calls, model->call_count) {
+		if (!screen_append_if_room(screen, call == model->calls ? ": " : ", ",
+					   FORMAT(screen->arena, "%s %s", call->name,
+						  quantity(call->share, UNIT_SHARE).text)))
+			break;
+	}
+}
+
+static void add_efficiencies(struct screen *screen, const struct model *model)
+{
+	if (has(model, METRIC_PARALLEL_EFFICIENCY) && model->job.threads > 1)
+		screen_add(screen, "Efficiency", "%s parallel = %s load balance x %s communication",
+			   share(model, METRIC_PARALLEL_EFFICIENCY).text,
+			   share(model, METRIC_LOAD_BALANCE).text,
+			   share(model, METRIC_COMMUNICATION_EFFICIENCY).text);
+	if (has(model, METRIC_OPENMP_SERIAL_SHARE))
+		screen_add(screen, "OpenMP", "%s serial, %s imbalance",
+			   share(model, METRIC_OPENMP_SERIAL_SHARE).text,
+			   share(model, METRIC_OPENMP_IMBALANCE).text);
+}
+
+static void add_slowest(struct screen *screen, const struct model *model)
+{
+	if (!model->slowest_count || model->job.simulated)
+		return;
+	screen_add(screen, "Slowest", "%s", "");
+	FOR_EACH(slow, model->slowest, model->slowest_count) {
+		const struct model_rank *rank = *slow;
+		const char *text = FORMAT(screen->arena, "%s on %s (%s%s)",
+					  phrase_rank(model, rank, screen->arena),
+					  terminal_cut(rank->node->host, 28, screen->arena),
+					  quantity(rank->useful_seconds, UNIT_SECONDS).text,
+					  slow == model->slowest ? " useful" : "");
+
+		if (!screen_append_if_room(screen, ", ", text))
+			break;
+	}
+}
+
+/* The name on the left, cut to leave room for what is known of it on the right. */
+static struct screen_line *add_named(struct screen *screen, const char *label, const char *name,
+				     const char *facts)
+{
+	size_t room = TERMINAL_WIDTH - SCREEN_INDENT - 2 - MIN(terminal_width_of(facts), 46);
+	struct screen_line *line =
+		screen_add(screen, label, "%s", terminal_cut(name, room, screen->arena));
+
+	line->tag = facts;
+	return line;
+}
+
+static const char *and_figure(const char *text, const struct metrics *metrics, enum metric metric,
+			      struct arena *arena)
+{
+	if (!figure_known(&metrics->of[metric]))
+		return text;
+	return FORMAT(arena, "%s%s%s", text, *text ? ", " : "",
+		      figure_text(&metrics->of[metric], metric_table[metric].unit).text);
+}
+
+static void add_place(struct screen *screen, const char *label, size_t index, const char *name,
+		      const struct metrics *metrics)
+{
+	const char *facts = and_figure("", metrics, METRIC_TIME_SHARE, screen->arena);
+
+	if (!*facts)
+		facts = and_figure(facts, metrics, METRIC_DRAM_BYTES, screen->arena);
+	facts = and_figure(facts, metrics, METRIC_ARITHMETIC_INTENSITY, screen->arena);
+	add_named(screen, index ? "" : label, name, facts)->need = index ? NEED_MUCH : NEED_ALWAYS;
+}
+
+static void add_steps(struct screen *screen, const struct model *model)
+{
+	struct arena *arena = screen->arena;
+
+	FOR_EACH(step, model->steps, MIN(model->step_count, STEPS_SHOWN)) {
+		const char *facts =
+			model->job.simulated
+				? ""
+				: FORMAT(arena, "%s",
+					 quantity(step->elapsed_seconds, UNIT_SECONDS).text);
+
+		facts = and_figure(facts, &step->metrics, METRIC_DRAM_BYTES, arena);
+		add_named(screen, step == model->steps ? "Steps" : "",
+			  FORMAT(arena, "%s%s: %s", step->id, step->complete ? "" : " (incomplete)",
+				 step->command),
+			  facts);
+	}
+	if (model->step_count > STEPS_SHOWN)
+		screen_add(screen, "", "and %zu more: see --by step",
+			   model->step_count - STEPS_SHOWN);
+}
+
+void summary_add_times(struct screen *screen, const struct report *report)
+{
+	const struct model *model = report->model;
+
+	add_mpi(screen, model);
+	add_efficiencies(screen, model);
+	add_slowest(screen, model);
+	if (model->step_count > 1)
+		add_steps(screen, model);
+	for (size_t i = 0; i < MIN(model->region_count, PLACES_SHOWN); i++)
+		add_place(screen, "Regions", i, model->regions[i].name, &model->regions[i].metrics);
+	for (size_t i = 0; i < MIN(model->function_count, PLACES_SHOWN); i++)
+		add_place(screen, "Functions", i, model->functions[i].name,
+			  &model->functions[i].metrics);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/output/report.h"
+
+/* Cells that several views have. A view's context is the report. */
+
+static inline const struct report *report_of_row(const struct row *row)
+{
+	return row->context;
+}
+
+/* Programs get every metric of the level; people, those that have a heading. */
+void row_metrics(struct row *row, const struct metrics *metrics, enum level level,
+		 const char *const headings[METRIC_COUNT]);
+/* The two roofs that count, and how near they are. */
+void row_roofs(struct row *row, const struct roof_set *roofs);
+void row_event(struct row *row, const struct model_event *event, const struct figure *count);
+/* A figure's origin, as plain cells beside its value. */
+void row_origin(struct row *row, const struct figure *figure);
+
+/* The view's table, whose first so many cells tell its rows apart. */
+#define VIEW_TABLE(items, count, fill, report, naming_cells) \
+	((struct table){ items, count, sizeof(*(items)), fill, report, naming_cells })
+
+/* An empty text, or a negative index, is a missing cell. */
+const char *text_or_missing(const char *text);
+double index_or_missing(int64_t index);
