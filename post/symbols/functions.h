@@ -3,6 +3,7 @@
 
 #include "post/symbols/symbols.h"
 #include "preload/dump/process.h"
+#include "preload/dump/spot_table.h"
 
 /* Sums the spots of many processes into one row for each function. */
 
@@ -19,12 +20,10 @@ struct function_row {
 
 /* A zeroed struct is empty. Its size follows the distinct places, not the processes. */
 struct spot_sums {
+	struct spot_table table;
 	struct arena arena;
 	struct dump_object *objects;
 	size_t object_count;
-	struct dump_spot *slots;
-	size_t slot_count;
-	size_t used;
 };
 
 /*

@@ -13,7 +13,7 @@
 /* The program or one of its libraries. */
 struct dump_object {
 	const char *path;
-	const char *build_id; /* in hexadecimal; empty if it has none */
+	const char *build_id; /* in hexadecimal; if it has none, its stamp or else empty */
 };
 
 struct dump_place {
@@ -40,6 +40,19 @@ struct dump_spot {
 	enum spot_kind kind;
 	uint64_t off_cpu_ns; /* asleep, or waiting for a CPU */
 };
+
+bool dump_object_equal(const struct dump_object *a, const struct dump_object *b);
+
+static inline bool dump_spot_same_place(const struct dump_spot *a, const struct dump_spot *b)
+{
+	return a->kind == b->kind && a->place.object == b->place.object &&
+	       a->place.address == b->place.address;
+}
+
+#define DUMP_STAMP_SIZE 64
+
+/* Stands in for a build id, which many compilers leave out: the file's size and time, or "". */
+void dump_object_stamp(char stamp[DUMP_STAMP_SIZE], const char *path);
 
 extern const struct wire_layout dump_object_layout;
 extern const struct wire_layout dump_place_layout;

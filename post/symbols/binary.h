@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/base/arena.h"
+#include "preload/dump/profile.h"
+
+/* A program or library on this machine, with its separate debug file if there is one. */
+struct binary;
+
+/* NULL unless the file is the very one that ran. Then "why" gets a cause and a remedy. */
+struct binary *binary_open(const struct dump_object *object, struct arena *arena, const char **why);
+void binary_close(struct binary *binary);
+
+/* The readable name of the function that holds the address, or NULL. */
+const char *binary_function(struct binary *binary, uint64_t address);
+
+struct source_line {
+	const char *function; /* as written, even if inlined; NULL if unknown */
+	const char *path;     /* NULL if unknown */
+	unsigned int line;
+};
+
+struct source_line binary_source_line(struct binary *binary, uint64_t address);
