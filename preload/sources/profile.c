@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* --functions in a native run: where each thread spends its time. */
+#include <errno.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "preload/base/clock.h"
+#include "preload/sources/profile_memory.h"
+#include "preload/sources/profile_ring.h"
+#include "preload/sources/profile_sleep.h"
+#include "preload/sources/profile_spots.h"
+
+struct profiled_thread {
+	LIST_ENTRY(profiled_thread) link;
+	struct ring ring;
+	uint64_t clock_ns;	 /* of the last sample */
+	struct dump_spot latest; /* where the last sample fell */
+	struct sleeper sleeper;
+};
+
+static struct {
+	LIST_HEAD(, profiled_thread) threads;
+	bool window_open;
+	int failure; /* why a thread could not be sampled */
+	bool any_sampled;
+	uint64_t sampled_ns;
+	uint64_t lost_ns;
+} profile;
+
+static void charge(struct dump_spot spot, uint64_t ns)
+{
+	spot.cpu_ns = ns;
+	spots_add(&spot);
+}
+
+/*
+ * A sample stands for all CPU time since the last. If that is much more than a period, the ring
+ * was full, or the samples between fell in the kernel, where most users may not look. Kernel time
+ * with the same function on both sides of it is that function's.
+ */
+static void take_sample(struct profiled_thread *thread, const struct sample *sample)
+{
+	struct dump_spot spot = spots_of_frame(sample->frame, sample->in_kernel);
+	uint64_t ns = sample->clock_ns - MIN(thread->clock_ns, sample->clock_ns);
+	uint64_t gap_ns = ns > RING_PERIOD_NS * 3 / 2 ? ns - RING_PERIOD_NS : 0;
+
+	if (gap_ns && sample->follows_loss) {
+		charge(SPOT_NOWHERE(SPOT_CODE), gap_ns);
+		profile.lost_ns += gap_ns;
+	} else if (gap_ns) {
+		bool is_own =
+			thread->ring.sees_kernel || dump_spot_same_place(&spot, &thread->latest);
+
+		charge(is_own ? spot : SPOT_NOWHERE(SPOT_KERNEL), gap_ns);
+	}
+	charge(spot, ns - gap_ns);
+	profile.sampled_ns += ns;
+	thread->latest = spot;
+}
+
+static void catch_up(struct profiled_thread *thread)
+{
+	struct sample sample;
+
+	while (ring_take(&thread->ring, &sample)) {
+		if (profile.window_open)
+			take_sample(thread, &sample);
+		thread->clock_ns = sample.clock_ns;
+	}
+	if (profile.window_open)
+		sleeper_look(&thread->sleeper, &thread->latest);
+}
+
+static void tick(void)
+{
+	struct profiled_thread *thread;
+
+	code_map_begin_round();
+	LIST_FOREACH(thread, &profile.threads, link)
+	catch_up(thread);
+}
+
+static bool start(const struct plan *plan, const struct settings *settings)
+{
+	if (!settings->functions || plan->simulated_cache_bytes)
+		return false;
+	/* A forked child has its parent's list, but not the rings. */
+	memset(&profile, 0, sizeof(profile));
+	profile.failure = memory_open();
+	return true;
+}
+
+static void open_thread(void *state, pid_t tid)
+{
+	struct profiled_thread *thread = state;
+	int err = ring_open(&thread->ring, tid);
+
+	if (err < 0) {
+		if (err != -ESRCH)
+			profile.failure = err;
+		return;
+	}
+	profile.any_sampled = true;
+	thread->latest = SPOT_NOWHERE(SPOT_CODE);
+	sleeper_begin(&thread->sleeper, tid);
+	LIST_INSERT_HEAD(&profile.threads, thread, link);
+}
+
+static void close_thread(void *state)
+{
+	struct profiled_thread *thread = state;
+
+	if (!thread->ring.page)
+		return;
+	catch_up(thread);
+	ring_close(&thread->ring);
+	LIST_REMOVE(thread, link);
+}
+
+static void begin(void)
+{
+	struct profiled_thread *thread;
+
+	profile.window_open = false;
+	tick();
+	spots_forget();
+	LIST_FOREACH(thread, &profile.threads, link)
+	sleeper_begin(&thread->sleeper, thread->sleeper.tid);
+	profile.sampled_ns = profile.lost_ns = 0;
+	profile.window_open = true;
+}
+
+static void end(void)
+{
+	tick();
+	profile.window_open = false;
+}
+
+static const char *explain_failure(int err)
+{
+	switch (err) {
+	case -EACCES:
+		return "the kernel denies this user perf_event_open; an administrator can allow it with 'sysctl kernel.perf_event_paranoid=2', and 'dramtally simulate --functions' works without";
+	case -EPERM:
+	case -ENOSYS:
+		return "perf_event_open is blocked or missing here; 'dramtally check' says why, and 'dramtally simulate --functions' works without";
+	case -ENOMEM:
+		return "no more memory may be locked for samples; raise 'ulimit -l' or kernel.perf_event_mlock_kb";
+	default:
+		return strerror(-err);
+	}
+}
+
+static void describe(struct totals *totals)
+{
+	const char *message = NULL;
+
+	spots_describe(totals);
+	if (profile.failure)
+		message = arena_printf(totals->arena, "%s: %s.",
+				       profile.any_sampled
+					       ? "The profile by function lacks some threads"
+					       : "There is no profile by function",
+				       explain_failure(profile.failure));
+	if (message)
+		totals->add_note(totals, "functions_unavailable", message);
+	if (profile.lost_ns > profile.sampled_ns / 100)
+		totals->add_note(
+			totals, "samples_lost",
+			"Over 1% of the samples were lost, and their time is shown as [unknown code]; leave the job's CPUs less crowded, or raise 'ulimit -l'.");
+}
+
+static const struct source sampling = {
+	.thread_state_size = sizeof(struct profiled_thread),
+	.start = start,
+	.open_thread = open_thread,
+	.close_thread = close_thread,
+	.tick_ns = SPOTS_TICK_NS,
+	.tick = tick,
+	.begin = begin,
+	.end = end,
+	.describe = describe,
+};
+DEFINE_SOURCE(sampling);

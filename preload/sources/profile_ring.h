@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "preload/sources/profile_frames.h"
+
+/* Samples of one thread on its CPU clock, which the kernel leaves in a ring. It sends no signal. */
+
+/* Near 250 a second, but out of step with the kernel's tick and with round sleeps. */
+#define RING_PERIOD_NS UINT64_C(3989000)
+/* Enough to get out of libc. */
+#define RING_STACK_BYTES 512
+
+/* A zeroed struct is closed. The mapping alone keeps the event alive: it takes no descriptor. */
+struct ring {
+	struct perf_event_mmap_page *page;
+	size_t size;
+	bool sees_kernel; /* if not, samples that fall there are left out */
+};
+
+struct sample {
+	uint64_t clock_ns; /* the thread's CPU time since the ring was opened */
+	bool in_kernel;
+	bool follows_loss;
+	struct frame frame; /* in user mode; its stack lasts until the next call */
+};
+
+/* 0; -ENOMEM if no more memory may be locked; or perf_event_open's -errno. */
+int ring_open(struct ring *ring, pid_t tid);
+void ring_close(struct ring *ring);
+
+/* Takes the oldest sample, or returns false. */
+bool ring_take(struct ring *ring, struct sample *sample);

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/sources/profile_sleep.h"
+
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+#include "preload/sources/profile_memory.h"
+#include "preload/sources/profile_spots.h"
+
+#define WORTH_A_LOOK_NS ((int64_t)NS_PER_MS)
+/* After so many, the time was not sleep: a hypervisor took it. */
+#define LOOKS_IN_VAIN_MAX 50
+
+/* The second number in the file. */
+static uint64_t read_queued_ns(pid_t tid)
+{
+	char text[96];
+	const char *field;
+
+	if (text_read_file(text, sizeof(text), "/proc/self/task/%d/schedstat", tid) < 0)
+		return 0;
+	field = strchr(text, ' ');
+	return field ? strtoull(field, NULL, 10) : 0;
+}
+
+/* The file says "running", or ends with the stack pointer and the pc. */
+static bool find_bed(pid_t tid, struct dump_spot *bed)
+{
+	static uint8_t stack[4096];
+	struct frame frame = { .stack = stack };
+	char text[256], *last;
+
+	if (text_read_file(text, sizeof(text), "/proc/self/task/%d/syscall", tid) < 0)
+		return false;
+	last = strrchr(text, ' ');
+	if (!last)
+		return false;
+	*last = '\0';
+	frame.pc = strtoull(last + 1, NULL, 16);
+	last = strrchr(text, ' ');
+	if (!last || !frame.pc)
+		return false;
+	frame.stack_address = frame.stack_pointer = strtoull(last, NULL, 16);
+	frame.stack_size = memory_read(stack, frame.stack_address, sizeof(stack));
+	*bed = spots_of_frame(frame, true);
+	return true;
+}
+
+static void charge(struct sleeper *sleeper, const struct dump_spot *where, int64_t ns)
+{
+	sleeper->owed_ns -= ns;
+	spots_add(&(struct dump_spot){ where->place, .kind = where->kind, .off_cpu_ns = ns });
+}
+
+/* A helper thread that sleeps all day holds nobody up, and would lead every profile. */
+static void charge_sleep(struct sleeper *sleeper)
+{
+	if (sleeper->owed_ns <= 0)
+		return;
+	if (sleeper->tid == getpid() || sleeper->bed.kind != SPOT_CODE)
+		charge(sleeper, &sleeper->bed, sleeper->owed_ns);
+	sleeper->owed_ns = 0;
+}
+
+void sleeper_begin(struct sleeper *sleeper, pid_t tid)
+{
+	*sleeper =
+		(struct sleeper){ tid, clock_now(), clock_thread_cpu_ns(tid), read_queued_ns(tid) };
+}
+
+static void charge_queueing(struct sleeper *sleeper, const struct dump_spot *running)
+{
+	uint64_t queued_ns = read_queued_ns(sleeper->tid);
+
+	if (queued_ns <= sleeper->queued_ns)
+		return;
+	charge(sleeper, running, (int64_t)(queued_ns - sleeper->queued_ns));
+	sleeper->queued_ns = queued_ns;
+}
+
+void sleeper_look(struct sleeper *sleeper, const struct dump_spot *running)
+{
+	uint64_t cpu_ns = clock_thread_cpu_ns(sleeper->tid), wall_ns = clock_now();
+	bool was_asleep = sleeper->asleep, has_run = cpu_ns != sleeper->cpu_ns;
+
+	if (cpu_ns < sleeper->cpu_ns || cpu_ns == 0)
+		return;
+	sleeper->owed_ns += (int64_t)(wall_ns - sleeper->wall_ns - (cpu_ns - sleeper->cpu_ns));
+	sleeper->wall_ns = wall_ns;
+	sleeper->cpu_ns = cpu_ns;
+	if (has_run || !was_asleep) {
+		sleeper->asleep = false;
+		if (sleeper->owed_ns < WORTH_A_LOOK_NS)
+			return;
+		charge_queueing(sleeper, running);
+		sleeper->asleep = find_bed(sleeper->tid, &sleeper->bed);
+	}
+	if (sleeper->asleep || was_asleep) {
+		charge_sleep(sleeper);
+		sleeper->looks_in_vain = 0;
+	} else if (++sleeper->looks_in_vain % LOOKS_IN_VAIN_MAX == 0) {
+		sleeper->owed_ns = 0;
+	}
+}

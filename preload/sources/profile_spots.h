@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/base/clock.h"
+#include "preload/sources/profile_frames.h"
+#include "preload/sources/source.h"
+
+/* The process's profile, be it sampled or simulated: one spot for each function. */
+
+/* How often to place what was counted. An address means something only while its library is loaded.
+ */
+#define SPOTS_TICK_NS (20 * NS_PER_MS)
+
+#define SPOT_NOWHERE(spot_kind) ((struct dump_spot){ .place.object = -1, .kind = (spot_kind) })
+
+/* The spot, with no amounts, that code at this address belongs to. */
+struct dump_spot spots_at(uintptr_t address);
+
+/*
+ * The same for a thread's frame. What libc and its like do for MPI or OpenMP is waiting there.
+ * Time in the kernel or asleep, and reading the clock, go to the function that asked for it.
+ */
+struct dump_spot spots_of_frame(struct frame frame, bool in_kernel);
+
+void spots_add(const struct dump_spot *spot);
+void spots_forget(void);
+void spots_describe(struct totals *totals);
