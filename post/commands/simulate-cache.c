@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/commands/simulate-cache.h"
+
+static uint64_t count_cores(const struct plan *plan, const struct cpulist *cpus)
+{
+	struct cpulist cores = {};
+
+	for (unsigned int cpu = 0; cpu < plan->cpu_count; cpu++)
+		if (cpulist_has(cpus, cpu))
+			cpulist_add(&cores, plan->core_of_cpu[cpu]);
+	return MAX(cpulist_count(&cores), 1);
+}
+
+uint64_t simulate_cache_share(const struct plan *plan, const struct tenant *tenant)
+{
+	uint64_t bytes = 0, caches = 0, node_cores = 0, cores = count_cores(plan, &tenant->cpus);
+
+	FOR_EACH(socket, plan->sockets, plan->socket_count) {
+		bytes += socket->cache_bytes * socket->caches;
+		caches += socket->caches;
+		node_cores += socket->cores;
+	}
+	if (caches == 0 || node_cores == 0)
+		return 0;
+	/* A process that is neither bound nor told its threads is most likely serial. */
+	if (tenant->threads)
+		cores = MIN(cores, tenant->threads);
+	else if (cores >= node_cores)
+		cores = 1;
+	return MIN(bytes / MAX(tenant->ranks_on_node, 1),
+		   bytes / caches * howmany(cores * caches, node_cores));
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/base/cpulist.h"
+#include "preload/plan/plan.h"
+
+/* A process's place on its node. */
+struct tenant {
+	uint32_t ranks_on_node; /* 0 if unknown */
+	uint32_t threads;	/* as OMP_NUM_THREADS asks; 0 if it is not set */
+	struct cpulist cpus;	/* where it may run */
+};
+
+/*
+ * The process's share of the node's last-level caches: an equal part for each rank, but no more
+ * caches than its threads have cores on. 0 if the plan knows of no cache.
+ */
+uint64_t simulate_cache_share(const struct plan *plan, const struct tenant *tenant);

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * dramtally-simulator OPTION... PROGRAM [ARGUMENT...]
+ *
+ * Does for our tool what the "valgrind" command would, without needing that to be installed, or
+ * to be of the release that the tool was built with. Valgrind comes back here at every exec.
+ */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "post/commands/simulate-launchers.h"
+#include "post/support/message.h"
+#include "preload/base/layout.h"
+#include "preload/base/text.h"
+#include "preload/simulator/protocol.h"
+
+/* Above the numbers that a script would pick. */
+#define SPARE_DESCRIPTOR 200
+
+/* Valgrind puts the folder into LD_PRELOAD. A name that the loader would cut needs an alias. */
+static void name_folder(const char *tool)
+{
+	const char *inherited = getenv("VALGRIND_LIB");
+	char folder[PATH_MAX], resolved[PATH_MAX];
+
+	text_format(folder, sizeof(folder), "%.*s", (int)(text_base_name(tool) - tool - 1), tool);
+	if (strpbrk(folder, " :")) {
+		AUTO_CLOSE int fd = open(folder, O_PATH);
+
+		if (inherited && !strpbrk(inherited, " :") && realpath(inherited, resolved) &&
+		    text_equal(resolved, folder))
+			return;
+		text_format(folder, sizeof(folder), "/proc/self/fd/%d",
+			    fcntl(fd, F_DUPFD, SPARE_DESCRIPTOR));
+	}
+	setenv("VALGRIND_LIB", folder, 1);
+}
+
+int main(int argc, char **argv)
+{
+	char self[PATH_MAX], tool[PATH_MAX], **command = argv + 1;
+
+	while (*command && text_starts_with(*command, "--"))
+		command++;
+	if (!*command)
+		return message_usage("this is a part of 'dramtally simulate'; use that");
+	if (is_launcher(*command)) {
+		message_note(
+			"what %s starts is not simulated; in the script, put 'dramtally simulate' after %s and its options",
+			*command, text_base_name(*command));
+		execv(*command, command);
+		return message_failure("cannot run '%s': %s", *command, strerror(errno));
+	}
+
+	layout_path(self, LAYOUT_LIBEXEC, SIMULATOR_STARTER);
+	layout_path(tool, LAYOUT_LIBEXEC, SIMULATOR_TOOL "-" VALGRIND_ARCH "-linux");
+	setenv("VALGRIND_LAUNCHER", self, 1);
+	name_folder(tool);
+	execv(tool, argv);
+	return message_failure("cannot run %s: %s; install dramtally again", tool, strerror(errno));
+}

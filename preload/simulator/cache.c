@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "preload/simulator/cache.h"
+
+#include <stdbool.h>
+
+/* The lowest bit of an entry, both in a set and among the recent lines. An empty entry is 0. */
+#define DIRTY 1U
+
+void cache_init(struct cache *cache, struct cache_set *sets, uint64_t set_count)
+{
+	*cache = (struct cache){ sets, set_count, UINT64_MAX / set_count + 1 };
+}
+
+/*
+ * Memory is cut into stretches of one line for each set, and each stretch starts at a set of its
+ * own, by a hash. So an array fills the sets evenly, and yet a stride of a power of two does not
+ * crowd into a few of them, which it would not in a real last-level cache either.
+ */
+static inline uint32_t *find_set(const struct cache *cache, uint64_t line, uint32_t *entry)
+{
+	uint64_t stretch = (unsigned __int128)line * cache->reciprocal >> 64;
+	uint64_t start = (uint32_t)(stretch * 0x9e3779b9U) * cache->set_count >> 32;
+	uint64_t set = line - stretch * cache->set_count + start;
+
+	*entry = (uint32_t)stretch << 2 | 2;
+	/* An address that is about to fault can be too large for the reciprocal to be exact. */
+	if (set >= cache->set_count)
+		set -= cache->set_count;
+	return cache->sets[set < cache->set_count ? set : 0].ways;
+}
+
+/* With higher bits mixed in, or arrays that are aligned alike would push each other out. */
+static inline size_t recent_slot(uint64_t line)
+{
+	return (line ^ line >> 9 ^ line >> 18) % CACHE_RECENT_LINES;
+}
+
+/* Moves the entry to the front. Returns what the set held of it, or 0. */
+static inline uint32_t promote(uint32_t *ways, uint32_t entry)
+{
+	uint32_t carried = entry;
+
+#pragma GCC unroll 16
+	for (int i = 0; i < CACHE_WAYS; i++) {
+		uint32_t held = ways[i];
+
+		ways[i] = carried;
+		if ((held & ~DIRTY) == entry)
+			return held;
+		carried = held;
+	}
+	return 0;
+}
+
+/*
+ * A write is counted when its line becomes dirty, not when it leaves: the amount is the same in
+ * the end, and this way it falls to the code and the time that caused it.
+ */
+static void fetch(struct cache *cache, uint64_t line, bool writes, struct simulator_spot *spot)
+{
+	uint32_t entry, *ways = find_set(cache, line, &entry), held = promote(ways, entry);
+	uint32_t dirty = (held & DIRTY) | writes;
+
+	if (!held) {
+		cache->read_bytes += CACHE_LINE;
+		spot->read_bytes += CACHE_LINE;
+	}
+	if (dirty != (held & DIRTY)) {
+		cache->write_bytes += CACHE_LINE;
+		spot->write_bytes += CACHE_LINE;
+	}
+	ways[0] = entry | dirty;
+	cache->recent[recent_slot(line)] = line << 1 | dirty;
+}
+
+static void evict(struct cache *cache, uint64_t line)
+{
+	uint32_t entry, *ways = find_set(cache, line, &entry);
+	int i = 0;
+
+	while (i < CACHE_WAYS && (ways[i] & ~DIRTY) != entry)
+		i++;
+	for (; i < CACHE_WAYS; i++)
+		ways[i] = i + 1 < CACHE_WAYS ? ways[i + 1] : 0;
+	if (cache->recent[recent_slot(line)] >> 1 == line)
+		cache->recent[recent_slot(line)] = 0;
+}
+
+/* The recent lines stand in for the inner caches: what hits there never reaches the last level. */
+static inline bool is_recent(const struct cache *cache, uint64_t line, uint64_t tag)
+{
+	return (cache->recent[recent_slot(line)] | (tag & ACCESS_READ)) == (line << 1 | DIRTY);
+}
+
+static inline uint64_t last_byte(const struct access *access)
+{
+	return access->address + (access->tag >> 2) % ACCESS_SIZE_MAX;
+}
+
+static void __attribute__((noinline))
+run_in_full(struct cache *cache, const struct access *access, struct simulator_spot *spots)
+{
+	uint64_t first = access->address / CACHE_LINE, last = last_byte(access) / CACHE_LINE;
+	struct simulator_spot *spot = &spots[access->tag >> 12];
+
+	if (access->tag & ACCESS_STREAM) {
+		uint64_t size = last_byte(access) - access->address + 1;
+
+		cache->write_bytes += size;
+		spot->write_bytes += size;
+	}
+	for (uint64_t line = first; line <= last; line++) {
+		if (access->tag & ACCESS_STREAM)
+			evict(cache, line);
+		else if (!is_recent(cache, line, access->tag))
+			fetch(cache, line, !(access->tag & ACCESS_READ), spot);
+	}
+}
+
+void cache_run(struct cache *cache, const struct access *accesses, size_t count,
+	       struct simulator_spot *spots)
+{
+	for (const struct access *access = accesses; access < accesses + count; access++) {
+		uint64_t line = access->address / CACHE_LINE;
+
+		if (__builtin_expect(!is_recent(cache, line, access->tag) ||
+					     last_byte(access) / CACHE_LINE != line ||
+					     access->tag & ACCESS_STREAM,
+				     0))
+			run_in_full(cache, access, spots);
+	}
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#pragma once
+
+#include <stddef.h>
+
+#include "preload/simulator/protocol.h"
+
+/* The model of the last-level cache: 16 ways, least recently used, write-back, write-allocate. */
+
+#define CACHE_LINE 64
+#define CACHE_WAYS 16
+#define CACHE_SET_BYTES (CACHE_LINE * CACHE_WAYS)
+#define CACHE_RECENT_LINES 512
+
+enum access_kind {
+	ACCESS_WRITE,
+	ACCESS_READ,
+	ACCESS_STREAM, /* a write that goes past the cache */
+};
+
+/* What the instrumented code stores for each access. The tag is constant, so it costs one move. */
+struct access {
+	uint64_t address;
+	uint64_t tag;
+};
+
+#define ACCESS_SIZE_MAX 1024
+#define ACCESS_SPOTS_MAX (1U << 19)
+
+static inline uint64_t access_tag(enum access_kind kind, unsigned int size, unsigned int spot)
+{
+	return kind | (size - 1) << 2 | spot << 12;
+}
+
+struct cache_set {
+	uint32_t ways[CACHE_WAYS]; /* the most recently used first */
+};
+
+struct cache {
+	struct cache_set *sets;
+	uint64_t set_count;
+	uint64_t reciprocal; /* of set_count, in units of 2^-64 */
+	uint64_t recent[CACHE_RECENT_LINES];
+	uint64_t read_bytes; /* from DRAM */
+	uint64_t write_bytes;
+};
+
+/* The sets, at least two, must be zeroed. */
+void cache_init(struct cache *cache, struct cache_set *sets, uint64_t set_count);
+
+/* Adds the traffic that the accesses cause to the cache's own counts and to their spots. */
+void cache_run(struct cache *cache, const struct access *accesses, size_t count,
+	       struct simulator_spot *spots);

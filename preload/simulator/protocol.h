@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stdint.h>
+
+/* What the simulator, a Valgrind tool, has in common with the library and the command. */
+
+#define SIMULATOR_TOOL "dramtally"
+/* In libexec: starts the tool, as the "valgrind" command would. */
+#define SIMULATOR_STARTER "dramtally-simulator"
+
+#define SIMULATOR_CACHE_MIN (UINT64_C(64) << 10)
+#define SIMULATOR_CACHE_MAX (UINT64_C(4) << 30)
+
+/* In each precision, the widths follow one another: scalar, 128 bits, 256 bits. */
+enum simulator_counter {
+	COUNTER_HALF,
+	COUNTER_SINGLE = COUNTER_HALF + 3,
+	COUNTER_DOUBLE = COUNTER_SINGLE + 3,
+	COUNTER_READ_BYTES = COUNTER_DOUBLE + 3,
+	COUNTER_WRITE_BYTES,
+	COUNTER_COUNT,
+};
+
+/* A run of instructions within one function, and what it has done. */
+struct simulator_spot {
+	uint64_t address;
+	uint64_t flops;
+	uint64_t read_bytes;
+	uint64_t write_bytes;
+};
+
+/* Client requests. To take counts is to zero them in the tool. Without the tool, each gives 0. */
+enum simulator_request {
+	/* Gives the size of the simulated cache. */
+	REQUEST_CACHE_BYTES = 'D' << 24 | 'T' << 16,
+	/* Zeroes all counts. */
+	REQUEST_FORGET,
+	/* (kernel thread id, uint64_t[COUNTER_COUNT]): takes the counts of a thread, even if ended.
+	 */
+	REQUEST_TAKE_THREAD,
+	/* (struct simulator_spot[], room): takes spots that have counts, and gives their number. */
+	REQUEST_TAKE_SPOTS,
+};

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The counts of the Valgrind tool, when the process runs under it. */
+#include <valgrind.h>
+
+#include "preload/simulator/protocol.h"
+#include "preload/sources/profile_memory.h"
+#include "preload/sources/profile_spots.h"
+
+#define MIB (1 << 20)
+
+/* clang-format off */
+#define FLOP_EVENTS(counter, name, its_precision) \
+	[counter] = { "flops_" name "_scalar", ROLE_FLOPS, 1, .precision = (its_precision), .width = WIDTH_SCALAR }, \
+	{ "flops_" name "_128", ROLE_FLOPS, 1, .precision = (its_precision), .width = 128 }, \
+	{ "flops_" name "_256", ROLE_FLOPS, 1, .precision = (its_precision), .width = 256 }
+
+static struct plan_event events[COUNTER_COUNT] = {
+	FLOP_EVENTS(COUNTER_HALF, "half", PRECISION_HALF),
+	FLOP_EVENTS(COUNTER_SINGLE, "single", PRECISION_SINGLE),
+	FLOP_EVENTS(COUNTER_DOUBLE, "double", PRECISION_DOUBLE),
+	[COUNTER_READ_BYTES] = { "read_bytes", ROLE_READ_BYTES, 1 },
+	[COUNTER_WRITE_BYTES] = { "write_bytes", ROLE_WRITE_BYTES, 1 },
+};
+/* clang-format on */
+
+static struct plan_group group;
+static bool takes_spots;
+static bool window_open;
+
+static uint64_t ask(enum simulator_request request, uintptr_t first, uintptr_t second)
+{
+	return VALGRIND_DO_CLIENT_REQUEST_EXPR(0, request, first, second, 0, 0, 0);
+}
+
+static struct plan_finding simulated(const char *source)
+{
+	return (struct plan_finding){ QUALITY_SIMULATED, BOUND_NONE, source, "", "", "", "" };
+}
+
+static struct plan_finding not_simulated(void)
+{
+	return (struct plan_finding){
+		.source = "",
+		.reason = "simulated_run",
+		.cause = "The simulator does not model time.",
+		.evidence = "",
+		.fix = "Run the same command under 'dramtally run' too.",
+	};
+}
+
+/* In whole numbers, since the locale is the application's. */
+static const char *name_cache_model(uint64_t bytes, struct arena *arena)
+{
+	unsigned int tenths = (bytes * 10 + MIB / 2) / MIB;
+	const char *name;
+
+	if (bytes < MIB)
+		name = arena_printf(arena, "%u KiB cache model", (unsigned int)(bytes >> 10));
+	else if (tenths % 10)
+		name = arena_printf(arena, "%u.%u MiB cache model", tenths / 10, tenths % 10);
+	else
+		name = arena_printf(arena, "%u MiB cache model", tenths / 10);
+	return name ? name : "cache model";
+}
+
+static bool make_plan(struct plan *plan, struct arena *arena)
+{
+	uint64_t cache_bytes = ask(REQUEST_CACHE_BYTES, 0, 0);
+
+	if (!cache_bytes)
+		return false;
+	*plan = (struct plan){
+		.version = PACKAGE_VERSION,
+		.processor = "",
+		.table_entry = "",
+		.kernel = "",
+		.thread_events = events,
+		.thread_event_count = COUNTER_COUNT,
+		.groups = &group,
+		.group_count = 1,
+		.simulated_cache_bytes = cache_bytes,
+		.findings[SUBJECT_BYTES] = simulated(name_cache_model(cache_bytes, arena)),
+		.findings[SUBJECT_FLOPS] = simulated("instructions counted by Valgrind"),
+		.findings[SUBJECT_CYCLES] = not_simulated(),
+		.findings[SUBJECT_ENERGY] = not_simulated(),
+	};
+	return true;
+}
+
+static bool start(const struct plan *plan, const struct settings *settings)
+{
+	if (!plan->simulated_cache_bytes)
+		return false;
+	takes_spots = settings->functions && memory_open() == 0;
+	return true;
+}
+
+static void open_thread(void *state, pid_t tid)
+{
+	*(pid_t *)state = tid;
+}
+
+static void read_thread(void *state, uint64_t cpu_ns, struct dump_counts *counts)
+{
+	uint64_t values[COUNTER_COUNT] = {};
+	struct dump_schedule schedule = { cpu_ns, cpu_ns };
+
+	ask(REQUEST_TAKE_THREAD, *(pid_t *)state, (uintptr_t)values);
+	dump_counts_add(counts, &(struct dump_counts){ values, COUNTER_COUNT, &schedule, 1 });
+}
+
+static void take_spots(void)
+{
+	static struct simulator_spot taken[256];
+	size_t count = ARRAY_SIZE(taken);
+
+	code_map_begin_round();
+	while (takes_spots && window_open && count == ARRAY_SIZE(taken)) {
+		count = ask(REQUEST_TAKE_SPOTS, (uintptr_t)taken, ARRAY_SIZE(taken));
+		FOR_EACH(counts, taken, count) {
+			struct dump_spot spot = spots_at(counts->address);
+
+			spot.flops = counts->flops;
+			spot.read_bytes = counts->read_bytes;
+			spot.write_bytes = counts->write_bytes;
+			spots_add(&spot);
+		}
+	}
+}
+
+static void begin(void)
+{
+	spots_forget();
+	window_open = true;
+	ask(REQUEST_FORGET, 0, 0);
+}
+
+static void end(void)
+{
+	take_spots();
+	window_open = false;
+}
+
+static const struct source simulator = {
+	.thread_state_size = sizeof(pid_t),
+	.make_plan = make_plan,
+	.start = start,
+	.open_thread = open_thread,
+	.read_thread = read_thread,
+	.tick_ns = SPOTS_TICK_NS,
+	.tick = take_spots,
+	.begin = begin,
+	.end = end,
+	.describe = spots_describe,
+};
+DEFINE_SOURCE(simulator);
