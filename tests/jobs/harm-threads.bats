@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# However an application treats its threads, it goes as it would have, and each counts once.
+
+load ../lib/common
+load ../lib/harm
+
+setup() {
+	enter_scratch
+	compile_habits
+}
+
+@test "a thread that has ended still counts" {
+	unharmed ./threads joins
+	completed '.job.threads == 2 and .metrics.cpu_seconds.value >= 0.1'
+}
+
+@test "a thread that is older than the measurement is adopted" {
+	unharmed ./threads had-a-thread-before
+	completed '.job.threads == 2 and .metrics.cpu_seconds.value >= 0.1'
+}
+
+@test "8 MiB of thread-local data leave room for our threads" {
+	compile large cc thread_habits.c -fopenmp -pthread -DTHREAD_LOCAL_BYTES=$((8 << 20))
+	ulimit -s 32768 || skip "needs a larger stack"
+	unharmed ./large joins
+	completed '.job.threads == 2'
+}
+
+@test "exit from another thread keeps the status and the buffered output" {
+	unharmed ./threads exits-from-a-thread
+	[[ $(<ours.out) == buffered ]]
+	completed '.metrics.cpu_seconds.value >= 0.1'
+}
+
+@test "after main's pthread_exit the rest is measured, and the process ends with its last thread" {
+	unharmed ./threads ends-main-early
+	[[ $(<ours.out) == buffered ]]
+	completed '.job.threads == 2 and .metrics.cpu_seconds.value >= 0.1'
+}
+
+@test "threads can be cancelled at any moment" {
+	unharmed ./threads cancels
+	completed '.job.threads == 201'
+}
+
+@test "the smallest stacks are enough" {
+	unharmed ./threads has-tiny-stacks
+	completed '.job.threads == 11'
+}
+
+@test "100,000 short threads all count, in flat memory" {
+	run -0 preloaded ./threads makes-many
+	[[ $output == flat ]]
+	completed '.job.threads == 100001'
+}
+
+@test "512 threads under ulimit -n 1024 leave the application all its descriptors" {
+	ulimit -n 1024
+	unharmed ./threads runs-512
+	completed '.job.threads == 513'
+}

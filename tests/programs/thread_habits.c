@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "tests/programs/habit.h"
+
+#ifndef THREAD_LOCAL_BYTES
+#define THREAD_LOCAL_BYTES 8
+#endif
+
+static __thread volatile char thread_local_data[THREAD_LOCAL_BYTES];
+static pthread_barrier_t gate;
+
+static pthread_t start(void *(*routine)(void *), size_t stack_bytes)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	if (stack_bytes)
+		pthread_attr_setstacksize(&attributes, stack_bytes);
+	if (pthread_create(&thread, &attributes, routine, &gate) != 0) {
+		puts("no thread");
+		exit(1);
+	}
+	pthread_attr_destroy(&attributes);
+	return thread;
+}
+
+static void *nothing(void *argument)
+{
+	return argument;
+}
+
+static void *works(void *argument)
+{
+	thread_local_data[THREAD_LOCAL_BYTES - 1] = 1;
+	work_for(0.1);
+	return argument;
+}
+
+static int joins(char **argv)
+{
+	void *result;
+
+	pthread_join(start(works, 0), &result);
+	printf("%d\n", result == &gate);
+	return 0;
+}
+
+static void *exits(void *argument)
+{
+	works(argument);
+	printf("buffered");
+	exit(9);
+}
+
+static int exits_from_a_thread(char **argv)
+{
+	return pthread_join(start(exits, 0), NULL);
+}
+
+static void *outlives_main(void *argument)
+{
+	works(argument);
+	printf("buffered");
+	return NULL;
+}
+
+static int ends_main_early(char **argv)
+{
+	start(outlives_main, 0);
+	pthread_exit(NULL);
+}
+
+static void *sleeps(void *argument)
+{
+	for (;;)
+		pause();
+	return argument;
+}
+
+static int cancels(char **argv)
+{
+	int cancelled = 0;
+
+	for (int i = 0; i < 200; i++) {
+		pthread_t thread = start(sleeps, 0);
+		void *result;
+
+		pthread_cancel(thread);
+		pthread_join(thread, &result);
+		cancelled += result == PTHREAD_CANCELED;
+	}
+	printf("%d\n", cancelled);
+	return 0;
+}
+
+static void *fills_its_stack(void *argument)
+{
+	volatile char buffer[8192];
+
+	for (size_t i = 0; i < sizeof(buffer); i++)
+		buffer[i] = 1;
+	return argument;
+}
+
+static int has_tiny_stacks(char **argv)
+{
+	for (int i = 0; i < 10; i++)
+		printf("%d\n", pthread_join(start(fills_its_stack, PTHREAD_STACK_MIN), NULL));
+	return 0;
+}
+
+static long resident_kib(void)
+{
+	FILE *file = fopen("/proc/self/statm", "r");
+	long size = 0, resident = 0;
+
+	if (!file || fscanf(file, "%ld %ld", &size, &resident) != 2)
+		exit(1);
+	fclose(file);
+	return resident * (sysconf(_SC_PAGESIZE) / 1024);
+}
+
+static int makes_many(char **argv)
+{
+	long early = 0;
+
+	for (int i = 0; i < 100000; i++) {
+		if (i == 10000)
+			early = resident_kib();
+		pthread_join(start(nothing, 65536), NULL);
+	}
+	/* Twelve bytes for each thread would show. */
+	puts(resident_kib() - early < 1024 ? "flat" : "growing");
+	return 0;
+}
+
+static void *waits_at_gate(void *argument)
+{
+	pthread_barrier_wait(argument);
+	pthread_barrier_wait(argument);
+	return NULL;
+}
+
+static int runs_512(char **argv)
+{
+	pthread_t threads[512];
+	int opened = 0;
+
+	pthread_barrier_init(&gate, NULL, 513);
+	for (int i = 0; i < 512; i++)
+		threads[i] = start(waits_at_gate, 65536);
+	pthread_barrier_wait(&gate);
+	while (open("/dev/null", O_RDONLY) >= 0)
+		opened++;
+	pthread_barrier_wait(&gate);
+	for (int i = 0; i < 512; i++)
+		pthread_join(threads[i], NULL);
+	printf("%d\n", opened);
+	return 0;
+}
+
+static void *works_after_gate(void *argument)
+{
+	pthread_barrier_wait(argument);
+	works(argument);
+	pthread_barrier_wait(argument);
+	return sleeps(argument);
+}
+
+static int had_a_thread_before(char **argv)
+{
+	pthread_barrier_wait(&gate);
+	pthread_barrier_wait(&gate);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct habit habits[] = {
+		{ "joins", joins },
+		{ "exits-from-a-thread", exits_from_a_thread },
+		{ "ends-main-early", ends_main_early },
+		{ "cancels", cancels },
+		{ "has-tiny-stacks", has_tiny_stacks },
+		{ "makes-many", makes_many },
+		{ "runs-512", runs_512 },
+		{ "had-a-thread-before", had_a_thread_before },
+	};
+
+	if (argc > 1 && strcmp(argv[1], "had-a-thread-before") == 0) {
+		pthread_barrier_init(&gate, NULL, 2);
+		start(works_after_gate, 0);
+	}
+	return run_habit(habits, sizeof(habits) / sizeof(*habits), argv);
+}
