@@ -5,9 +5,11 @@
 
 #include "preload/base/macro.h"
 
-static void search_notes(const unsigned char *at, size_t size, size_t alignment, char *text)
+void build_id_of_notes(const ElfW(Phdr) * segment, const void *notes, size_t size,
+		       char text[BUILD_ID_TEXT_BYTES])
 {
-	const unsigned char *end = at + size;
+	const unsigned char *at = notes, *end = at + size;
+	size_t alignment = segment->p_align == 8 ? 8 : 4;
 
 	while (at + sizeof(ElfW(Nhdr)) <= end) {
 		const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
@@ -29,8 +31,7 @@ void build_id_of_object(const struct dl_phdr_info *object, char text[BUILD_ID_TE
 		uintptr_t start = object->dlpi_addr + segment->p_vaddr;
 
 		if (segment->p_type == PT_NOTE && object_holds(object, start))
-			search_notes((const unsigned char *)start, segment->p_memsz,
-				     segment->p_align == 8 ? 8 : 4, text);
+			build_id_of_notes(segment, (const void *)start, segment->p_memsz, text);
 	}
 }
 
