@@ -1,19 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/output/phrases.h"
 
-#include <math.h>
-
 #include "post/support/memory.h"
 #include "preload/base/text.h"
 
 const char *state_name(bool complete)
 {
 	return complete ? "completed" : "incomplete";
-}
-
-double native_seconds(const struct model *model, double seconds)
-{
-	return model->job.simulated ? NAN : seconds;
 }
 
 const char *phrase_size(const struct model *model, struct arena *arena)
@@ -49,6 +42,19 @@ const char *phrase_simulation(const struct model_simulation *simulation, struct 
 {
 	return FORMAT(arena, "run %s, with a cache of %s for each rank", simulation->id,
 		      quantity((double)simulation->cache_bytes, UNIT_BYTES).text);
+}
+
+static void fill_warning(struct row *row, const void *item)
+{
+	const struct model_warning *warning = item;
+
+	row_text(row, "code", NULL, warning->code);
+	row_text(row, "message", NULL, warning->message);
+}
+
+struct table table_of_warnings(const struct model_warning *warnings, size_t count)
+{
+	return TABLE_OF(warnings, count, fill_warning, NULL);
 }
 
 /* One that is derived from another has a gap of its own only where that other has a value. */

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "post/analysis/model.h"
+#include "post/output/table.h"
 
 /* What more than one output says about a job, so that all say it alike. */
 
 /* "completed" or "incomplete". */
 const char *state_name(bool complete);
-
-/* NAN for a run that was only simulated: its time is the simulator's. */
-double native_seconds(const struct model *model, double seconds);
 
 /* "4 ranks, 8 threads, 2 nodes", "3 of 4 ranks, ...". */
 const char *phrase_size(const struct model *model, struct arena *arena);
@@ -20,6 +18,8 @@ const char *phrase_rank(const struct model *model, const struct model_rank *rank
 const char *phrase_socket(const struct model_socket *socket, struct arena *arena);
 /* "run 4712, with a cache of 8.39 MB for each rank". */
 const char *phrase_simulation(const struct model_simulation *simulation, struct arena *arena);
+
+struct table table_of_warnings(const struct model_warning *warnings, size_t count);
 
 /* Figures that are missing, weak or partial for one and the same cause. */
 struct gap {

@@ -20,6 +20,11 @@ struct cell *row_text(struct row *row, const char *key, const char *heading, con
 	return add(row, (struct cell){ key, heading, CELL_TEXT, .text = text });
 }
 
+struct cell *row_words(struct row *row, const char *heading, const char *text)
+{
+	return add(row, (struct cell){ NULL, heading, CELL_WORDS, .text = text });
+}
+
 struct cell *row_flag(struct row *row, const char *key, const char *heading, bool flag)
 {
 	return add(row, (struct cell){ key, heading, CELL_FLAG, .figure.value = flag });
@@ -55,7 +60,7 @@ void row_free(struct row *row)
 
 bool cell_missing(const struct cell *cell)
 {
-	if (cell->kind == CELL_TEXT)
+	if (cell->kind == CELL_TEXT || cell->kind == CELL_WORDS)
 		return !cell->text;
 	if (cell->kind == CELL_FIGURE)
 		return !figure_known(&cell->figure);
@@ -68,6 +73,7 @@ const char *cell_text(struct row *row, const struct cell *cell)
 		return "-";
 	switch (cell->kind) {
 	case CELL_TEXT:
+	case CELL_WORDS:
 		return cell->text;
 	case CELL_FLAG:
 		return cell->figure.value != 0 ? "yes" : "no";
@@ -141,7 +147,7 @@ static struct table_survey survey_head(const struct table *table, struct arena *
 		*APPEND(arena, survey.columns, survey.column_count) = (struct column){
 			.heading = cell->heading ? FORMAT(arena, "%s", cell->heading) : NULL,
 			.shown = cell->heading && !table->count,
-			.numeric = cell->kind == CELL_NUMBER || cell->kind == CELL_FIGURE,
+			.numeric = cell->kind != CELL_TEXT && cell->kind != CELL_FLAG,
 			.width = terminal_width_of(cell->heading ?: ""),
 		};
 	}

@@ -25,6 +25,7 @@
 
 enum cell_kind {
 	CELL_TEXT,
+	CELL_WORDS, /* a text that stands for a number, and is aligned as one */
 	CELL_FLAG,
 	CELL_NUMBER,
 	CELL_FIGURE,
@@ -63,6 +64,7 @@ struct table {
 /* Texts are not copied. A NULL text or a NAN is missing: "-" to people, null or empty to programs.
  */
 struct cell *row_text(struct row *row, const char *key, const char *heading, const char *text);
+struct cell *row_words(struct row *row, const char *heading, const char *text);
 struct cell *row_flag(struct row *row, const char *key, const char *heading, bool flag);
 struct cell *row_number(struct row *row, const char *key, const char *heading, enum unit unit,
 			double value);

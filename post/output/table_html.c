@@ -9,7 +9,8 @@ static void print_cell(FILE *out, struct row *row, const struct cell *cell)
 
 	if (cell->kind == CELL_TEXT || cell->kind == CELL_FLAG)
 		markup(out, "<td>");
-	else if (cell_missing(cell) || cell->unit == UNIT_INDEX || cell->unit == UNIT_COUNT)
+	else if (cell_missing(cell) || cell->kind == CELL_WORDS || cell->unit == UNIT_INDEX ||
+		 cell->unit == UNIT_COUNT)
 		markup(out, "<td class=\"n\">");
 	else if (cell->kind == CELL_NUMBER)
 		markup(out, "<td class=\"n\" title=\"%s\">",

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* report.schema.json describes this. Members may be added; any other change is a new schema. */
 #include "post/output/json.h"
+#include "post/output/phrases.h"
 #include "post/output/report.h"
 #include "post/support/memory.h"
 
@@ -78,14 +79,6 @@ static void fill_outlier(struct row *row, const void *item)
 		   model->median_socket_bytes_per_second);
 }
 
-static void fill_warning(struct row *row, const void *item)
-{
-	const struct model_warning *warning = item;
-
-	row_text(row, "code", NULL, warning->code);
-	row_text(row, "message", NULL, warning->message);
-}
-
 static void stream_view(struct json_stream *stream, const struct view *view,
 			const struct report *report, struct arena *arena)
 {
@@ -99,6 +92,7 @@ static void print_json(FILE *out, const struct report *report, struct arena *are
 	const struct model *model = report->model;
 	struct json_stream stream = { out };
 	struct table whole = job_view.table(report, arena);
+	struct table warnings = table_of_warnings(model->warnings, model->warning_count);
 	json_t *job = json_of_row(&whole, 0);
 	json_t *metrics = take(job, "metrics"), *roofs = take(job, "roofs");
 
@@ -109,8 +103,7 @@ static void print_json(FILE *out, const struct report *report, struct arena *are
 	json_stream_value(&stream, "verdict", json_of_verdict(report->verdict));
 	json_stream_value(&stream, "roofs", complete_roofs(roofs, report->roofs));
 	json_stream_value(&stream, "simulation", json_of_simulation(model->simulation));
-	json_stream_table(&stream, "warnings",
-			  &TABLE_OF(model->warnings, model->warning_count, fill_warning, NULL));
+	json_stream_table(&stream, "warnings", &warnings);
 	json_stream_table(&stream, "slowest_ranks",
 			  &TABLE_OF(model->slowest, model->slowest_count, fill_slowest, NULL));
 	json_stream_table(&stream, "outlying_sockets",

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <math.h>
+
+#include "post/analysis/load.h"
+#include "post/commands/command.h"
+#include "post/commands/dumps.h"
+#include "post/output/changes.h"
+#include "post/support/memory.h"
+#include "post/support/message.h"
+#include "preload/base/text.h"
+
+static const char *const format_names[] = { "text", "json", "csv", NULL };
+static void (*const printers[])(FILE *, const struct comparison *, struct arena *) = {
+	changes_print_text,
+	changes_print_json,
+	changes_print_csv,
+};
+
+/* What a limit without a name applies to. */
+static const char *const usual_gates[] = { "elapsed_seconds", "dram_bytes", "flops" };
+
+static struct {
+	int format;
+	struct option_list limits;
+} given;
+
+static const struct command_option options[] = {
+	{ "format", 'f', "FORMAT", "what to write", OPTION_CHOICE(&given.format, format_names) },
+	{ "fail-above", 0, "[METRIC=]PERCENT",
+	  "fail if B is worse than A by more than this, in that metric or else in time, bytes or FLOPs; may be repeated",
+	  OPTION_LIST(&given.limits) },
+	{},
+};
+
+struct gates {
+	struct gate *items;
+	size_t count;
+};
+
+static int parse_percent(const char *text, double *share)
+{
+	char *end;
+
+	*share = strtod(text, &end) / 100;
+	if (end != text && isfinite(*share) && *share >= 0 &&
+	    (!*end || text_equal(end + strspn(end, " "), "%")))
+		return 0;
+	return message_usage(
+		"--fail-above takes a percentage of 0 or more, as in 5%% or dram_bytes=5%%, and not \"%s\"",
+		text);
+}
+
+/* A limit that names its metric replaces a general one, in whichever order they come. */
+static void add_gate(struct gates *gates, struct gate gate, struct arena *arena)
+{
+	FOR_EACH(other, gates->items, gates->count) {
+		if (!text_equal(other->name, gate.name))
+			continue;
+		if (other->optional || !gate.optional)
+			*other = gate;
+		return;
+	}
+	*APPEND(arena, gates->items, gates->count) = gate;
+}
+
+static int parse_limit(struct gates *gates, char *limit, struct arena *arena)
+{
+	const char *const *names = comparison_gate_names(arena);
+	char *name = strchr(limit, '=') ? text_trim(strsep(&limit, "=")) : NULL;
+	double most;
+	int index;
+
+	if (parse_percent(text_trim(limit), &most))
+		return EXIT_USAGE;
+	if (!name) {
+		FOR_EACH(usual, usual_gates, ARRAY_SIZE(usual_gates))
+			add_gate(gates, (struct gate){ *usual, most, .optional = true }, arena);
+		return 0;
+	}
+	index = option_find_choice("--fail-above", name, names);
+	if (index < 0)
+		return EXIT_USAGE;
+	add_gate(gates, (struct gate){ names[index], most }, arena);
+	return 0;
+}
+
+static int load(const char *name, struct model **model, struct arena *arena)
+{
+	struct load_options load_options = { .show_progress = true };
+	struct failure failure;
+
+	if (model_load_named(name, folder_of_dumps(name, arena), &load_options, model, &failure) <
+	    0)
+		return message_failure("%s", failure.text);
+	return 0;
+}
+
+static int run_compare(struct arena *arena, size_t count, char **operands)
+{
+	AUTO_MODEL struct model *a = NULL;
+	AUTO_MODEL struct model *b = NULL;
+	struct comparison comparison;
+	struct gates gates = {};
+
+	FOR_EACH(limit, given.limits.items, given.limits.count) {
+		if (parse_limit(&gates, FORMAT(arena, "%s", *limit), arena))
+			return EXIT_USAGE;
+	}
+	if (load(operands[0], &a, arena) || load(operands[1], &b, arena))
+		return EXIT_FAILURE;
+	comparison = comparison_of(a, b, arena);
+	comparison_judge(&comparison, gates.items, gates.count, arena);
+	printers[given.format](stdout, &comparison, arena);
+	if (!comparison.failed)
+		return 0;
+	fflush(stdout);
+	FOR_EACH(gate, gates.items, gates.count) {
+		if (gate->outcome == GATE_FAILED)
+			return message_failure("B is worse than --fail-above allows: %s",
+					       gate->message);
+	}
+	return message_failure(
+		"--fail-above cannot judge these runs: compare complete runs that were measured in the same way");
+}
+
+static const struct command_example examples[] = {
+	{ "dramtally compare 4711 4712", "Shows what changed from job 4711 to job 4712." },
+	{ "dramtally compare --fail-above dram_bytes=2% baseline dramtally-out",
+	  "Fails if the newest job in dramtally-out moves over 2% more than that in baseline." },
+	{},
+};
+
+DEFINE_COMMAND(compare) = {
+	.name = "compare",
+	.summary = "show what changed between two runs",
+	.description =
+		"Puts two runs side by side: time, bytes, FLOPs, intensity and efficiencies, for the job and for its costliest regions and functions. It notes where they differ in ranks, machine or quality. Each of A and B is a path, or JOB[.STEP] in DRAMTALLY_DIR.\n"
+		"With --fail-above it is a regression gate. Worse means higher for a cost, such as time or bytes, and lower for a rate, an intensity or an efficiency.",
+	.exit_status = "1 also if a limit was exceeded, or could not be judged.",
+	.examples = examples,
+	.options = options,
+	.operands = "A B",
+	.least_operands = 2,
+	.most_operands = 2,
+	.run = run_compare,
+};

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/comparison.h"
+
+/* What "compare" prints. The text has the headline figures and the costliest places; the others,
+ * all. */
+void changes_print_text(FILE *out, const struct comparison *comparison, struct arena *arena);
+void changes_print_json(FILE *out, const struct comparison *comparison, struct arena *arena);
+void changes_print_csv(FILE *out, const struct comparison *comparison, struct arena *arena);
