@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#define ROUNDING 1e-6
+
 struct figure figure_measured(double value, const char *source)
 {
 	return (struct figure){ value, 1, QUALITY_MEASURED, BOUND_NONE, source };
@@ -11,6 +13,23 @@ struct figure figure_measured(double value, const char *source)
 struct figure figure_missing(const char *reason, const char *cause, const char *fix)
 {
 	return (struct figure){ .reason = reason, .cause = cause, .fix = fix };
+}
+
+void figure_explain(struct figure *figure, const struct figure *why)
+{
+	if (figure->reason || !why->reason)
+		return;
+	figure->reason = why->reason;
+	figure->cause = why->cause;
+	figure->fix = why->fix;
+}
+
+void figure_cover(struct figure *figure, double coverage, const struct figure *why)
+{
+	if (!figure_known(figure) || coverage > 1 - ROUNDING)
+		return;
+	figure->coverage *= MAX(coverage, 0);
+	figure_explain(figure, why);
 }
 
 struct figure figure_with_value(const struct figure *origin, double value)
@@ -34,11 +53,11 @@ static enum bound opposite(enum bound bound)
 /* The origin of something that rises with both. */
 static struct figure weaker(const struct figure *a, const struct figure *b, enum bound b_bound)
 {
-	bool b_explains = b->quality < a->quality || (b->quality == a->quality && !a->reason);
-	struct figure figure = b_explains && (b->quality < a->quality || b->reason) ? *b : *a;
+	struct figure figure = b->quality < a->quality ? *b : *a;
 
 	if (!figure_known(&figure))
 		return figure;
+	figure_explain(&figure, b->quality < a->quality ? a : b);
 	figure.coverage = MIN(a->coverage, b->coverage);
 	if (a->bound == BOUND_NONE || b_bound == BOUND_NONE)
 		figure.bound = a->bound == BOUND_NONE ? b_bound : a->bound;

@@ -31,6 +31,11 @@ static inline bool figure_partial(const struct figure *figure)
 struct figure figure_measured(double value, const char *source);
 struct figure figure_missing(const char *reason, const char *cause, const char *fix);
 
+/* Gives the figure the other's reason, cause and fix, unless it has a reason already. */
+void figure_explain(struct figure *figure, const struct figure *why);
+/* Only this part of it was seen, for that reason. */
+void figure_cover(struct figure *figure, double coverage, const struct figure *why);
+
 /* Another value of the same origin. An unavailable figure stays so. */
 struct figure figure_with_value(const struct figure *origin, double value);
 

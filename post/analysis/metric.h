@@ -36,6 +36,8 @@ enum level {
 	X(PEAK_DRAM_BYTES_PER_SECOND, peak_dram_bytes_per_second, BYTES_PER_SECOND, LEVELS_MACHINE, "Peak bandwidth") \
 	X(PEAK_INTERVAL_SECONDS, peak_interval_seconds, SECONDS, LEVELS_MACHINE, "Interval of the peak") \
 	X(SOCKET_DRAM_BYTES, socket_dram_bytes, BYTES, LEVEL_JOB | LEVEL_NODE | LEVEL_REGION, "Whole sockets' traffic") \
+	X(SOCKET_DRAM_READ_BYTES, socket_dram_read_bytes, BYTES, LEVEL_REGION, "Whole sockets' reads") \
+	X(SOCKET_DRAM_WRITE_BYTES, socket_dram_write_bytes, BYTES, LEVEL_REGION, "Whole sockets' writes") \
 	X(DDR_BYTES, ddr_bytes, BYTES, LEVELS_MACHINE, "DDR traffic") \
 	X(HBM_BYTES, hbm_bytes, BYTES, LEVELS_MACHINE, "HBM traffic") \
 	X(HBM_BYTES_PER_SECOND, hbm_bytes_per_second, BYTES_PER_SECOND, LEVELS_MACHINE, "HBM bandwidth") \

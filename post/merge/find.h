@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "post/merge/failure.h"
 #include "preload/base/arena.h"
 
 /* Where dumps are: DIR/JOB/STEP/HOST.dump, or wherever somebody has moved them. */
+
+#define FIND_FILES_MAX 4000000
+#define FIND_DEPTH_MAX 8
 
 struct dump_file {
 	const char *path;

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/clocks.h"
+
+#include <math.h>
+
+#include "post/analysis/warnings.h"
+
+/* Ranks may well leave MPI_Init this far apart. */
+#define SKEW_SECONDS 5
+
+struct alignment {
+	struct host **queue; /* the hosts that are placed, in that order */
+	size_t queued;
+	size_t followed;
+	double latest; /* the end of all that is placed */
+};
+
+/* A wrapper may begin long before its MPI ranks. */
+static double start_of(const struct part *part)
+{
+	double start = INFINITY;
+
+	FOR_EACH(rank, part->ranks, part->rank_count)
+		if (rank->detail->uses_mpi == part->leader->detail->uses_mpi)
+			start = MIN(start, rank->detail->window.begin);
+	return start;
+}
+
+static void place_step(struct alignment *alignment, struct step *step, double start)
+{
+	step->placed = true;
+	FOR_EACH(part, step->parts, step->part_count) {
+		struct host *host = (*part)->host;
+
+		if (host->placed)
+			continue;
+		host->placed = true;
+		host->offset = start - start_of(*part);
+		alignment->latest =
+			MAX(alignment->latest, host->offset + spans_extent(&host->windows).end);
+		alignment->queue[alignment->queued++] = host;
+	}
+}
+
+/* A placed host's monotonic clock places its other steps, and they place their other hosts. */
+static void follow_links(struct alignment *alignment)
+{
+	while (alignment->followed < alignment->queued) {
+		const struct host *host = alignment->queue[alignment->followed++];
+
+		FOR_EACH(part, host->parts, host->part_count)
+			if (!part->step->placed)
+				place_step(alignment, part->step, host->offset + start_of(part));
+	}
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+	return ORDER(*(const double *)a, *(const double *)b);
+}
+
+/* The median of what its hosts' wall clocks say. */
+static double wall_start(const struct step *step, struct arena *arena)
+{
+	double *starts = NEW(arena, double, step->part_count);
+
+	for (size_t i = 0; i < step->part_count; i++)
+		starts[i] = step->parts[i]->host->epoch + start_of(step->parts[i]);
+	SORT(starts, step->part_count, compare_doubles);
+	return starts[(step->part_count - 1) / 2];
+}
+
+static void warn_of_skew(struct model *model, double epoch)
+{
+	const struct host *worst = NULL;
+	double most = SKEW_SECONDS;
+
+	FOR_EACH(host, model->merged->hosts, model->merged->host_count) {
+		double skew = fabs((*host)->epoch - (*host)->offset - epoch);
+
+		if (skew > most) {
+			most = skew;
+			worst = *host;
+		}
+	}
+	if (worst)
+		warnings_add(
+			&model->merged->warnings, &model->arena, "clock_skew",
+			"The clock of %s is %s from the others'. Rates are not affected, since nodes are aligned by their ranks' start; tell the administrator.",
+			worst->model.host, quantity(most, UNIT_SECONDS).text);
+}
+
+double clocks_align(struct model *model)
+{
+	const struct merged *merged = model->merged;
+	struct alignment alignment = {
+		.queue = NEW(&model->arena, struct host *, merged->host_count),
+		.latest = -INFINITY,
+	};
+	double epoch = wall_start(merged->steps[0], &model->arena), earliest = INFINITY;
+	uint32_t restarts = merged->steps[0]->parts[0]->restarts;
+	double not_before = -INFINITY;
+
+	FOR_EACH(step, merged->steps, merged->step_count) {
+		/* Whatever the clocks say, a requeued job had stopped before it ran again. */
+		if ((*step)->parts[0]->restarts != restarts)
+			not_before = alignment.latest;
+		restarts = (*step)->parts[0]->restarts;
+		if ((*step)->placed)
+			continue;
+		place_step(&alignment, *step,
+			   fmax(wall_start(*step, &model->arena) - epoch, not_before));
+		follow_links(&alignment);
+	}
+	warn_of_skew(model, epoch);
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		earliest = MIN(earliest, (*host)->offset + spans_extent(&(*host)->windows).begin);
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		(*host)->offset -= earliest;
+	return epoch + earliest;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/job.h"
+
+/*
+ * Puts the hosts on one time, the job's, which starts at 0. Their wall clocks may be far apart,
+ * but the ranks of a step start together; a wall clock is believed only where no step links a
+ * host to the others. Returns the job's beginning in seconds since the epoch.
+ */
+double clocks_align(struct model *model);

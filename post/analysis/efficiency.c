@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/efficiency.h"
+
+#include "post/analysis/ranks.h"
+#include "post/analysis/reasons.h"
+
+/* Seats that work side by side. */
+struct team {
+	double seats;
+	double useful;
+	double greatest;
+};
+
+struct stretch {
+	struct team threads;
+	struct team ranks;
+	double memory_bytes;
+};
+
+void activity_add_rank(struct activity *activity, const struct model_rank *rank)
+{
+	const struct rank_detail *detail = rank->detail;
+
+	if (detail->uses_mpi) {
+		activity->mpi_ranks++;
+		activity->mpi_rank_seconds += rank->seconds;
+		activity->mpi_seconds += rank->mpi_seconds;
+		activity->mpi_init_seconds += detail->mpi_init_seconds;
+		activity->mpi_finalize_seconds += detail->mpi_finalize_seconds;
+	}
+	if (detail->longest_work_seconds > 0 ||
+	    (rank->thread_count && rank->threads->detail->parallel_seconds > 0)) {
+		activity->openmp_rank_seconds += rank->seconds;
+		activity->serial_seconds += rank_serial_seconds(rank);
+		activity->mean_work_seconds += detail->mean_work_seconds;
+		activity->longest_work_seconds += detail->longest_work_seconds;
+	}
+	activity->rank_memory_bytes = MAX(activity->rank_memory_bytes, detail->peak_memory_bytes);
+}
+
+static void join(struct team *team, double seats, double useful)
+{
+	if (seats <= 0)
+		return;
+	team->seats += seats;
+	team->useful += useful;
+	team->greatest = MAX(team->greatest, useful / seats);
+}
+
+static void add_team(struct balance *balance, const struct team *team, double elapsed)
+{
+	balance->useful += team->useful;
+	balance->greatest += team->seats * team->greatest;
+	balance->elapsed += team->seats * MAX(elapsed, team->greatest);
+}
+
+void activity_add_step(struct activity *activity, struct model_rank *const *ranks,
+		       const struct span *windows, size_t count)
+{
+	AUTO_ARENA struct arena scratch = { 0 };
+	struct spans together = { 0 };
+	struct stretch *stretches;
+
+	FOR_EACH(window, windows, count)
+		spans_add(&together, *window, &scratch);
+	spans_unite(&together);
+	stretches = NEW(&scratch, struct stretch, together.count);
+	for (size_t i = 0; i < count; i++) {
+		const struct model_rank *rank = ranks[i];
+		struct stretch *stretch = &stretches[spans_search(&together, windows[i].begin)];
+
+		activity_add_rank(activity, rank);
+		stretch->memory_bytes += rank->detail->peak_memory_bytes;
+		join(&stretch->ranks, 1, MAX(rank->seconds - rank->mpi_seconds, 0));
+		FOR_EACH(thread, rank->threads, rank->thread_count)
+			join(&stretch->threads, thread_seats(rank, thread), thread->useful_seconds);
+	}
+	for (size_t i = 0; i < together.count; i++) {
+		add_team(&activity->threads, &stretches[i].threads, span_length(together.items[i]));
+		add_team(&activity->ranks, &stretches[i].ranks, span_length(together.items[i]));
+		activity->memory_bytes = MAX(activity->memory_bytes, stretches[i].memory_bytes);
+	}
+}
+
+static void merge_balance(struct balance *balance, const struct balance *part)
+{
+	balance->useful += part->useful;
+	balance->greatest += part->greatest;
+	balance->elapsed += part->elapsed;
+}
+
+void activity_merge(struct activity *activity, const struct activity *part)
+{
+	merge_balance(&activity->threads, &part->threads);
+	merge_balance(&activity->ranks, &part->ranks);
+	activity->mpi_ranks += part->mpi_ranks;
+	activity->mpi_rank_seconds += part->mpi_rank_seconds;
+	activity->mpi_seconds += part->mpi_seconds;
+	activity->mpi_init_seconds += part->mpi_init_seconds;
+	activity->mpi_finalize_seconds += part->mpi_finalize_seconds;
+	activity->openmp_rank_seconds += part->openmp_rank_seconds;
+	activity->serial_seconds += part->serial_seconds;
+	activity->mean_work_seconds += part->mean_work_seconds;
+	activity->longest_work_seconds += part->longest_work_seconds;
+	activity->rank_memory_bytes = MAX(activity->rank_memory_bytes, part->rank_memory_bytes);
+	activity->memory_bytes = MAX(activity->memory_bytes, part->memory_bytes);
+}
+
+struct figure share_of(const struct figure *part, const struct figure *whole)
+{
+	struct figure share = figure_ratio(part, whole);
+
+	share.value = MIN(MAX(share.value, 0), 1);
+	return share;
+}
+
+struct figure memory_figure(double bytes, bool simulated)
+{
+	if (simulated)
+		return *why(WHY_SIMULATED);
+	return bytes > 0 ? figure_measured(bytes, "the kernel's peak resident size")
+			 : *why(WHY_NO_MEMORY_SIZE);
+}
+
+static struct figure share(const struct figure *origin, double part, double whole)
+{
+	struct figure dividend = figure_with_value(origin, part);
+	struct figure divisor = figure_with_value(origin, whole);
+
+	return share_of(&dividend, &divisor);
+}
+
+void activity_set_metrics(const struct activity *activity, struct metrics *metrics, bool simulated,
+			  double coverage)
+{
+	const struct balance *threads = &activity->threads, *ranks = &activity->ranks;
+	struct figure clock = time_figure(0, simulated), *of = metrics->of;
+	const struct figure *mpi = activity->mpi_ranks > 0 ? &clock : why(WHY_NO_MPI);
+	const struct figure *openmp =
+		activity->openmp_rank_seconds > 0 ? &clock : why(WHY_NO_OPENMP);
+	double mpi_ranks = MAX(activity->mpi_ranks, 1);
+
+	figure_cover(&clock, coverage, why(WHY_MISSING_RANKS));
+	of[METRIC_LOAD_BALANCE] = share(&clock, threads->useful, threads->greatest);
+	of[METRIC_COMMUNICATION_EFFICIENCY] = share(&clock, threads->greatest, threads->elapsed);
+	of[METRIC_PARALLEL_EFFICIENCY] = share(&clock, threads->useful, threads->elapsed);
+	of[METRIC_RANK_LOAD_BALANCE] = share(&clock, ranks->useful, ranks->greatest);
+	of[METRIC_RANK_COMMUNICATION_EFFICIENCY] = share(&clock, ranks->greatest, ranks->elapsed);
+
+	of[METRIC_MPI_SECONDS] = figure_with_value(mpi, activity->mpi_seconds);
+	of[METRIC_MPI_SHARE] = share(mpi, activity->mpi_seconds, activity->mpi_rank_seconds);
+	of[METRIC_MPI_INIT_SECONDS] =
+		figure_with_value(mpi, activity->mpi_init_seconds / mpi_ranks);
+	of[METRIC_MPI_FINALIZE_SECONDS] =
+		figure_with_value(mpi, activity->mpi_finalize_seconds / mpi_ranks);
+
+	of[METRIC_OPENMP_SERIAL_SHARE] =
+		share(openmp, activity->serial_seconds, activity->openmp_rank_seconds);
+	of[METRIC_OPENMP_IMBALANCE] =
+		share(openmp, activity->longest_work_seconds - activity->mean_work_seconds,
+		      activity->longest_work_seconds);
+
+	of[METRIC_PEAK_RANK_MEMORY_BYTES] = memory_figure(activity->rank_memory_bytes, simulated);
+	of[METRIC_PEAK_MEMORY_BYTES] = memory_figure(activity->memory_bytes, simulated);
+	figure_cover(&of[METRIC_PEAK_MEMORY_BYTES], coverage, why(WHY_MISSING_RANKS));
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/functions.h"
+
+#include <math.h>
+
+#include "post/analysis/reasons.h"
+
+/* The rest are far too small to matter, and each has a full set of figures. */
+#define FUNCTIONS_MAX 10000
+
+struct profile {
+	const struct model *simulated; /* NULL if no function has counts */
+	double seconds;		       /* 0 if none has a time */
+};
+
+static struct figure count_of(const struct profile *profile, enum metric metric, double value)
+{
+	if (!profile->simulated)
+		return *why(WHY_NOT_SIMULATED);
+	return figure_with_value(&profile->simulated->metrics.of[metric], value);
+}
+
+/*
+ * Its rates are the job's while all its threads are in the function, so that they compare with
+ * the job's roofs.
+ */
+static void set_metrics(struct metrics *metrics, const struct model *model,
+			const struct profile *profile, const struct function_row *row)
+{
+	double reads = (double)row->read_bytes, writes = (double)row->write_bytes;
+	struct figure *of = metrics->of, seconds;
+
+	if (profile->seconds > 0)
+		of[METRIC_TIME_SHARE] = figure_measured(
+			(double)row->time_ns / 1e9 / profile->seconds, "samples of the CPU clock");
+	else
+		of[METRIC_TIME_SHARE] =
+			*why(model->job.simulated ? WHY_SIMULATED : WHY_NOT_SAMPLED);
+	seconds = figure_with_value(&of[METRIC_TIME_SHARE],
+				    of[METRIC_TIME_SHARE].value * model->job.elapsed_seconds);
+	of[METRIC_FLOPS] = count_of(profile, METRIC_FLOPS, (double)row->flops);
+	of[METRIC_DRAM_BYTES] = count_of(profile, METRIC_DRAM_BYTES, reads + writes);
+	of[METRIC_DRAM_READ_BYTES] = count_of(profile, METRIC_DRAM_READ_BYTES, reads);
+	of[METRIC_DRAM_WRITE_BYTES] = count_of(profile, METRIC_DRAM_WRITE_BYTES, writes);
+	metrics_set_rates(metrics, &seconds);
+}
+
+void functions_finish(struct model *model, struct symbols *symbols)
+{
+	struct merged *merged = model->merged;
+	struct profile profile = { 0 };
+	struct function_row *rows;
+	size_t count;
+
+	if (merged->twin)
+		spot_sums_join(&merged->spots, &merged->twin->merged->spots);
+	count = spot_sums_to_functions(&merged->spots, symbols, &model->arena, &rows);
+	FOR_EACH(row, rows, count) {
+		profile.seconds += (double)row->time_ns / 1e9;
+		if (row->flops || row->read_bytes || row->write_bytes)
+			profile.simulated = model->job.simulated ? model : merged->twin;
+	}
+	count = MIN(count, FUNCTIONS_MAX);
+	model->functions = NEW(&model->arena, struct model_function, count);
+	FOR_EACH(row, rows, count) {
+		struct model_function *function = &model->functions[model->function_count++];
+
+		function->name = row->name;
+		function->object = row->object;
+		function->file = "";
+		function->waiting = row->kind != SPOT_CODE;
+		function->seconds = profile.seconds > 0 ? (double)row->time_ns / 1e9 : NAN;
+		set_metrics(&function->metrics, model, &profile, row);
+	}
+}

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/gather.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "post/analysis/job.h"
+#include "post/analysis/warnings.h"
+#include "post/merge/progress.h"
+#include "preload/base/text.h"
+
+#define WORKERS_MAX 16
+/* Less than this is not worth another thread. */
+#define WORKER_BYTES_MIN ((uint64_t)4 << 20)
+
+/* One host's dumps, and what came of them. */
+struct task {
+	const struct label **labels;
+	size_t label_count;
+	struct host *host; /* NULL if it has nothing of the run */
+	struct warnings warnings;
+	bool has_other_kind;
+	int error;
+	const char *complaint;
+};
+
+struct crew {
+	const struct run *run;
+	const struct load_options *options;
+	struct task *tasks;
+	size_t task_count;
+	atomic_size_t next;
+	atomic_bool failed;
+	struct progress progress;
+};
+
+struct worker {
+	struct crew *crew;
+	struct arena *arena;
+	struct spot_sums spots;
+	pthread_t thread;
+	bool started;
+};
+
+struct filter {
+	const struct run *run;
+	struct task *task;
+	size_t strangers;
+};
+
+static bool is_wanted(const struct dump_process *process, void *context)
+{
+	struct filter *filter = context;
+
+	if (!text_equal(process->job.id, filter->run->job) ||
+	    !text_equal(process->host, filter->task->labels[0]->host)) {
+		filter->strangers++;
+		return false;
+	}
+	filter->task->has_other_kind |= process->simulated != filter->run->simulated;
+	return process->simulated == filter->run->simulated;
+}
+
+static int read_file(struct worker *worker, struct task *task, const char *path,
+		     struct reader *reader, struct records *records)
+{
+	struct failure failure;
+	struct damage damage;
+	int err = reader_read(reader, path, &failure);
+
+	if (err == 0)
+		err = records_add(records, reader, path, &damage, &failure);
+	if (err < 0)
+		task->complaint = FORMAT(worker->arena, "%s", failure.text);
+	else if (damage.places)
+		warnings_add(
+			&task->warnings, worker->arena, "damaged_dump",
+			"%s is cut short or damaged: %s in %s could not be read. All the rest is reported.",
+			path, quantity_of((double)damage.bytes, "byte").text,
+			quantity_of((double)damage.places, "place").text);
+	return err;
+}
+
+static int do_task(struct worker *worker, struct task *task, struct reader *reader,
+		   struct arena *scratch)
+{
+	struct crew *crew = worker->crew;
+	struct records records = { scratch, worker->arena };
+	struct filter filter = { crew->run, task };
+	struct host_work work = {
+		.host = NEW(worker->arena, struct host, 1),
+		.arena = worker->arena,
+		.scratch = scratch,
+		.records = &records,
+		.only_step = crew->run->step,
+		.spots = crew->options->totals_only ? NULL : &worker->spots,
+	};
+
+	FOR_EACH(label, task->labels, task->label_count) {
+		int err = read_file(worker, task, (*label)->file->path, reader, &records);
+
+		if (err < 0)
+			return err;
+		progress_add(&crew->progress, (*label)->file->bytes);
+	}
+	records_finish(&records, is_wanted, &filter);
+	if (filter.strangers)
+		warnings_add(
+			&task->warnings, worker->arena, "foreign_dump",
+			"The dumps of %s also hold %s of another job or host, left out here. Give dumps as separate files, not joined.",
+			task->labels[0]->host,
+			quantity_of((double)filter.strangers, "record").text);
+	if (host_analyse(&work))
+		task->host = work.host;
+	return 0;
+}
+
+static void *work(void *context)
+{
+	struct worker *worker = context;
+	struct crew *crew = worker->crew;
+	AUTO_READER struct reader reader = { !crew->options->follow_no_links };
+	AUTO_ARENA struct arena scratch = { 0 };
+	size_t next;
+
+	while (!crew->failed && (next = crew->next++) < crew->task_count) {
+		arena_reset(&scratch);
+		crew->tasks[next].error = do_task(worker, &crew->tasks[next], &reader, &scratch);
+		if (crew->tasks[next].error)
+			crew->failed = true;
+	}
+	return NULL;
+}
+
+static void list_tasks(struct crew *crew, struct model *model)
+{
+	struct task *task = NULL;
+
+	FOR_EACH(label, crew->run->labels, crew->run->label_count) {
+		if (!text_equal(label->job, crew->run->job))
+			continue;
+		if (!task)
+			model->job.owner = label->file->owner;
+		if (!task || !text_equal(task->labels[0]->host, label->host))
+			task = APPEND(&model->arena, crew->tasks, crew->task_count);
+		*APPEND(&model->arena, task->labels, task->label_count) = label;
+		model->job.mixed_owners |= label->file->owner != model->job.owner;
+		crew->progress.total += label->file->bytes;
+	}
+}
+
+static size_t count_workers(const struct crew *crew)
+{
+	size_t workers = crew->options->threads;
+	cpu_set_t cpus;
+
+	if (!workers && sched_getaffinity(0, sizeof(cpus), &cpus) == 0)
+		workers = MIN((size_t)CPU_COUNT(&cpus), crew->progress.total / WORKER_BYTES_MIN);
+	return MAX(MIN(MIN(workers, WORKERS_MAX), crew->task_count), 1);
+}
+
+/* The calling thread is the first worker, and does it all if no other can be started. */
+static void run_crew(struct crew *crew, struct model *model)
+{
+	struct merged *merged = model->merged;
+	size_t count = count_workers(crew);
+	struct worker *workers = NEW(&model->arena, struct worker, count);
+
+	merged->arenas = NEW(&model->arena, struct arena, count);
+	merged->arena_count = count;
+	progress_begin(&crew->progress, crew->options->show_progress);
+	for (size_t i = 0; i < count; i++) {
+		workers[i] = (struct worker){ crew, &merged->arenas[i] };
+		if (i > 0)
+			workers[i].started =
+				pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0;
+	}
+	work(workers);
+	FOR_EACH(worker, workers, count) {
+		if (worker->started)
+			pthread_join(worker->thread, NULL);
+		spot_sums_join(&merged->spots, &worker->spots);
+		spot_sums_free(&worker->spots);
+	}
+	progress_end(&crew->progress);
+}
+
+static int collect(const struct crew *crew, struct model *model, struct failure *failure)
+{
+	struct merged *merged = model->merged;
+	const struct run *run = crew->run;
+
+	FOR_EACH(task, crew->tasks, crew->task_count) {
+		if (task->error)
+			return failure_set(failure, task->error, "%s", task->complaint);
+		if (task->host)
+			*APPEND(&model->arena, merged->hosts, merged->host_count) = task->host;
+		merged->has_other_kind |= task->has_other_kind;
+		warnings_join(&merged->warnings, &task->warnings, &model->arena);
+	}
+	if (merged->host_count)
+		return 0;
+	if (run->step)
+		return failure_set(
+			failure, -ENODATA,
+			"job %s has no step %s: leave the step out to see all that it has",
+			run->job, run->step);
+	return failure_set(failure, -ENODATA, "job %s has no %s run: run it under \"dramtally %s\"",
+			   run->job, run->simulated ? "simulated" : "native",
+			   run->simulated ? "simulate" : "run");
+}
+
+int gather_run(const struct run *run, const struct load_options *options, struct model **result,
+	       struct failure *failure)
+{
+	struct model *model = must_have(calloc(1, sizeof(*model)));
+	struct crew crew = { run, options };
+	int err;
+
+	model->merged = NEW(&model->arena, struct merged, 1);
+	if (run->step)
+		model->job.identity.step = FORMAT(&model->arena, "%s", run->step);
+	list_tasks(&crew, model);
+	run_crew(&crew, model);
+	err = collect(&crew, model, failure);
+	if (err < 0) {
+		model_free(model);
+		return err;
+	}
+	job_analyse(model);
+	*result = model;
+	return 0;
+}

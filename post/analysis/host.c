@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/host.h"
+
+#include "post/analysis/calls.h"
+#include "post/analysis/efficiency.h"
+#include "post/analysis/placement.h"
+#include "post/analysis/ranks.h"
+#include "post/analysis/reasons.h"
+#include "post/analysis/regions.h"
+#include "post/analysis/sockets.h"
+#include "post/analysis/timeline.h"
+#include "post/analysis/warnings.h"
+#include "preload/base/text.h"
+
+bool host_wants(const struct host_work *work, const struct record *record)
+{
+	return !work->only_step || text_equal(record->process.job.step, work->only_step);
+}
+
+int host_socket_index(const struct host *host, int64_t id)
+{
+	for (size_t i = 0; i < host->socket_count; i++)
+		if (host->sockets[i].model.id == id)
+			return (int)i;
+	return -1;
+}
+
+static struct dump_job copy_identity(const struct dump_job *job, struct arena *arena)
+{
+	size_t size = wire_encode(&dump_job_layout, job, NULL, 0);
+	AUTO_FREE void *encoded = must_have(malloc(size));
+	struct dump_job copy;
+
+	wire_encode(&dump_job_layout, job, encoded, size);
+	must_have(wire_decode(&dump_job_layout, &copy, encoded, size, arena) < 0 ? NULL : &copy);
+	return copy;
+}
+
+static void pass_on_notes(struct host_work *work, const struct note *notes, size_t count,
+			  struct table *seen)
+{
+	FOR_EACH(note, notes, count) {
+		bool *said =
+			TABLE_GET(seen, hash_text(HASH_START, note->message), bool, work->scratch);
+
+		if (!*said)
+			warnings_add(&work->host->warnings, work->arena, note->code, "%s",
+				     note->message);
+		*said = true;
+	}
+}
+
+static void add_part(struct host_work *work, struct record **records, size_t count,
+		     struct table *seen_notes)
+{
+	struct host *host = work->host;
+	struct part *part = &host->parts[host->part_count++];
+	const struct plan *last_plan = NULL;
+
+	part->host = host;
+	part->id = FORMAT(work->arena, "%s", records[0]->process.job.step);
+	part->restarts = records[0]->process.job.restarts;
+	ranks_build(work, part, records, count);
+	FOR_EACH(item, records, count) {
+		const struct record *record = *item;
+		const struct dump_process *process = &record->process;
+
+		spans_add(&part->windows, record->window, work->arena);
+		calls_add(work, process);
+		pass_on_notes(work, process->notes, process->note_count, seen_notes);
+		if (record->plan && record->plan != last_plan)
+			pass_on_notes(work, record->plan->notes, record->plan->note_count,
+				      seen_notes);
+		last_plan = record->plan;
+		if (work->spots) {
+			regions_add(work, part, record);
+			spot_sums_add(work->spots, process);
+		}
+	}
+	spans_unite(&part->windows);
+	FOR_EACH(window, part->windows.items, part->windows.count)
+		spans_add(&host->windows, *window, work->arena);
+}
+
+static void add_parts(struct host_work *work, size_t part_count)
+{
+	struct record **records = work->records->items;
+	struct host *host = work->host;
+	struct table seen_notes = { 0 };
+
+	host->parts = NEW(work->arena, struct part, part_count);
+	host->ranks = NEW(work->arena, struct model_rank, work->records->count);
+	for (size_t first = 0, end = 0; first < work->records->count; first = end) {
+		while (end < work->records->count && record_same_step(records[first], records[end]))
+			end++;
+		if (host_wants(work, records[first]))
+			add_part(work, &records[first], end - first, &seen_notes);
+	}
+	spans_unite(&host->windows);
+}
+
+static void add_thread_events(struct host_work *work)
+{
+	FOR_EACH(rank, work->host->ranks, work->host->rank_count)
+		FOR_EACH(thread, rank->threads, rank->thread_count)
+			scheme_add_events(thread->detail->scheme, thread->detail->tallies,
+					  thread->detail->cpu_seconds, &work->host->events,
+					  work->arena);
+}
+
+static void warn_of_faults(struct host_work *work)
+{
+	FOR_EACH(domain, work->domains, work->domain_count)
+		work->faults |= 1U << domain->fault;
+	for (int fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++)
+		if (work->faults >> fault & 1)
+			warnings_add(&work->host->warnings, work->arena, why_fault(fault)->reason,
+				     "Some counts on %s are missing. %s %s", work->host->model.host,
+				     why_fault(fault)->cause, why_fault(fault)->fix);
+}
+
+/* The most that the ranks of one step had, each at its own peak. */
+static double peak_memory_bytes(const struct host *host)
+{
+	double most = 0;
+
+	FOR_EACH(part, host->parts, host->part_count) {
+		AUTO_FREE double *sums = must_have(calloc(part->windows.count, sizeof(double)));
+
+		FOR_EACH(rank, part->ranks, part->rank_count) {
+			double *sum =
+				&sums[spans_search(&part->windows, rank->detail->window.begin)];
+
+			*sum += rank->detail->peak_memory_bytes;
+			most = MAX(most, *sum);
+		}
+	}
+	return most;
+}
+
+static void set_node(struct host_work *work)
+{
+	struct host *host = work->host;
+	struct model_node *node = &host->model;
+	struct figure elapsed = time_figure(spans_length(&host->windows), host->simulated);
+
+	node->processor = node->plan ? node->plan->processor : "";
+	node->elapsed_seconds = spans_length(&host->windows);
+	node->sockets = NEW(work->arena, struct model_socket *, host->socket_count);
+	FOR_EACH(socket, host->sockets, host->socket_count)
+		node->sockets[node->socket_count++] = &socket->model;
+	metrics_from_amounts(&node->metrics, &host->amounts, &elapsed, 1);
+	node->metrics.of[METRIC_PEAK_MEMORY_BYTES] =
+		memory_figure(peak_memory_bytes(host), host->simulated);
+}
+
+bool host_analyse(struct host_work *work)
+{
+	const struct record *last = NULL;
+	struct host *host = work->host;
+	size_t part_count = 0;
+
+	FOR_EACH(record, work->records->items, work->records->count) {
+		spans_add(&work->all_windows, (*record)->window, work->scratch);
+		if (host_wants(work, *record)) {
+			part_count += !last || !record_same_step(last, *record);
+			last = *record;
+		}
+	}
+	if (!last)
+		return false;
+	spans_unite(&work->all_windows);
+	work->domain_count = tenures_resolve(work->records, &work->domains);
+
+	host->model.host = FORMAT(work->arena, "%s", last->process.host);
+	host->simulated = last->process.simulated;
+	host->identity = copy_identity(&last->process.job, work->arena);
+	host->epoch = work->records->epoch;
+	sockets_list(work);
+	add_parts(work, part_count);
+	timeline_begin_host(work);
+	sockets_measure_host(work);
+	FOR_EACH(part, host->parts, host->part_count) {
+		if (host->part_count == 1)
+			part->amounts = host->amounts;
+		else
+			sockets_measure_part(work, part);
+	}
+	add_thread_events(work);
+	set_node(work);
+	timeline_finish_host(work);
+	placement_examine(work);
+	warn_of_faults(work);
+	return true;
+}

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/mix.h"
+#include "post/analysis/model.h"
+#include "post/analysis/scheme.h"
+#include "post/analysis/series.h"
+#include "post/merge/tenures.h"
+#include "post/symbols/functions.h"
+
+/*
+ * The first half of the analysis: one host's records boiled down to what the job needs of them.
+ * Hosts know nothing of each other, so they are worked on side by side, and only one host's
+ * records for each thread are in memory at a time. Instants are on the host's own time.
+ */
+
+struct thread_detail {
+	const struct scheme *scheme;
+	double cpu_seconds;
+	double parallel_seconds;
+	double serial_mpi_seconds;
+	struct tally tallies[]; /* one for each of the scheme's meters */
+};
+
+struct rank_detail {
+	struct span window;
+	bool simulated;
+	bool uses_mpi;
+	bool is_singleton; /* rank 0 of 1, though the launcher started more tasks */
+	uint32_t world;	   /* how many there should be, numbered from 0; 0 if unknown */
+	double cpu_seconds;
+	double *socket_cpu_seconds; /* one for each of the host's sockets */
+	double mpi_init_seconds;
+	double mpi_finalize_seconds;
+	double peak_memory_bytes;
+	double mean_work_seconds; /* these two: summed over OpenMP regions */
+	double longest_work_seconds;
+	const struct model_rank *twin; /* the same rank of the simulated run */
+};
+
+/* What must be equal for two runs to do the same work: sums over ranks, of hashes and of calls. */
+struct signature {
+	uint64_t build;
+	uint64_t arguments;
+	uint64_t directory;
+	uint64_t collective_calls;
+};
+
+/* What one step did on one host. */
+struct part {
+	struct host *host;
+	struct step *step;
+	const char *id;
+	uint32_t restarts;
+	struct spans windows;
+	struct model_rank *ranks;
+	size_t rank_count;
+	struct amounts amounts;
+	struct mix mix;
+	struct signature signature;
+	struct table regions; /* of struct region_tallies */
+
+	/* Of its leading process: a rank of MPI if there is one, and the lowest or busiest. */
+	const struct model_rank *leader;
+	const char *command;
+	const char *directory;
+	const char *mpi_library;
+};
+
+struct host_socket {
+	struct model_socket model;
+	const char *cpus;
+	struct table events; /* of struct event_total */
+	struct series series;
+	double job_cpu_seconds;
+};
+
+struct warnings {
+	struct model_warning *items;
+	size_t count;
+};
+
+struct host {
+	struct model_node model; /* first, so that a node leads to its host */
+	bool simulated;
+	struct dump_job identity;
+	double epoch;  /* when its time is 0, by its own wall clock */
+	double offset; /* the same on the job's time */
+	bool placed;
+
+	struct spans windows;
+	struct part *parts;
+	size_t part_count;
+	struct model_rank *ranks; /* by part */
+	size_t rank_count;
+	struct host_socket *sockets; /* by id */
+	size_t socket_count;
+
+	struct amounts amounts;
+	struct series series;
+	struct table events; /* of struct event_total */
+	struct table calls;  /* of struct model_call */
+	struct warnings warnings;
+};
+
+/* A host while it is being worked on. */
+struct host_work {
+	struct host *host;
+	struct arena *arena; /* the host's */
+	struct arena *scratch;
+	const struct records *records; /* of all the job's steps, since any may read a socket */
+	const char *only_step;	       /* NULL for all */
+	struct spot_sums *spots;       /* NULL if regions and functions are not wanted */
+
+	struct spans all_windows;
+	struct domain_readings *domains;
+	size_t domain_count;
+	struct table schemes;
+	unsigned int faults; /* a bit for each that was seen */
+};
+
+/* False if the host has nothing of the step that is wanted. */
+bool host_analyse(struct host_work *work);
+
+bool host_wants(const struct host_work *work, const struct record *record);
+/* Its index in host.sockets, or -1. */
+int host_socket_index(const struct host *host, int64_t id);

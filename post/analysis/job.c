@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/job.h"
+
+#include "post/analysis/calls.h"
+#include "post/analysis/clocks.h"
+#include "post/analysis/functions.h"
+#include "post/analysis/reasons.h"
+#include "post/analysis/regions.h"
+#include "post/analysis/standouts.h"
+#include "post/analysis/steps.h"
+#include "post/analysis/timeline.h"
+#include "post/analysis/warnings.h"
+
+static void list_machines(struct model *model)
+{
+	const struct merged *merged = model->merged;
+
+	model->nodes = NEW(&model->arena, struct model_node *, merged->host_count);
+	FOR_EACH(host, merged->hosts, merged->host_count) {
+		model->nodes[model->node_count++] = &(*host)->model;
+		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
+			*APPEND(&model->arena, model->sockets, model->socket_count) =
+				&socket->model;
+	}
+}
+
+static void set_identity(struct model *model)
+{
+	struct merged *merged = model->merged;
+	const struct step *busiest = merged->steps[0];
+	struct model_job *job = &model->job;
+	const char *step = job->identity.step;
+
+	job->identity = merged->hosts[0]->identity;
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		if ((*host)->identity.restarts > job->identity.restarts)
+			job->identity = (*host)->identity;
+	job->identity.step = step ?: "";
+	job->id = step ? FORMAT(&model->arena, "%s.%s", job->identity.id, step) : job->identity.id;
+	FOR_EACH(each, merged->steps, merged->step_count)
+		if ((*each)->cpu_seconds > busiest->cpu_seconds)
+			busiest = *each;
+	merged->busiest = busiest;
+	job->program = busiest->model->program;
+	job->command = busiest->model->command;
+}
+
+/* Returns the part of the ranks' time that is on record. */
+static double add_steps(struct model *model)
+{
+	struct merged *merged = model->merged;
+	struct model_job *job = &model->job;
+	double seen = 0, due = 0;
+
+	job->complete = true;
+	FOR_EACH(item, merged->steps, merged->step_count) {
+		const struct model_step *step = (*item)->model;
+
+		FOR_EACH(window, (*item)->windows.items, (*item)->windows.count)
+			spans_add(&merged->windows, *window, &model->arena);
+		/* A job that was requeued is as complete as its last run. */
+		job->complete &= step->complete || step->restarts < job->identity.restarts;
+		job->ranks += step->ranks;
+		job->ranks_expected = add_capped(job->ranks_expected, step->ranks_expected);
+		job->threads = add_capped(job->threads, step->threads);
+		seen += step->ranks * step->elapsed_seconds;
+		due += step->ranks_expected * step->elapsed_seconds;
+	}
+	spans_unite(&merged->windows);
+	job->elapsed_seconds = spans_length(&merged->windows);
+	job->end_time = job->begin_time + spans_extent(&merged->windows).end;
+	return due > 0 ? seen / due : (double)job->ranks / job->ranks_expected;
+}
+
+static void set_metrics(struct model *model, double coverage)
+{
+	const struct merged *merged = model->merged;
+	struct figure elapsed = time_figure(model->job.elapsed_seconds, model->job.simulated);
+	struct activity activity = { 0 };
+	struct amounts amounts = { 0 };
+	struct mix mix = { 0 };
+
+	FOR_EACH(host, merged->hosts, merged->host_count) {
+		amounts_merge(&amounts, &(*host)->amounts);
+		model->job.core_seconds +=
+			(*host)->model.job_cores * (*host)->model.elapsed_seconds;
+	}
+	FOR_EACH(step, merged->steps, merged->step_count) {
+		activity_merge(&activity, &(*step)->activity);
+		mix_merge(&mix, &(*step)->mix);
+	}
+	metrics_from_amounts(&model->metrics, &amounts, &elapsed, coverage);
+	activity_set_metrics(&activity, &model->metrics, model->job.simulated, coverage);
+	mix_set_shares(&mix, &model->metrics);
+	calls_finish(model, activity.mpi_rank_seconds);
+}
+
+struct figure *job_event_figures(struct model *model, const struct table *events, bool of_sockets)
+{
+	struct figure *figures = NEW(&model->arena, struct figure, model->event_count);
+
+	for (size_t i = 0; i < model->event_count; i++) {
+		const struct event_total *event =
+			table_find(events, event_key(model->events[i].name, of_sockets));
+
+		if (model->events[i].of_sockets != of_sockets)
+			figures[i] = *why(WHY_OTHER_LEVEL);
+		else
+			figures[i] = event ? total_figure(&event->total) : *why(WHY_NO_EVENT);
+	}
+	return figures;
+}
+
+static void set_events(struct model *model, double coverage)
+{
+	const struct merged *merged = model->merged;
+	struct table events = { 0 };
+
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		event_totals_merge(&events, &(*host)->events, &model->arena);
+	model->events = NEW(&model->arena, struct model_event, events.count);
+	TABLE_FOR_EACH(const struct event_total, event, &events)
+	{
+		struct figure count = total_figure(&event->total);
+
+		figure_cover(&count, coverage, why(WHY_MISSING_RANKS));
+		model->events[model->event_count++] =
+			(struct model_event){ event->name, event->of_sockets, count };
+	}
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
+			socket->model.events = job_event_figures(model, &socket->events, true);
+}
+
+/* A node without a plan has only the reason that its figures give. */
+static struct plan_finding finding_of(const struct model_node *node, enum subject subject)
+{
+	const struct figure *figure = &node->metrics.of[METRIC_FLOPS];
+
+	if (node->plan)
+		return node->plan->findings[subject];
+	return (struct plan_finding){ .source = "",
+				      .reason = figure->reason ?: "",
+				      .cause = figure->cause ?: "",
+				      .evidence = "",
+				      .fix = figure->fix ?: "" };
+}
+
+static void set_findings(struct model *model)
+{
+	for (int subject = 0; subject < SUBJECT_COUNT; subject++) {
+		model->findings[subject] = finding_of(model->nodes[0], subject);
+		FOR_EACH(node, model->nodes, model->node_count)
+			if (finding_of(*node, subject).quality < model->findings[subject].quality)
+				model->findings[subject] = finding_of(*node, subject);
+	}
+}
+
+static void warn_of_gaps(struct model *model)
+{
+	FOR_EACH(item, model->sockets, model->socket_count) {
+		const struct model_socket *socket = *item;
+		const struct figure *bytes = &socket->metrics.of[METRIC_DRAM_BYTES];
+
+		if (!figure_known(&socket->node->metrics.of[METRIC_SOCKET_DRAM_BYTES]) ||
+		    (figure_known(bytes) && bytes->coverage > 0.99))
+			continue;
+		warnings_add(&model->merged->warnings, &model->arena, "partial_coverage",
+			     "Only %s of the traffic of socket %u of %s was counted. %s",
+			     quantity(bytes->coverage, UNIT_SHARE).text, socket->id,
+			     socket->node->host, bytes->cause ?: "");
+	}
+}
+
+static void warn_of_requeue(struct model *model)
+{
+	if (model->steps[0].restarts < model->job.identity.restarts)
+		warnings_add(
+			&model->merged->warnings, &model->arena, "requeued",
+			"The job was requeued %s. The figures cover all its runs, and not the time between them.",
+			quantity_of(model->job.identity.restarts, "time").text);
+}
+
+void job_analyse(struct model *model)
+{
+	struct merged *merged = model->merged;
+	double coverage;
+
+	model->job.simulated = merged->hosts[0]->simulated;
+	model->job.nodes = (uint32_t)merged->host_count;
+	list_machines(model);
+	steps_gather(model);
+	model->job.begin_time = clocks_align(model);
+	steps_analyse(model);
+	set_identity(model);
+	coverage = add_steps(model);
+	set_metrics(model, coverage);
+	set_events(model, coverage);
+	set_findings(model);
+	timeline_finish_job(model);
+	regions_sum(model);
+	standouts_find(model);
+	warn_of_gaps(model);
+	warn_of_requeue(model);
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		warnings_join(&merged->warnings, &(*host)->warnings, &model->arena);
+}
+
+void job_finish(struct model *model, bool with_code)
+{
+	if (with_code) {
+		struct symbols *symbols = symbols_open(&model->arena);
+		const char *const *complaints;
+		size_t count;
+
+		regions_finish(model, symbols);
+		functions_finish(model, symbols);
+		count = symbols_complaints(symbols, &complaints);
+		FOR_EACH(complaint, complaints, count)
+			warnings_add(&model->merged->warnings, &model->arena, "unnamed_code", "%s",
+				     *complaint);
+		symbols_close(symbols);
+	}
+	warnings_publish(model, &model->merged->warnings);
+}
+
+void model_free(struct model *model)
+{
+	if (!model)
+		return;
+	model_free(model->merged->twin);
+	spot_sums_free(&model->merged->spots);
+	FOR_EACH(arena, model->merged->arenas, model->merged->arena_count)
+		arena_free(arena);
+	arena_free(&model->arena);
+	free(model);
+}

@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/pairing.h"
+
+#include "post/analysis/ranks.h"
+#include "post/analysis/reasons.h"
+#include "post/analysis/warnings.h"
+
+static const enum metric byte_metrics[] = {
+	METRIC_DRAM_BYTES,
+	METRIC_DRAM_READ_BYTES,
+	METRIC_DRAM_WRITE_BYTES,
+};
+
+static bool lacks_counts(const struct metrics *metrics)
+{
+	return !figure_known(&metrics->of[METRIC_DRAM_BYTES]) ||
+	       !figure_known(&metrics->of[METRIC_FLOPS]);
+}
+
+bool pairing_would_help(const struct model *native)
+{
+	return lacks_counts(&native->metrics) || native->merged->spots.object_count;
+}
+
+static const char *counts_differ(struct arena *arena, const char *what, uint64_t native,
+				 uint64_t simulated)
+{
+	return FORMAT(arena, "number of %s (%s natively, %s simulated)", what,
+		      quantity((double)native, UNIT_COUNT).text,
+		      quantity((double)simulated, UNIT_COUNT).text);
+}
+
+/* Ranks come first, since the signatures are sums over them. */
+static const char *step_difference(const struct step *native, const struct step *simulated,
+				   struct arena *arena)
+{
+	const struct signature *a = &native->signature, *b = &simulated->signature;
+
+	if (native->model->ranks != simulated->model->ranks)
+		return counts_differ(arena, "ranks", native->model->ranks, simulated->model->ranks);
+	if (a->build != b->build)
+		return "build id";
+	if (a->arguments != b->arguments)
+		return "arguments";
+	if (a->directory != b->directory)
+		return "directory";
+	if (native->model->threads != simulated->model->threads)
+		return counts_differ(arena, "threads", native->model->threads,
+				     simulated->model->threads);
+	if (a->collective_calls != b->collective_calls)
+		return counts_differ(arena, "collective calls", a->collective_calls,
+				     b->collective_calls);
+	if (!native->model->complete || !simulated->model->complete)
+		return FORMAT(arena, "state (the %s run is incomplete)",
+			      native->model->complete ? "simulated" : "native");
+	return NULL;
+}
+
+static const struct step *same_step_in(const struct model *simulated, const struct step *native)
+{
+	AUTO_ARENA struct arena scratch = { 0 };
+
+	FOR_EACH(step, simulated->merged->steps, simulated->merged->step_count)
+		if (!step_difference(native, *step, &scratch))
+			return *step;
+	return NULL;
+}
+
+const char *pairing_difference(const struct model *native, const struct model *simulated,
+			       struct arena *arena)
+{
+	FOR_EACH(step, native->merged->steps, native->merged->step_count)
+		if (same_step_in(simulated, *step))
+			return NULL;
+	return step_difference(native->merged->busiest, simulated->merged->busiest, arena);
+}
+
+/* It keeps the reason why the native run has no figure of its own. */
+static void fill_in(struct figure *figure, const struct figure *simulated)
+{
+	struct figure missing = *figure;
+
+	if (figure_known(figure) || !figure_known(simulated))
+		return;
+	*figure = *simulated;
+	figure_explain(figure, &missing);
+}
+
+void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, double seconds)
+{
+	struct figure time = time_figure(seconds, false), *of = metrics->of;
+
+	if (!lacks_counts(metrics))
+		return;
+	if (!figure_known(&of[METRIC_DRAM_BYTES])) {
+		FOR_EACH(metric, byte_metrics, ARRAY_SIZE(byte_metrics))
+			fill_in(&of[*metric], &simulated->of[*metric]);
+		if (figure_known(&of[METRIC_DRAM_BYTES]))
+			of[METRIC_PEAK_DRAM_BYTES_PER_SECOND] = of[METRIC_PEAK_INTERVAL_SECONDS] =
+				*why(WHY_NO_TIMELINE);
+	}
+	fill_in(&of[METRIC_FLOPS], &simulated->of[METRIC_FLOPS]);
+	metrics_set_rates(metrics, &time);
+}
+
+static void gather(struct amounts *amounts, const struct metrics *simulated, double weight)
+{
+	static const enum metric metric_of[] = {
+		[AMOUNT_BYTES] = METRIC_DRAM_BYTES,
+		[AMOUNT_READ_BYTES] = METRIC_DRAM_READ_BYTES,
+		[AMOUNT_WRITE_BYTES] = METRIC_DRAM_WRITE_BYTES,
+		[AMOUNT_FLOPS] = METRIC_FLOPS,
+	};
+
+	for (size_t amount = 0; amount < ARRAY_SIZE(metric_of); amount++)
+		total_add(&amounts->of[amount],
+			  simulated ? &simulated->of[metric_of[amount]]
+				    : why(WHY_STEP_NOT_SIMULATED),
+			  weight);
+}
+
+/* With a mix, also the shares of precisions and widths. */
+static void fill_from_amounts(struct metrics *metrics, const struct amounts *amounts,
+			      const struct mix *mix, double seconds)
+{
+	bool lacks_flops = !figure_known(&metrics->of[METRIC_FLOPS]);
+	struct metrics simulated = { 0 };
+
+	metrics_from_amounts(&simulated, amounts, why(WHY_SIMULATED), 1);
+	metrics_fill_in(metrics, &simulated, seconds);
+	if (mix && lacks_flops)
+		mix_set_shares(mix, metrics);
+}
+
+static void fill_step(struct step *step)
+{
+	const struct step *twin = step->twin;
+	struct amounts amounts = { 0 };
+
+	gather(&amounts, &twin->model->metrics, 1);
+	fill_from_amounts(&step->model->metrics, &amounts, &twin->mix,
+			  step->model->elapsed_seconds);
+	if (step->model->ranks == twin->model->ranks)
+		for (uint32_t i = 0; i < step->model->ranks; i++)
+			rank_detail(step->ranks[i])->twin = twin->ranks[i];
+}
+
+/* The simulated ranks may have run anywhere, so a node gets those of its own ranks' numbers. */
+static void fill_node(struct host *host)
+{
+	struct amounts amounts = { 0 };
+
+	FOR_EACH(part, host->parts, host->part_count) {
+		const struct step *twin = part->step->twin;
+
+		if (!twin || part->step->part_count == 1) {
+			gather(&amounts, twin ? &twin->model->metrics : NULL,
+			       spans_length(&part->windows) * (double)part->rank_count);
+			continue;
+		}
+		FOR_EACH(rank, part->ranks, part->rank_count) {
+			struct metrics simulated;
+
+			if (rank->detail->twin)
+				model_rank_metrics(rank->detail->twin, &simulated);
+			if (rank->rank >= 0)
+				gather(&amounts, rank->detail->twin ? &simulated : NULL,
+				       rank->seconds);
+		}
+	}
+	fill_from_amounts(&host->model.metrics, &amounts, NULL, host->model.elapsed_seconds);
+	/* Its only socket did all of that. */
+	if (host->socket_count == 1)
+		fill_from_amounts(&host->sockets->model.metrics, &amounts, NULL,
+				  host->model.elapsed_seconds);
+}
+
+/* Runs that differ are paired step by step if they have as many, or else by their busiest. */
+static void find_twins(struct model *native, const struct model *simulated, bool forced)
+{
+	const struct merged *ours = native->merged, *theirs = simulated->merged;
+
+	for (size_t i = 0; i < ours->step_count; i++) {
+		struct step *step = ours->steps[i];
+
+		step->twin = same_step_in(simulated, step);
+		if (!step->twin && forced && ours->step_count == theirs->step_count)
+			step->twin = theirs->steps[i];
+		else if (!step->twin && forced && step == ours->busiest)
+			step->twin = theirs->busiest;
+	}
+}
+
+void pairing_apply(struct model *native, struct model *simulated, bool forced)
+{
+	struct merged *merged = native->merged;
+	const char *difference = pairing_difference(native, simulated, &native->arena);
+	struct amounts amounts = { 0 };
+	struct mix mix = { 0 };
+
+	merged->twin = simulated;
+	find_twins(native, simulated, forced);
+	FOR_EACH(step, merged->steps, merged->step_count) {
+		const struct step *twin = (*step)->twin;
+
+		gather(&amounts, twin ? &twin->model->metrics : NULL,
+		       (*step)->model->elapsed_seconds);
+		if (twin) {
+			fill_step(*step);
+			mix_merge(&mix, &twin->mix);
+		}
+	}
+	fill_from_amounts(&native->metrics, &amounts, &mix, native->job.elapsed_seconds);
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		fill_node(*host);
+	pairing_describe(native, simulated, difference != NULL);
+	if (difference)
+		warnings_add(
+			&merged->warnings, &native->arena, "pairing_forced",
+			"The simulated run %s was paired on request, though it differs in its %s.",
+			simulated->job.id, difference);
+	FOR_EACH(host, simulated->merged->hosts, simulated->merged->host_count)
+		warnings_join(&merged->warnings, &(*host)->warnings, &native->arena);
+}
+
+void pairing_describe(struct model *model, const struct model *simulated, bool forced)
+{
+	struct model_simulation *simulation = NEW(&model->arena, struct model_simulation, 1);
+	const struct plan *plan = simulated->nodes[0]->plan;
+
+	*simulation = (struct model_simulation){ simulated->job.id,
+						 plan ? plan->simulated_cache_bytes : 0, forced };
+	model->simulation = simulation;
+}

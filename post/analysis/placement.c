@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/placement.h"
+
+#include <math.h>
+
+#include "post/analysis/ranks.h"
+#include "post/analysis/sockets.h"
+#include "post/analysis/warnings.h"
+#include "preload/base/cpulist.h"
+#include "preload/base/text.h"
+
+/* A list of CPUs as cores, each of which goes by the number of its first CPU. */
+struct affinity {
+	struct cpulist cores;
+	uint64_t key; /* equal for equal cores; 0 until it is worked out */
+	unsigned int core_count;
+	unsigned int socket_count;
+};
+
+/* The threads that are held to one set of cores. */
+struct pen {
+	const char *affinity;
+	unsigned int cores;
+	double seats;
+};
+
+struct layout {
+	const struct host_work *work;
+	struct table affinities; /* each text is worked out once */
+	struct cpulist *sockets; /* the cores of each */
+	struct cpulist used;
+	unsigned int cores;
+	unsigned int cpus;
+};
+
+static struct cpulist cores_of(const struct plan *plan, const char *text, unsigned int *cpu_count)
+{
+	struct cpulist cpus, cores = { 0 };
+
+	if (cpulist_parse(&cpus, text) < 0)
+		return cores;
+	for (int cpu = -1; (cpu = cpulist_next(&cpus, cpu)) >= 0; ++*cpu_count)
+		cpulist_add(&cores, (size_t)cpu < plan->cpu_count
+					    ? (unsigned int)plan->core_of_cpu[cpu]
+					    : (unsigned int)cpu);
+	return cores;
+}
+
+static unsigned int count_common(const struct cpulist *a, const struct cpulist *b)
+{
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(a->words); i++)
+		if (a->words[i] & b->words[i])
+			count += (unsigned int)__builtin_popcountll(a->words[i] & b->words[i]);
+	return count;
+}
+
+static const struct affinity *affinity_of(struct layout *layout, const char *text)
+{
+	const struct host *host = layout->work->host;
+	struct affinity *affinity = TABLE_GET(&layout->affinities, hash_text(HASH_START, text),
+					      struct affinity, layout->work->scratch);
+	unsigned int cpus = 0;
+
+	if (affinity->key)
+		return affinity;
+	affinity->cores = cores_of(host->model.plan, text, &cpus);
+	affinity->key = hash_bytes(HASH_START, &affinity->cores, sizeof(affinity->cores)) | 1;
+	affinity->core_count = count_common(&affinity->cores, &affinity->cores);
+	FOR_EACH(socket, layout->sockets, host->socket_count)
+		affinity->socket_count += count_common(&affinity->cores, socket) > 0;
+	for (size_t i = 0; i < ARRAY_SIZE(layout->used.words); i++)
+		layout->used.words[i] |= affinity->cores.words[i];
+	return affinity;
+}
+
+/* Any other thread wants a core only while it runs. */
+static double seat_seconds(const struct model_rank *rank, const struct model_thread *thread)
+{
+	double seats = thread_seats(rank, thread);
+
+	return seats > 0 ? seats * rank->seconds : thread->detail->cpu_seconds;
+}
+
+static void warn_of_crowding(struct host_work *work, struct layout *layout, const struct part *part)
+{
+	double elapsed = spans_length(&part->windows), seats = 0;
+	const struct pen *worst = NULL;
+	struct table pens = { 0 };
+
+	FOR_EACH(rank, part->ranks, part->rank_count) {
+		/* A wrapper beside MPI ranks only waits for them. */
+		if (part->leader->detail->uses_mpi && !rank->detail->uses_mpi)
+			continue;
+		FOR_EACH(thread, rank->threads, rank->thread_count) {
+			const struct affinity *affinity = affinity_of(layout, thread->affinity);
+			struct pen *pen =
+				TABLE_GET(&pens, affinity->key, struct pen, work->scratch);
+
+			pen->cores = affinity->core_count;
+			pen->affinity = thread->affinity;
+			pen->seats += seat_seconds(rank, thread) / elapsed;
+			seats += seat_seconds(rank, thread) / elapsed;
+		}
+	}
+	TABLE_FOR_EACH(const struct pen, pen, &pens)
+	if (pen->cores && round(pen->seats) > pen->cores &&
+	    (!worst || pen->seats / pen->cores > worst->seats / worst->cores))
+		worst = pen;
+	if (worst && worst->cores < layout->cores &&
+	    (round(seats) <= layout->cores || pens.count == 1))
+		warnings_add(
+			&work->host->warnings, work->arena, "threads_share_core",
+			"On %s, %s shared %s (CPUs %s) while the job left others idle. Give each rank a core for each thread: \"srun --cpus-per-task=N\", or \"mpirun --map-by slot:PE=N\".",
+			work->host->model.host, quantity_of(round(worst->seats), "thread").text,
+			quantity_of(worst->cores, "core").text, worst->affinity);
+	else if (round(seats) > layout->cpus)
+		warnings_add(
+			&work->host->warnings, work->arena, "oversubscribed",
+			"On %s, %s took turns on %s. Start fewer ranks, or lower OMP_NUM_THREADS.",
+			work->host->model.host, quantity_of(round(seats), "thread").text,
+			quantity_of(layout->cpus, "CPU").text);
+}
+
+/* A rank that has the node to itself may well have all of it. */
+static void warn_of_unbound_ranks(struct host_work *work, struct layout *layout,
+				  const struct part *part)
+{
+	size_t ranks = 0, unbound = 0;
+
+	FOR_EACH(rank, part->ranks, part->rank_count) {
+		const struct affinity *affinity;
+
+		if (!rank->detail->uses_mpi || !rank->thread_count ||
+		    (rank->detail->world < 2 && !rank->detail->is_singleton))
+			continue;
+		affinity = affinity_of(layout, rank->threads->affinity);
+		ranks++;
+		unbound += affinity->socket_count > 1 ||
+			   (affinity->core_count >= layout->cores && layout->cores > 1);
+	}
+	if (ranks > 1 && unbound)
+		warnings_add(
+			&work->host->warnings, work->arena, "unbound_ranks",
+			"On %s, %zu of %zu ranks were not bound, and could move away from their caches and memory. Bind them: \"srun --cpu-bind=cores\", or \"mpirun --bind-to core\".",
+			work->host->model.host, unbound, ranks);
+}
+
+static uint32_t whole_cores(double seats, unsigned int allowed)
+{
+	return (uint32_t)MIN(MAX(round(seats), 1), allowed);
+}
+
+/* No more than it was allowed to run on, and no more than it had threads for. */
+static void count_job_cores(struct host *host, struct layout *layout)
+{
+	double *seats = NEW(layout->work->scratch, double, host->socket_count), all_seats = 0;
+	double elapsed = spans_length(&host->windows);
+	unsigned int allowed = 0;
+
+	FOR_EACH(rank, host->ranks, host->rank_count) {
+		FOR_EACH(thread, rank->threads, rank->thread_count) {
+			double wanted = elapsed > 0 ? seat_seconds(rank, thread) / elapsed : 1;
+
+			if (host->socket_count)
+				affinity_of(layout, thread->affinity);
+			for (size_t i = 0; i < host->socket_count; i++)
+				seats[i] += wanted * thread_share_of_socket(host, rank, thread, i);
+			all_seats += wanted;
+		}
+	}
+	for (size_t i = 0; i < host->socket_count; i++) {
+		unsigned int here = count_common(&layout->used, &layout->sockets[i]);
+
+		if (seats[i] > 0.05 * MIN(all_seats, 1))
+			host->sockets[i].model.job_cores =
+				whole_cores(seats[i], here ?: host->sockets[i].model.cores);
+		allowed += host->sockets[i].model.job_cores;
+	}
+	host->model.job_cores = whole_cores(all_seats, allowed ?: CPULIST_MAX);
+}
+
+void placement_examine(struct host_work *work)
+{
+	struct host *host = work->host;
+	struct layout layout = {
+		.work = work,
+		.sockets = NEW(work->scratch, struct cpulist, host->socket_count),
+	};
+
+	for (size_t i = 0; i < host->socket_count; i++) {
+		layout.sockets[i] = cores_of(host->model.plan, host->sockets[i].cpus, &layout.cpus);
+		layout.cores += cpulist_count(&layout.sockets[i]);
+		host->model.cores += host->sockets[i].model.cores;
+	}
+	count_job_cores(host, &layout);
+	FOR_EACH(part, host->parts, host->part_count) {
+		if (layout.cores && spans_length(&part->windows) > 0) {
+			warn_of_crowding(work, &layout, part);
+			warn_of_unbound_ranks(work, &layout, part);
+		}
+	}
+}

@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/ranks.h"
+
+#include <math.h>
+
+#include "preload/base/text.h"
+
+/* The records of one process: more than one if it called exec. */
+struct lineage {
+	const struct record **records;
+	size_t count;
+	size_t thread_count;
+};
+
+static double seconds(uint64_t ns)
+{
+	return (double)ns / 1e9;
+}
+
+/* Neighbours mostly have the same text, and there are very many of them. */
+static const char *keep_text(struct arena *arena, const char *text, const char *neighbours)
+{
+	if (neighbours && text_equal(text, neighbours))
+		return neighbours;
+	return must_have(arena_strndup(arena, text, WIRE_TEXT_MAX));
+}
+
+static double useful_seconds(const struct dump_thread *thread)
+{
+	double mpi = seconds(thread->mpi_ns), waits = seconds(thread->wait_ns);
+
+	if (thread->role == THREAD_MAIN)
+		return MAX(seconds(thread->lifetime_ns) - mpi - waits, 0);
+	if (thread->role == THREAD_OPENMP || thread->parallel_ns)
+		return MAX(seconds(thread->parallel_ns) - waits - mpi +
+				   seconds(thread->serial_mpi_ns),
+			   0);
+	/* Nothing tells what any other thread waits for, but it waits off the CPU. */
+	return MAX(seconds(thread->cpu_ns) - mpi, 0);
+}
+
+static void add_thread(struct host_work *work, struct model_thread *thread,
+		       const struct dump_thread *dumped, const struct scheme *scheme,
+		       const char *neighbours_affinity)
+{
+	struct thread_detail *detail = (struct thread_detail *)thread->detail;
+
+	if (!detail) {
+		detail = must_have(
+			arena_alloc(work->arena, 1,
+				    sizeof(*detail) + scheme->meter_count * sizeof(struct tally)));
+		detail->scheme = scheme;
+		thread->detail = detail;
+		thread->socket = dumped->socket;
+	}
+	thread->tid = dumped->tid;
+	thread->role = dumped->role;
+	thread->threads = MAX(dumped->threads, 1);
+	thread->cpu = dumped->cpu;
+	thread->socket = thread->socket == dumped->socket ? dumped->socket : -1;
+	thread->affinity = keep_text(work->arena, dumped->affinity, neighbours_affinity);
+	thread->seconds += seconds(dumped->lifetime_ns);
+	thread->useful_seconds += useful_seconds(dumped);
+	thread->mpi_seconds += seconds(dumped->mpi_ns);
+	thread->wait_seconds += seconds(dumped->wait_ns);
+	detail->cpu_seconds += seconds(dumped->cpu_ns);
+	detail->parallel_seconds += seconds(dumped->parallel_ns);
+	detail->serial_mpi_seconds += seconds(dumped->serial_mpi_ns);
+	scheme_tally(scheme, &dumped->counts, detail->tallies);
+	FOR_EACH(schedule, dumped->counts.schedules, dumped->counts.schedule_count)
+		work->faults |= 1U << schedule->fault;
+}
+
+/* The main thread goes on through an exec, and so does its row while the plan stays the same. */
+static struct model_thread *row_for(struct model_rank *rank, const struct dump_thread *dumped,
+				    const struct scheme *scheme)
+{
+	struct model_thread *first = rank->threads, *last = &rank->threads[rank->thread_count];
+
+	if (dumped->role == THREAD_MAIN && rank->thread_count && first->role == THREAD_MAIN &&
+	    first->detail->scheme == scheme)
+		return first;
+	rank->thread_count++;
+	if (dumped->role != THREAD_MAIN || last == first)
+		return last;
+	*last = *first;
+	*first = (struct model_thread){ 0 };
+	return first;
+}
+
+static void add_threads(struct host_work *work, struct part *part, struct model_rank *rank,
+			const struct record *record)
+{
+	const struct scheme *scheme = scheme_of(record, &work->schemes, work->arena);
+	const char *affinity = NULL;
+
+	FOR_EACH(dumped, record->process.threads, record->process.thread_count) {
+		struct model_thread *thread = row_for(rank, dumped, scheme);
+
+		add_thread(work, thread, dumped, scheme, affinity);
+		affinity = thread->affinity;
+		if (record->plan)
+			mix_add_counts(&part->mix, record->plan, &dumped->counts);
+		if (dumped->role == THREAD_MAIN) {
+			rank->mpi_seconds += seconds(dumped->mpi_ns);
+			rank->wait_seconds += seconds(dumped->wait_ns);
+		}
+	}
+}
+
+static void add_totals(const struct host *host, struct rank_detail *detail,
+		       const struct record *record)
+{
+	const struct dump_process *process = &record->process;
+	size_t sockets = record->plan ? MIN(record->plan->socket_count, process->socket_count) : 0;
+
+	detail->window.end = MAX(detail->window.end, record->window.end);
+	detail->mpi_init_seconds += seconds(process->mpi_init_ns);
+	detail->mpi_finalize_seconds += seconds(process->mpi_finalize_ns);
+	detail->peak_memory_bytes =
+		MAX(detail->peak_memory_bytes, (double)process->peak_memory_bytes);
+	FOR_EACH(thread, process->threads, process->thread_count)
+		detail->cpu_seconds += seconds(thread->cpu_ns);
+	for (size_t i = 0; i < sockets; i++) {
+		int socket = host_socket_index(host, record->plan->sockets[i].id);
+
+		if (socket >= 0)
+			detail->socket_cpu_seconds[socket] += seconds(process->socket_cpu_ns[i]);
+	}
+	FOR_EACH(region, process->regions, process->region_count) {
+		if (region->kind == REGION_OPENMP) {
+			detail->mean_work_seconds += seconds(region->mean_work_ns);
+			detail->longest_work_seconds += seconds(region->longest_work_ns);
+		}
+	}
+}
+
+/* MPI's word on its place, or else the launcher's. */
+static void set_place(struct model_rank *rank, const struct dump_process *process)
+{
+	struct rank_detail *detail = rank_detail(rank);
+	bool in_world = process->rank >= 0 && (uint32_t)process->rank < process->ranks;
+	bool is_task = process->task >= 0 && (uint32_t)process->task < process->tasks;
+
+	detail->uses_mpi = process->uses_mpi;
+	detail->is_singleton = process->uses_mpi && process->ranks == 1 && process->tasks > 1;
+	if (process->uses_mpi && in_world && !(detail->is_singleton && is_task)) {
+		rank->rank = process->rank;
+		detail->world = process->ranks;
+	} else if (is_task) {
+		rank->rank = process->task;
+		detail->world = process->tasks;
+	}
+}
+
+/* The record that says what the process is: its last with MPI, or else its last. */
+static const struct dump_process *face_of(const struct lineage *lineage)
+{
+	const struct dump_process *face = &lineage->records[0]->process;
+
+	FOR_EACH(record, lineage->records, lineage->count)
+		if ((*record)->process.uses_mpi || !face->uses_mpi)
+			face = &(*record)->process;
+	return face;
+}
+
+static void build_rank(struct host_work *work, struct part *part, struct model_rank *rank,
+		       const struct lineage *lineage)
+{
+	const struct dump_process *face = face_of(lineage);
+	struct rank_detail *detail = NEW(work->arena, struct rank_detail, 1);
+
+	detail->window = lineage->records[0]->window;
+	detail->simulated = face->simulated;
+	detail->socket_cpu_seconds = NEW(work->arena, double, work->host->socket_count);
+	*rank = (struct model_rank){
+		.node = &work->host->model,
+		.pid = face->pid,
+		.program = keep_text(work->arena, text_base_name(face->program),
+				     rank > part->ranks ? rank[-1].program : NULL),
+		/* What it became by exec, if that was not recorded, is none of the job's work. */
+		.ending = face->ending == ENDING_EXEC ? ENDING_COMPLETE : face->ending,
+		.threads = NEW(work->arena, struct model_thread, lineage->thread_count),
+		.detail = detail,
+	};
+	set_place(rank, face);
+	FOR_EACH(record, lineage->records, lineage->count) {
+		rank->seconds += span_length((*record)->window);
+		add_threads(work, part, rank, *record);
+		add_totals(work->host, detail, *record);
+	}
+	rank->useful_seconds = MAX(rank->seconds - rank->mpi_seconds - rank->wait_seconds, 0);
+}
+
+static void sign(struct signature *signature, const struct dump_process *process)
+{
+	signature->build +=
+		hash_text(HASH_START, *process->build_id ? process->build_id
+							 : text_base_name(process->program));
+	signature->arguments += process->arguments_hash;
+	signature->directory += hash_text(HASH_START, process->directory);
+	FOR_EACH(call, process->calls, process->call_count)
+		signature->collective_calls += call->collective ? call->count : 0;
+}
+
+bool rank_leads(const struct model_rank *rank, const struct model_rank *other)
+{
+	if (!other || rank->detail->uses_mpi != other->detail->uses_mpi)
+		return !other || rank->detail->uses_mpi;
+	if (rank->rank != other->rank)
+		return rank->rank < other->rank;
+	return rank->detail->cpu_seconds > other->detail->cpu_seconds;
+}
+
+void ranks_build(struct host_work *work, struct part *part, struct record **records, size_t count)
+{
+	const struct dump_process *leader = &records[0]->process;
+	struct table lineages = { 0 };
+	bool any_mpi = false;
+
+	FOR_EACH(record, records, count) {
+		const struct dump_process *process = &(*record)->process;
+		struct lineage *lineage =
+			TABLE_GET(&lineages, (process->lineage ?: process->key) ^ process->boot,
+				  struct lineage, work->scratch);
+
+		*APPEND(work->scratch, lineage->records, lineage->count) = *record;
+		lineage->thread_count += process->thread_count;
+		any_mpi |= process->uses_mpi;
+	}
+	part->ranks = &work->host->ranks[work->host->rank_count];
+	TABLE_FOR_EACH(const struct lineage, lineage, &lineages)
+	{
+		struct model_rank *rank = &part->ranks[part->rank_count++];
+		const struct dump_process *face = face_of(lineage);
+
+		build_rank(work, part, rank, lineage);
+		if (face->uses_mpi == any_mpi)
+			sign(&part->signature, face);
+		if (rank_leads(rank, part->leader)) {
+			part->leader = rank;
+			leader = face;
+		}
+	}
+	work->host->rank_count += part->rank_count;
+	part->command = keep_text(work->arena, leader->command, NULL);
+	part->directory = keep_text(work->arena, leader->directory, NULL);
+	part->mpi_library = keep_text(work->arena, leader->mpi_library, NULL);
+}
+
+void thread_add_amounts(const struct model_thread *thread, struct amounts *amounts)
+{
+	const struct thread_detail *detail = thread->detail;
+
+	scheme_add_amounts(detail->scheme, detail->tallies, detail->cpu_seconds, amounts);
+}
+
+double thread_seats(const struct model_rank *rank, const struct model_thread *thread)
+{
+	if (thread->role == THREAD_OTHER && thread->detail->parallel_seconds <= 0)
+		return 0;
+	/* Threads that followed one another had one seat between them. */
+	if (thread->threads > 1 && rank->seconds > 0)
+		return MIN(ceil(thread->seconds / rank->seconds), thread->threads);
+	return 1;
+}
+
+double rank_serial_seconds(const struct model_rank *rank)
+{
+	double serial = rank->seconds;
+
+	FOR_EACH(thread, rank->threads, rank->thread_count)
+		if (thread->role == THREAD_MAIN)
+			serial -= thread->detail->parallel_seconds +
+				  thread->detail->serial_mpi_seconds;
+	return MAX(serial, 0);
+}

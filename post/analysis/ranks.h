@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/host.h"
+
+/* Adds a rank to the host and the part for each process in the records, which are the part's. */
+void ranks_build(struct host_work *work, struct part *part, struct record **records, size_t count);
+
+/* Whether a step is better described by this rank than by the other, which may be NULL. */
+bool rank_leads(const struct model_rank *rank, const struct model_rank *other);
+
+/* Adds what the thread counted. CPU time is left to the caller: a process has more than theirs. */
+void thread_add_amounts(const struct model_thread *thread, struct amounts *amounts);
+
+/* How many cores the row could keep busy over its rank's window, if it is OpenMP's or the main. */
+double thread_seats(const struct model_rank *rank, const struct model_thread *thread);
+
+/* Of its main thread: outside OpenMP regions and MPI. */
+double rank_serial_seconds(const struct model_rank *rank);
+
+/* The detail of a rank that is still being made. */
+static inline struct rank_detail *rank_detail(struct model_rank *rank)
+{
+	return (struct rank_detail *)rank->detail;
+}

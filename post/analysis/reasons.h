@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/figure.h"
+#include "preload/dump/counts.h"
+
+/* Why a figure is missing or partial, where the plan's findings do not tell. */
+
+enum why {
+	WHY_PLAN_LOST,
+	WHY_NO_EVENT,
+	WHY_NOT_COUNTED,
+	WHY_NOT_PER_THREAD,
+	WHY_NO_WRITES,
+	WHY_UNSPLIT,
+	WHY_NO_HBM,
+	WHY_NO_DDR,
+	WHY_SOCKET_UNREAD,
+	WHY_READER_GAP,
+	WHY_SHARED,
+	WHY_UNBOUND,
+	WHY_MISSING_RANKS,
+	WHY_NO_COMMON_NODE,
+	WHY_SIMULATED,
+	WHY_NOT_SIMULATED,
+	WHY_NOT_SAMPLED,
+	WHY_STEP_NOT_SIMULATED,
+	WHY_NO_TIMELINE,
+	WHY_NO_MPI,
+	WHY_NO_OPENMP,
+	WHY_NO_MEMORY_SIZE,
+	WHY_SHORT_REGION,
+	WHY_NOT_AT_EDGES,
+	WHY_OTHER_LEVEL,
+	WHY_COUNT,
+};
+
+/* Unavailable figures. */
+const struct figure *why(enum why which);
+const struct figure *why_fault(enum fault fault);
+/* For a subject of which the plan has no event. */
+struct figure why_not_planned(const struct plan_finding *finding);
+
+/* The origin of what the plan's events count. Only their schedules tell whether it is scaled. */
+struct figure origin_in_plan(const struct plan_finding *finding, const char *usual_source);

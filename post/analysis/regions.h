@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/job.h"
+
+/* OpenMP regions and marked ones: summed for each part, then for the job, and then named. */
+void regions_add(struct host_work *work, struct part *part, const struct record *record);
+void regions_sum(struct model *model);
+/* A simulated twin's regions fill in what these lack. */
+void regions_finish(struct model *model, struct symbols *symbols);

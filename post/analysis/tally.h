@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/total.h"
+#include "preload/dump/counts.h"
+
+/* Weighted counts of one thing, and how their events fared. Small, as each thread has several. */
+struct tally {
+	double value;
+	float counted_seconds;
+	float missed_seconds;
+	enum fault fault;
+	bool scaled;
+};
+
+void tally_add(struct tally *tally, const struct tally *part);
+/* The schedule of an event that counts it; the weight is for one of several that run at once. */
+void tally_add_schedule(struct tally *tally, const struct dump_schedule *schedule, double weight);
+
+/* A fault is never a count: it gives a partial or an unavailable figure, with its reason. */
+struct figure tally_figure(const struct tally *tally, const struct figure *origin);
+
+/* Whether so little was missed, through no fault, that it is only the time taken to open events. */
+bool tally_is_whole(const struct tally *tally);

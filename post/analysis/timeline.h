@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/controllers.h"
+#include "post/analysis/job.h"
+
+/* Rates over time, and their peaks: for each socket, then for its host, then for the job. */
+
+void timeline_begin_host(struct host_work *work);
+/* These three also need the metrics of what they are for. */
+void timeline_trace_socket(struct host_work *work, struct host_socket *socket,
+			   const struct socket_count *count);
+void timeline_finish_host(struct host_work *work);
+void timeline_finish_job(struct model *model);

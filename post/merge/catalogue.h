@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/merge/reader.h"
+
+/* Which of the dumps at some paths belong to which job. */
+
+/* A file that is left out, though the others will do without it. */
+struct reject {
+	int error; /* as from reader_label() */
+	const char *why;
+};
+
+struct catalogue {
+	struct label *labels; /* by host, then path */
+	size_t count;
+	struct reject *rejects;
+	size_t reject_count;
+	const char *job;  /* the one that is asked for, or else the newest */
+	const char *step; /* NULL for all */
+};
+
+/* How to look. */
+struct catalogue_search {
+	bool follow_links;
+	struct arena *arena;
+	struct failure *failure;
+};
+
+/* The request is JOB or JOB.STEP, or NULL for the newest. 0 and at least one label of the job, or
+ * -errno. */
+int catalogue_of_files(struct catalogue *catalogue, const struct job_files *files,
+		       const char *request, const struct catalogue_search *search);
+int catalogue_of_paths(struct catalogue *catalogue, const char *const *paths, size_t count,
+		       const char *request, const struct catalogue_search *search);
+/* It reads no more than that job's folder, however many there are in DIR. */
+int catalogue_of_dir(struct catalogue *catalogue, const char *dir, const char *request,
+		     const struct catalogue_search *search);
+
+/* Only the first dump of each step in a job's folder, and no error. */
+void catalogue_glance(struct catalogue *catalogue, const char *folder,
+		      const struct catalogue_search *search);
+
+/* Whether the path is a folder of jobs' folders. */
+bool catalogue_is_dir(const char *path);

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/merge/find.h"
+#include "preload/dump/frame.h"
+#include "preload/dump/process.h"
+
+/* Gets a dump's bytes off the disk, and tells whose dump it is. */
+
+#define READER_BYTES_MAX (UINT64_C(4) << 30)
+
+/* Its memory serves one file after another. Set the first member and zero the rest. */
+struct reader {
+	bool follow_links;
+	uint8_t *data;
+	size_t size;
+	size_t room;
+};
+
+void reader_free(struct reader *reader);
+
+#define AUTO_READER __attribute__((cleanup(reader_free)))
+
+/* Reads the whole file. 0, or -errno. */
+int reader_read(struct reader *reader, const char *path, struct failure *failure);
+
+/* frame_next(), which also refuses a frame of a later format, with -EPROTO. */
+int reader_next_frame(struct frame_cursor *cursor, struct frame *frame, const char *path,
+		      struct failure *failure);
+
+/* What a dump's first record says of it. */
+struct label {
+	const struct dump_file *file;
+	const char *job;
+	const char *host;
+	bool simulated;
+	uint64_t program; /* a hash of its name */
+	uint64_t launch;  /* a hash of its build id, arguments and directory */
+	uint64_t begin_wall_ns;
+};
+
+/*
+ * Reads no more than it must. 0; -ENODATA for a dump that holds no whole record; -EBADMSG for a
+ * file that is no dump; or as the two above.
+ */
+int reader_label(struct reader *reader, const struct dump_file *file, struct label *label,
+		 struct arena *arena, struct failure *failure);

@@ -1,0 +1,296 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/merge/records.h"
+
+#include <errno.h>
+
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+
+/* No writer needs fewer for a thread, tenure, call or region, each of which is large in memory. */
+#define ITEM_BYTES_MIN 4
+
+static struct record *record_of(struct records *records, uint64_t key)
+{
+	return TABLE_GET(&records->by_key, key, struct record, records->scratch);
+}
+
+static int add_plan(struct records *records, const struct frame *frame)
+{
+	uint64_t id = hash_bytes(HASH_START, frame->payload, frame->size);
+	struct plan plan;
+	int err;
+
+	if (table_find(&records->plans, id))
+		return 0;
+	err = plan_decode(&plan, frame->payload, frame->size, records->plan_arena);
+	if (err == 0)
+		*TABLE_GET(&records->plans, id, struct plan *, records->scratch) =
+			must_have(arena_copy(records->plan_arena, &plan, sizeof(plan)));
+	return err;
+}
+
+/* Only a process's newest frame is worth decoding, so that waits for the end of the file. */
+static int note_totals(struct records *records, const struct frame *frame, struct record ***pending,
+		       size_t *pending_count)
+{
+	struct dump_process head;
+	struct record *record;
+	int err = wire_peek(&dump_process_layout, DUMP_PROCESS_FIELDS_TO_SEQUENCE, &head,
+			    frame->payload, frame->size, records->scratch);
+
+	if (err < 0)
+		return err;
+	record = record_of(records, head.key);
+	if ((record->decoded || record->newest.payload) && head.sequence <= record->newest_sequence)
+		return 0;
+	if (!record->newest.payload)
+		*APPEND(records->scratch, *pending, *pending_count) = record;
+	record->newest = *frame;
+	record->newest_sequence = head.sequence;
+	return 0;
+}
+
+static int decode_totals(struct records *records, struct record *record)
+{
+	struct dump_process process;
+	size_t items;
+	int err = wire_decode(&dump_process_layout, &process, record->newest.payload,
+			      record->newest.size, records->scratch);
+
+	if (err < 0)
+		return err;
+	items = process.thread_count + process.tenure_count + process.call_count +
+		process.region_count + process.spot_count;
+	if (items * ITEM_BYTES_MIN > record->newest.size ||
+	    MAX(process.ranks, process.tasks) > RECORDS_RANKS_MAX)
+		return -E2BIG;
+	record->process = process;
+	record->decoded = true;
+	return 0;
+}
+
+static int add_sample(struct records *records, const struct frame *frame)
+{
+	struct dump_sample sample;
+	struct record *record;
+	int err = wire_decode(&dump_sample_layout, &sample, frame->payload, frame->size, NULL);
+
+	if (err < 0)
+		return err;
+	record = record_of(records, sample.key);
+	*APPEND(records->scratch, record->samples, record->sample_count) = sample;
+	return 0;
+}
+
+static int add_traffic(struct records *records, const struct frame *frame)
+{
+	struct dump_traffic traffic;
+	struct record *record;
+	int err = wire_decode(&dump_traffic_layout, &traffic, frame->payload, frame->size, NULL);
+
+	if (err < 0)
+		return err;
+	record = record_of(records, traffic.key);
+	*APPEND(records->scratch, record->traffic, record->traffic_count) = traffic;
+	return 0;
+}
+
+/* A frame that makes no sense is damage like any other; one beyond a limit ends the reading. */
+static int judge(int err, size_t frame_size, const char *path, struct damage *damage,
+		 struct failure *failure)
+{
+	if (err == -E2BIG || err == -ENOMEM)
+		return failure_set(failure, -E2BIG,
+				   "%s holds a record beyond the limits of a dump: leave it out",
+				   path);
+	if (err < 0) {
+		damage->places++;
+		damage->bytes += FRAME_HEADER_BYTES + frame_size;
+	}
+	return 0;
+}
+
+int records_add(struct records *records, const struct reader *reader, const char *path,
+		struct damage *damage, struct failure *failure)
+{
+	struct frame_cursor cursor = { reader->data, reader->data + reader->size };
+	struct record **pending = NULL;
+	size_t pending_count = 0;
+	struct frame frame;
+	int err;
+
+	*damage = (struct damage){ 0 };
+	while ((err = reader_next_frame(&cursor, &frame, path, failure)) > 0) {
+		if (frame.type == FRAME_SAMPLE)
+			err = add_sample(records, &frame);
+		else if (frame.type == FRAME_TRAFFIC)
+			err = add_traffic(records, &frame);
+		else if (frame.type == FRAME_PROCESS)
+			err = note_totals(records, &frame, &pending, &pending_count);
+		else if (frame.type == FRAME_PLAN)
+			err = add_plan(records, &frame);
+		if (err < 0 && (err = judge(err, frame.size, path, damage, failure)) < 0)
+			break;
+	}
+	FOR_EACH(record, pending, pending_count) {
+		if (err == 0)
+			err = judge(decode_totals(records, *record), (*record)->newest.size, path,
+				    damage, failure);
+		(*record)->newest.payload = NULL;
+		(*record)->newest_sequence = (*record)->process.sequence;
+	}
+	damage->places += cursor.damaged_places;
+	damage->bytes += cursor.damaged_bytes;
+	return err;
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+	const struct dump_sample *a = left, *b = right;
+
+	return ORDER(a->begin_ms, b->begin_ms) ?: ORDER(a->length_ms, b->length_ms);
+}
+
+static int compare_traffic(const void *left, const void *right)
+{
+	const struct dump_traffic *a = left, *b = right;
+
+	return ORDER(a->begin_us, b->begin_us) ?: ORDER(a->domain, b->domain);
+}
+
+/* Sorts, drops what came twice, and returns how many are left. One dump needs neither. */
+static size_t put_in_order(void *items, size_t count, size_t size,
+			   int (*compare)(const void *, const void *))
+{
+	char *bytes = items;
+	size_t kept = 1;
+
+	while (kept < count && compare(bytes + (kept - 1) * size, bytes + kept * size) < 0)
+		kept++;
+	if (kept >= count)
+		return count;
+	qsort(items, count, size, compare);
+	kept = 1;
+	for (size_t i = 1; i < count; i++)
+		if (compare(bytes + (kept - 1) * size, bytes + i * size) != 0)
+			memmove(bytes + kept++ * size, bytes + i * size, size);
+	return kept;
+}
+
+static int compare_in_boot(const void *left, const void *right)
+{
+	const struct dump_process *a = &(*(struct record *const *)left)->process;
+	const struct dump_process *b = &(*(struct record *const *)right)->process;
+
+	return ORDER(a->boot, b->boot) ?: ORDER(a->begin_ns, b->begin_ns) ?: ORDER(a->key, b->key);
+}
+
+/* The records of one boot, the earliest first. */
+struct boot {
+	struct record **records;
+	size_t count;
+};
+
+static int compare_boots(const void *left, const void *right)
+{
+	const struct dump_process *a = &((const struct boot *)left)->records[0]->process;
+	const struct dump_process *b = &((const struct boot *)right)->records[0]->process;
+
+	return ORDER(a->job.restarts, b->job.restarts)   ?:
+	       ORDER(a->begin_wall_ns, b->begin_wall_ns) ?:
+							   ORDER(a->boot, b->boot);
+}
+
+/* Returns when the last window ends. */
+static double place_boot(const struct boot *boot, double begin)
+{
+	uint64_t first_ns = boot->records[0]->process.begin_ns;
+	double end = begin;
+
+	FOR_EACH(item, boot->records, boot->count) {
+		struct record *record = *item;
+
+		record->window.begin = begin + (double)(record->process.begin_ns - first_ns) / 1e9;
+		record->window.end =
+			MAX(record->window.begin, record_time(record, record->process.end_ns));
+		end = MAX(end, record->window.end);
+	}
+	return end;
+}
+
+/* The wall clock may step at any time, so it is asked only once for each boot. */
+static void place_in_time(struct records *records)
+{
+	struct boot *boots = NULL;
+	size_t boot_count = 0;
+	double end = 0;
+
+	SORT(records->items, records->count, compare_in_boot);
+	FOR_EACH(record, records->items, records->count) {
+		if (!boot_count || (*record)->process.boot != record[-1]->process.boot)
+			APPEND(records->scratch, boots, boot_count)->records = record;
+		boots[boot_count - 1].count++;
+	}
+	SORT(boots, boot_count, compare_boots);
+	FOR_EACH(boot, boots, boot_count) {
+		double wall = (double)boot->records[0]->process.begin_wall_ns / 1e9;
+
+		if (boot == boots)
+			records->epoch = wall;
+		end = place_boot(boot, MAX(end, wall - records->epoch));
+	}
+}
+
+static int compare_steps(const struct record *a, const struct record *b)
+{
+	return ORDER(a->process.job.restarts, b->process.job.restarts)
+		       ?: strcmp(a->process.job.step, b->process.job.step);
+}
+
+bool record_same_step(const struct record *a, const struct record *b)
+{
+	return compare_steps(a, b) == 0;
+}
+
+static int compare_records(const void *left, const void *right)
+{
+	const struct record *a = *(struct record *const *)left, *b = *(struct record *const *)right;
+
+	return compare_steps(a, b)		       ?:
+	       ORDER(a->window.begin, b->window.begin) ?:
+							 ORDER(a->process.key, b->process.key);
+}
+
+void records_finish(struct records *records, bool (*wanted)(const struct dump_process *, void *),
+		    void *context)
+{
+	TABLE_FOR_EACH(struct record, record, &records->by_key)
+	{
+		struct plan **plan = table_find(&records->plans, record->process.plan_id);
+
+		if (!record->decoded || !wanted(&record->process, context))
+			continue;
+		record->plan = plan ? *plan : NULL;
+		record->sample_count = put_in_order(record->samples, record->sample_count,
+						    sizeof(*record->samples), compare_samples);
+		record->traffic_count = put_in_order(record->traffic, record->traffic_count,
+						     sizeof(*record->traffic), compare_traffic);
+		*APPEND(records->scratch, records->items, records->count) = record;
+	}
+	place_in_time(records);
+	SORT(records->items, records->count, compare_records);
+}
+
+struct span record_sample_span(const struct record *record, const struct dump_sample *sample)
+{
+	double begin = record_time(record, sample->begin_ms * NS_PER_MS);
+
+	return (struct span){ begin, begin + (double)sample->length_ms / 1e3 };
+}
+
+struct span record_traffic_span(const struct record *record, const struct dump_traffic *traffic)
+{
+	double begin = record_time(record, traffic->begin_us * 1000);
+
+	return (struct span){ begin, begin + (double)traffic->length_us / 1e6 };
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stdint.h>
+
+#include "post/support/memory.h"
+
+/* Items by a 64-bit key, which for a name is its hash. A zeroed struct is empty. */
+struct table {
+	void **items; /* in the order of their coming; they never move */
+	size_t count;
+	struct table_slot *slots;
+	size_t slot_count;
+};
+
+void *table_find(const struct table *table, uint64_t key);
+/* The key's item, which is added, zeroed, if there is none. */
+void *table_get(struct table *table, uint64_t key, size_t size, struct arena *arena);
+
+#define TABLE_GET(table, key, type, arena) ((type *)table_get(table, key, sizeof(type), arena))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): "item" is declared here */
+#define TABLE_FOR_EACH(type, item, table)                                            \
+	for (size_t item##_index = 0; item##_index < (table)->count; item##_index++) \
+		for (type *item = (table)->items[item##_index]; item; item = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* For comparison functions: -1, 0 or 1. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Unlike qsort(), it takes NULL for no items. */
+#define SORT(items, count, compare) \
+	((count) > 1 ? qsort(items, count, sizeof(*(items)), compare) : (void)0)

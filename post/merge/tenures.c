@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/merge/tenures.h"
+
+/* A domain's tenures, before their overlaps are resolved. */
+struct claims {
+	const struct plan_domain *domain;
+	struct reading *items;
+	size_t count;
+	enum fault fault;
+};
+
+static struct claims *claims_on(struct table *table, const struct plan_domain *domain,
+				struct arena *arena)
+{
+	struct claims *claims = TABLE_GET(table, (uint64_t)domain->socket << 32 | domain->cpu,
+					  struct claims, arena);
+
+	if (!claims->domain)
+		claims->domain = domain;
+	return claims;
+}
+
+/* A frame belongs to the tenure in which its middle lies. */
+static void find_frames(struct reading *reading, struct arena *arena)
+{
+	const struct record *record = reading->record;
+
+	FOR_EACH(traffic, record->traffic, record->traffic_count) {
+		struct span span = record_traffic_span(record, traffic);
+		double middle = (span.begin + span.end) / 2;
+
+		if (traffic->domain == reading->tenure->domain && middle >= reading->whole.begin &&
+		    middle <= reading->whole.end)
+			*APPEND(arena, reading->frames, reading->frame_count) = traffic;
+	}
+}
+
+static void add_claim(struct table *table, const struct record *record,
+		      const struct dump_tenure *tenure, struct arena *arena)
+{
+	const struct plan_domain *domain = &record->plan->domains[tenure->domain];
+	struct claims *claims = claims_on(table, domain, arena);
+	struct span whole = { record_time(record, tenure->begin_ns),
+			      record_time(record, tenure->end_ns) };
+	struct reading *reading;
+	bool counted = false;
+
+	FOR_EACH(schedule, tenure->counts.schedules, tenure->counts.schedule_count) {
+		counted |= schedule->counted_ns > 0;
+		claims->fault = schedule->fault ?: claims->fault;
+	}
+	if (!counted || whole.end <= whole.begin)
+		return;
+	reading = APPEND(arena, claims->items, claims->count);
+	*reading = (struct reading){ record, tenure, domain, whole, whole, { 1, 1 } };
+	find_frames(reading, arena);
+}
+
+static double bytes_of(const struct reading *reading)
+{
+	const struct dump_counts *counts = &reading->tenure->counts;
+	double bytes = 0;
+
+	for (size_t i = 0; i < MIN(counts->value_count, reading->domain->event_count); i++)
+		if (counts_bytes(&reading->domain->events[i]))
+			bytes += (double)counts->values[i] * reading->domain->events[i].weight;
+	return bytes;
+}
+
+/* How much of the whole tenure falls within the windows and the limit: pro rata by its frames. */
+static struct portion portion_in(const struct reading *reading, const struct spans *windows,
+				 struct span limit)
+{
+	double time = spans_overlap(windows, limit) / span_length(reading->whole);
+	double inside = 0, all = 0;
+
+	FOR_EACH(frame, reading->frames, reading->frame_count) {
+		struct span span = record_traffic_span(reading->record, *frame);
+
+		all += traffic_bytes(*frame);
+		if (span_length(span) > 0)
+			inside += traffic_bytes(*frame) / span_length(span) *
+				  spans_overlap(windows, span_common(span, limit));
+	}
+	return (struct portion){ all > 0 ? inside / all : time, time };
+}
+
+static double bytes_in(const struct reading *reading, struct span span)
+{
+	return bytes_of(reading) *
+	       portion_in(reading, &(struct spans){ &span, 1 }, span).of_traffic;
+}
+
+/*
+ * Takes from a reading what the one before has counted already. Each of the two gives an estimate
+ * of that, and the greater is taken, so that an overlap does not raise the total.
+ */
+static void yield_to(struct reading *reading, const struct reading *earlier)
+{
+	struct span overlap = span_common(reading->whole, earlier->whole);
+	double twice = MAX(bytes_in(reading, overlap), bytes_in(earlier, overlap));
+	double bytes = bytes_of(reading);
+
+	reading->span.begin = overlap.end;
+	reading->portion.of_time = span_length(reading->span) / span_length(reading->whole);
+	reading->portion.of_traffic = bytes > twice && twice >= 0 ? 1 - twice / bytes : 0;
+}
+
+/* Whether the other has read the same time, but for slivers at the edges. */
+static bool is_covered(const struct reading *reading, const struct reading *other)
+{
+	double common = span_length(span_common(reading->whole, other->whole));
+	double rest = span_length(reading->whole) - common;
+
+	return rest <= SLIVER_SECONDS && rest < common;
+}
+
+static int compare_claims(const void *left, const void *right)
+{
+	const struct reading *a = left, *b = right;
+
+	return ORDER(a->whole.begin, b->whole.begin) ?:
+	       ORDER(b->whole.end, a->whole.end)     ?:
+						       ORDER(a->record->process.key, b->record->process.key);
+}
+
+static struct domain_readings resolve(struct claims *claims, struct arena *arena)
+{
+	struct domain_readings domain = { claims->domain->socket, claims->domain->cpu,
+					  claims->domain, claims->items, .fault = claims->fault };
+	struct reading *kept = claims->items;
+	size_t count = 0;
+
+	SORT(claims->items, claims->count, compare_claims);
+	FOR_EACH(claim, claims->items, claims->count) {
+		if (count && is_covered(claim, &kept[count - 1]))
+			continue;
+		if (count && is_covered(&kept[count - 1], claim))
+			count--;
+		if (count && claim->whole.begin < kept[count - 1].whole.end)
+			yield_to(claim, &kept[count - 1]);
+		kept[count++] = *claim;
+	}
+	FOR_EACH(reading, kept, count)
+		spans_add(&domain.spans, reading->span, arena);
+	return domain;
+}
+
+static int compare_domains(const void *left, const void *right)
+{
+	const struct domain_readings *a = left, *b = right;
+
+	return ORDER(a->socket, b->socket) ?: ORDER(a->cpu, b->cpu);
+}
+
+size_t tenures_resolve(const struct records *records, struct domain_readings **domains)
+{
+	struct arena *arena = records->scratch;
+	const struct plan *last_plan = NULL;
+	struct table table = { 0 };
+
+	FOR_EACH(item, records->items, records->count) {
+		const struct record *record = *item;
+
+		if (!record->plan)
+			continue;
+		if (record->plan != last_plan)
+			FOR_EACH(domain, record->plan->domains, record->plan->domain_count)
+				claims_on(&table, domain, arena);
+		last_plan = record->plan;
+		FOR_EACH(tenure, record->process.tenures, record->process.tenure_count)
+			if (tenure->domain < record->plan->domain_count)
+				add_claim(&table, record, tenure, arena);
+	}
+	*domains = NEW(arena, struct domain_readings, table.count);
+	for (size_t i = 0; i < table.count; i++)
+		(*domains)[i] = resolve(table.items[i], arena);
+	SORT(*domains, table.count, compare_domains);
+	return table.count;
+}
+
+struct portion reading_within(const struct reading *reading, const struct spans *windows,
+			      const struct spans *all_windows)
+{
+	double own = spans_overlap(windows, reading->span);
+	double all = spans_overlap(all_windows, reading->span);
+
+	/* It stays whole if it can, so that an exact count comes back exact. */
+	if (all - own <= SLIVER_SECONDS && own > all / 2)
+		return reading->portion;
+	if (own <= SLIVER_SECONDS && own < MIN(all, spans_length(windows)) / 2)
+		return (struct portion){ 0, 0 };
+	return portion_in(reading, windows, reading->span);
+}

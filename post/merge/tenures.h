@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/merge/records.h"
+
+/* Counts each stretch of each domain's time once, however many processes read it. */
+
+/* Less than this is put down to the time that a reader takes to wake. */
+#define SLIVER_SECONDS 0.05
+
+/* How much of a tenure counts. */
+struct portion {
+	double of_traffic;
+	double of_time;
+};
+
+struct reading {
+	const struct record *record;
+	const struct dump_tenure *tenure;
+	const struct plan_domain *domain;
+	struct span whole;
+	struct span span; /* what no earlier reading covers */
+	struct portion portion;
+	const struct dump_traffic **frames; /* of the whole, in order */
+	size_t frame_count;
+};
+
+struct domain_readings {
+	uint32_t socket;
+	uint32_t cpu;
+	const struct plan_domain *domain; /* as the first plan has it */
+	struct reading *readings;	  /* in order of time */
+	struct spans spans;		  /* one for each of those */
+	enum fault fault;		  /* of a tenure that counted nothing */
+};
+
+/* Every domain of the records' plans, by socket, even if nobody read it. Returns how many. */
+size_t tenures_resolve(const struct records *records, struct domain_readings **domains);
+
+/* The part of a reading that falls within the windows, which are some of all_windows. */
+struct portion reading_within(const struct reading *reading, const struct spans *windows,
+			      const struct spans *all_windows);
+
+static inline double traffic_bytes(const struct dump_traffic *traffic)
+{
+	return (double)traffic->read_bytes + (double)traffic->write_bytes +
+	       (double)traffic->unsplit_bytes;
+}
+
+static inline bool counts_bytes(const struct plan_event *event)
+{
+	return event->role == ROLE_READ_BYTES || event->role == ROLE_WRITE_BYTES ||
+	       event->role == ROLE_BYTES;
+}
