@@ -100,14 +100,16 @@ static int execs(char **argv)
 
 static int calls_system(char **argv)
 {
-	printf("%d\n", WEXITSTATUS(system("ls /proc/self/fd; grep ^SigBlk /proc/self/status; exit 6")));
+	printf("%d\n",
+	       WEXITSTATUS(system("ls /proc/self/fd; grep ^SigBlk /proc/self/status; exit 6")));
 	return 0;
 }
 
 static int waits_for_any_child(char **argv)
 {
 	usleep(50000);
-	printf("%d %d %d\n", wait(NULL), waitpid(-1, NULL, WNOHANG | __WALL), signals_seen[SIGCHLD]);
+	printf("%d %d %d\n", wait(NULL), waitpid(-1, NULL, WNOHANG | __WALL),
+	       signals_seen[SIGCHLD]);
 	return 0;
 }
 
