@@ -19,10 +19,14 @@ struct object {
 static void name_object(struct object *object, const char *loaded_as, const char *build_id,
 			struct arena *arena)
 {
-	char path[PATH_MAX];
+	char path[PATH_MAX], stamp[DUMP_STAMP_SIZE];
 
 	if (loaded_as[0] != '/' && maps_find_file(object->start, path) == 0)
 		loaded_as = path;
+	if (!build_id[0]) {
+		dump_object_stamp(stamp, loaded_as);
+		build_id = stamp;
+	}
 	object->names.path = arena_strndup(arena, loaded_as, PATH_MAX);
 	object->names.build_id = arena_strndup(arena, build_id, SIZE_MAX);
 }
@@ -84,17 +88,17 @@ int32_t objects_add(struct totals *totals, const char *path, const char *build_i
 {
 	struct dump_process *process = totals->process;
 	size_t count = process->object_count;
-	struct dump_object *list;
+	struct dump_object object = { path, build_id }, *list;
 
 	if (!path || !build_id || count == DUMP_OBJECTS_MAX)
 		return -1;
 	FOR_EACH(known, process->objects, count)
-		if (text_equal(known->path, path) && text_equal(known->build_id, build_id))
+		if (dump_object_equal(known, &object))
 			return (int32_t)(known - process->objects);
 	list = arena_make_room(totals->arena, process->objects, count, sizeof(*list));
 	if (!list)
 		return -1;
-	list[count] = (struct dump_object){ path, build_id };
+	list[count] = object;
 	process->objects = list;
 	return (int32_t)process->object_count++;
 }
