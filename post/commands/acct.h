@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/commands/command.h"
+#include "preload/settings/settings.h"
+
+#define ACCT_SUMMARY "keep and query a ledger of many jobs"
+
+/* clang-format off */
+#define ACCT_LEDGER_OPTION(where) \
+	{ "ledger", 0, "FILE", "the ledger, if not the site's or your own", OPTION_TEXT(where) }
+/* clang-format on */
+
+/* Loads the settings and passes on their complaint. Their ledger is then the one to use. */
+void acct_load_settings(struct settings *settings, const char *given_ledger, struct arena *arena);
+
+extern const struct command acct_ingest_command, acct_prune_command;

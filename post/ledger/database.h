@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <sqlite3.h>
+#include <stdbool.h>
+
+#include "post/merge/failure.h"
+
+/*
+ * The SQLite file, whose schema docs/ledger.md describes. The first error sticks: after it nothing
+ * more is done, no row comes back, and ledger_close() undoes the open transaction.
+ */
+
+#define LEDGER_VERSION 1
+
+struct ledger {
+	sqlite3 *db;
+	const char *path;
+	int error; /* -errno */
+	struct failure failure;
+};
+
+enum ledger_access {
+	LEDGER_READ,
+	LEDGER_WRITE,
+	LEDGER_CREATE, /* if it is not there */
+};
+
+/* 0 or -errno. It is to be closed either way. */
+int ledger_open(struct ledger *ledger, const char *path, enum ledger_access access);
+void ledger_close(struct ledger *ledger);
+#define AUTO_LEDGER __attribute__((cleanup(ledger_close)))
+
+/* Is this path another name of the ledger's file? */
+bool ledger_is_at(const struct ledger *ledger, const char *path);
+
+/* In these two, the format is that of sqlite3_mprintf(): %Q makes a text into a literal. */
+void ledger_execute(struct ledger *ledger, const char *format, ...);
+/* NULL after an error, which SQLite's functions and ledger_step() all take. */
+sqlite3_stmt *ledger_prepare(struct ledger *ledger, const char *format, ...);
+
+/* Whether there is a row. If not, the statement is ready to be run again. */
+bool ledger_step(struct ledger *ledger, sqlite3_stmt *statement);
+
+static inline void cleanup_statement(sqlite3_stmt **statement)
+{
+	sqlite3_finalize(*statement);
+}
+
+#define AUTO_STATEMENT __attribute__((cleanup(cleanup_statement)))

@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A group's figures, their order and their table. */
+#include "post/ledger/groups.h"
+
+#include <math.h>
+
+#include "post/ledger/record.h"
+#include "post/support/memory.h"
+#include "preload/base/text.h"
+
+static struct figure summed(double value, enum quality quality, const char *source)
+{
+	struct figure figure = figure_measured(value, source);
+
+	if (quality == QUALITY_UNAVAILABLE)
+		return figure_missing("not_counted", "None of these jobs has such a figure.",
+				      RECORD_FIX);
+	figure.quality = quality;
+	return figure;
+}
+
+struct figure traffic_sum_bytes(const struct traffic_sum *sum)
+{
+	struct figure bytes = summed(sum->bytes, sum->quality, "sum over jobs");
+
+	bytes.bound = sum->bound;
+	if (sum->core_seconds > 0)
+		bytes.coverage = sum->covered_core_seconds / sum->core_seconds;
+	return bytes;
+}
+
+struct figure group_intensity(const struct group *group)
+{
+	const struct traffic_sum *sum =
+		group->measured.paired_bytes > 0 ? &group->measured : &group->estimated;
+	struct figure flops = summed(sum->paired_flops, sum->paired_quality, "sums over jobs");
+	struct figure bytes = figure_with_value(&flops, sum->paired_bytes);
+
+	bytes.bound = sum->bound;
+	return figure_ratio(&flops, &bytes);
+}
+
+static struct figure bandwidth_per_core(const struct group *group)
+{
+	const struct traffic_sum *sum = group->measured.jobs ? &group->measured : &group->estimated;
+	struct figure bytes = traffic_sum_bytes(sum);
+
+	return record_rate(&bytes, sum->core_seconds);
+}
+
+double group_memory_bound_share(const struct group *group)
+{
+	if (group->judged_core_seconds <= 0)
+		return NAN;
+	return group->memory_bound_core_seconds / group->judged_core_seconds;
+}
+
+static double value_or_nan(struct figure figure)
+{
+	return figure_known(&figure) ? figure.value : NAN;
+}
+
+static double amount(const struct group *group, enum sort sort)
+{
+	switch (sort) {
+	case SORT_JOBS:
+		return (double)group->jobs;
+	case SORT_CORE_HOURS:
+		return group->core_seconds;
+	case SORT_BYTES:
+		return group->measured.jobs || group->estimated.jobs
+			       ? group->measured.bytes + group->estimated.bytes
+			       : NAN;
+	case SORT_BANDWIDTH:
+		return value_or_nan(bandwidth_per_core(group));
+	case SORT_FLOPS:
+		return group->flop_quality == QUALITY_UNAVAILABLE ? NAN : group->flops;
+	case SORT_INTENSITY:
+		return value_or_nan(group_intensity(group));
+	default:
+		return 0;
+	}
+}
+
+/* Which of the labels this sorts by, or -1. */
+static int find_label(const struct groups *groups, enum sort sort)
+{
+	FOR_EACH(by, groups->by, groups->by_count) {
+		bool is_date = *by == GROUP_DAY || *by == GROUP_MONTH;
+
+		if (is_date ? sort == SORT_START : text_equal(grouping_names[*by], sort_names[sort]))
+			return (int)(by - groups->by);
+	}
+	return -1;
+}
+
+bool groups_can_sort(const struct groups *groups, enum sort sort)
+{
+	return sort >= SORT_JOBS || find_label(groups, sort) >= 0;
+}
+
+struct order {
+	const struct query *query;
+	int label;
+};
+
+static int compare_labels(const struct group *a, const struct group *b, int label)
+{
+	return strcmp(a->labels[label] ?: "", b->labels[label] ?: "");
+}
+
+static int compare_groups(const void *left, const void *right, void *context)
+{
+	const struct order *order = context;
+	double a = amount(left, order->query->sort), b = amount(right, order->query->sort);
+	int result = order->label >= 0 ? compare_labels(left, right, order->label) : (a < b) - (a > b);
+
+	if (!isnan(a) != !isnan(b))
+		return isnan(a) ? 1 : -1;
+	for (int label = 0; !result && label < GROUPINGS_MAX; label++)
+		result = compare_labels(left, right, label);
+	return order->query->reverse ? -result : result;
+}
+
+void groups_sort(struct groups *groups, const struct query *query)
+{
+	struct order order = { query, find_label(groups, query->sort) };
+
+	if (groups->count)
+		qsort_r(groups->items, groups->count, sizeof(*groups->items), compare_groups, &order);
+	if (query->limit)
+		groups->count = MIN(groups->count, query->limit);
+}
+
+static void add_labels(struct row *row, const struct groups *groups, const struct group *group)
+{
+	for (size_t i = 0; i < groups->by_count; i++) {
+		const char *key = grouping_names[groups->by[i]];
+
+		row_text(row, key, NULL, group->labels[i]);
+		row_text(row, NULL, FORMAT(&row->arena, "%c%s", key[0] - 'a' + 'A', key + 1),
+			 group->labels[i] ?: "(none)");
+	}
+}
+
+static void fill_group(struct row *row, const void *item)
+{
+	const struct groups *groups = row->context;
+	const struct group *group = item;
+	struct figure measured = traffic_sum_bytes(&group->measured);
+	struct figure estimated = traffic_sum_bytes(&group->estimated);
+	struct figure flops = summed(group->flops, group->flop_quality, "sum over jobs");
+	struct figure bandwidth = bandwidth_per_core(group), intensity = group_intensity(group);
+
+	if (group->core_seconds > 0)
+		flops.coverage = group->flop_core_seconds / group->core_seconds;
+	add_labels(row, groups, group);
+	row_number(row, "jobs", "Jobs", UNIT_COUNT, (double)group->jobs);
+	row_number(row, "jobs_without_bytes", groups->wide ? "Uncounted" : NULL, UNIT_COUNT,
+		   (double)(group->jobs - group->measured.jobs - group->estimated.jobs));
+	row_number(row, "core_seconds", NULL, UNIT_SECONDS, group->core_seconds);
+	row_number(row, NULL, "Core h", UNIT_RATIO, group->core_seconds / 3600);
+	row_figure(row, "measured_dram_bytes", "Measured", UNIT_BYTES, &measured);
+	row_figure(row, "estimated_dram_bytes", "Estimated", UNIT_BYTES, &estimated);
+	row_figure(row, "dram_bytes_per_core_second", "Per core", UNIT_BYTES_PER_SECOND, &bandwidth);
+	row_figure(row, "flops", groups->wide ? "FLOPs" : NULL, UNIT_FLOPS, &flops);
+	row_figure(row, "arithmetic_intensity", "FLOP/B", UNIT_RATIO, &intensity);
+	row_number(row, "memory_bound_share", "Mem-bound", UNIT_SHARE,
+		   group_memory_bound_share(group));
+}
+
+struct table groups_table(const struct groups *groups)
+{
+	return TABLE_OF(groups->items, groups->count, fill_group, groups);
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/figure.h"
+#include "post/ledger/query.h"
+#include "post/output/table.h"
+
+/* Sums over the jobs that have something in common. */
+
+enum grouping {
+	GROUP_USER,
+	GROUP_ACCOUNT,
+	GROUP_PARTITION,
+	GROUP_PROGRAM,
+	GROUP_NAME,
+	GROUP_CLUSTER,
+	GROUP_PROCESSOR,
+	GROUP_STATE,
+	GROUP_VERDICT,
+	GROUP_DAY,
+	GROUP_MONTH,
+	GROUPING_COUNT,
+};
+
+extern const char *const grouping_names[GROUPING_COUNT + 1];
+
+#define GROUPINGS_MAX 4
+
+/* The traffic of a group's jobs that have one kind of figure. */
+struct traffic_sum {
+	uint64_t jobs;
+	double bytes;
+	double core_seconds;
+	double covered_core_seconds;
+	enum quality quality; /* the weakest */
+	enum bound bound;     /* one that all of them have */
+	/* Of those that have an intensity. */
+	double paired_bytes;
+	double paired_flops;
+	enum quality paired_quality;
+};
+
+struct group {
+	const char *labels[GROUPINGS_MAX]; /* NULL where the jobs have none */
+	uint64_t jobs;
+	double core_seconds;
+	struct traffic_sum measured; /* or scaled */
+	struct traffic_sum estimated;
+	double flops;
+	double flop_core_seconds; /* of the jobs that have FLOPs */
+	enum quality flop_quality;
+	double judged_core_seconds; /* of those that have a verdict */
+	double memory_bound_core_seconds;
+};
+
+struct groups {
+	/* Set these. With none, all jobs make one group. */
+	enum grouping by[GROUPINGS_MAX];
+	size_t by_count;
+	bool wide;
+
+	struct group *items;
+	size_t count;
+};
+
+/* Sums the query's jobs, and sorts and limits the groups as it says. */
+void groups_sum(struct groups *groups, struct ledger *ledger, const struct query *query,
+		struct arena *arena);
+
+void groups_sort(struct groups *groups, const struct query *query);
+
+/* Whether groups can be sorted so. */
+bool groups_can_sort(const struct groups *groups, enum sort sort);
+
+struct table groups_table(const struct groups *groups);
+
+struct figure traffic_sum_bytes(const struct traffic_sum *sum);
+/* Of the measured jobs alone, if there are any. */
+struct figure group_intensity(const struct group *group);
+/* Of the core hours that have a verdict; NAN if there are none. */
+double group_memory_bound_share(const struct group *group);

@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/ledger/ingest.h"
+
+#include <errno.h>
+#include <pwd.h>
+
+#include "post/analysis/load.h"
+#include "post/ledger/record.h"
+#include "post/ledger/sources.h"
+#include "post/support/memory.h"
+#include "post/support/message.h"
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+
+/* After so long without a write, a job is taken to be over. A suspended one writes nothing. */
+#define QUIET_IF_COMPLETE_NS (3600 * NS_PER_SECOND)
+#define QUIET_IF_INCOMPLETE_NS (7 * 24 * QUIET_IF_COMPLETE_NS)
+
+struct ingest {
+	struct ledger *ledger;
+	const struct ingest_request *request;
+	struct ingest_counts *counts;
+	struct sources sources;
+	sqlite3_stmt *find_job, *find_other_folders, *store_job, *delete_steps, *store_step;
+
+	uint64_t now_ns;
+	bool shelf_is_settled;
+	size_t unreadable_before_shelf;
+	uid_t named_uid; /* jobs come user by user, and a look-up may go over the network */
+	char user[256];
+};
+
+static const char *user_name(struct ingest *ingest, uid_t uid)
+{
+	const struct passwd *entry;
+
+	if (ingest->user[0] && uid == ingest->named_uid)
+		return ingest->user;
+	ingest->named_uid = uid;
+	entry = getpwuid(uid);
+	if (!entry || text_format(ingest->user, sizeof(ingest->user), "%s", entry->pw_name) < 0)
+		text_format(ingest->user, sizeof(ingest->user), "%u", uid);
+	return ingest->user;
+}
+
+static int load(const struct job_files *files, uid_t owner, struct model **model,
+		struct failure *failure)
+{
+	static const struct load_options options = {
+		.follow_no_links = true,
+		.native_only = true,
+		.totals_only = true,
+	};
+	int err = model_load_files(files, &options, model, failure);
+
+	/* A folder can be swapped for a link between our look at it and the reading. */
+	if (err == 0 && ((*model)->job.mixed_owners || (*model)->job.owner != owner))
+		return failure_set(failure, -EAGAIN, "its dumps changed hands while they were read");
+	return err;
+}
+
+/* The key of the job's row, or 0. Schedulers use a number again, but not at the same time. */
+static int64_t find_job(struct ingest *ingest, const struct model_job *job)
+{
+	sqlite3_stmt *row = ingest->find_job;
+	int64_t key;
+
+	sqlite3_bind_text(row, 1, job->identity.id, -1, SQLITE_STATIC);
+	sqlite3_bind_int64(row, 2, job->owner);
+	sqlite3_bind_text(row, 3, job->identity.cluster, -1, SQLITE_STATIC);
+	sqlite3_bind_double(row, 4, job->end_time);
+	sqlite3_bind_double(row, 5, job->begin_time);
+	key = ledger_step(ingest->ledger, row) ? sqlite3_column_int64(row, 0) : 0;
+	sqlite3_reset(row);
+	return key;
+}
+
+struct gathering {
+	struct job_files files;
+	uid_t owner;
+	struct arena arena;
+};
+
+static void gather(struct walk *walk, const struct found_job *job)
+{
+	struct gathering *all = walk->context;
+
+	if (job->owner != all->owner)
+		return;
+	FOR_EACH(file, job->files.files, job->files.file_count) {
+		struct dump_file *copy = APPEND(&all->arena, all->files.files, all->files.file_count);
+
+		*copy = *file;
+		copy->path = FORMAT(&all->arena, "%s", file->path);
+		all->files.bytes += file->bytes;
+	}
+}
+
+/*
+ * A job that has been seen in another folder too, whole or in part, is read from all of them at
+ * once: the merge counts once what they have in common.
+ */
+static int load_with_other_folders(struct ingest *ingest, const struct found_job *job, int64_t key,
+				   struct model **model, struct failure *failure)
+{
+	struct gathering all = { .files.folder = job->files.folder, .owner = job->owner };
+	struct walk walk = { .visit_job = gather, .context = &all };
+	sqlite3_stmt *row = ingest->find_other_folders;
+	int err = 0;
+
+	sqlite3_bind_int64(row, 1, key);
+	sqlite3_bind_text(row, 2, job->files.folder, -1, SQLITE_STATIC);
+	while (ledger_step(ingest->ledger, row)) {
+		const char *folder = (const char *)sqlite3_column_text(row, 0);
+		AUTO_FREE char *without_links = realpath(folder, NULL);
+
+		if (without_links && text_equal(folder, without_links))
+			walk_jobs(&walk, folder);
+	}
+	if (all.files.file_count) {
+		gather(&walk, job);
+		model_free(*model);
+		*model = NULL;
+		err = load(&all.files, job->owner, model, failure);
+	}
+	arena_free(&all.arena);
+	return err;
+}
+
+/* Returns the key of its row, which is a new one if 0 is given. */
+static int64_t store_job(struct ingest *ingest, struct model *model, int64_t key)
+{
+	struct record job = record_of_job(model, roofs_find(model, &ingest->request->roofs),
+					  user_name(ingest, model->job.owner));
+
+	sqlite3_bind_int64(ingest->store_job, 1, key);
+	record_bind(&job, ingest->store_job);
+	ledger_step(ingest->ledger, ingest->store_job);
+	key = sqlite3_last_insert_rowid(ingest->ledger->db);
+
+	sqlite3_bind_int64(ingest->delete_steps, 1, key);
+	ledger_step(ingest->ledger, ingest->delete_steps);
+	FOR_EACH(step, model->steps, model->step_count) {
+		struct record record = record_of_step(&job, step);
+
+		sqlite3_bind_int64(ingest->store_step, record_bind(&record, ingest->store_step), key);
+		ledger_step(ingest->ledger, ingest->store_step);
+	}
+	return key;
+}
+
+/* Whether it is worth trying again, even though the dumps have not changed. */
+static bool may_pass(int err)
+{
+	return err == -EACCES || err == -EAGAIN || err == -EIO || err == -ENOMEM || err == -EMFILE ||
+	       err == -ESTALE || err == -EINTR;
+}
+
+static bool can_read_all(const struct found_job *job, struct failure *failure)
+{
+	FOR_EACH(file, job->files.files, job->files.file_count)
+		if (access(file->path, R_OK) < 0)
+			return !failure_set(failure, -errno, "%s: %s", file->path, strerror(errno));
+	return true;
+}
+
+static struct source read_job(struct ingest *ingest, const struct found_job *job)
+{
+	AUTO_MODEL struct model *model = NULL;
+	struct source source = { .is_current = true };
+	struct failure failure;
+	int err = can_read_all(job, &failure) ? load(&job->files, job->owner, &model, &failure)
+					      : -EACCES;
+	int64_t key = err < 0 ? 0 : find_job(ingest, &model->job);
+
+	if (key)
+		err = load_with_other_folders(ingest, job, key, &model, &failure);
+	if (err == -ENODATA) {
+		ingest->counts->simulated++;
+	} else if (err < 0) {
+		message_note("passing over %s: %s", job->files.folder, failure.text);
+		ingest->counts->bad++;
+		source.is_current = !may_pass(err);
+	} else {
+		++*(key ? &ingest->counts->updated : &ingest->counts->added);
+		source.job = store_job(ingest, model, key);
+		source.complete = model->job.complete;
+	}
+	if (source.is_current)
+		sources_store(&ingest->sources, job, &source);
+	return source;
+}
+
+static bool is_quiet(const struct ingest *ingest, uint64_t modified_ns, bool complete)
+{
+	return modified_ns < ingest->now_ns - (complete ? QUIET_IF_COMPLETE_NS : QUIET_IF_INCOMPLETE_NS);
+}
+
+static void visit_job(struct walk *walk, const struct found_job *job)
+{
+	struct ingest *ingest = walk->context;
+	struct source source = sources_find(&ingest->sources, job);
+
+	if (source.is_current && !ingest->request->again)
+		ingest->counts->unchanged++;
+	else
+		source = read_job(ingest, job);
+	if (!source.is_current || !is_quiet(ingest, job->files.modified_ns, source.complete))
+		ingest->shelf_is_settled = false;
+	sources_checkpoint(&ingest->sources);
+	walk->stop = ingest->ledger->error;
+}
+
+/* A shelf whose jobs were all over is left alone until a process writes there again. */
+static bool enter_shelf(struct walk *walk, const char *path, uint64_t modified_ns)
+{
+	struct ingest *ingest = walk->context;
+	AUTO_STATEMENT sqlite3_stmt *settled = ledger_prepare(
+		ingest->ledger, "SELECT 1 FROM shelves WHERE folder = %Q AND modified_ns = %lld", path,
+		(long long)modified_ns);
+
+	ingest->shelf_is_settled = is_quiet(ingest, modified_ns, true);
+	ingest->unreadable_before_shelf = walk->unreadable;
+	return ingest->request->again || !ledger_step(ingest->ledger, settled);
+}
+
+static void leave_shelf(struct walk *walk, const char *path, uint64_t modified_ns)
+{
+	struct ingest *ingest = walk->context;
+
+	if (ingest->shelf_is_settled && walk->unreadable == ingest->unreadable_before_shelf)
+		ledger_execute(ingest->ledger, "REPLACE INTO shelves VALUES (%Q, %lld)", path,
+			       (long long)modified_ns);
+	else
+		ledger_execute(ingest->ledger, "DELETE FROM shelves WHERE folder = %Q", path);
+}
+
+int ledger_ingest(struct ledger *ledger, const struct ingest_request *request,
+		  struct ingest_counts *counts)
+{
+	AUTO_ARENA struct arena arena = {};
+	const char *parameters = record_column_parameters(&arena);
+	AUTO_STATEMENT sqlite3_stmt *find = ledger_prepare(
+		ledger, "SELECT key FROM jobs WHERE id = ? AND uid = ? AND ifnull(cluster, '') = ?"
+			" AND begin_time <= ? AND end_time >= ?");
+	AUTO_STATEMENT sqlite3_stmt *others =
+		ledger_prepare(ledger, "SELECT folder FROM sources WHERE job = ? AND folder != ?");
+	AUTO_STATEMENT sqlite3_stmt *job =
+		ledger_prepare(ledger, "REPLACE INTO jobs VALUES (nullif(?, 0), %s)", parameters);
+	AUTO_STATEMENT sqlite3_stmt *no_steps =
+		ledger_prepare(ledger, "DELETE FROM steps WHERE job = ?");
+	AUTO_STATEMENT sqlite3_stmt *step =
+		ledger_prepare(ledger, "INSERT INTO steps VALUES (?, %s, ?)", parameters);
+	struct ingest ingest = {
+		.ledger = ledger,
+		.request = request,
+		.counts = counts,
+		.find_job = find,
+		.find_other_folders = others,
+		.store_job = job,
+		.delete_steps = no_steps,
+		.store_step = step,
+		.now_ns = clock_ns(CLOCK_REALTIME),
+	};
+	struct walk walk = { visit_job, enter_shelf, leave_shelf, .context = &ingest,
+			     .is_spool = request->is_spool };
+	int err;
+
+	sources_begin(&ingest.sources, ledger);
+	err = walk_jobs(&walk, request->root);
+	sources_end(&ingest.sources);
+	counts->bad += walk.unreadable;
+	return err;
+}

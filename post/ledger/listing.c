@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/ledger/listing.h"
+
+#include "post/ledger/dates.h"
+#include "post/support/memory.h"
+
+void listing_open(struct listing *listing, struct ledger *ledger, const struct query *query,
+		  struct arena *arena)
+{
+	*listing = (struct listing){ .ledger = ledger, .steps = query->steps };
+	listing->keys = query_keys(ledger, query, &listing->count, arena);
+	listing->fetch = ledger_prepare(ledger, "SELECT * FROM %s WHERE key = ?", query_table(query));
+}
+
+void listing_close(struct listing *listing)
+{
+	sqlite3_finalize(listing->fetch);
+}
+
+/* No lock is held between rows, so a reader who stops at a pager holds up no ingest. */
+struct record listing_fetch(const struct listing *listing, int64_t key, struct arena *arena)
+{
+	struct record record = {};
+
+	sqlite3_bind_int64(listing->fetch, 1, key);
+	if (ledger_step(listing->ledger, listing->fetch))
+		record = record_read(listing->fetch, arena);
+	sqlite3_reset(listing->fetch);
+	return record;
+}
+
+static const char *if_wide(const struct row *row, const char *heading)
+{
+	const struct listing *listing = row->context;
+
+	return listing->wide ? heading : NULL;
+}
+
+/* As Slurm shows it: an array's task by the array's number. */
+static const char *display_id(const struct record *job, struct arena *arena)
+{
+	const char *id = job->id;
+
+	if (job->array_job && job->array_task)
+		id = FORMAT(arena, "%s_%s", job->array_job, job->array_task);
+	return id && job->step ? FORMAT(arena, "%s.%s", id, job->step) : id;
+}
+
+static void add_time(struct row *row, const char *key, const char *heading, double seconds)
+{
+	row_text(row, key, NULL,
+		 FORMAT(&row->arena, "%s", date_format(seconds, "%Y-%m-%dT%H:%M:%S%z").text));
+	row_text(row, NULL, heading,
+		 FORMAT(&row->arena, "%s", date_format(seconds, "%Y-%m-%d %H:%M").text));
+}
+
+static void add_identity(struct row *row, const struct record *job)
+{
+	const struct listing *listing = row->context;
+
+	row_text(row, NULL, listing->steps ? "Step" : "Job", display_id(job, &row->arena));
+	row_text(row, "id", NULL, job->id);
+	if (listing->steps)
+		row_text(row, "step", NULL, job->step);
+	row_text(row, "array_job", NULL, job->array_job);
+	row_text(row, "array_task", NULL, job->array_task);
+	row_number(row, "restarts", NULL, UNIT_COUNT, job->restarts);
+	row_text(row, "cluster", NULL, job->cluster);
+	row_text(row, "scheduler", NULL, job->scheduler);
+	row_text(row, "user", "User", job->user);
+	row_number(row, "uid", NULL, UNIT_INDEX, job->uid);
+	row_text(row, "account", if_wide(row, "Account"), job->account);
+	row_text(row, "partition", if_wide(row, "Partition"), job->partition);
+	row_text(row, "name", if_wide(row, "Name"), job->name);
+	row_text(row, "program", "Program", job->program);
+	row_text(row, "processor", NULL, job->processor);
+	row_text(row, "state", "State", job->state);
+}
+
+static void add_size(struct row *row, const struct record *job)
+{
+	add_time(row, "start", if_wide(row, "Start"), job->begin_time);
+	add_time(row, "end", NULL, job->end_time);
+	row_number(row, "elapsed_seconds", "Time", UNIT_SECONDS, job->elapsed_seconds);
+	row_number(row, "core_seconds", NULL, UNIT_SECONDS, job->core_seconds);
+	row_number(row, NULL, if_wide(row, "Core h"), UNIT_RATIO, job->core_seconds / 3600);
+	row_number(row, "nodes", if_wide(row, "Nodes"), UNIT_COUNT, job->nodes);
+	row_number(row, "ranks", "Ranks", UNIT_COUNT, job->ranks);
+	row_number(row, "threads", NULL, UNIT_COUNT, job->threads);
+	row_number(row, "steps", NULL, UNIT_COUNT, job->steps);
+}
+
+/* People get a column for each quality, so that a glance down one compares like with like. */
+static void add_traffic(struct row *row, const struct figure *bytes)
+{
+	const struct figure none = {};
+	bool estimated = bytes->quality == QUALITY_ESTIMATED;
+
+	row_figure(row, "dram_bytes", NULL, UNIT_BYTES, bytes);
+	row_figure(row, NULL, "Traffic", UNIT_BYTES, estimated ? &none : bytes);
+	row_figure(row, NULL, "Estimated", UNIT_BYTES, estimated ? bytes : &none);
+}
+
+static void fill_job(struct row *row, const void *key)
+{
+	struct record job = listing_fetch(row->context, *(const int64_t *)key, &row->arena);
+	struct figure bandwidth = record_rate(&job.dram_bytes, job.elapsed_seconds);
+	struct figure flop_rate = record_rate(&job.flops, job.elapsed_seconds);
+
+	add_identity(row, &job);
+	add_size(row, &job);
+	add_traffic(row, &job.dram_bytes);
+	row_figure(row, "dram_read_bytes", NULL, UNIT_BYTES, &job.dram_read_bytes);
+	row_figure(row, "dram_write_bytes", NULL, UNIT_BYTES, &job.dram_write_bytes);
+	row_figure(row, "dram_bytes_per_second", "Bandwidth", UNIT_BYTES_PER_SECOND, &bandwidth);
+	row_figure(row, "peak_dram_bytes_per_second", NULL, UNIT_BYTES_PER_SECOND,
+		   &job.peak_dram_bytes_per_second);
+	row_figure(row, "flops", NULL, UNIT_FLOPS, &job.flops);
+	row_figure(row, "flops_per_second", if_wide(row, "FLOP rate"), UNIT_FLOPS_PER_SECOND,
+		   &flop_rate);
+	row_figure(row, "arithmetic_intensity", "FLOP/B", UNIT_RATIO, &job.arithmetic_intensity);
+	row_figure(row, "cpu_seconds", NULL, UNIT_SECONDS, &job.cpu_seconds);
+	row_figure(row, "energy_joules", NULL, UNIT_JOULES, &job.energy_joules);
+	row_figure(row, "parallel_efficiency", NULL, UNIT_SHARE, &job.parallel_efficiency);
+	row_text(row, "verdict", if_wide(row, "Bound by"), job.verdict);
+}
+
+struct table listing_table(const struct listing *listing)
+{
+	return TABLE_OF(listing->keys, listing->count, fill_job, listing);
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/ledger/prune.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "post/ledger/sources.h"
+#include "post/support/memory.h"
+#include "post/support/message.h"
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+
+struct prune {
+	const struct prune_request *request;
+	struct prune_counts *counts;
+	struct sources sources;
+	uint64_t cutoff_ns;
+	bool folder_was_pruned;
+};
+
+/* By descriptors, since the owner could by now have put a link in the place of any folder. */
+static int remove_dump(const struct found_job *job, const struct dump_file *dump)
+{
+	const char *step = dump->path + strlen(job->files.folder) + 1;
+	AUTO_FREE char *step_name = must_have(strndup(step, strcspn(step, "/")));
+	AUTO_CLOSE int fd =
+		openat(job->folder_fd, step_name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd < 0 || unlinkat(fd, text_base_name(dump->path), 0) < 0)
+		return -errno;
+	unlinkat(job->folder_fd, step_name, AT_REMOVEDIR);
+	return 0;
+}
+
+static bool remove_job(struct prune *prune, const struct found_job *job)
+{
+	FOR_EACH(dump, job->files.files, job->files.file_count) {
+		int err = remove_dump(job, dump);
+
+		if (err < 0) {
+			message_note("cannot remove %s: %s", dump->path, strerror(-err));
+			prune->counts->failed++;
+			return false;
+		}
+	}
+	sources_forget(&prune->sources, job);
+	prune->folder_was_pruned = true;
+	return true;
+}
+
+static void print_folder(const char *path)
+{
+	AUTO_FREE char *printable = must_have(strdup(path));
+
+	text_make_printable(printable);
+	puts(printable);
+}
+
+static void visit_job(struct walk *walk, const struct found_job *job)
+{
+	struct prune *prune = walk->context;
+	struct source source;
+
+	if (job->files.modified_ns > prune->cutoff_ns)
+		return;
+	source = sources_find(&prune->sources, job);
+	if (!source.is_current || !source.job) {
+		prune->counts->not_ingested++;
+	} else if (prune->request->dry_run || remove_job(prune, job)) {
+		prune->counts->jobs++;
+		prune->counts->bytes += job->files.bytes;
+		if (prune->request->dry_run)
+			print_folder(job->files.folder);
+	}
+	sources_checkpoint(&prune->sources);
+	walk->stop = prune->sources.ledger->error;
+}
+
+static void leave_job_folder(struct walk *walk, int parent_fd, const char *name)
+{
+	struct prune *prune = walk->context;
+
+	if (prune->folder_was_pruned)
+		unlinkat(parent_fd, name, AT_REMOVEDIR);
+	prune->folder_was_pruned = false;
+}
+
+int ledger_prune(struct ledger *ledger, const struct prune_request *request,
+		 struct prune_counts *counts)
+{
+	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+	struct prune prune = { request, counts, .cutoff_ns = now_ns - MIN(request->age_ns, now_ns) };
+	struct walk walk = { visit_job, .leave_job_folder = leave_job_folder, .context = &prune };
+	int err;
+
+	sources_begin(&prune.sources, ledger);
+	err = walk_jobs(&walk, request->root);
+	sources_end(&prune.sources);
+	counts->failed += walk.unreadable;
+	return err;
+}

@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/ledger/record.h"
+
+#include <math.h>
+
+#include "post/support/memory.h"
+#include "preload/base/text.h"
+
+enum column_type {
+	COLUMN_TEXT,
+	COLUMN_INTEGER,
+	COLUMN_REAL,
+	/* The rest are parts of a figure. */
+	COLUMN_VALUE,
+	COLUMN_QUALITY,
+	COLUMN_BOUND,
+};
+
+struct record_column {
+	const char *name;
+	enum column_type type;
+	size_t offset;
+};
+
+/* clang-format off */
+#define PLAIN(member, type) { #member, COLUMN_##type, offsetof(struct record, member) }
+#define PART(figure, suffix, type, inner) \
+	{ #figure suffix, COLUMN_##type, offsetof(struct record, figure) + (inner) }
+#define FIGURE(figure) PART(figure, "", VALUE, 0), PART(figure, "_quality", QUALITY, 0)
+#define EXTENT(figure) \
+	PART(figure, "_coverage", REAL, offsetof(struct figure, coverage)), \
+	PART(figure, "_bound", BOUND, 0)
+#define ORIGIN(figure) \
+	PART(figure, "_source", TEXT, offsetof(struct figure, source)), \
+	PART(figure, "_reason", TEXT, offsetof(struct figure, reason))
+
+/*
+ * A change here is a new LEDGER_VERSION. What sums need comes first, since SQLite decodes a row
+ * only as far as the last column that is asked for.
+ */
+static const struct record_column columns[] = {
+	PLAIN(user, TEXT), PLAIN(account, TEXT), PLAIN(partition, TEXT), PLAIN(program, TEXT),
+	PLAIN(core_seconds, REAL), PLAIN(verdict, TEXT),
+	FIGURE(dram_bytes), EXTENT(dram_bytes), FIGURE(flops), FIGURE(arithmetic_intensity),
+	PLAIN(begin_time, REAL), PLAIN(end_time, REAL), PLAIN(elapsed_seconds, REAL),
+	PLAIN(state, TEXT), PLAIN(id, TEXT), PLAIN(step, TEXT), PLAIN(uid, INTEGER),
+	PLAIN(cluster, TEXT), PLAIN(scheduler, TEXT), PLAIN(array_job, TEXT),
+	PLAIN(array_task, TEXT), PLAIN(restarts, INTEGER), PLAIN(name, TEXT),
+	PLAIN(processor, TEXT), PLAIN(nodes, INTEGER), PLAIN(ranks, INTEGER),
+	PLAIN(threads, INTEGER), PLAIN(steps, INTEGER),
+	PLAIN(bandwidth_roof, REAL), PLAIN(compute_roof, REAL),
+	EXTENT(flops), EXTENT(arithmetic_intensity),
+	ORIGIN(dram_bytes), ORIGIN(flops), ORIGIN(arithmetic_intensity),
+	FIGURE(dram_read_bytes), FIGURE(dram_write_bytes), FIGURE(peak_dram_bytes_per_second),
+	FIGURE(cpu_seconds), FIGURE(energy_joules), FIGURE(parallel_efficiency),
+};
+/* clang-format on */
+
+static void take_metrics(struct record *record, const struct metrics *metrics)
+{
+	record->dram_bytes = metrics->of[METRIC_DRAM_BYTES];
+	record->flops = metrics->of[METRIC_FLOPS];
+	record->arithmetic_intensity = metrics->of[METRIC_ARITHMETIC_INTENSITY];
+	record->dram_read_bytes = metrics->of[METRIC_DRAM_READ_BYTES];
+	record->dram_write_bytes = metrics->of[METRIC_DRAM_WRITE_BYTES];
+	record->peak_dram_bytes_per_second = metrics->of[METRIC_PEAK_DRAM_BYTES_PER_SECOND];
+	record->cpu_seconds = metrics->of[METRIC_CPU_SECONDS];
+	record->energy_joules = metrics->of[METRIC_ENERGY_JOULES];
+	record->parallel_efficiency = metrics->of[METRIC_PARALLEL_EFFICIENCY];
+}
+
+static double per_core(const struct figure *roof, uint32_t cores)
+{
+	return figure_known(roof) && cores ? roof->value / cores : NAN;
+}
+
+static const char *state_name(bool complete)
+{
+	return complete ? "completed" : "incomplete";
+}
+
+struct record record_of_job(struct model *model, const struct roofs *roofs, const char *user)
+{
+	const struct model_job *job = &model->job;
+	struct record record = {
+		.id = job->identity.id,
+		.cluster = job->identity.cluster,
+		.scheduler = job->identity.scheduler,
+		.array_job = job->identity.array_job,
+		.array_task = job->identity.array_task,
+		.user = user,
+		.account = job->identity.account,
+		.partition = job->identity.partition,
+		.program = job->program,
+		.name = job->identity.name,
+		.processor = model->node_count ? model->nodes[0]->processor : NULL,
+		.state = state_name(job->complete),
+		.verdict = verdict_name(verdict_reach(model, roofs)->kind),
+		.uid = job->owner,
+		.begin_time = job->begin_time,
+		.end_time = job->end_time,
+		.elapsed_seconds = job->elapsed_seconds,
+		.core_seconds = job->core_seconds,
+		.nodes = job->nodes,
+		.ranks = job->ranks,
+		.threads = job->threads,
+		.steps = (double)model->step_count,
+		.bandwidth_roof = per_core(&roofs->job.of[ROOF_BANDWIDTH], roofs->job.cores),
+		.compute_roof = per_core(&roofs->job.compute, roofs->job.cores),
+	};
+
+	FOR_EACH(step, model->steps, model->step_count)
+		record.restarts = MAX(record.restarts, step->restarts);
+	take_metrics(&record, &model->metrics);
+	return record;
+}
+
+struct record record_of_step(const struct record *job, const struct model_step *step)
+{
+	struct record record = *job;
+
+	record.step = step->id;
+	record.program = step->program;
+	record.state = state_name(step->complete);
+	record.restarts = step->restarts;
+	record.begin_time = job->begin_time + step->begin_seconds;
+	record.end_time = record.begin_time + step->elapsed_seconds;
+	record.elapsed_seconds = step->elapsed_seconds;
+	record.nodes = step->nodes;
+	record.ranks = step->ranks;
+	record.threads = step->threads;
+	record.verdict = NULL;
+	record.core_seconds = record.steps = record.bandwidth_roof = record.compute_roof = NAN;
+	take_metrics(&record, &step->metrics);
+	return record;
+}
+
+const char *record_column_definitions(struct arena *arena)
+{
+	static const char *const sql_types[] = {
+		[COLUMN_TEXT] = "TEXT",	 [COLUMN_INTEGER] = "INTEGER", [COLUMN_REAL] = "REAL",
+		[COLUMN_VALUE] = "REAL", [COLUMN_QUALITY] = "TEXT",    [COLUMN_BOUND] = "TEXT",
+	};
+	const char *text = "";
+
+	FOR_EACH(column, columns, ARRAY_SIZE(columns))
+		text = FORMAT(arena, "%s%s%s %s", text, *text ? ", " : "", column->name,
+			      sql_types[column->type]);
+	return text;
+}
+
+const char *record_column_parameters(struct arena *arena)
+{
+	const char *text = "?";
+
+	for (size_t i = 1; i < ARRAY_SIZE(columns); i++)
+		text = FORMAT(arena, "%s, ?", text);
+	return text;
+}
+
+static void bind_text(sqlite3_stmt *statement, int index, const char *text)
+{
+	sqlite3_bind_text(statement, index, text && text[0] ? text : NULL, -1, SQLITE_STATIC);
+}
+
+/* SQLite stores NAN as NULL, and a whole number in a column of integers as one. */
+int record_bind(const struct record *record, sqlite3_stmt *statement)
+{
+	int index = 2;
+
+	FOR_EACH(column, columns, ARRAY_SIZE(columns)) {
+		const void *member = (const char *)record + column->offset;
+		const struct figure *figure = member;
+
+		if (column->type == COLUMN_TEXT)
+			bind_text(statement, index, *(const char *const *)member);
+		else if (column->type == COLUMN_QUALITY)
+			bind_text(statement, index, quality_name(figure->quality));
+		else if (column->type == COLUMN_BOUND)
+			bind_text(statement, index, figure->bound ? bound_name(figure->bound) : NULL);
+		else if (column->type == COLUMN_VALUE)
+			sqlite3_bind_double(statement, index,
+					    figure_known(figure) ? figure->value : NAN);
+		else
+			sqlite3_bind_double(statement, index, *(const double *)member);
+		index++;
+	}
+	return index;
+}
+
+enum quality record_parse_quality(const char *name)
+{
+	for (enum quality quality = QUALITY_MEASURED; name && quality > 0; quality--)
+		if (text_equal(name, quality_name(quality)))
+			return quality;
+	return QUALITY_UNAVAILABLE;
+}
+
+enum bound record_parse_bound(const char *name)
+{
+	for (enum bound bound = BOUND_LOWER; name && bound < BOUND_COUNT; bound++)
+		if (text_equal(name, bound_name(bound)))
+			return bound;
+	return BOUND_NONE;
+}
+
+static void read_column(void *member, enum column_type type, sqlite3_stmt *statement, int index,
+			struct arena *arena)
+{
+	bool is_null = sqlite3_column_type(statement, index) == SQLITE_NULL;
+	struct figure *figure = member;
+	const char *text;
+
+	if (type == COLUMN_INTEGER || type == COLUMN_REAL) {
+		*(double *)member = is_null ? NAN : sqlite3_column_double(statement, index);
+		return;
+	}
+	if (type == COLUMN_VALUE) {
+		*figure = (struct figure){ sqlite3_column_double(statement, index), .coverage = 1,
+					   .source = "the job's dumps" };
+		return;
+	}
+	text = (const char *)sqlite3_column_text(statement, index);
+	if (type == COLUMN_QUALITY)
+		figure->quality = record_parse_quality(text);
+	else if (type == COLUMN_BOUND)
+		figure->bound = record_parse_bound(text);
+	else
+		*(const char **)member = text ? FORMAT(arena, "%s", text) : NULL;
+}
+
+/* These have no columns for their origins, which are those of the traffic as a whole. */
+static void restore_origins(struct record *record)
+{
+	struct figure *of_traffic[] = { &record->dram_read_bytes, &record->dram_write_bytes,
+					&record->peak_dram_bytes_per_second };
+	struct figure *all[] = { &record->dram_bytes, &record->flops, &record->arithmetic_intensity,
+				 of_traffic[0], of_traffic[1], of_traffic[2], &record->cpu_seconds,
+				 &record->energy_joules, &record->parallel_efficiency };
+
+	FOR_EACH(figure, of_traffic, ARRAY_SIZE(of_traffic))
+		if ((*figure)->quality == record->dram_bytes.quality)
+			**figure = figure_with_value(&record->dram_bytes, (*figure)->value);
+	FOR_EACH(figure, all, ARRAY_SIZE(all)) {
+		if (!figure_known(*figure) && !(*figure)->reason)
+			**figure = figure_missing("not_counted", NULL, NULL);
+		if ((*figure)->reason)
+			(*figure)->fix = RECORD_FIX;
+	}
+}
+
+struct record record_read(sqlite3_stmt *statement, struct arena *arena)
+{
+	struct record record = {};
+	int index = 1;
+
+	FOR_EACH(column, columns, ARRAY_SIZE(columns))
+		read_column((char *)&record + column->offset, column->type, statement, index++,
+			    arena);
+	restore_origins(&record);
+	return record;
+}
+
+struct figure record_rate(const struct figure *amount, double seconds)
+{
+	struct figure time = figure_measured(seconds, amount->source);
+
+	return figure_ratio(amount, &time);
+}

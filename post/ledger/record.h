@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "post/analysis/verdict.h"
+
+/* What the ledger keeps of a job, or of one of its steps. A text that is not known is NULL. */
+struct record {
+	const char *id;
+	const char *step; /* NULL for the whole job */
+	const char *cluster;
+	const char *scheduler;
+	const char *array_job;
+	const char *array_task;
+	const char *user;
+	const char *account;
+	const char *partition;
+	const char *program;
+	const char *name;
+	const char *processor;
+	const char *state;
+	const char *verdict;
+	/* Every number may be NAN. */
+	double uid;
+	double restarts;
+	double begin_time;
+	double end_time;
+	double elapsed_seconds;
+	double core_seconds;
+	double nodes;
+	double ranks;
+	double threads;
+	double steps;
+	double bandwidth_roof; /* this and the next: of one core, as its share of the job's */
+	double compute_roof;
+	struct figure dram_bytes;
+	struct figure flops;
+	struct figure arithmetic_intensity;
+	/* Of these, only the value and the quality are kept. */
+	struct figure dram_read_bytes;
+	struct figure dram_write_bytes;
+	struct figure peak_dram_bytes_per_second;
+	struct figure cpu_seconds;
+	struct figure energy_joules;
+	struct figure parallel_efficiency;
+};
+
+/* Their texts belong to the model, and the user's name to the caller. */
+struct record record_of_job(struct model *model, const struct roofs *roofs, const char *user);
+struct record record_of_step(const struct record *job, const struct model_step *step);
+
+/* For SQL: "id TEXT, ..." and "?, ...", with a part for each column that follows the key. */
+const char *record_column_definitions(struct arena *arena);
+const char *record_column_parameters(struct arena *arena);
+
+/* Binds the parameters from the second on, and returns the number of the next. */
+int record_bind(const struct record *record, sqlite3_stmt *statement);
+
+/* Reads the current row of a "SELECT *". */
+struct record record_read(sqlite3_stmt *statement, struct arena *arena);
+
+/* A figure of the record, divided by its time. */
+struct figure record_rate(const struct figure *amount, double seconds);
+
+/* From the names that the columns hold, or NULL. */
+enum quality record_parse_quality(const char *name);
+enum bound record_parse_bound(const char *name);
+
+/* The ledger keeps a figure's reason, but not the advice that came with it. */
+#define RECORD_FIX "See \"dramtally report\" on the job's dumps, or \"dramtally check\" on a compute node."

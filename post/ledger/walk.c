@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/ledger/walk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "post/support/memory.h"
+#include "post/support/message.h"
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+
+/* Below the spool: user, shelf, job, step. */
+#define SHELF_DEPTH 2
+#define DEPTH_MAX 4
+
+/* A folder on the way down. Dumps in the folders just below it make it a job's. */
+struct level {
+	struct level *parent;
+	const char *path;
+	int depth;
+	struct dump_file *dumps;
+	size_t dump_count;
+	struct arena arena;
+};
+
+static uint64_t modified_ns(const struct stat *status)
+{
+	return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+static int by_owner_and_path(const void *left, const void *right)
+{
+	const struct dump_file *a = left, *b = right;
+
+	if (a->owner != b->owner)
+		return a->owner < b->owner ? -1 : 1;
+	return strcmp(a->path, b->path);
+}
+
+static void add_to_job(struct found_job *job, const struct dump_file *dump)
+{
+	const uint64_t state[] = { dump->bytes, dump->modified_ns };
+
+	job->files.file_count++;
+	job->files.bytes += dump->bytes;
+	job->files.modified_ns = MAX(job->files.modified_ns, dump->modified_ns);
+	job->fingerprint = hash_bytes(hash_text(job->fingerprint, dump->path), state, sizeof(state));
+}
+
+static void visit_jobs(struct walk *walk, struct level *level, int fd)
+{
+	struct dump_file *dump = level->dumps, *end = dump + level->dump_count;
+
+	qsort(dump, level->dump_count, sizeof(*dump), by_owner_and_path);
+	while (dump < end && !walk->stop) {
+		struct found_job job = { { level->path, dump }, dump->owner, HASH_START, fd };
+
+		for (; dump < end && dump->owner == job.owner; dump++)
+			add_to_job(&job, dump);
+		walk->visit_job(walk, &job);
+	}
+}
+
+static void note_dump(struct level *step, int fd, const char *name)
+{
+	struct level *job = step->parent;
+	struct stat status;
+
+	if (!job || fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(status.st_mode))
+		return;
+	*APPEND(&job->arena, job->dumps, job->dump_count) = (struct dump_file){
+		.path = FORMAT(&job->arena, "%s/%s", step->path, name),
+		.bytes = (uint64_t)status.st_size,
+		.modified_ns = modified_ns(&status),
+		.owner = status.st_uid,
+	};
+}
+
+static void scan(struct walk *walk, struct level *level, int fd);
+
+static void descend(struct walk *walk, struct level *parent, int parent_fd, const char *name)
+{
+	int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int error = errno;
+	char path[PATH_MAX];
+	struct level level = { parent, path, parent->depth + 1 };
+
+	text_format(path, sizeof(path), "%s/%s", parent->path, name);
+	if (fd >= 0) {
+		scan(walk, &level, fd);
+		if (level.dump_count && walk->leave_job_folder)
+			walk->leave_job_folder(walk, parent_fd, name);
+	} else if (error != ENOTDIR && error != ELOOP && error != ENOENT) {
+		message_note("passing over %s: %s", path, strerror(error));
+		walk->unreadable++;
+	}
+}
+
+static void scan_entries(struct walk *walk, struct level *level, DIR *folder)
+{
+	for (struct dirent *entry; !walk->stop && (entry = readdir(folder));) {
+		bool may_be_folder = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
+
+		if (entry->d_name[0] == '.')
+			continue;
+		if (text_ends_with(entry->d_name, ".dump"))
+			note_dump(level, dirfd(folder), entry->d_name);
+		else if (may_be_folder && level->depth < DEPTH_MAX)
+			descend(walk, level, dirfd(folder), entry->d_name);
+	}
+	if (level->dump_count)
+		visit_jobs(walk, level, dirfd(folder));
+	arena_free(&level->arena);
+}
+
+/* Takes the descriptor. */
+static void scan(struct walk *walk, struct level *level, int fd)
+{
+	AUTO_CLOSEDIR DIR *folder = must_have(fdopendir(fd));
+	struct stat status;
+	bool is_shelf = walk->is_spool && walk->enter_shelf && level->depth == SHELF_DEPTH &&
+			fstat(fd, &status) == 0;
+
+	if (is_shelf && !walk->enter_shelf(walk, level->path, modified_ns(&status)))
+		return;
+	scan_entries(walk, level, folder);
+	if (is_shelf && !walk->stop)
+		walk->leave_shelf(walk, level->path, modified_ns(&status));
+}
+
+int walk_jobs(struct walk *walk, const char *root)
+{
+	AUTO_FREE char *path = realpath(root, NULL);
+	int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return -errno;
+	scan(walk, &(struct level){ .path = path }, fd);
+	return 0;
+}
