@@ -130,6 +130,8 @@ static int parse_query(struct query *query, struct groups *groups, struct arena 
 	*groups = (struct groups){ .wide = given.wide };
 	if (parse_filters(query, arena) || parse_groupings(groups, arena))
 		return EXIT_USAGE;
+	if (given.output && strchr(given.output, ',') && !strpbrk(given.output, "./"))
+		return message_usage("-o names a file here, and not columns as for sacct; use --long, or --format csv for all of them");
 	if (given.sort >= 0)
 		query->sort = given.sort;
 	else if (groups->by_count && !groups_can_sort(groups, SORT_START))

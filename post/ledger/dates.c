@@ -51,7 +51,7 @@ static const char *parse_day(const char *text, struct tm *time)
 	static const char *const iso[] = { "%Y-%m-%d", NULL };
 	static const char *const packed[] = { "%m%d", "%m%d%y", NULL };
 	static const char *const parted[] = { "%m/%d",	  "%m.%d",    "%m/%d/%y", "%m.%d.%y",
-					      "%m/%d/%Y", "%m.%d.%Y", NULL };
+					      "%m/%d/20%y", "%m.%d.20%y", NULL };
 	size_t digits = strspn(text, DIGITS);
 	struct tm day = *time;
 	const char *rest;

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The input is an environment, a variable to a line: the settings, and a launcher's variables. */
+#include <string.h>
+
+#include "preload/settings/identity.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void read_environment(void)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct settings settings;
+	struct dump_job job;
+
+	settings_from_environment(&settings, &arena);
+	settings_excludes(&settings, settings.dir);
+	if (!settings.dir[0] || (settings.complaint && strpbrk(settings.complaint, "\r\n\033")))
+		abort();
+	if (identity_find_job(&job, &arena) < 0 || !job.id[0] || !job.step[0] ||
+	    strpbrk(job.id, "./") || strpbrk(job.step, "./"))
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO_FREE char *text = strndup((const char *)data, size);
+	char *variables[32] = { 0 }, **original = environ, *rest = text;
+
+	for (size_t i = 0; rest && i < ARRAY_SIZE(variables) - 1; i++)
+		variables[i] = strsep(&rest, "\n");
+	environ = variables;
+	read_environment();
+	environ = original;
+	return 0;
+}
