@@ -24,15 +24,15 @@ struct record_column {
 
 /* clang-format off */
 #define PLAIN(member, type) { #member, COLUMN_##type, offsetof(struct record, member) }
-#define PART(figure, suffix, type, inner) \
-	{ #figure suffix, COLUMN_##type, offsetof(struct record, figure) + (inner) }
-#define FIGURE(figure) PART(figure, "", VALUE, 0), PART(figure, "_quality", QUALITY, 0)
-#define EXTENT(figure) \
-	PART(figure, "_coverage", REAL, offsetof(struct figure, coverage)), \
-	PART(figure, "_bound", BOUND, 0)
-#define ORIGIN(figure) \
-	PART(figure, "_source", TEXT, offsetof(struct figure, source)), \
-	PART(figure, "_reason", TEXT, offsetof(struct figure, reason))
+#define PART(name, suffix, type, inner) \
+	{ #name suffix, COLUMN_##type, offsetof(struct record, name) + (inner) }
+#define FIGURE(name) PART(name, "", VALUE, 0), PART(name, "_quality", QUALITY, 0)
+#define EXTENT(name) \
+	PART(name, "_coverage", REAL, offsetof(struct figure, coverage)), \
+	PART(name, "_bound", BOUND, 0)
+#define ORIGIN(name) \
+	PART(name, "_source", TEXT, offsetof(struct figure, source)), \
+	PART(name, "_reason", TEXT, offsetof(struct figure, reason))
 
 /*
  * A change here is a new LEDGER_VERSION. What sums need comes first, since SQLite decodes a row

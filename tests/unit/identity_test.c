@@ -15,27 +15,36 @@
 
 static struct arena arena;
 
-/* The variables are parted by semicolons. */
+struct identity {
+	struct dump_job job;
+	struct launch launch;
+};
+
+/* In an environment of only these variables, which semicolons part. */
+static struct identity identity_in(const char *text)
+{
+	char *rest = arena_printf(&arena, "%s", text), *variables[32] = { 0 }, **original = environ;
+	struct identity identity;
+	int err;
+
+	for (size_t i = 0; rest; i++)
+		variables[i] = strsep(&rest, ";");
+	environ = variables;
+	identity_find_launch(&identity.launch);
+	err = identity_find_job(&identity.job, &arena);
+	environ = original;
+	assert_int_equal(err, 0);
+	return identity;
+}
+
 static struct dump_job job_in(const char *variables)
 {
-	char *rest = arena_printf(&arena, "%s", variables);
-	struct dump_job job;
-
-	clearenv();
-	for (char *variable; (variable = strsep(&rest, ";"));)
-		if (variable[0])
-			putenv(variable);
-	assert_int_equal(identity_find_job(&job, &arena), 0);
-	return job;
+	return identity_in(variables).job;
 }
 
 static struct launch launch_in(const char *variables)
 {
-	struct launch launch;
-
-	job_in(variables);
-	identity_find_launch(&launch);
-	return launch;
+	return identity_in(variables).launch;
 }
 
 static void slurm_gives_the_whole_identity(void **state)

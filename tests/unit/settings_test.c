@@ -16,7 +16,9 @@ static struct arena arena;
 static int start_afresh(void **state)
 {
 	arena_free(&arena);
-	return clearenv();
+	FOR_EACH(setting, settings_table, SETTING_COUNT)
+		unsetenv(setting->variable);
+	return 0;
 }
 
 static struct settings load_with_file(const char *text, size_t size)
