@@ -49,7 +49,6 @@ static const char *parse_any(const char *text, const char *const *formats, struc
 static const char *parse_day(const char *text, struct tm *time)
 {
 	static const char *const iso[] = { "%Y-%m-%d", NULL };
-	static const char *const packed[] = { "%m%d", "%m%d%y", NULL };
 	static const char *const parted[] = { "%m/%d",	  "%m.%d",    "%m/%d/%y", "%m.%d.%y",
 					      "%m/%d/20%y", "%m.%d.20%y", NULL };
 	size_t digits = strspn(text, DIGITS);
@@ -58,8 +57,16 @@ static const char *parse_day(const char *text, struct tm *time)
 
 	day.tm_year = NO_YEAR;
 	rest = digits == 4 ? parse_any(text, iso, &day) : NULL;
-	if (!rest)
-		rest = parse_any(text, digits == 4 || digits == 6 ? packed : parted, &day);
+	if (!rest && (digits == 4 || digits == 6)) {
+		/* Left to part MMDD itself, strptime() would read 2026 as 2/02/6. */
+		char spaced[sizeof("MM/DD/YY")];
+
+		text_format(spaced, digits == 4 ? sizeof("MM/DD") : sizeof(spaced), "%.2s/%.2s/%.2s",
+			    text, text + 2, text + 4);
+		rest = parse_any(spaced, parted, &day) ? text + digits : NULL;
+	} else if (!rest) {
+		rest = parse_any(text, parted, &day);
+	}
 	if (!rest)
 		return NULL;
 	/* A month that is still to come means last year's. */

@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# The installed site files, as far as they can be tried without Slurm and other users.
+
+load ../lib/common
+
+# The prefix is moved after the installation, since nothing may depend on where it was.
+setup_file() {
+	make -C "$BUILD" install PREFIX="$BATS_FILE_TMPDIR/first" >/dev/null
+	mv "$BATS_FILE_TMPDIR/first" "$BATS_FILE_TMPDIR/prefix"
+}
+
+setup() {
+	enter_scratch
+	PREFIX=$(realpath "$BATS_FILE_TMPDIR/prefix")
+	PROLOG=$PREFIX/libexec/dramtally/task-prolog
+	INSTALLED=$(find "$PREFIX" -name libdramtally.so)
+	export DRAMTALLY_CONFIG=$PWD/site.conf
+	: >site.conf
+}
+
+make_spool() {
+	mkdir -m 3777 spool
+	echo "spool = $PWD/spool" >>site.conf
+	compile job cc batch_job.c -fopenmp
+}
+
+@test "the prolog adds the library after the user's own, and only once" {
+	[[ $(env -i "$PROLOG") == "export LD_PRELOAD=$INSTALLED" ]]
+	[[ $(env -i LD_PRELOAD=libm.so.6 "$PROLOG") == "export LD_PRELOAD=libm.so.6:$INSTALLED" ]]
+	[[ $(env -i LD_PRELOAD="libm.so.6 $LIBRARY" "$PROLOG") == "" ]]
+	ln -s "$PROLOG" linked
+	[[ $(env -i ./linked) == "export LD_PRELOAD=$INSTALLED" ]]
+}
+
+@test "the prolog lets users opt out, or in" {
+	[[ $(DRAMTALLY_DISABLE=1 "$PROLOG") == "" ]]
+	echo 'disable = yes' >site.conf
+	[[ $("$PROLOG") == "" ]]
+	run env DRAMTALLY_DISABLE=0 "$PROLOG"
+	contains "$output" "libdramtally.so"
+	lacks "$output" DISABLE
+}
+
+@test "the prolog hands on what decides whether a process is recorded" {
+	printf 'Exclude = gdb, x*\r\nlonger_than = 5m\r\nbad line\r\ninterval = 2\r\n' >site.conf
+	run --separate-stderr env DRAMTALLY_LONGER_THAN=1 "$PROLOG"
+	[[ ${lines[0]} == 'export DRAMTALLY_EXCLUDE=gdb, x*' && ${#lines[@]} == 2 ]]
+}
+
+@test "the prolog succeeds and says nothing, whatever becomes of its helper" {
+	cp "$PROLOG" prolog
+	run -0 ./prolog
+	[[ $output == "" ]]
+	printf '#!/bin/sh\nprintf "export LD_PRE"; kill -SEGV $$\n' >task-environment
+	chmod +x task-environment
+	run -0 ./prolog
+	[[ $output == "" ]]
+	printf '#!/bin/sh\nexec sleep 100\n' >task-environment
+	run -0 timeout 60 ./prolog
+	[[ $output == "" ]]
+}
+
+@test "the prolog leaves alone a value that it cannot pass on whole" {
+	[[ $(LD_PRELOAD=$(printf 'libm.so.6:%.0s' {1..500}) "$PROLOG") == "" ]]
+}
+
+@test "every line of the example file is right once its # is gone" {
+	sed -E 's/^#([a-z])/\1/' "$PREFIX/share/dramtally/dramtally.conf.example" >site.conf
+	(($(grep -c '^[a-z]' site.conf) >= 5))
+	run --separate-stderr dramtally report
+	lacks "$stderr" site.conf
+	echo 'spol = /x' >>site.conf
+	run --separate-stderr dramtally report
+	contains "$stderr" "site.conf: line $(wc -l <site.conf): no setting is called \"spol\""
+}
+
+modules_work() {
+	local lmod=${LMOD_CMD:-/usr/share/lmod/lmod/libexec/lmod} original=$PATH
+	need "$lmod" tclsh
+	export MODULEPATH=$PREFIX/share/dramtally/modulefiles/$1 HOME=$PWD LD_PRELOAD=libm.so.6
+	eval "$("$lmod" bash load dramtally)"
+	[[ $(command -v dramtally) == "$PREFIX/bin/dramtally" && $LD_PRELOAD == libm.so.6 ]]
+	[[ -e ${CPATH%%:*}/dramtally.h ]]
+	eval "$("$lmod" bash load dramtally-record)"
+	[[ $LD_PRELOAD == "libm.so.6:$INSTALLED" ]]
+	eval "$("$lmod" bash unload dramtally-record dramtally)"
+	[[ $LD_PRELOAD == libm.so.6 && :$PATH: != *"$PREFIX"* && $PATH == "${original%%:*}"* ]]
+}
+
+@test "the Lmod modules load and unload" {
+	modules_work lmod
+}
+
+@test "the Tcl modules load and unload" {
+	modules_work tcl
+}
+
+@test "the spool's modes do not depend on the umask, and report finds the job there" {
+	make_spool
+	umask 077
+	SLURM_JOB_ID=12345 SLURM_STEP_ID=0 SLURM_CLUSTER_NAME=c LD_PRELOAD=$LIBRARY ./job 1
+	SLURM_JOB_ID=13000 SLURM_STEP_ID=0 SLURM_CLUSTER_NAME=c LD_PRELOAD=$LIBRARY ./job 1
+	[[ $(stat -c %a "spool/$UID" "spool/$UID"/c-12xxx/{,12345/{,0/{,*.dump}}} | xargs) == '770 777 777 777 644' ]]
+	[[ ! -e dramtally-out ]]
+	dramtally report --format json >newest.json
+	holds newest.json '.job.id == "13000"'
+	dramtally report --job 12345.0 --format json >named.json
+	holds named.json '.job.id == "12345.0"'
+}
+
+@test "run writes to the spool, unless it is given a folder" {
+	make_spool
+	run -0 dramtally run ./job 1
+	contains "$output" "DRAM"
+	dramtally run -o mine ./job 1
+	[[ $(find spool -name '*.dump' | wc -l) == 1 && $(find mine -name '*.dump' | wc -l) == 1 ]]
+}
+
+@test "a link in the place of the user's folder is not followed" {
+	make_spool
+	mkdir elsewhere
+	ln -s ../elsewhere "spool/$UID"
+	LD_PRELOAD=$LIBRARY ./job 1
+	[[ $(ls elsewhere) == "" && $(find "spool/$UID.1" -name '*.dump' | wc -l) == 1 ]]
+}
+
+@test "a missing spool costs the job one line" {
+	make_spool
+	rmdir spool
+	run -0 --separate-stderr env LD_PRELOAD="$LIBRARY" ./job 1
+	[[ $output == "done" && ${#stderr_lines[@]} == 1 ]]
+	contains "$stderr" "$PWD/spool"
+}
+
+@test "the site's file excludes a program without the prolog too" {
+	make_spool
+	echo 'exclude = j?b' >>site.conf
+	LD_PRELOAD=$LIBRARY ./job 1
+	[[ $(ls spool) == "" ]]
+}
