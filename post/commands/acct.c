@@ -192,7 +192,7 @@ static void answer(FILE *out, struct ledger *ledger, const struct query *query,
 static int run_query(struct arena *arena, size_t count, char **operands)
 {
 	AUTO_LEDGER struct ledger ledger = {};
-	struct destination destination;
+	struct replacement destination;
 	struct settings settings;
 	struct groups groups;
 	struct query query;

@@ -15,6 +15,8 @@
 /* After so long without a write, a job is taken to be over. A suspended one writes nothing. */
 #define QUIET_IF_COMPLETE_NS (3600 * NS_PER_SECOND)
 #define QUIET_IF_INCOMPLETE_NS (7 * 24 * QUIET_IF_COMPLETE_NS)
+/* A user who copies a job thousands of times must not make the work grow as the square. */
+#define OTHER_FOLDERS_MAX 4
 
 struct ingest {
 	struct ledger *ledger;
@@ -244,7 +246,7 @@ int ledger_ingest(struct ledger *ledger, const struct ingest_request *request,
 		ledger, "SELECT key FROM jobs WHERE id = ? AND uid = ? AND ifnull(cluster, '') = ?"
 			" AND begin_time <= ? AND end_time >= ?");
 	AUTO_STATEMENT sqlite3_stmt *others =
-		ledger_prepare(ledger, "SELECT folder FROM sources WHERE job = ? AND folder != ?");
+		ledger_prepare(ledger, "SELECT folder FROM sources WHERE job = ? AND folder != ? LIMIT %d", OTHER_FOLDERS_MAX);
 	AUTO_STATEMENT sqlite3_stmt *job =
 		ledger_prepare(ledger, "REPLACE INTO jobs VALUES (nullif(?, 0), %s)", parameters);
 	AUTO_STATEMENT sqlite3_stmt *no_steps =
