@@ -126,12 +126,15 @@ static int parse_query(struct query *query, struct groups *groups, struct arena 
 {
 	bool is_overview = chosen_format() == FORMAT_HTML;
 
-	*query = (struct query){ .steps = given.steps, .reverse = given.reverse, .limit = given.limit };
+	*query = (struct query){ .steps = given.steps,
+				 .reverse = given.reverse,
+				 .limit = given.limit };
 	*groups = (struct groups){ .wide = given.wide };
 	if (parse_filters(query, arena) || parse_groupings(groups, arena))
 		return EXIT_USAGE;
 	if (given.output && strchr(given.output, ',') && !strpbrk(given.output, "./"))
-		return message_usage("-o names a file here, and not columns as for sacct; use --long, or --format csv for all of them");
+		return message_usage(
+			"-o names a file here, and not columns as for sacct; use --long, or --format csv for all of them");
 	if (given.sort >= 0)
 		query->sort = given.sort;
 	else if (groups->by_count && !groups_can_sort(groups, SORT_START))
@@ -163,7 +166,8 @@ static void print_table(FILE *out, const char *key, const struct table *table)
 	} else if (table->count) {
 		table_print_text(&terminal, table);
 	} else {
-		message_note("no job in the ledger matches; \"dramtally acct ingest\" adds new ones");
+		message_note(
+			"no job in the ledger matches; \"dramtally acct ingest\" adds new ones");
 	}
 }
 
@@ -204,7 +208,8 @@ static int run_query(struct arena *arena, size_t count, char **operands)
 	if (ledger_open(&ledger, settings.ledger, LEDGER_READ) < 0)
 		return message_failure("%s", ledger.failure.text);
 	if (given.output && ledger_is_at(&ledger, given.output))
-		return message_usage("-o %s would overwrite the ledger; name another file", given.output);
+		return message_usage("-o %s would overwrite the ledger; name another file",
+				     given.output);
 	if (destination_open(&destination, given.output, arena))
 		return EXIT_FAILURE;
 	answer(destination.file, &ledger, &query, &groups, arena);
@@ -229,6 +234,7 @@ DEFINE_COMMAND(acct) = {
 		"The ledger is the file named by --ledger, DRAMTALLY_LEDGER or the site's settings, or else ~/.local/share/dramtally/ledger.db.",
 	.examples = examples,
 	.options = options,
-	.subcommands = (const struct command *const[]){ &acct_ingest_command, &acct_prune_command, NULL },
+	.subcommands = (const struct command *const[]){ &acct_ingest_command, &acct_prune_command,
+							NULL },
 	.run = run_query,
 };

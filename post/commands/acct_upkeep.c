@@ -27,7 +27,8 @@ void acct_load_settings(struct settings *settings, const char *given_ledger, str
 		message_note("%s", settings->complaint);
 	/* With a folder before it, SQLite cannot take a name for ":memory:" or a URI. */
 	if (given_ledger)
-		settings->ledger = FORMAT(arena, "%s%s", given_ledger[0] == '/' ? "" : "./", given_ledger);
+		settings->ledger =
+			FORMAT(arena, "%s%s", given_ledger[0] == '/' ? "" : "./", given_ledger);
 	else if (!settings->ledger[0])
 		settings->ledger = folder_of_user_data("ledger.db", arena) ?: "./ledger.db";
 }
@@ -45,8 +46,8 @@ static const char *const *choose_roots(const struct settings *settings, char **o
 static int refuse_root(const char *root, int err)
 {
 	return message_failure(
-		"cannot read %s: %s; name the spool, or a folder of jobs such as ./dramtally-out", root,
-		strerror(-err));
+		"cannot read %s: %s; name the spool, or a folder of jobs such as ./dramtally-out",
+		root, strerror(-err));
 }
 
 static bool is_spool(const char *root)
@@ -58,8 +59,8 @@ static bool is_spool(const char *root)
 
 static void print_ingest_counts(const struct ingest_counts *counts)
 {
-	printf("%s added, %zu updated, %zu unchanged", quantity_of((double)counts->added, "job").text,
-	       counts->updated, counts->unchanged);
+	printf("%s added, %zu updated, %zu unchanged",
+	       quantity_of((double)counts->added, "job").text, counts->updated, counts->unchanged);
 	if (counts->simulated)
 		printf(", %zu simulated and left out", counts->simulated);
 	if (counts->bad)
@@ -87,7 +88,8 @@ static int run_ingest(struct arena *arena, size_t count, char **operands)
 	folders_make_above(settings.ledger);
 	ledger_open(&ledger, settings.ledger, LEDGER_CREATE);
 	for (; *roots && !ledger.error; roots++) {
-		struct ingest_request request = { *roots, is_spool(*roots), given.again, given.roofs };
+		struct ingest_request request = { *roots, is_spool(*roots), given.again,
+						  given.roofs };
 		int err = ledger_ingest(&ledger, &request, &counts);
 
 		if (err < 0)
@@ -106,19 +108,24 @@ const struct command acct_ingest_command = {
 	.description =
 		"Reads the dumps that are new or have changed, in the site's spool or in the given folders, each of which holds jobs or is one. A job belongs to the owner of its files. Links are not followed, simulated runs are left out, and no command's arguments are kept.\n"
 		"It is safe to run twice at once, and to kill. A bad dump gets one message and holds up nothing.",
-	.examples = (const struct command_example[]){
-		{ "dramtally acct ingest --quiet", "For cron: say nothing unless something is wrong." },
-		{ "dramtally acct ingest --ledger jobs.db dramtally-out", "Keep a ledger of your own runs." },
-		{},
-	},
-	.options = (const struct command_option[]){
-		ACCT_LEDGER_OPTION(&given.ledger),
-		{ "again", 0, NULL, "read unchanged dumps too, as after a new calibration",
-		  OPTION_SWITCH(&given.again) },
-		{ "quiet", 'q', NULL, "do not print the counts", OPTION_SWITCH(&given.quiet) },
-		ROOF_OPTIONS(&given.roofs),
-		{},
-	},
+	.examples =
+		(const struct command_example[]){
+			{ "dramtally acct ingest --quiet",
+			  "For cron: say nothing unless something is wrong." },
+			{ "dramtally acct ingest --ledger jobs.db dramtally-out",
+			  "Keep a ledger of your own runs." },
+			{},
+		},
+	.options =
+		(const struct command_option[]){
+			ACCT_LEDGER_OPTION(&given.ledger),
+			{ "again", 0, NULL, "read unchanged dumps too, as after a new calibration",
+			  OPTION_SWITCH(&given.again) },
+			{ "quiet", 'q', NULL, "do not print the counts",
+			  OPTION_SWITCH(&given.quiet) },
+			ROOF_OPTIONS(&given.roofs),
+			{},
+		},
 	.operands = "[DIR...]",
 	.most_operands = OPERANDS_ANY,
 	.run = run_ingest,
@@ -132,7 +139,8 @@ static int parse_age(uint64_t *ns)
 		return message_usage("say which dumps to remove, as in --older-than 30d");
 	/* A bare 30 is seconds everywhere else, and would surely be meant as days here. */
 	if (setting_parse_duration(age, ns) < 0 || (*ns && !strpbrk(age, "smhdwSMHDW")))
-		return message_usage("--older-than '%s' needs a number and a unit, as in 30d or 12h", age);
+		return message_usage(
+			"--older-than '%s' needs a number and a unit, as in 30d or 12h", age);
 	return 0;
 }
 
@@ -179,17 +187,23 @@ const struct command acct_prune_command = {
 	.summary = "remove old dumps that the ledger has read",
 	.description =
 		"Removes the dumps of the jobs that have written nothing for the given time and are in the ledger as they stand. Their rows stay, but 'dramtally report' can no longer show them. Nothing else ever removes a dump.",
-	.examples = (const struct command_example[]){
-		{ "dramtally acct prune --older-than 90d --dry-run", "List what would be removed." },
-		{},
-	},
-	.options = (const struct command_option[]){
-		{ "older-than", 0, "AGE", "such as 30d or 12h; required", OPTION_TEXT(&given.older_than) },
-		{ "dry-run", 'n', NULL, "only list the jobs' folders", OPTION_SWITCH(&given.dry_run) },
-		{ "quiet", 'q', NULL, "do not print the counts", OPTION_SWITCH(&given.quiet) },
-		ACCT_LEDGER_OPTION(&given.ledger),
-		{},
-	},
+	.examples =
+		(const struct command_example[]){
+			{ "dramtally acct prune --older-than 90d --dry-run",
+			  "List what would be removed." },
+			{},
+		},
+	.options =
+		(const struct command_option[]){
+			{ "older-than", 0, "AGE", "such as 30d or 12h; required",
+			  OPTION_TEXT(&given.older_than) },
+			{ "dry-run", 'n', NULL, "only list the jobs' folders",
+			  OPTION_SWITCH(&given.dry_run) },
+			{ "quiet", 'q', NULL, "do not print the counts",
+			  OPTION_SWITCH(&given.quiet) },
+			ACCT_LEDGER_OPTION(&given.ledger),
+			{},
+		},
 	.operands = "[DIR...]",
 	.most_operands = OPERANDS_ANY,
 	.run = run_prune,

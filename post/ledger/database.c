@@ -61,7 +61,8 @@ sqlite3_stmt *ledger_prepare(struct ledger *ledger, const char *format, ...)
 	va_start(arguments, format);
 	sql = must_have(sqlite3_vmprintf(format, arguments));
 	va_end(arguments);
-	if (!ledger->error && sqlite3_prepare_v2(ledger->db, sql, -1, &statement, NULL) != SQLITE_OK)
+	if (!ledger->error &&
+	    sqlite3_prepare_v2(ledger->db, sql, -1, &statement, NULL) != SQLITE_OK)
 		note_error(ledger);
 	sqlite3_free(sql);
 	return statement;
@@ -123,8 +124,8 @@ static int check_version(struct ledger *ledger)
 	if (ledger->error)
 		return ledger->error;
 	if (application != APPLICATION_ID)
-		return failure_set(&ledger->failure, -EINVAL, "%s is not a ledger; %s", ledger->path,
-				   advice_for(SQLITE_NOTADB));
+		return failure_set(&ledger->failure, -EINVAL, "%s is not a ledger; %s",
+				   ledger->path, advice_for(SQLITE_NOTADB));
 	if (version > LEDGER_VERSION)
 		return failure_set(
 			&ledger->failure, -ENOTSUP,
@@ -135,7 +136,8 @@ static int check_version(struct ledger *ledger)
 
 int ledger_open(struct ledger *ledger, const char *path, enum ledger_access access_wanted)
 {
-	/* A reader too, where it may: it then rolls back what a killed ingest has left half done. */
+	/* A reader too, where it may: it then rolls back what a killed ingest has left half done.
+	 */
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 
 	*ledger = (struct ledger){ .path = path };

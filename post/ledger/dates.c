@@ -15,8 +15,8 @@ static const struct named_time {
 	int days_ahead;
 	int hour;
 } named_times[] = {
-	{ "today", 0, 0 },    { "midnight", 0, 0 }, { "yesterday", -1, 0 }, { "tomorrow", 1, 0 },
-	{ "elevenses", 0, 11 }, { "noon", 0, 12 },    { "fika", 0, 15 },	    { "teatime", 0, 16 },
+	{ "today", 0, 0 },	{ "midnight", 0, 0 }, { "yesterday", -1, 0 }, { "tomorrow", 1, 0 },
+	{ "elevenses", 0, 11 }, { "noon", 0, 12 },    { "fika", 0, 15 },      { "teatime", 0, 16 },
 };
 
 /* What follows "now". */
@@ -49,7 +49,7 @@ static const char *parse_any(const char *text, const char *const *formats, struc
 static const char *parse_day(const char *text, struct tm *time)
 {
 	static const char *const iso[] = { "%Y-%m-%d", NULL };
-	static const char *const parted[] = { "%m/%d",	  "%m.%d",    "%m/%d/%y", "%m.%d.%y",
+	static const char *const parted[] = { "%m/%d",	    "%m.%d",	  "%m/%d/%y", "%m.%d.%y",
 					      "%m/%d/20%y", "%m.%d.20%y", NULL };
 	size_t digits = strspn(text, DIGITS);
 	struct tm day = *time;
@@ -61,8 +61,8 @@ static const char *parse_day(const char *text, struct tm *time)
 		/* Left to part MMDD itself, strptime() would read 2026 as 2/02/6. */
 		char spaced[sizeof("MM/DD/YY")];
 
-		text_format(spaced, digits == 4 ? sizeof("MM/DD") : sizeof(spaced), "%.2s/%.2s/%.2s",
-			    text, text + 2, text + 4);
+		text_format(spaced, digits == 4 ? sizeof("MM/DD") : sizeof(spaced),
+			    "%.2s/%.2s/%.2s", text, text + 2, text + 4);
 		rest = parse_any(spaced, parted, &day) ? text + digits : NULL;
 	} else if (!rest) {
 		rest = parse_any(text, parted, &day);
@@ -78,7 +78,8 @@ static const char *parse_day(const char *text, struct tm *time)
 
 static bool parse_clock(const char *text, struct tm *time)
 {
-	static const char *const formats[] = { "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M", NULL };
+	static const char *const formats[] = { "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M",
+					       NULL };
 	const char *rest = parse_any(text, formats, time);
 
 	return rest && word_is_blank(rest);
@@ -107,7 +108,8 @@ int date_parse(const char *text, time_t now, time_t *result)
 	rest = parse_day(text, &time);
 	if (!rest && !parse_clock(text, &time))
 		return -EINVAL;
-	if (rest && !word_is_blank(rest) && !(strchr("Tt- ", *rest) && parse_clock(rest + 1, &time)))
+	if (rest && !word_is_blank(rest) &&
+	    !(strchr("Tt- ", *rest) && parse_clock(rest + 1, &time)))
 		return -EINVAL;
 	/* mktime() would take 30 February for a day in March. */
 	day = time.tm_mday;

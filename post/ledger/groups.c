@@ -88,7 +88,8 @@ static int find_label(const struct groups *groups, enum sort sort)
 	FOR_EACH(by, groups->by, groups->by_count) {
 		bool is_date = *by == GROUP_DAY || *by == GROUP_MONTH;
 
-		if (is_date ? sort == SORT_START : text_equal(grouping_names[*by], sort_names[sort]))
+		if (is_date ? sort == SORT_START
+			    : text_equal(grouping_names[*by], sort_names[sort]))
 			return (int)(by - groups->by);
 	}
 	return -1;
@@ -113,7 +114,8 @@ static int compare_groups(const void *left, const void *right, void *context)
 {
 	const struct order *order = context;
 	double a = amount(left, order->query->sort), b = amount(right, order->query->sort);
-	int result = order->label >= 0 ? compare_labels(left, right, order->label) : (a < b) - (a > b);
+	int result =
+		order->label >= 0 ? compare_labels(left, right, order->label) : (a < b) - (a > b);
 
 	if (!isnan(a) != !isnan(b))
 		return isnan(a) ? 1 : -1;
@@ -127,7 +129,8 @@ void groups_sort(struct groups *groups, const struct query *query)
 	struct order order = { query, find_label(groups, query->sort) };
 
 	if (groups->count)
-		qsort_r(groups->items, groups->count, sizeof(*groups->items), compare_groups, &order);
+		qsort_r(groups->items, groups->count, sizeof(*groups->items), compare_groups,
+			&order);
 	if (query->limit)
 		groups->count = MIN(groups->count, query->limit);
 }
@@ -162,7 +165,8 @@ static void fill_group(struct row *row, const void *item)
 	row_number(row, NULL, "Core h", UNIT_RATIO, group->core_seconds / 3600);
 	row_figure(row, "measured_dram_bytes", "Measured", UNIT_BYTES, &measured);
 	row_figure(row, "estimated_dram_bytes", "Estimated", UNIT_BYTES, &estimated);
-	row_figure(row, "dram_bytes_per_core_second", "Per core", UNIT_BYTES_PER_SECOND, &bandwidth);
+	row_figure(row, "dram_bytes_per_core_second", "Per core", UNIT_BYTES_PER_SECOND,
+		   &bandwidth);
 	row_figure(row, "flops", groups->wide ? "FLOPs" : NULL, UNIT_FLOPS, &flops);
 	row_figure(row, "arithmetic_intensity", "FLOP/B", UNIT_RATIO, &intensity);
 	row_number(row, "memory_bound_share", "Mem-bound", UNIT_SHARE,

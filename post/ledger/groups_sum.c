@@ -72,8 +72,8 @@ static const char *date_label(struct summing *summing, size_t position, double s
 	if (known->step != step)
 		*known = (struct known_date){
 			step,
-			date_format(seconds,
-				    summing->groups->by[position] == GROUP_DAY ? "%Y-%m-%d" : "%Y-%m"),
+			date_format(seconds, summing->groups->by[position] == GROUP_DAY ? "%Y-%m-%d"
+											: "%Y-%m"),
 		};
 	return known->text.text;
 }
@@ -126,7 +126,8 @@ static struct group *find_group(struct summing *summing, sqlite3_value **values)
 		struct group *group = APPEND(summing->arena, groups->items, groups->count);
 
 		for (size_t i = 0; i < groups->by_count; i++)
-			group->labels[i] = labels[i] ? FORMAT(summing->arena, "%s", labels[i]) : NULL;
+			group->labels[i] =
+				labels[i] ? FORMAT(summing->arena, "%s", labels[i]) : NULL;
 		*slot = groups->count;
 	}
 	return &groups->items[*slot - 1];
@@ -153,7 +154,8 @@ static void add_traffic(struct group *group, double core_seconds, sqlite3_value 
 	sum->bytes += bytes;
 	sum->core_seconds += core_seconds;
 	sum->covered_core_seconds += core_seconds * sqlite3_value_double(values[BYTES_COVERAGE]);
-	if (weaken(&sum->paired_quality, record_parse_quality(text_of(values[INTENSITY_QUALITY])))) {
+	if (weaken(&sum->paired_quality,
+		   record_parse_quality(text_of(values[INTENSITY_QUALITY])))) {
 		sum->paired_bytes += bytes;
 		sum->paired_flops += bytes * sqlite3_value_double(values[INTENSITY]);
 	}

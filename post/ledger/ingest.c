@@ -57,7 +57,8 @@ static int load(const struct job_files *files, uid_t owner, struct model **model
 
 	/* A folder can be swapped for a link between our look at it and the reading. */
 	if (err == 0 && ((*model)->job.mixed_owners || (*model)->job.owner != owner))
-		return failure_set(failure, -EAGAIN, "its dumps changed hands while they were read");
+		return failure_set(failure, -EAGAIN,
+				   "its dumps changed hands while they were read");
 	return err;
 }
 
@@ -90,7 +91,8 @@ static void gather(struct walk *walk, const struct found_job *job)
 	if (job->owner != all->owner)
 		return;
 	FOR_EACH(file, job->files.files, job->files.file_count) {
-		struct dump_file *copy = APPEND(&all->arena, all->files.files, all->files.file_count);
+		struct dump_file *copy =
+			APPEND(&all->arena, all->files.files, all->files.file_count);
 
 		*copy = *file;
 		copy->path = FORMAT(&all->arena, "%s", file->path);
@@ -145,7 +147,8 @@ static int64_t store_job(struct ingest *ingest, struct model *model, int64_t key
 	FOR_EACH(step, model->steps, model->step_count) {
 		struct record record = record_of_step(&job, step);
 
-		sqlite3_bind_int64(ingest->store_step, record_bind(&record, ingest->store_step), key);
+		sqlite3_bind_int64(ingest->store_step, record_bind(&record, ingest->store_step),
+				   key);
 		ledger_step(ingest->ledger, ingest->store_step);
 	}
 	return key;
@@ -154,8 +157,8 @@ static int64_t store_job(struct ingest *ingest, struct model *model, int64_t key
 /* Whether it is worth trying again, even though the dumps have not changed. */
 static bool may_pass(int err)
 {
-	return err == -EACCES || err == -EAGAIN || err == -EIO || err == -ENOMEM || err == -EMFILE ||
-	       err == -ESTALE || err == -EINTR;
+	return err == -EACCES || err == -EAGAIN || err == -EIO || err == -ENOMEM ||
+	       err == -EMFILE || err == -ESTALE || err == -EINTR;
 }
 
 static bool can_read_all(const struct found_job *job, struct failure *failure)
@@ -195,7 +198,8 @@ static struct source read_job(struct ingest *ingest, const struct found_job *job
 
 static bool is_quiet(const struct ingest *ingest, uint64_t modified_ns, bool complete)
 {
-	return modified_ns < ingest->now_ns - (complete ? QUIET_IF_COMPLETE_NS : QUIET_IF_INCOMPLETE_NS);
+	return modified_ns <
+	       ingest->now_ns - (complete ? QUIET_IF_COMPLETE_NS : QUIET_IF_INCOMPLETE_NS);
 }
 
 static void visit_job(struct walk *walk, const struct found_job *job)
@@ -218,8 +222,8 @@ static bool enter_shelf(struct walk *walk, const char *path, uint64_t modified_n
 {
 	struct ingest *ingest = walk->context;
 	AUTO_STATEMENT sqlite3_stmt *settled = ledger_prepare(
-		ingest->ledger, "SELECT 1 FROM shelves WHERE folder = %Q AND modified_ns = %lld", path,
-		(long long)modified_ns);
+		ingest->ledger, "SELECT 1 FROM shelves WHERE folder = %Q AND modified_ns = %lld",
+		path, (long long)modified_ns);
 
 	ingest->shelf_is_settled = is_quiet(ingest, modified_ns, true);
 	ingest->unreadable_before_shelf = walk->unreadable;
@@ -245,8 +249,9 @@ int ledger_ingest(struct ledger *ledger, const struct ingest_request *request,
 	AUTO_STATEMENT sqlite3_stmt *find = ledger_prepare(
 		ledger, "SELECT key FROM jobs WHERE id = ? AND uid = ? AND ifnull(cluster, '') = ?"
 			" AND begin_time <= ? AND end_time >= ?");
-	AUTO_STATEMENT sqlite3_stmt *others =
-		ledger_prepare(ledger, "SELECT folder FROM sources WHERE job = ? AND folder != ? LIMIT %d", OTHER_FOLDERS_MAX);
+	AUTO_STATEMENT sqlite3_stmt *others = ledger_prepare(
+		ledger, "SELECT folder FROM sources WHERE job = ? AND folder != ? LIMIT %d",
+		OTHER_FOLDERS_MAX);
 	AUTO_STATEMENT sqlite3_stmt *job =
 		ledger_prepare(ledger, "REPLACE INTO jobs VALUES (nullif(?, 0), %s)", parameters);
 	AUTO_STATEMENT sqlite3_stmt *no_steps =

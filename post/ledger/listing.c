@@ -9,7 +9,8 @@ void listing_open(struct listing *listing, struct ledger *ledger, const struct q
 {
 	*listing = (struct listing){ .ledger = ledger, .steps = query->steps };
 	listing->keys = query_keys(ledger, query, &listing->count, arena);
-	listing->fetch = ledger_prepare(ledger, "SELECT * FROM %s WHERE key = ?", query_table(query));
+	listing->fetch =
+		ledger_prepare(ledger, "SELECT * FROM %s WHERE key = ?", query_table(query));
 }
 
 void listing_close(struct listing *listing)

@@ -182,10 +182,11 @@ static void print_roofline(const struct overview *page)
 
 static void print_groups(const struct overview *page, enum grouping by, const char *title)
 {
-	struct query query = top(page, page->total.measured.jobs || page->total.estimated.jobs
-					       ? SORT_BYTES
-					       : SORT_CORE_HOURS,
-				 ROWS_MAX);
+	struct query query =
+		top(page,
+		    page->total.measured.jobs || page->total.estimated.jobs ? SORT_BYTES
+									    : SORT_CORE_HOURS,
+		    ROWS_MAX);
 	struct groups groups = { { by }, 1, .wide = true };
 	struct table table;
 

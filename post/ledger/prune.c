@@ -89,7 +89,8 @@ int ledger_prune(struct ledger *ledger, const struct prune_request *request,
 		 struct prune_counts *counts)
 {
 	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
-	struct prune prune = { request, counts, .cutoff_ns = now_ns - MIN(request->age_ns, now_ns) };
+	struct prune prune = { request, counts,
+			       .cutoff_ns = now_ns - MIN(request->age_ns, now_ns) };
 	struct walk walk = { visit_job, .leave_job_folder = leave_job_folder, .context = &prune };
 	int err;
 

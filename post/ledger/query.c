@@ -5,12 +5,18 @@
 #include "preload/base/text.h"
 
 const char *const sort_names[SORT_COUNT + 1] = {
-	[SORT_START] = "start",		[SORT_JOB] = "job",
-	[SORT_USER] = "user",		[SORT_ACCOUNT] = "account",
-	[SORT_PARTITION] = "partition", [SORT_PROGRAM] = "program",
-	[SORT_ELAPSED] = "elapsed",	[SORT_JOBS] = "jobs",
-	[SORT_CORE_HOURS] = "core-hours", [SORT_BYTES] = "bytes",
-	[SORT_BANDWIDTH] = "bandwidth", [SORT_FLOPS] = "flops",
+	[SORT_START] = "start",
+	[SORT_JOB] = "job",
+	[SORT_USER] = "user",
+	[SORT_ACCOUNT] = "account",
+	[SORT_PARTITION] = "partition",
+	[SORT_PROGRAM] = "program",
+	[SORT_ELAPSED] = "elapsed",
+	[SORT_JOBS] = "jobs",
+	[SORT_CORE_HOURS] = "core-hours",
+	[SORT_BYTES] = "bytes",
+	[SORT_BANDWIDTH] = "bandwidth",
+	[SORT_FLOPS] = "flops",
 	[SORT_INTENSITY] = "intensity",
 };
 
@@ -30,7 +36,8 @@ static const char *const sort_expressions[SORT_COUNT] = {
 	[SORT_INTENSITY] = "-arithmetic_intensity",
 };
 
-void query_add_filter(struct query *query, enum filter filter, const char *list, struct arena *arena)
+void query_add_filter(struct query *query, enum filter filter, const char *list,
+		      struct arena *arena)
 {
 	struct filter_items *wanted = &query->filters[filter];
 	char *rest = FORMAT(arena, "%s", list);
@@ -106,7 +113,8 @@ const char *query_condition(const struct query *query, struct arena *arena)
 	if (query->has_end)
 		sqlite3_str_appendf(sql, " AND begin_time <= %lld", (long long)query->end);
 	if (query->placeable_only)
-		sqlite3_str_appendall(sql, " AND min(arithmetic_intensity, flops, core_seconds) > 0");
+		sqlite3_str_appendall(sql,
+				      " AND min(arithmetic_intensity, flops, core_seconds) > 0");
 	condition = FORMAT(arena, "%s", (char *)must_have(sqlite3_str_value(sql)));
 	sqlite3_free(sqlite3_str_finish(sql));
 	return condition;

@@ -48,8 +48,8 @@ struct query {
 		size_t count;
 	} filters[FILTER_COUNT];
 	bool has_start, has_end;
-	time_t start, end; /* it ran at some time between them */
-	bool steps;	   /* rows are steps */
+	time_t start, end;   /* it ran at some time between them */
+	bool steps;	     /* rows are steps */
 	bool placeable_only; /* on a roofline */
 	enum sort sort;
 	bool reverse;
@@ -57,7 +57,8 @@ struct query {
 };
 
 /* Adds the items of a list with commas. */
-void query_add_filter(struct query *query, enum filter filter, const char *list, struct arena *arena);
+void query_add_filter(struct query *query, enum filter filter, const char *list,
+		      struct arena *arena);
 
 const char *query_table(const struct query *query);
 

@@ -177,7 +177,8 @@ int record_bind(const struct record *record, sqlite3_stmt *statement)
 		else if (column->type == COLUMN_QUALITY)
 			bind_text(statement, index, quality_name(figure->quality));
 		else if (column->type == COLUMN_BOUND)
-			bind_text(statement, index, figure->bound ? bound_name(figure->bound) : NULL);
+			bind_text(statement, index,
+				  figure->bound ? bound_name(figure->bound) : NULL);
 		else if (column->type == COLUMN_VALUE)
 			sqlite3_bind_double(statement, index,
 					    figure_known(figure) ? figure->value : NAN);
@@ -234,9 +235,11 @@ static void restore_origins(struct record *record)
 {
 	struct figure *of_traffic[] = { &record->dram_read_bytes, &record->dram_write_bytes,
 					&record->peak_dram_bytes_per_second };
-	struct figure *all[] = { &record->dram_bytes, &record->flops, &record->arithmetic_intensity,
-				 of_traffic[0], of_traffic[1], of_traffic[2], &record->cpu_seconds,
-				 &record->energy_joules, &record->parallel_efficiency };
+	struct figure *all[] = {
+		&record->dram_bytes,  &record->flops,	      &record->arithmetic_intensity,
+		of_traffic[0],	      of_traffic[1],	      of_traffic[2],
+		&record->cpu_seconds, &record->energy_joules, &record->parallel_efficiency
+	};
 
 	FOR_EACH(figure, of_traffic, ARRAY_SIZE(of_traffic))
 		if ((*figure)->quality == record->dram_bytes.quality)

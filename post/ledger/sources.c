@@ -14,10 +14,11 @@ static void begin_transaction(struct sources *sources)
 void sources_begin(struct sources *sources, struct ledger *ledger)
 {
 	sources->ledger = ledger;
-	sources->find = ledger_prepare(ledger,
-				       "SELECT files, modified_ns, fingerprint, complete, job"
+	sources->find =
+		ledger_prepare(ledger, "SELECT files, modified_ns, fingerprint, complete, job"
 				       " FROM sources WHERE folder = ? AND uid = ?");
-	sources->store = ledger_prepare(ledger, "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)");
+	sources->store =
+		ledger_prepare(ledger, "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)");
 	begin_transaction(sources);
 }
 
@@ -62,7 +63,8 @@ struct source sources_find(struct sources *sources, const struct found_job *job)
 	return source;
 }
 
-void sources_store(struct sources *sources, const struct found_job *job, const struct source *source)
+void sources_store(struct sources *sources, const struct found_job *job,
+		   const struct source *source)
 {
 	const uint64_t values[] = { job->files.file_count, job->files.modified_ns, job->fingerprint,
 				    source->complete, (uint64_t)source->job };

@@ -26,5 +26,6 @@ void sources_checkpoint(struct sources *sources);
 void sources_end(struct sources *sources);
 
 struct source sources_find(struct sources *sources, const struct found_job *job);
-void sources_store(struct sources *sources, const struct found_job *job, const struct source *source);
+void sources_store(struct sources *sources, const struct found_job *job,
+		   const struct source *source);
 void sources_forget(struct sources *sources, const struct found_job *job);

@@ -45,7 +45,8 @@ static void add_to_job(struct found_job *job, const struct dump_file *dump)
 	job->files.file_count++;
 	job->files.bytes += dump->bytes;
 	job->files.modified_ns = MAX(job->files.modified_ns, dump->modified_ns);
-	job->fingerprint = hash_bytes(hash_text(job->fingerprint, dump->path), state, sizeof(state));
+	job->fingerprint =
+		hash_bytes(hash_text(job->fingerprint, dump->path), state, sizeof(state));
 }
 
 static void visit_jobs(struct walk *walk, struct level *level, int fd)

@@ -18,8 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	/* The TaskProlog prints each value on a line of its own. */
 	for (size_t i = 0; i < SETTING_COUNT; i++)
-		if (file.values[i] && (strpbrk(file.values[i], "\r\n") ||
-				       setting_parse(&settings_table[i], file.values[i], &settings) < 0))
+		if (file.values[i] &&
+		    (strpbrk(file.values[i], "\r\n") ||
+		     setting_parse(&settings_table[i], file.values[i], &settings) < 0))
 			abort();
 	return 0;
 }

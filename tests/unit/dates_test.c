@@ -50,8 +50,8 @@ static void dates_are_read_as_sacct_reads_them(void **state)
 
 static void what_is_no_time_is_refused(void **state)
 {
-	static const char *const texts[] = { "",	  "2026-02-30", "24/12",	"2026",
-					     "25:00",	  "13:00 pm",	"2026-01-02T",	"now-",
+	static const char *const texts[] = { "",	 "2026-02-30", "24/12",	      "2026",
+					     "25:00",	 "13:00 pm",   "2026-01-02T", "now-",
 					     "nowadays", "now-1month", "2026-01-02x", "26-01-02",
 					     "12" };
 	time_t result;

@@ -11,7 +11,8 @@
 #include "preload/settings/identity.h"
 
 #define BATCH "SLURM_JOB_ID=77;SLURM_PROCID=0;"
-#define OPEN_MPI "OMPI_COMM_WORLD_SIZE=4;OMPI_COMM_WORLD_LOCAL_SIZE=2;PMIX_NAMESPACE=125;OMPI_MCA_orte_hnp_uri=125.0,tcp://a:1;"
+#define OPEN_MPI \
+	"OMPI_COMM_WORLD_SIZE=4;OMPI_COMM_WORLD_LOCAL_SIZE=2;PMIX_NAMESPACE=125;OMPI_MCA_orte_hnp_uri=125.0,tcp://a:1;"
 
 static struct arena arena;
 
@@ -66,7 +67,9 @@ static void other_schedulers_are_recognised(void **state)
 		{ "PBS_JOBID=123[4].head", "pbs 123_4 123_4  head" },
 		{ "LSB_JOBID=9;LSB_JOBINDEX=0;LSB_QUEUE=q", "lsf 9 _ q " },
 		{ "LSB_JOBID=9;LSB_JOBINDEX=12", "lsf 9_12 9_12  " },
-		{ "FLUX_JOB_ID=\xc6\x92" "2oLk", "flux f2oLk _  " },
+		{ "FLUX_JOB_ID=\xc6\x92"
+		  "2oLk",
+		  "flux f2oLk _  " },
 		{ "FLUX_JOB_ID=f9;FLUX_JOB_ID_PATH=/f2oLk/f9", "flux f2oLk _  " },
 		{ "SLURM_JOB_ID=5;FLUX_JOB_ID=f9", "slurm 5 _  " },
 	};
@@ -97,15 +100,18 @@ static void the_launchers_variables_come_before_slurms(void **state)
 static void a_namespace_that_comes_round_again_is_a_new_job(void **state)
 {
 	assert_string_not_equal(
-		job_in(OPEN_MPI "OMPI_COMM_WORLD_RANK=0;OMPI_MCA_orte_precondition_transports=a").id,
-		job_in(OPEN_MPI "OMPI_COMM_WORLD_RANK=0;OMPI_MCA_orte_precondition_transports=b").id);
+		job_in(OPEN_MPI "OMPI_COMM_WORLD_RANK=0;OMPI_MCA_orte_precondition_transports=a")
+			.id,
+		job_in(OPEN_MPI "OMPI_COMM_WORLD_RANK=0;OMPI_MCA_orte_precondition_transports=b")
+			.id);
 }
 
 static void only_a_steps_tasks_are_tasks(void **state)
 {
 	assert_false(launch_in(BATCH).is_task);
 	assert_false(launch_in(BATCH "SLURM_STEP_ID=4294967290").is_task);
-	assert_false(launch_in(BATCH "SLURM_STEP_ID=0;SLURM_STEP_NUM_TASKS=1;SLURM_PTY_PORT=1").is_task);
+	assert_false(
+		launch_in(BATCH "SLURM_STEP_ID=0;SLURM_STEP_NUM_TASKS=1;SLURM_PTY_PORT=1").is_task);
 	assert_true(launch_in(BATCH "SLURM_STEP_ID=0;SLURM_STEP_NUM_TASKS=1").is_task);
 }
 
@@ -115,7 +121,8 @@ static void a_nodes_tasks_are_read_from_slurms_list(void **state)
 
 	for (size_t node = 0; node < ARRAY_SIZE(expected); node++) {
 		const char *variables = arena_printf(
-			&arena, "SLURM_STEP_ID=0;SLURM_STEP_TASKS_PER_NODE=4(x2),3,1(x2);SLURM_NODEID=%zu",
+			&arena,
+			"SLURM_STEP_ID=0;SLURM_STEP_TASKS_PER_NODE=4(x2),3,1(x2);SLURM_NODEID=%zu",
 			node);
 
 		assert_int_equal(launch_in(variables).local_tasks, expected[node]);
@@ -124,7 +131,8 @@ static void a_nodes_tasks_are_read_from_slurms_list(void **state)
 
 static void run_names_the_job_or_else_the_step(void **state)
 {
-	assert_string_equal(job_in("DRAMTALLY_RUN=12 mine;" OPEN_MPI "OMPI_COMM_WORLD_RANK=0").id, "mine");
+	assert_string_equal(job_in("DRAMTALLY_RUN=12 mine;" OPEN_MPI "OMPI_COMM_WORLD_RANK=0").id,
+			    "mine");
 	assert_string_equal(job_in(BATCH "DRAMTALLY_RUN=12 mine").id, "77");
 	assert_string_equal(job_in(BATCH "DRAMTALLY_RUN=12 mine").step, "mine");
 }

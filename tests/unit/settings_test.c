@@ -62,11 +62,12 @@ static void durations_are_read_as_people_write_them(void **state)
 		const char *text;
 		uint64_t ms;
 	} good[] = {
-		{ "2", 2000 },	   { "0.07", 70 },	{ ".5", 500 },	      { "250ms", 250 },
+		{ "2", 2000 },	     { "0.07", 70 },	  { ".5", 500 },     { "250ms", 250 },
 		{ " 1.5 S ", 1500 }, { "5 min", 300000 }, { "2H", 7200000 }, { "1day", 86400000 },
 	};
-	static const char *const bad[] = { "", ".", "-1", "1,5", "1e3", "s", "5 parsecs", "1 s s",
-					   "99999999999999999999" };
+	static const char *const bad[] = { "",		".",	 "-1",
+					   "1,5",	"1e3",	 "s",
+					   "5 parsecs", "1 s s", "99999999999999999999" };
 	uint64_t ns;
 
 	FOR_EACH(row, good, ARRAY_SIZE(good)) {
@@ -114,12 +115,16 @@ static void bad_lines_are_named_and_the_rest_holds(void **state)
 					"events = 'a\r\n");
 
 	assert_mentions(settings.complaint, "line 1: no setting is called \"spol\"");
-	assert_mentions(settings.complaint, "line 4: spool is \"here\", expected a path that starts");
+	assert_mentions(settings.complaint,
+			"line 4: spool is \"here\", expected a path that starts");
 	assert_mentions(settings.complaint, "line 5: expected NAME = VALUE");
 	assert_mentions(settings.complaint, "line 6: the quotes");
 	assert_true(settings.verbose);
 	assert_string_equal(settings.spool, "");
-	assert_mentions(LOAD("\xff\xfe" "a\0l\0l\0").complaint, "save it as UTF-8");
+	assert_mentions(LOAD("\xff\xfe"
+			     "a\0l\0l\0")
+				.complaint,
+			"save it as UTF-8");
 }
 
 static void a_named_file_must_be_there(void **state)
