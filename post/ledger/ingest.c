@@ -45,7 +45,7 @@ static const char *user_name(struct ingest *ingest, uid_t uid)
 	return ingest->user;
 }
 
-static int load(const struct job_files *files, uid_t owner, struct model **model,
+static int load(const struct job_files *files, struct model **model,
 		struct failure *failure)
 {
 	static const struct load_options options = {
@@ -53,13 +53,8 @@ static int load(const struct job_files *files, uid_t owner, struct model **model
 		.native_only = true,
 		.totals_only = true,
 	};
-	int err = model_load_files(files, &options, model, failure);
 
-	/* A folder can be swapped for a link between our look at it and the reading. */
-	if (err == 0 && ((*model)->job.mixed_owners || (*model)->job.owner != owner))
-		return failure_set(failure, -EAGAIN,
-				   "its dumps changed hands while they were read");
-	return err;
+	return model_load_files(files, &options, model, failure);
 }
 
 /* The key of the job's row, or 0. Schedulers use a number again, but not at the same time. */
@@ -125,7 +120,7 @@ static int load_with_other_folders(struct ingest *ingest, const struct found_job
 		gather(&walk, job);
 		model_free(*model);
 		*model = NULL;
-		err = load(&all.files, job->owner, model, failure);
+		err = load(&all.files, model, failure);
 	}
 	arena_free(&all.arena);
 	return err;
@@ -174,7 +169,7 @@ static struct source read_job(struct ingest *ingest, const struct found_job *job
 	AUTO_MODEL struct model *model = NULL;
 	struct source source = { .is_current = true };
 	struct failure failure;
-	int err = can_read_all(job, &failure) ? load(&job->files, job->owner, &model, &failure)
+	int err = can_read_all(job, &failure) ? load(&job->files, &model, &failure)
 					      : -EACCES;
 	int64_t key = err < 0 ? 0 : find_job(ingest, &model->job);
 

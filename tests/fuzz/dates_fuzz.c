@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include <string.h>
-
 #include "post/ledger/dates.h"
-#include "preload/base/macro.h"
+#include "preload/base/arena.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	AUTO_FREE char *text = strndup((const char *)data, size);
+	AUTO_ARENA struct arena arena = {};
+	const char *text = arena_printf(&arena, "%.*s", (int)size, size ? (const char *)data : "");
 	time_t first, second;
 	struct date_text written;
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The installed site files, as far as they can be tried without Slurm and other users.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load ../lib/common
 

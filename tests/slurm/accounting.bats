@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A site that has set up the TaskProlog and a spool as docs/site.md says. Its users change nothing.
+# shellcheck disable=SC2016,SC2030,SC2031 # scripts and filters are quoted; helpers see a test's job
 
 load ../lib/common
 load slurm

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # An ordinary user's jobs on two nodes, with nothing configured by the site.
+# shellcheck disable=SC2016,SC2030,SC2031 # scripts and filters are quoted; helpers see a test's job
 
 load ../lib/common
 load slurm
