@@ -18,14 +18,13 @@ struct parser {
 	const struct command_option *options;
 	char **words; /* those not yet read */
 	struct arena *arena;
+	bool wants_help;
 };
-
-static bool wants_help;
 
 const struct command_option *command_options(const struct command *command, struct arena *arena)
 {
 	static const struct command_option common[] = {
-		{ "help", 'h', NULL, "show this help", OPTION_SWITCH(&wants_help) },
+		{ "help", 'h', NULL, "show this help", NULL },
 		{},
 	};
 	const struct command_option *tables[] = {
@@ -67,7 +66,9 @@ static int apply_option(struct parser *parser, const struct command_option *opti
 	if (option->value && (!value || !*value))
 		return message_usage("--%s needs a value: write --%s %s", option->name,
 				     option->name, option->value);
-	return option->parse(option, value);
+	/* Only --help has no parser. */
+	parser->wants_help |= !option->parse;
+	return option->parse ? option->parse(option, value) : 0;
 }
 
 static int read_long_option(struct parser *parser, const char *word)
@@ -112,7 +113,7 @@ static int read_words(struct parser *parser)
 	bool options_ended = false;
 	int status = 0;
 
-	while (*parser->words && !status && !wants_help) {
+	while (*parser->words && !status && !parser->wants_help) {
 		char *word = *parser->words++;
 
 		if (options_ended || word[0] != '-' || !word[1]) {
@@ -155,12 +156,13 @@ static int run_command(const struct command *command, const char *path, char **w
 
 	if (status)
 		return status;
-	if (wants_help) {
+	if (parser.wants_help) {
 		help_print(stdout, command, path, arena);
 		return EXIT_SUCCESS;
 	}
 	if (count > command->most_operands && command_find_sub(command, words[0]))
-		return message_usage("options go after the command; write '%s %s' first", path, words[0]);
+		return message_usage("options go after the command; write '%s %s' first", path,
+				     words[0]);
 	if (count > command->most_operands && command->subcommands)
 		return refuse_command(command, path, words[0]);
 	if (count > command->most_operands)
@@ -191,12 +193,17 @@ int command_dispatch(const struct command *command, const char *path, char **wor
 	if (!command->subcommands || !words[0])
 		return run_command(command, path, words, arena);
 	if (text_equal(words[0], "help")) {
-		wants_help = true;
-		return command_dispatch(command, path, words + 1, arena);
+		size_t count = words_count((const char *const *)words);
+
+		/* "help acct ingest" is "acct ingest --help". */
+		memmove(words, words + 1, (count - 1) * sizeof(*words));
+		words[count - 1] = FORMAT(arena, "--help");
+		return command_dispatch(command, path, words, arena);
 	}
 	sub = command_find_sub(command, words[0]);
 	if (sub)
-		return command_dispatch(sub, FORMAT(arena, "%s %s", path, sub->name), words + 1, arena);
+		return command_dispatch(sub, FORMAT(arena, "%s %s", path, sub->name), words + 1,
+					arena);
 	if (!command->most_operands && words[0][0] != '-')
 		return refuse_command(command, path, words[0]);
 	return run_command(command, path, words, arena);

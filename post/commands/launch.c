@@ -2,12 +2,16 @@
 #include "post/commands/launch.h"
 
 #include <errno.h>
+#include <libgen.h>
+#include <signal.h>
 
 #include "post/commands/child.h"
 #include "post/commands/forward.h"
 #include "post/commands/program.h"
+#include "post/commands/summary.h"
 #include "post/support/memory.h"
 #include "post/support/message.h"
+#include "preload/base/clock.h"
 #include "preload/base/layout.h"
 #include "preload/base/text.h"
 #include "preload/settings/identity.h"
@@ -204,18 +208,73 @@ static const char *inherited_run_id(struct arena *arena)
 	return space ? FORMAT(arena, "%s", space + 1) : NULL;
 }
 
-static int run_and_summarise(struct start *start, const struct settings *settings)
+/* The program may be any word behind a launcher or a wrapper. */
+static const char *find_excuse(char *const *command, const struct settings *settings,
+			       struct arena *arena)
 {
-	char id[JOB_ID_SIZE];
+	for (char *const *word = command; *word; word++) {
+		const char *path, *obstacle;
+
+		if (program_find(*word, &path, arena) < 0)
+			continue;
+		obstacle = program_obstacle(path);
+		if (obstacle)
+			return FORMAT(arena, "%s %s", *word, obstacle);
+		if (settings_excludes(settings, path))
+			return FORMAT(
+				arena,
+				"%s is excluded; take it out of --exclude or DRAMTALLY_EXCLUDE",
+				*word);
+	}
+	return NULL;
+}
+
+static bool can_create(const char *path, struct arena *arena)
+{
+	char *folder = FORMAT(arena, "%s/.", path);
+
+	while (access(folder, W_OK) < 0) {
+		if (errno != ENOENT)
+			return false;
+		folder = dirname(folder);
+	}
+	return true;
+}
+
+static void explain_silence(char *const *command, const struct settings *settings,
+			    struct arena *arena)
+{
+	const char *excuse = find_excuse(command, settings, arena);
+
+	if (excuse)
+		message_note("nothing was recorded: %s", excuse);
+	else if (!can_create(settings->dir, arena))
+		message_note(
+			"nothing was recorded: %s cannot be written; choose another folder with -o",
+			settings->dir);
+	else
+		message_note(
+			"nothing was recorded in %s: no program here used MPI, OpenMP or 50 ms of CPU time; --all records every process, and other nodes need a shared folder",
+			settings->dir);
+}
+
+static int run_and_summarise(struct start *start, const struct settings *settings, bool warned)
+{
+	uint64_t began_ns = clock_ns(CLOCK_REALTIME);
+	char *id = NEW(start->arena, char, JOB_ID_SIZE);
 	int status;
 
 	identity_new_job_id(id);
 	start->run_id = id;
 	status = child_run(start_command, start);
-	start->run_id = NULL;
 	if (status < 0)
 		return message_failure("cannot start a process: %s; check 'ulimit -u'",
 				       strerror(-status));
+	/* A reader that has gone must not change how we end. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	if (!summarise_launch(settings, id, began_ns, start->arena) && !warned)
+		explain_silence(start->command, settings, start->arena);
 	return child_end_alike(status);
 }
 
@@ -245,7 +304,7 @@ int launch_command(const char *const *wrapper, char *const *command, struct aren
 
 	fix_dir(&settings, arena);
 	if (!launch.is_task)
-		return run_and_summarise(&start, &settings);
+		return run_and_summarise(&start, &settings, obstacle);
 	start.run_id = inherited_run_id(arena);
 	return start_command(&start);
 }

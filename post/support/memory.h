@@ -12,11 +12,10 @@ void *must_have(void *memory) __attribute__((returns_nonnull));
 #define NEW(arena, type, count) ((type *)must_have(ARENA_NEW(arena, type, count)))
 #define FORMAT(arena, ...) ((char *)must_have(arena_printf(arena, __VA_ARGS__)))
 
-void *array_make_room(struct arena *arena, void *items, size_t count, size_t size);
-
 /*
  * Adds a zeroed item to an array that has only ever grown this way, and gives its address.
  * Earlier items may move.
  */
-#define APPEND(arena, items, count) \
-	((items) = array_make_room(arena, items, count, sizeof(*(items))), &(items)[(count)++])
+#define APPEND(arena, items, count)                                                   \
+	((items) = must_have(arena_make_room(arena, items, count, sizeof(*(items)))), \
+	 &(items)[(count)++])

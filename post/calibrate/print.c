@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/calibrate/print.h"
+
+#include "post/output/json.h"
+
+static void fill_point(struct row *row, const void *item)
+{
+	static const char *const headings[PEAK_COUNT] = {
+		[PEAK_DOUBLE_VECTOR] = "Double vector",
+		[PEAK_DOUBLE_SCALAR] = "Double scalar",
+		[PEAK_SINGLE_VECTOR] = "Single vector",
+		[PEAK_SINGLE_SCALAR] = "Single scalar",
+	};
+	const struct calibration_point *point = item;
+
+	row_number(row, NULL, "Cores", UNIT_COUNT, point->cores);
+	row_number(row, NULL, "Memory", UNIT_RATIO, calibration_bandwidth(point) / 1e9);
+	row_number(row, NULL, "Reads", UNIT_RATIO, point->streams[STREAM_LOAD] / 1e9);
+	for (int i = 0; i < PEAK_COUNT; i++)
+		row_number(row, NULL, headings[i], UNIT_RATIO, point->peaks[i] / 1e9);
+}
+
+static void fill_check(struct row *row, const void *item)
+{
+	const struct audit_row *check = item;
+	enum unit unit = check->subject == SUBJECT_BYTES ? UNIT_BYTES : UNIT_FLOPS;
+
+	row_text(row, "name", NULL, check->name);
+	row_text(row, NULL, "Known work", check->label);
+	row_number(row, "counted", "Counted", unit, check->counted);
+	row_number(row, "expected", "Expected", unit, check->expected);
+	row_number(row, "ratio", "Counted / expected", UNIT_RATIO,
+		   check->counted / check->expected);
+	row_text(row, "result", "Result", audit_result_name(check->result));
+}
+
+static struct table table_of_checks(const struct audit *audit)
+{
+	return TABLE_OF(audit->rows, audit->row_count, fill_check, NULL);
+}
+
+static void print_roofs(struct terminal *terminal, const struct calibration *calibration)
+{
+	terminal_wrap(terminal, STYLE_BOLD, 0, "Roofs of %s: %s, %s of %s", calibration->host,
+		      calibration->kind.processor,
+		      quantity_of(calibration->kind.sockets, "socket").text,
+		      quantity_of(calibration->kind.cores, "core").text);
+	terminal_wrap(terminal, STYLE_FAINT, 0,
+		      "In GB/s (write-allocate included) and GFLOP/s; %s kernels on %s",
+		      calibration->kernels,
+		      quantity((double)calibration->memory_bytes, UNIT_BYTES).text);
+	terminal_end_line(terminal);
+	table_print_text(terminal, &TABLE_OF(calibration->points, calibration->point_count,
+					     fill_point, NULL));
+	terminal_end_line(terminal);
+}
+
+static void print_conditions(struct terminal *terminal, const struct calibration_run *run)
+{
+	const struct calibration *calibration = &run->calibration;
+	uint32_t cores = calibration_cores(calibration);
+
+	if (calibration->busy)
+		terminal_wrap(
+			terminal, STYLE_WARNING, 0,
+			"The node was busy: others kept %.1f of the socket's CPUs at work, or interrupted ours. These rates are estimates and not the socket's roof, and reports will say so. Calibrate again when it is idle.",
+			run->others_cpus);
+	if (cores < calibration->kind.cores)
+		terminal_wrap(
+			terminal, STYLE_WARNING, 0,
+			"This run was confined to %u of the socket's %u cores, so it gives roofs only for jobs with no more on a socket. For the whole socket's, try 'srun -N1 --exclusive --cpu-bind=none dramtally calibrate'.",
+			cores, calibration->kind.cores);
+	if (!calibration_is_whole(calibration))
+		terminal_end_line(terminal);
+}
+
+static void print_events(FILE *out, const struct plan_event *events, size_t count)
+{
+	FOR_EACH(event, events, count)
+		if (event->role >= ROLE_FLOPS && event->role <= ROLE_BYTES)
+			fprintf(out, "  %s%s%s type=%u config=%#llx config1=%#llx weight=%g\n",
+				event->channel, event->channel[0] ? " " : "", event->name,
+				event->type, (unsigned long long)event->config,
+				(unsigned long long)event->config1, event->weight);
+}
+
+/* Not wrapped: it is for pasting. */
+static void print_bug_report(FILE *out, const struct calibration_run *run)
+{
+	const struct plan *plan = run->plan;
+
+	fprintf(out, "\n----- dramtally calibrate: counts differ from known work -----\n");
+	fprintf(out, "release: %s\nprocessor: %s\ntable entry: %s\nkernel: %s\n",
+		run->calibration.release, plan->processor,
+		plan->table_entry[0] ? plan->table_entry : "none", plan->kernel);
+	fprintf(out, "sockets: %u of %u cores\nkernels: %s\nothers' CPUs: %.2f\n",
+		run->calibration.kind.sockets, run->calibration.kind.cores,
+		run->calibration.kernels, run->others_cpus);
+	FOR_EACH(row, run->audit.rows, run->audit.row_count)
+		fprintf(out, "%s: counted %.0f, expected %.0f, %s (%s)\n", row->name, row->counted,
+			row->expected, audit_result_name(row->result),
+			plan->findings[row->subject].source);
+	fprintf(out, "events of a thread:\n");
+	print_events(out, plan->thread_events, plan->thread_event_count);
+	fprintf(out, "events of the first of %zu memory domains:\n", plan->domain_count);
+	if (plan->domain_count)
+		print_events(out, plan->domains[0].events, plan->domains[0].event_count);
+	fprintf(out, "-----\n\n");
+}
+
+static void print_caveats(struct terminal *terminal, const struct calibration_run *run)
+{
+	static const char *const subjects[] = {
+		[SUBJECT_BYTES] = "Bytes", [SUBJECT_FLOPS] = "FLOPs"
+	};
+	bool unclear = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++) {
+		const struct plan_finding *finding = &run->plan->findings[i];
+
+		if (finding->quality == QUALITY_UNAVAILABLE && run->audit.row_count)
+			terminal_wrap(terminal, STYLE_PLAIN, 0, "%s were not tested: %s",
+				      subjects[i], finding->cause);
+		else if (finding->quality == QUALITY_ESTIMATED)
+			terminal_wrap(terminal, STYLE_PLAIN, 0, "%s are estimated here: %s",
+				      subjects[i], finding->cause);
+	}
+	FOR_EACH(row, run->audit.rows, run->audit.row_count)
+		unclear |= row->result == AUDIT_UNCLEAR;
+	if (unclear)
+		terminal_wrap(
+			terminal, STYLE_WARNING, 0,
+			"Unclear: others were using the memory or the counters. Try again on an idle node.");
+}
+
+static void print_audit(struct terminal *terminal, const struct calibration_run *run)
+{
+	struct table checks = table_of_checks(&run->audit);
+
+	if (!checks.count) {
+		terminal_wrap(terminal, STYLE_PLAIN, 0,
+			      "There are no counters to test here; 'dramtally check' says why.");
+		return;
+	}
+	table_print_text(terminal, &checks);
+	terminal_end_line(terminal);
+	print_caveats(terminal, run);
+	if (!run->audit.failed)
+		return;
+	terminal_wrap(
+		terminal, STYLE_BAD, 0,
+		"The counters FAILED the test, so do not trust those counts on this kind of node. The roofs do not depend on them. Please paste this into a bug report:");
+	print_bug_report(terminal->file, run);
+}
+
+void calibration_print_text(FILE *out, const struct calibration_run *run)
+{
+	struct terminal terminal = terminal_open(out);
+
+	print_roofs(&terminal, &run->calibration);
+	print_conditions(&terminal, run);
+	print_audit(&terminal, run);
+	if (run->path) {
+		terminal_print(&terminal, STYLE_PLAIN, "Stored in %s", run->path);
+		terminal_end_line(&terminal);
+	}
+}
+
+void calibration_print_json(FILE *out, const struct calibration_run *run)
+{
+	json_t *json = calibration_to_json(&run->calibration), *list = json_array();
+	struct table checks = table_of_checks(&run->audit);
+
+	for (size_t i = 0; i < checks.count; i++)
+		json_array_append_new(list, json_of_row(&checks, i));
+	json_object_set_new(json, "path", json_of_text(run->path));
+	json_object_set_new(json, "checks", list);
+	json_print(out, json);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stdio.h>
+
+#include "post/calibrate/audit.h"
+
+/* What "dramtally calibrate" tells its user. */
+
+struct calibration_run {
+	const struct plan *plan;
+	struct calibration calibration;
+	double others_cpus;
+	struct audit audit;
+	const char *path; /* where it was stored; NULL if it was not */
+};
+
+void calibration_print_text(FILE *out, const struct calibration_run *run);
+/* The stored form, with "path" and "checks" added. */
+void calibration_print_json(FILE *out, const struct calibration_run *run);

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A scheduler names jobs and steps as it likes, and other launches may be writing beside ours. So
+ * the dumps of a launch are known by the id inside them, and not by their folders' names.
+ */
+#include "post/commands/summary.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "post/analysis/load.h"
+#include "post/output/report.h"
+#include "post/support/memory.h"
+#include "post/support/message.h"
+#include "preload/base/clock.h"
+#include "preload/base/text.h"
+#include "preload/dump/frame.h"
+#include "preload/settings/spool.h"
+
+/* How far a file server's clock may lag behind ours. */
+#define CLOCK_SLACK_NS (600 * NS_PER_SECOND)
+
+struct launch_dumps {
+	const char *run_id;
+	uint64_t since_ns;
+	struct arena *arena;
+
+	struct job_files files;
+	struct dump_job job; /* of the first file */
+	bool several_steps;
+};
+
+/* All processes in a dump are of one launch, so the first one tells. */
+static bool read_job(const struct dump_file *file, struct dump_job *job, struct arena *arena)
+{
+	AUTO_CLOSE int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+	uint8_t *data = mmap(NULL, file->bytes, PROT_READ, MAP_PRIVATE, fd, 0);
+	struct dump_process process = {};
+	struct frame_cursor cursor;
+	struct frame frame;
+	bool found = false;
+
+	if (data == MAP_FAILED)
+		return false;
+	cursor = (struct frame_cursor){ data, data + file->bytes };
+	while (!found && frame_next(&cursor, &frame) > 0)
+		found = frame.type == FRAME_PROCESS &&
+			wire_peek(&dump_process_layout, DUMP_PROCESS_FIELDS_TO_SIMULATED, &process,
+				  frame.payload, frame.size, arena) == 0;
+	munmap(data, file->bytes);
+	*job = process.job;
+	return found;
+}
+
+static void search_job(struct launch_dumps *ours, const char *folder)
+{
+	struct job_files all = {};
+	struct failure failure;
+
+	find_dumps(&all, folder, true, ours->arena, &failure);
+	FOR_EACH(file, all.files, all.file_count) {
+		struct dump_job job;
+
+		if (file->modified_ns < ours->since_ns || !read_job(file, &job, ours->arena) ||
+		    !text_equal(job.run, ours->run_id))
+			continue;
+		if (!ours->files.file_count)
+			ours->job = job;
+		ours->several_steps |= !text_equal(job.step, ours->job.step);
+		ours->files.folder = folder;
+		ours->files.bytes += file->bytes;
+		*APPEND(ours->arena, ours->files.files, ours->files.file_count) = *file;
+	}
+}
+
+/* "dramtally run srun ..." outside an allocation makes a job whose id we were never told. */
+static void search_recent_jobs(struct launch_dumps *ours, const char *dir)
+{
+	struct failure failure;
+	const char **names;
+	size_t count;
+
+	if (find_job_folders(dir, &names, &count, ours->arena, &failure) < 0)
+		return;
+	for (size_t i = 0; i < count && !ours->files.file_count; i++) {
+		const char *folder = FORMAT(ours->arena, "%s/%s", dir, names[i]);
+		struct stat status;
+
+		if (stat(folder, &status) == 0 && status.st_mtime * NS_PER_SECOND < ours->since_ns)
+			return;
+		search_job(ours, folder);
+	}
+}
+
+static void search(struct launch_dumps *ours, const struct settings *settings, char dir[PATH_MAX])
+{
+	struct dump_job job;
+	bool is_scheduled = identity_find_job(&job, ours->arena) == 0 && job.scheduler[0];
+	const char *likely = is_scheduled ? job.id : ours->run_id;
+
+	if (spool_find_dir(dir, settings, likely) == 0)
+		search_job(ours, FORMAT(ours->arena, "%s/%s", dir, likely));
+	if (!ours->files.file_count && spool_find_dir(dir, settings, NULL) == 0)
+		search_recent_jobs(ours, dir);
+}
+
+/* By name where one fits, since that also finds the matching native or simulated run. */
+static int load(const struct launch_dumps *ours, const char *dir, struct model **model,
+		struct failure *failure)
+{
+	struct load_request request = { .dir = dir,
+					.job = ours->job.id,
+					.options.show_progress = true };
+
+	if (!text_equal(ours->job.id, ours->run_id)) {
+		if (ours->several_steps)
+			return model_load_files(&ours->files, &request.options, model, failure);
+		request.job = FORMAT(ours->arena, "%s.%s", ours->job.id, ours->job.step);
+	}
+	return model_load(&request, model, failure);
+}
+
+bool summarise_launch(const struct settings *settings, const char *run_id, uint64_t began_ns,
+		      struct arena *arena)
+{
+	struct launch_dumps ours = { run_id, began_ns - MIN(began_ns, CLOCK_SLACK_NS), arena };
+	AUTO_MODEL struct model *model = NULL;
+	struct failure failure;
+	char dir[PATH_MAX];
+
+	search(&ours, settings, dir);
+	if (!ours.files.file_count)
+		return false;
+	if (load(&ours, dir, &model, &failure) < 0)
+		message_note("there is no summary: %s", failure.text);
+	else
+		summary_print(stderr, model);
+	return true;
+}

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <linux/perf_event.h>
+#include <math.h>
+#include <sys/mman.h>
+
+#include "post/calibrate/audit.h"
+#include "post/calibrate/store.h"
+#include "preload/plan/open.h"
+
+#define MIB (UINT64_C(1) << 20)
+
+static void streams_do_the_work_that_they_claim(void **state)
+{
+	enum {
+		COUNT = 3 * STREAM_GRAIN / sizeof(double),
+		BYTES = COUNT * sizeof(double)
+	};
+	static double values[COUNT + 1] __attribute__((aligned(STREAM_GRAIN)));
+
+	for (const struct kernel_set *const *set = kernel_sets; *set; set++) {
+		if (!(*set)->runs_here())
+			continue;
+		for (int i = 0; i <= COUNT; i++)
+			values[i] = i;
+		assert_int_equal((*set)->streams[STREAM_LOAD](values, BYTES), BYTES);
+		assert_int_equal((*set)->streams[STREAM_UPDATE](values, BYTES), 2 * BYTES);
+		assert_int_equal((*set)->streams[STREAM_AXPY](values, BYTES), 3 * BYTES / 2);
+		for (int i = 0, half = COUNT / 2; i < COUNT; i++)
+			assert_true(values[i] == (i < half ? -i - 0.5 * (i + half) : -i));
+		assert_true(values[COUNT] == COUNT);
+	}
+}
+
+static void seats_are_one_to_a_core_and_spread(void **state)
+{
+	/* Two sockets of six cores; CPU n + 12 is the second thread of CPU n. */
+	struct plan_socket sockets[] = { { 0, "0-5,12-17", 6 }, { 7, "6-11,18-23", 6 } };
+	const unsigned int expected[] = { 6, 10, 8, 7, 23, 9 };
+	uint64_t core_of_cpu[24];
+	struct plan plan = {
+		.sockets = sockets, .socket_count = 2, .core_of_cpu = core_of_cpu, .cpu_count = 24
+	};
+	AUTO_ARENA struct arena arena = {};
+	struct cpulist allowed;
+	struct seats seats;
+
+	for (int cpu = 0; cpu < 24; cpu++)
+		core_of_cpu[cpu] = cpu % 12;
+	cpulist_parse(&allowed, "0-3,6-10,12-15,18-23");
+	seats = machine_find_seats(&plan, &allowed, &arena);
+	assert_int_equal(seats.count, 6);
+	assert_memory_equal(seats.cpus, expected, sizeof(expected));
+	assert_int_equal(cpulist_count(&seats.socket_cpus), 12);
+}
+
+static void memory_outgrows_any_cache(void **state)
+{
+	assert_int_equal(measure_ample_bytes(0), 1024 * MIB);
+	assert_int_equal(measure_ample_bytes(128 * MIB), 2048 * MIB);
+	assert_int_equal(measure_ample_bytes(480 * MIB), 4096 * MIB);
+	assert_int_equal(measure_ample_bytes(1152 * MIB), 4608 * MIB);
+}
+
+static void cores_double_up_to_the_socket(void **state)
+{
+	const uint32_t steps[] = { 0, 1, 2, 4, 8, 16, 18, 0 };
+
+	for (size_t i = 1; i < ARRAY_SIZE(steps); i++)
+		assert_int_equal(measure_next_cores(steps[i - 1], 18), steps[i]);
+}
+
+static void rates_are_interpolated_and_never_fall(void **state)
+{
+	struct calibration_point points[] = { { 1, { 10 }, { 5 } },
+					      { 4, { 40 }, { 20 } },
+					      { 8, { 36 }, { 32 } } };
+	struct calibration calibration = { .points = points, .point_count = 3 };
+	const double bandwidths[] = { 10, 20, 30, 40, 40, 40, 40, 40 };
+	const double peaks[] = { 5, 10, 15, 20, 23, 26, 29, 32 };
+
+	for (uint32_t cores = 1; cores <= 8; cores++) {
+		struct calibration_point at = calibration_at(&calibration, cores);
+
+		assert_true(fabs(calibration_bandwidth(&at) - bandwidths[cores - 1]) < 1e-9);
+		assert_true(fabs(at.peaks[0] - peaks[cores - 1]) < 1e-9);
+	}
+}
+
+static void the_best_calibration_is_picked(void **state)
+{
+	const struct node_kind kind = { "Xeon", 2, 8 }, other = { "Xeon", 1, 8 };
+	struct calibration_point few = { 2 }, all = { 8 };
+	struct stored items[] = {
+		{ { kind, "a", .busy = true, .points = &all, .point_count = 1 } },
+		{ { kind, "a", .points = &few, .point_count = 1 } },
+		{ { kind, "b", .points = &all, .point_count = 1 } },
+		{ { kind, "c", .points = &all, .point_count = 1 } },
+	};
+	struct store partial = { items, 2 }, whole = { items, 4 };
+	AUTO_ARENA struct arena arena = {};
+
+	assert_ptr_equal(store_pick(&partial, &kind, "z", 2), &items[1]);
+	assert_ptr_equal(store_pick(&partial, &kind, "z", 3), &items[0]);
+	assert_ptr_equal(store_pick(&whole, &kind, "z", 2), &items[2]);
+	assert_ptr_equal(store_pick(&whole, &kind, "a", 8), &items[2]);
+	assert_ptr_equal(store_pick(&whole, &kind, "c", 8), &items[3]);
+	assert_null(store_pick(&whole, &other, "a", 1));
+
+	assert_string_equal(store_file_name(&items[0].calibration, &arena), "xeon-2x8.busy.json");
+	assert_string_equal(store_file_name(&items[1].calibration, &arena), "xeon-2x8.only-2.json");
+	assert_string_equal(store_file_name(&items[2].calibration, &arena), "xeon-2x8.json");
+}
+
+static void counts_are_judged_by_what_the_table_claims(void **state)
+{
+	static const struct {
+		enum subject subject;
+		enum quality quality;
+		enum bound bound;
+		bool counts_others;
+		double ratio;
+		enum audit_result result;
+	} cases[] = {
+		{ SUBJECT_FLOPS, QUALITY_MEASURED, BOUND_NONE, false, 1.03, AUDIT_PASSED },
+		{ SUBJECT_FLOPS, QUALITY_SCALED, BOUND_NONE, false, 0.9, AUDIT_FAILED },
+		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, false, 1.1, AUDIT_PASSED },
+		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, false, 2, AUDIT_FAILED },
+		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, true, 2, AUDIT_UNCLEAR },
+		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, true, 0.5, AUDIT_FAILED },
+		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, false, NAN, AUDIT_UNCLEAR },
+		{ SUBJECT_BYTES, QUALITY_ESTIMATED, BOUND_LOWER, false, 0.4, AUDIT_PASSED },
+		{ SUBJECT_BYTES, QUALITY_ESTIMATED, BOUND_LOWER, false, 0, AUDIT_FAILED },
+		{ SUBJECT_BYTES, QUALITY_ESTIMATED, BOUND_LOWER, false, 2, AUDIT_FAILED },
+		{ SUBJECT_FLOPS, QUALITY_ESTIMATED, BOUND_UPPER, false, 3, AUDIT_PASSED },
+		{ SUBJECT_FLOPS, QUALITY_ESTIMATED, BOUND_UPPER, false, 0.5, AUDIT_FAILED },
+	};
+
+	FOR_EACH(one, cases, ARRAY_SIZE(cases)) {
+		struct audit_row row = { .subject = one->subject,
+					 .expected = 1,
+					 .counted = one->ratio };
+		struct plan_finding finding = { one->quality, one->bound };
+
+		assert_int_equal(audit_judge(&row, &finding, one->counts_others), one->result);
+	}
+}
+
+/* Work that any kernel can count exactly: each round is one page fault. */
+static uint64_t fault_pages(uint64_t rounds)
+{
+	enum {
+		FAULTS = 200
+	};
+	size_t page = (size_t)getpagesize();
+	volatile char *memory =
+		mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	for (int i = 0; i < FAULTS; i++) {
+		*memory = 1;
+		madvise((void *)memory, page, MADV_DONTNEED);
+	}
+	munmap((void *)memory, page);
+	return FAULTS;
+}
+
+/* As the axpy, it claims three bytes for every two that it reads. */
+static uint64_t fault_as_stream(void *memory, size_t size)
+{
+	return fault_pages(0) * 96;
+}
+
+static void real_counters_pass_with_the_right_weight_only(void **state)
+{
+	const struct kernel_set kernels = {
+		.streams[STREAM_AXPY] = fault_as_stream,
+		.peaks = { fault_pages, fault_pages, fault_pages, fault_pages },
+	};
+	struct plan_event events[] = {
+		{ "right", ROLE_FLOPS, 1, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
+		{ "doubled", ROLE_READ_BYTES, 128, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
+	};
+	struct plan plan = {
+		.thread_events = events,
+		.thread_event_count = 2,
+		.groups = &(struct plan_group){ 0 },
+		.group_count = 1,
+		.findings = { { QUALITY_MEASURED }, { QUALITY_MEASURED } },
+	};
+	unsigned int cpu = (unsigned int)sched_getcpu();
+	struct measure_setup setup = { &plan, { .cpus = &cpu, .count = 1 }, &kernels };
+	AUTO_CLOSE int trial = plan_open_thread_event(events, 0, -1);
+	AUTO_ARENA struct arena arena = {};
+	struct audit audit;
+
+	if (trial < 0)
+		skip();
+	assert_int_equal(audit_counters(&setup, false, &audit, &arena), 0);
+	assert_int_equal(audit.row_count, 1 + PEAK_COUNT);
+	assert_true(audit.failed);
+	assert_int_equal(audit.rows[0].result, AUDIT_FAILED);
+	assert_true(fabs(audit.rows[0].counted / audit.rows[0].expected - 2) < 0.1);
+	for (int i = 1; i <= PEAK_COUNT; i++)
+		assert_int_equal(audit.rows[i].result, AUDIT_PASSED);
+
+	events[1].weight = 64;
+	plan.findings[SUBJECT_FLOPS].quality = QUALITY_UNAVAILABLE;
+	assert_int_equal(audit_counters(&setup, false, &audit, &arena), 0);
+	assert_int_equal(audit.row_count, 1);
+	assert_int_equal(audit.rows[0].result, AUDIT_PASSED);
+	assert_false(audit.failed);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(streams_do_the_work_that_they_claim),
+		cmocka_unit_test(seats_are_one_to_a_core_and_spread),
+		cmocka_unit_test(memory_outgrows_any_cache),
+		cmocka_unit_test(cores_double_up_to_the_socket),
+		cmocka_unit_test(rates_are_interpolated_and_never_fall),
+		cmocka_unit_test(the_best_calibration_is_picked),
+		cmocka_unit_test(counts_are_judged_by_what_the_table_claims),
+		cmocka_unit_test(real_counters_pass_with_the_right_weight_only),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
