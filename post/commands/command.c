@@ -106,6 +106,13 @@ static int read_letters(struct parser *parser, const char *word)
 	return 0;
 }
 
+static bool is_option(const struct command *command, const char *word)
+{
+	if (command->takes_any_option)
+		return text_equal(word, "--help") || text_equal(word, "-h");
+	return word[0] == '-' && word[1];
+}
+
 /* Applies the options and moves the operands, in their order, to the start of the words. */
 static int read_words(struct parser *parser)
 {
@@ -116,7 +123,7 @@ static int read_words(struct parser *parser)
 	while (*parser->words && !status && !parser->wants_help) {
 		char *word = *parser->words++;
 
-		if (options_ended || word[0] != '-' || !word[1]) {
+		if (options_ended || !is_option(parser->command, word)) {
 			*operands++ = word;
 			options_ended |= parser->command->operands_are_command;
 		} else if (text_equal(word, "--")) {
