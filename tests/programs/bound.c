@@ -32,7 +32,7 @@ typedef double vector __attribute__((vector_size(16)));
 
 static int stream(void)
 {
-	enum { BYTES = 256 << 20, COUNT = BYTES / sizeof(vector) };
+	enum { BYTES = 128 << 20, COUNT = BYTES / sizeof(vector) };
 	vector *values = aligned_alloc(2 << 20, BYTES);
 	int status;
 
