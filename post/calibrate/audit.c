@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "post/calibrate/tally.h"
+#include "post/calibrate/meter.h"
 #include "post/calibrate/team.h"
 #include "post/support/memory.h"
 
@@ -50,7 +50,7 @@ enum audit_result audit_judge(const struct audit_row *row, const struct plan_fin
 }
 
 static void add_row(const struct auditor *auditor, struct audit_row row,
-		    const struct tally_sum *sum)
+		    const struct meter_sum *sum)
 {
 	struct audit *audit = auditor->audit;
 
@@ -81,22 +81,23 @@ static bool counts_memory_controllers(const struct plan *plan)
 static int audit_bytes(struct auditor auditor, bool busy)
 {
 	const struct measure_setup *setup = auditor.setup;
-	struct task task = { .stream = setup->kernels->streams[STREAM_AXPY], .seconds = BYTES_SECONDS };
+	struct task task = { .stream = setup->kernels->streams[STREAM_AXPY],
+			     .seconds = BYTES_SECONDS };
 	bool of_sockets = counts_memory_controllers(setup->plan);
 	AUTO_TEAM struct team team = {};
 	struct outcome outcome = {};
-	struct tally_sums sums;
-	struct tally tally;
+	struct meter_sums sums;
+	struct meter meter;
 	double bytes;
 	int err = team_form(&team, setup->seats.cpus, of_sockets ? setup->seats.count : 1,
 			    setup->memory_bytes);
 
 	if (err < 0)
 		return err;
-	tally = of_sockets ? tally_start_sockets(setup->plan, auditor.arena)
-			   : tally_start_this_thread(setup->plan, auditor.arena);
+	meter = of_sockets ? meter_start_sockets(setup->plan, auditor.arena)
+			   : meter_start_this_thread(setup->plan, auditor.arena);
 	err = team_run(&team, &task, &outcome);
-	sums = tally_finish(&tally);
+	sums = meter_finish(&meter);
 	bytes = (double)outcome.work;
 
 	auditor.counts_others = busy && of_sockets;
@@ -114,10 +115,14 @@ static int audit_bytes(struct auditor auditor, bool busy)
 static int audit_flops(const struct auditor *auditor)
 {
 	static const struct audit_row rows[PEAK_COUNT] = {
-		[PEAK_DOUBLE_VECTOR] = { "double_vector_flops", "FLOPs, double vector", SUBJECT_FLOPS },
-		[PEAK_DOUBLE_SCALAR] = { "double_scalar_flops", "FLOPs, double scalar", SUBJECT_FLOPS },
-		[PEAK_SINGLE_VECTOR] = { "single_vector_flops", "FLOPs, single vector", SUBJECT_FLOPS },
-		[PEAK_SINGLE_SCALAR] = { "single_scalar_flops", "FLOPs, single scalar", SUBJECT_FLOPS },
+		[PEAK_DOUBLE_VECTOR] = { "double_vector_flops", "FLOPs, double vector",
+					 SUBJECT_FLOPS },
+		[PEAK_DOUBLE_SCALAR] = { "double_scalar_flops", "FLOPs, double scalar",
+					 SUBJECT_FLOPS },
+		[PEAK_SINGLE_VECTOR] = { "single_vector_flops", "FLOPs, single vector",
+					 SUBJECT_FLOPS },
+		[PEAK_SINGLE_SCALAR] = { "single_scalar_flops", "FLOPs, single scalar",
+					 SUBJECT_FLOPS },
 	};
 	const struct measure_setup *setup = auditor->setup;
 	AUTO_TEAM struct team team = {};
@@ -125,13 +130,13 @@ static int audit_flops(const struct auditor *auditor)
 
 	for (int i = 0; i < PEAK_COUNT && err == 0; i++) {
 		struct task task = { .peak = setup->kernels->peaks[i], .seconds = FLOPS_SECONDS };
-		struct tally tally = tally_start_this_thread(setup->plan, auditor->arena);
+		struct meter meter = meter_start_this_thread(setup->plan, auditor->arena);
 		struct audit_row row = rows[i];
 		struct outcome outcome = {};
-		struct tally_sums sums;
+		struct meter_sums sums;
 
 		err = team_run(&team, &task, &outcome);
-		sums = tally_finish(&tally);
+		sums = meter_finish(&meter);
 		row.expected = (double)outcome.work;
 		add_row(auditor, row, &sums.of[ROLE_FLOPS]);
 	}

@@ -8,7 +8,8 @@
 enum audit_result {
 	AUDIT_PASSED,
 	AUDIT_FAILED,
-	AUDIT_UNCLEAR, /* the counters could not be read, or others' traffic may explain an excess */
+	AUDIT_UNCLEAR, /* the counters could not be read, or others' traffic may explain an excess
+			*/
 };
 
 struct audit_row {

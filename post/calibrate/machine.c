@@ -42,7 +42,8 @@ static struct seats seats_of_socket(const struct plan *plan, const struct plan_s
 
 	cpulist_parse(&seats.socket_cpus, socket->cpus);
 	for (int cpu = -1; (cpu = cpulist_next(&seats.socket_cpus, cpu)) >= 0;) {
-		unsigned int core = (size_t)cpu < plan->cpu_count ? plan->core_of_cpu[cpu] : (size_t)cpu;
+		unsigned int core =
+			(size_t)cpu < plan->cpu_count ? plan->core_of_cpu[cpu] : (size_t)cpu;
 
 		if (!cpulist_has(allowed, cpu) || cpulist_has(&taken_cores, core) ||
 		    seats.count == socket->cores)
@@ -136,7 +137,11 @@ uint64_t machine_spare_bytes(void)
 /* The numbers after "cpuN". Time that a hypervisor took counts as used. */
 static uint64_t used_ticks(char *numbers)
 {
-	enum { IDLE = 3, IOWAIT = 4, STEAL = 7 };
+	enum {
+		IDLE = 3,
+		IOWAIT = 4,
+		STEAL = 7
+	};
 	uint64_t used = 0;
 
 	for (int column = 0; column <= STEAL; column++) {

@@ -8,7 +8,7 @@
 
 struct seats {
 	struct cpulist socket_cpus; /* all of the socket's, ours or not */
-	unsigned int *cpus; /* one of each core; any first few are spread over the socket */
+	unsigned int *cpus;	    /* one of each core; any first few are spread over the socket */
 	size_t count;
 };
 

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "post/support/folders.h"
 #include "post/support/memory.h"
 #include "preload/base/layout.h"
 #include "preload/base/text.h"
@@ -13,11 +14,7 @@
 
 const char *store_user_folder(struct arena *arena)
 {
-	const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
-
-	if (data && data[0] == '/')
-		return FORMAT(arena, "%s/dramtally/roofs", data);
-	return home && home[0] ? FORMAT(arena, "%s/.local/share/dramtally/roofs", home) : NULL;
+	return folder_of_user_data("roofs", arena);
 }
 
 const char *store_site_folder(struct arena *arena)

@@ -20,7 +20,8 @@
 #define UNDISTURBED_SHARE 0.97
 #define THREAD_STACK_BYTES (256 * 1024)
 
-/* The work between two looks at the clock. Its parts are no power of two apart, as cache sets are. */
+/* The work between two looks at the clock. Its parts are no power of two apart, as cache sets are.
+ */
 #define CHUNK_BYTES ((size_t)261 * STREAM_GRAIN)
 #define CHUNK_ROUNDS 20000
 
@@ -95,7 +96,8 @@ int team_form(struct team *team, const unsigned int *cpus, size_t size, uint64_t
 		if (memory == MAP_FAILED)
 			return -errno;
 		madvise(memory, chunks * CHUNK_BYTES, MADV_HUGEPAGE);
-		team->members[i] = (struct member){ .cpu = cpus[i], .memory = memory, .chunks = chunks };
+		team->members[i] =
+			(struct member){ .cpu = cpus[i], .memory = memory, .chunks = chunks };
 	}
 	cpulist_add(&first, cpus[0]);
 	if (sched_setaffinity(0, sizeof(first), (cpu_set_t *)&first) < 0)
@@ -125,7 +127,8 @@ static void *work(void *data)
 
 		do {
 			if (task->stream)
-				done += task->stream(member->memory + chunk++ % member->chunks * CHUNK_BYTES,
+				done += task->stream(member->memory +
+							     chunk++ % member->chunks * CHUNK_BYTES,
 						     CHUNK_BYTES);
 			else
 				done += task->peak(CHUNK_ROUNDS);

@@ -6,10 +6,10 @@
 #include "post/commands/command.h"
 #include "post/commands/node_plan.h"
 #include "post/output/json.h"
+#include "post/support/folders.h"
 #include "post/support/memory.h"
 #include "post/support/message.h"
 #include "post/support/replace.h"
-#include "preload/base/folders.h"
 #include "preload/base/text.h"
 
 #define DEFAULT_SECONDS 8
@@ -106,9 +106,8 @@ static int store(struct calibration_run *run, struct arena *arena)
 	/* Every user's report has to read the site's file. */
 	if (given.site)
 		umask(umask(0) & 0022);
-	err = folders_make_above(path);
-	if (err == 0)
-		err = replace_begin(&replacement, path, arena);
+	folders_make_above(path);
+	err = replace_begin(&replacement, path, arena);
 	if (err == 0) {
 		json_print(replacement.file, calibration_to_json(&run->calibration));
 		err = replace_finish(&replacement);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <signal.h>
+#include <sys/wait.h>
 
 #include "post/commands/child.h"
 #include "post/commands/forward.h"
@@ -258,6 +259,12 @@ static void explain_silence(char *const *command, const struct settings *setting
 			settings->dir);
 }
 
+static bool never_started(int wait_status)
+{
+	return WIFEXITED(wait_status) && (WEXITSTATUS(wait_status) == EXIT_CANNOT_RUN ||
+					  WEXITSTATUS(wait_status) == EXIT_NOT_FOUND);
+}
+
 static int run_and_summarise(struct start *start, const struct settings *settings, bool warned)
 {
 	uint64_t began_ns = clock_ns(CLOCK_REALTIME);
@@ -273,7 +280,8 @@ static int run_and_summarise(struct start *start, const struct settings *setting
 	/* A reader that has gone must not change how we end. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	if (!summarise_launch(settings, id, began_ns, start->arena) && !warned)
+	if (!summarise_launch(settings, id, began_ns, start->arena) && !warned &&
+	    !never_started(status))
 		explain_silence(start->command, settings, start->arena);
 	return child_end_alike(status);
 }

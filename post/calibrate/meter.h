@@ -5,24 +5,24 @@
 
 /* Counts one stretch of work with a plan's events, opened as the library would open them. */
 
-struct tally {
+struct meter {
 	const struct plan *plan;
 	int *thread_fds;  /* one for each of the plan's thread events, or NULL */
 	int **domain_fds; /* one for each event of each domain, or NULL */
 };
 
-struct tally_sum {
+struct meter_sum {
 	double amount; /* counts x weights, scaled to the whole time */
 	bool planned;  /* some event has this role */
 	bool failed;   /* one of them could not be opened or read, or never ran */
 };
 
-struct tally_sums {
-	struct tally_sum of[ROLE_COUNT];
+struct meter_sums {
+	struct meter_sum of[ROLE_COUNT];
 };
 
-struct tally tally_start_this_thread(const struct plan *plan, struct arena *arena);
-struct tally tally_start_sockets(const struct plan *plan, struct arena *arena);
+struct meter meter_start_this_thread(const struct plan *plan, struct arena *arena);
+struct meter meter_start_sockets(const struct plan *plan, struct arena *arena);
 
 /* Reads the events, and closes them. */
-struct tally_sums tally_finish(const struct tally *tally);
+struct meter_sums meter_finish(const struct meter *meter);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/calibrate/tally.h"
+#include "post/calibrate/meter.h"
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -10,12 +10,13 @@
 
 static size_t leader_of(const struct plan *plan, size_t event)
 {
-	while (event > 0 && plan->thread_events[event - 1].group == plan->thread_events[event].group)
+	while (event > 0 &&
+	       plan->thread_events[event - 1].group == plan->thread_events[event].group)
 		event--;
 	return event;
 }
 
-struct tally tally_start_this_thread(const struct plan *plan, struct arena *arena)
+struct meter meter_start_this_thread(const struct plan *plan, struct arena *arena)
 {
 	int *fds = NEW(arena, int, plan->thread_event_count + 1);
 
@@ -31,10 +32,10 @@ struct tally tally_start_this_thread(const struct plan *plan, struct arena *aren
 	for (size_t i = 0; i < plan->thread_event_count; i++)
 		if (leader_of(plan, i) == i && fds[i] >= 0)
 			ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0);
-	return (struct tally){ .plan = plan, .thread_fds = fds };
+	return (struct meter){ .plan = plan, .thread_fds = fds };
 }
 
-struct tally tally_start_sockets(const struct plan *plan, struct arena *arena)
+struct meter meter_start_sockets(const struct plan *plan, struct arena *arena)
 {
 	int **fds = NEW(arena, int *, plan->domain_count + 1);
 
@@ -52,30 +53,31 @@ struct tally tally_start_sockets(const struct plan *plan, struct arena *arena)
 		FOR_EACH(fd, fds[d], plan->domains[d].event_count)
 			if (*fd >= 0)
 				ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
-	return (struct tally){ .plan = plan, .domain_fds = fds };
+	return (struct meter){ .plan = plan, .domain_fds = fds };
 }
 
-static void book(struct tally_sums *sums, const struct plan_event *event,
+static void book(struct meter_sums *sums, const struct plan_event *event,
 		 const struct event_reading *reading)
 {
-	struct tally_sum *sum = &sums->of[event->role];
+	struct meter_sum *sum = &sums->of[event->role];
 
 	sum->planned = true;
 	if (reading->running_ns)
-		sum->amount += event->weight * (double)reading->value * (double)reading->enabled_ns /
-			       (double)reading->running_ns;
+		sum->amount += event->weight * (double)reading->value *
+			       (double)reading->enabled_ns / (double)reading->running_ns;
 	else
 		sum->failed = true;
 }
 
-static void finish_thread(const struct plan *plan, const int *fds, struct tally_sums *sums)
+static void finish_thread(const struct plan *plan, const int *fds, struct meter_sums *sums)
 {
 	struct group_reading groups[PLAN_GROUPS_MAX] = {};
 
 	for (size_t i = 0; i < plan->thread_event_count; i++) {
 		struct group_reading *group = &groups[plan->thread_events[i].group];
 
-		if (leader_of(plan, i) == i && fds[i] >= 0 && read(fds[i], group, sizeof(*group)) <= 0)
+		if (leader_of(plan, i) == i && fds[i] >= 0 &&
+		    read(fds[i], group, sizeof(*group)) <= 0)
 			*group = (struct group_reading){};
 	}
 	for (size_t i = 0; i < plan->thread_event_count; i++) {
@@ -93,7 +95,7 @@ static void finish_thread(const struct plan *plan, const int *fds, struct tally_
 	}
 }
 
-static void finish_domain(const struct plan_domain *domain, const int *fds, struct tally_sums *sums)
+static void finish_domain(const struct plan_domain *domain, const int *fds, struct meter_sums *sums)
 {
 	for (size_t i = 0; i < domain->event_count; i++) {
 		struct event_reading reading;
@@ -105,13 +107,13 @@ static void finish_domain(const struct plan_domain *domain, const int *fds, stru
 	}
 }
 
-struct tally_sums tally_finish(const struct tally *tally)
+struct meter_sums meter_finish(const struct meter *meter)
 {
-	struct tally_sums sums = {};
+	struct meter_sums sums = {};
 
-	if (tally->thread_fds)
-		finish_thread(tally->plan, tally->thread_fds, &sums);
-	for (size_t d = 0; tally->domain_fds && d < tally->plan->domain_count; d++)
-		finish_domain(&tally->plan->domains[d], tally->domain_fds[d], &sums);
+	if (meter->thread_fds)
+		finish_thread(meter->plan, meter->thread_fds, &sums);
+	for (size_t d = 0; meter->domain_fds && d < meter->plan->domain_count; d++)
+		finish_domain(&meter->plan->domains[d], meter->domain_fds[d], &sums);
 	return sums;
 }
