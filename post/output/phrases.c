@@ -59,20 +59,20 @@ struct table table_of_warnings(const struct model_warning *warnings, size_t coun
 
 /* One that is derived from another has a gap of its own only where that other has a value. */
 static const struct {
-	enum metric metric;
 	const char *name;
+	enum metric metric;
 	bool lesser;
 	enum metric needs[2];
 } subjects[] = {
-	{ METRIC_DRAM_BYTES, "bytes", false, { METRIC_COUNT } },
-	{ METRIC_FLOPS, "FLOPs", false, { METRIC_COUNT } },
-	{ METRIC_DRAM_BYTES_PER_SECOND,
-	  "bandwidth",
+	{ "bytes", METRIC_DRAM_BYTES, false, { METRIC_COUNT } },
+	{ "FLOPs", METRIC_FLOPS, false, { METRIC_COUNT } },
+	{ "bandwidth",
+	  METRIC_DRAM_BYTES_PER_SECOND,
 	  false,
 	  { METRIC_DRAM_BYTES, METRIC_DRAM_BYTES } },
-	{ METRIC_ARITHMETIC_INTENSITY, "intensity", false, { METRIC_DRAM_BYTES, METRIC_FLOPS } },
-	{ METRIC_INSTRUCTIONS_PER_CYCLE, "IPC", true, { METRIC_COUNT } },
-	{ METRIC_ENERGY_JOULES, "energy", true, { METRIC_COUNT } },
+	{ "intensity", METRIC_ARITHMETIC_INTENSITY, false, { METRIC_DRAM_BYTES, METRIC_FLOPS } },
+	{ "IPC", METRIC_INSTRUCTIONS_PER_CYCLE, true, { METRIC_COUNT } },
+	{ "energy", METRIC_ENERGY_JOULES, true, { METRIC_COUNT } },
 };
 
 static bool is_gap(const struct metrics *metrics, enum metric metric, const enum metric *needs)

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include <math.h>
+
 #include "post/output/table.h"
 #include "post/support/memory.h"
 #include "preload/base/text.h"
@@ -64,7 +66,7 @@ static void print_keys_with_bound(FILE *out, struct row *row, enum bound bound)
 /* These come after all the values, which is where a reader of the file looks first. */
 static void print_origins(FILE *out, struct row *row, bool head)
 {
-	double coverage = 1;
+	double coverage = NAN;
 	bool any = false;
 
 	FOR_EACH(cell, row->cells, row->count) {
@@ -72,7 +74,7 @@ static void print_origins(FILE *out, struct row *row, bool head)
 			continue;
 		any = true;
 		if (!cell_missing(cell))
-			coverage = MIN(coverage, cell->figure.coverage);
+			coverage = fmin(coverage, cell->figure.coverage);
 		fputc(',', out);
 		if (head)
 			print_field(out, row, FORMAT(&row->arena, "%s_quality", key_of(row, cell)));

@@ -7,8 +7,8 @@
 #define TILES_MAX 8
 
 struct tile {
-	enum metric metric;
 	const char *label;
+	enum metric metric;
 	bool essential; /* is shown even if it is missing */
 	struct {
 		enum metric metric;
@@ -17,42 +17,42 @@ struct tile {
 };
 
 static const struct tile tiles[] = {
-	{ METRIC_DRAM_BYTES_PER_SECOND,
-	  "DRAM bandwidth",
+	{ "DRAM bandwidth",
+	  METRIC_DRAM_BYTES_PER_SECOND,
 	  true,
 	  { { METRIC_PEAK_DRAM_BYTES_PER_SECOND, "Peak %s" },
 	    { METRIC_PEAK_INTERVAL_SECONDS, " over %s" } } },
-	{ METRIC_FLOPS_PER_SECOND, "FLOP rate", true },
-	{ METRIC_ARITHMETIC_INTENSITY, "Arithmetic intensity", true },
-	{ METRIC_PARALLEL_EFFICIENCY,
-	  "Parallel efficiency",
+	{ "FLOP rate", METRIC_FLOPS_PER_SECOND, true },
+	{ "Arithmetic intensity", METRIC_ARITHMETIC_INTENSITY, true },
+	{ "Parallel efficiency",
+	  METRIC_PARALLEL_EFFICIENCY,
 	  false,
 	  { { METRIC_LOAD_BALANCE, "%s load balance" },
 	    { METRIC_COMMUNICATION_EFFICIENCY, " &times; %s communication" } } },
-	{ METRIC_DRAM_BYTES,
-	  "DRAM traffic",
+	{ "DRAM traffic",
+	  METRIC_DRAM_BYTES,
 	  false,
 	  { { METRIC_DRAM_READ_BYTES, "%s read" }, { METRIC_DRAM_WRITE_BYTES, ", %s written" } } },
-	{ METRIC_FLOPS,
-	  "FLOPs",
+	{ "FLOPs",
+	  METRIC_FLOPS,
 	  false,
 	  { { METRIC_DOUBLE_SHARE, "%s double. " }, { METRIC_VECTOR_SHARE, "%s vector." } } },
-	{ METRIC_ENERGY_JOULES, "Energy", false, { { METRIC_POWER_WATTS, "%s on average" } } },
-	{ METRIC_PEAK_MEMORY_BYTES,
-	  "Peak memory",
+	{ "Energy", METRIC_ENERGY_JOULES, false, { { METRIC_POWER_WATTS, "%s on average" } } },
+	{ "Peak memory",
+	  METRIC_PEAK_MEMORY_BYTES,
 	  false,
 	  { { METRIC_PEAK_RANK_MEMORY_BYTES, "%s in the largest rank" } } },
-	{ METRIC_CPU_SECONDS,
-	  "CPU time, with spinning",
+	{ "CPU time, with spinning",
+	  METRIC_CPU_SECONDS,
 	  false,
 	  { { METRIC_INSTRUCTIONS_PER_CYCLE, "%s instructions per cycle" } } },
-	{ METRIC_MPI_SHARE, "Time in MPI", false },
-	{ METRIC_OPENMP_SERIAL_SHARE,
-	  "Outside OpenMP regions",
+	{ "Time in MPI", METRIC_MPI_SHARE, false },
+	{ "Outside OpenMP regions",
+	  METRIC_OPENMP_SERIAL_SHARE,
 	  false,
 	  { { METRIC_OPENMP_IMBALANCE, "%s imbalance inside them" } } },
-	{ METRIC_LOAD_BALANCE, "Load balance", false },
-	{ METRIC_COMMUNICATION_EFFICIENCY, "Communication efficiency", false },
+	{ "Load balance", METRIC_LOAD_BALANCE, false },
+	{ "Communication efficiency", METRIC_COMMUNICATION_EFFICIENCY, false },
 };
 
 static void print_meter(FILE *out, double share)

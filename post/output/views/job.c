@@ -144,6 +144,14 @@ const struct view event_view = {
 	"No other events were counted. Name them with \"dramtally run --events\"; \"dramtally events\" lists them.",
 };
 
+/* A rate in an interval comes from where the job's total does. */
+static const char *quality_at(const struct row *row, double rate, enum metric total)
+{
+	const struct figure *figure = &report_of_row(row)->model->metrics.of[total];
+
+	return quality_name(isnan(rate) ? QUALITY_UNAVAILABLE : figure->quality);
+}
+
 static void fill_point(struct row *row, const void *item)
 {
 	const struct model_point *point = item;
@@ -160,6 +168,10 @@ static void fill_point(struct row *row, const void *item)
 		   point->flops_per_second);
 	row_number(row, "arithmetic_intensity", "FLOP/byte", UNIT_RATIO, point->intensity);
 	row_number(row, "mpi_share", "In MPI", UNIT_SHARE, point->mpi_share);
+	row_text(row, "bytes_quality", NULL,
+		 quality_at(row, point->bytes_per_second, METRIC_DRAM_BYTES));
+	row_text(row, "flops_quality", NULL,
+		 quality_at(row, point->flops_per_second, METRIC_FLOPS));
 }
 
 static struct table time_table(const struct report *report, struct arena *arena)
