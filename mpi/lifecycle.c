@@ -28,10 +28,11 @@ static bool is_nested(void)
 
 static void announce(bool has_comm_world)
 {
-	struct mpi_world world = { .rank = -1 };
+	static struct mpi_world world = { .rank = -1 };
 	int saved_errno = errno;
 
-	mpi_abi_recognise(&world);
+	if (!world.library)
+		mpi_abi_recognise(&world);
 	if (has_comm_world && mpi_abi_is_known()) {
 		world.rank = mpi_comm_rank(mpi_abi.comm_world);
 		world.size = mpi_comm_size(mpi_abi.comm_world);
@@ -42,26 +43,25 @@ static void announce(bool has_comm_world)
 
 static int start(void *_Atomic *next, const char *name, const word *arguments, bool has_comm_world)
 {
-	bool first;
+	bool announces;
 	int result;
 
 	/* A program that tests a weak MPI_Init for NULL finds ours, though it has no MPI. */
 	if (!runtime_next_symbol(name))
 		return MPI_ERROR_NO_FUNCTION;
-	first = !atomic_exchange(&started, true);
-	if (first) {
+	/* MPI_Init has the rank to add, even if a session has opened the window. */
+	announces = !atomic_exchange(&started, true) || has_comm_world;
+	if (announces) {
 		runtime_add_recorder(RECORDER_MPI, &mpi_recorder);
 		runtime_mpi_init_entered();
 	}
 	result = forward_quietly(next, name, arguments);
 	if (result == 0)
 		open_worlds++;
-	if (first && result == 0) {
+	if (announces && result == 0)
 		announce(has_comm_world);
-	} else if (first) {
+	else if (announces)
 		runtime_mpi_init_returned(NULL);
-		started = false;
-	}
 	return result;
 }
 

@@ -61,12 +61,6 @@ static void reset_thread(struct mpi_thread *thread, uint64_t now)
 	window_time_reset(&thread->time[true], ticks_of_thread(thread, true, now));
 }
 
-static void update_thread(struct mpi_thread *thread, struct instant now)
-{
-	window_time_update(&thread->time[false], ticks_of_thread(thread, false, now.ticks), now);
-	window_time_update(&thread->time[true], ticks_of_thread(thread, true, now.ticks), now);
-}
-
 static void update_call(enum mpi_call_id id, struct instant now, bool from_now_on)
 {
 	struct call_total *total = &totals_of_call[id];
@@ -108,22 +102,20 @@ static void begin(void)
 
 static void end(void)
 {
-	struct instant now = ticks_instant();
-
+	update_calls(ticks_instant(), false);
 	window_closed = true;
-	update_calls(now, false);
-	for (struct mpi_thread *thread = threads; thread; thread = thread->next)
-		update_thread(thread, now);
 }
 
 static void describe_thread(const struct thread *owner, struct dump_thread *record)
 {
 	struct mpi_thread *thread = owner->records[RECORDER_MPI];
+	struct instant now;
 
 	if (!thread)
 		return;
-	if (!window_closed)
-		update_thread(thread, ticks_instant());
+	now = ticks_instant();
+	window_time_update(&thread->time[false], ticks_of_thread(thread, false, now.ticks), now);
+	window_time_update(&thread->time[true], ticks_of_thread(thread, true, now.ticks), now);
 	record->serial_mpi_ns = thread->time[false].ns;
 	record->mpi_ns = thread->time[false].ns + thread->time[true].ns;
 }

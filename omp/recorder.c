@@ -6,21 +6,13 @@ THREAD_LOCAL bool in_parallel_region;
 
 static struct omp_thread *_Atomic threads;
 static _Atomic(enum omp_blindness) blind;
-static bool window_closed;
-
-static void *alloc_aligned(size_t size)
-{
-	uintptr_t memory = (uintptr_t)runtime_alloc(size + CACHE_LINE);
-
-	return (void *)roundup(memory, CACHE_LINE);
-}
 
 struct omp_thread *omp_thread_find(void)
 {
 	struct thread *owner = recorded_thread();
 	struct omp_thread *thread = owner ? owner->records[RECORDER_OPENMP] : NULL;
 
-	if (owner && !thread && (thread = alloc_aligned(sizeof(*thread)))) {
+	if (owner && !thread && (thread = runtime_alloc(sizeof(*thread)))) {
 		thread->owner = owner;
 		LIST_PUSH(threads, thread);
 		owner->records[RECORDER_OPENMP] = thread;
@@ -30,7 +22,7 @@ struct omp_thread *omp_thread_find(void)
 
 struct team *omp_team_new(struct omp_thread *primary)
 {
-	struct team *team = alloc_aligned(sizeof(*team));
+	struct team *team = runtime_alloc(sizeof(*team));
 
 	if (!team)
 		return NULL;
@@ -83,38 +75,24 @@ static void reset_thread(struct omp_thread *thread, uint64_t now)
 	window_time_reset(&thread->work_in_window, stopwatch_read(&thread->work, now));
 }
 
-static void update_thread(struct omp_thread *thread, struct instant now)
-{
-	window_time_update(&thread->parallel_in_window, parallel_ticks(thread, now.ticks), now);
-	window_time_update(&thread->work_in_window, stopwatch_read(&thread->work, now.ticks), now);
-}
-
 static void begin(void)
 {
 	struct instant now = ticks_instant();
 
-	window_closed = false;
 	for (struct omp_thread *thread = threads; thread; thread = thread->next)
 		reset_thread(thread, now.ticks);
-}
-
-static void end(void)
-{
-	struct instant now = ticks_instant();
-
-	window_closed = true;
-	for (struct omp_thread *thread = threads; thread; thread = thread->next)
-		update_thread(thread, now);
 }
 
 static void describe_thread(const struct thread *owner, struct dump_thread *record)
 {
 	struct omp_thread *thread = owner->records[RECORDER_OPENMP];
+	struct instant now;
 
 	if (!thread)
 		return;
-	if (!window_closed)
-		update_thread(thread, ticks_instant());
+	now = ticks_instant();
+	window_time_update(&thread->parallel_in_window, parallel_ticks(thread, now.ticks), now);
+	window_time_update(&thread->work_in_window, stopwatch_read(&thread->work, now.ticks), now);
 	/* The work is the greater only in a worker that no primary knows of. */
 	record->parallel_ns = MAX(thread->parallel_in_window.ns, thread->work_in_window.ns);
 	record->wait_ns = record->parallel_ns - thread->work_in_window.ns;
@@ -151,14 +129,13 @@ static void forked(void)
 {
 	for (struct omp_thread *thread = threads; thread; thread = thread->next)
 		if (thread != omp_self)
-			stopwatch_stop(&thread->work, ticks_now());
+			retire_thread(thread->owner);
 }
 
 void omp_start(void)
 {
 	static const struct recorder recorder = {
 		.begin = begin,
-		.end = end,
 		.describe_thread = describe_thread,
 		.retire_thread = retire_thread,
 		.describe = describe,

@@ -187,6 +187,7 @@ void team_end(struct team *team)
 	}
 	for (unsigned int number = 1; number < size; number++)
 		add_parallel_time(team->workers[number], whole_time);
+	team->is_counted &= time_in_window == whole_time;
 	if (PEEK(team->visit.region))
 		add_to_region(team, size, time_in_window, now);
 }

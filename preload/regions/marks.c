@@ -18,6 +18,7 @@ struct mark {
 	bool has_reading;
 	bool in_sockets;
 	unsigned int scope; /* whose counters the reading has */
+	uint64_t window;    /* in which it was taken */
 	struct counter_reading reading;
 };
 
@@ -35,11 +36,14 @@ static struct marks *find_marks(void)
 {
 	struct thread *owner = recorded_thread();
 
-	if (!owner)
-		return NULL;
+	if (!owner || my_marks)
+		return owner ? my_marks : NULL;
 	if (!owner->records[RECORDER_REGIONS])
 		owner->records[RECORDER_REGIONS] = runtime_alloc(sizeof(struct marks));
-	return my_marks = owner->records[RECORDER_REGIONS];
+	my_marks = owner->records[RECORDER_REGIONS];
+	if (my_marks)
+		my_marks->depth = 0; /* it may be from a thread that fork() left behind */
+	return my_marks;
 }
 
 static int find_open(const struct marks *marks, const struct region *region)
@@ -96,6 +100,7 @@ static void begin(struct marks *marks, struct region *region, uint64_t entered)
 	mark->recursions = 0;
 	mark->scope =
 		region->starts_teams && !in_parallel_region ? READ_ALL_THREADS : READ_THIS_THREAD;
+	mark->window = regions_window();
 	mark->has_reading = runtime_read_counters(mark->scope | READ_SOCKETS, &mark->reading);
 	mark->in_sockets = mark->has_reading && mark->reading.tenure_stamp != 0;
 	if (mark->in_sockets)
@@ -114,6 +119,17 @@ static void pop(struct marks *marks, unsigned int level)
 		marks->stack[level] = marks->stack[level + 1];
 	marks->stack[level] = mark;
 	marks->depth--;
+}
+
+/* Adds the threads' counts since the mark's reading, or since MPI_Init if that came later. */
+static void add_counts(struct mark *mark, const struct counter_reading *now, uint64_t time)
+{
+	if (mark->window != regions_window()) {
+		memset(mark->reading.values, 0, sizeof(mark->reading.values));
+		memset(mark->reading.schedules, 0, sizeof(mark->reading.schedules));
+		mark->window = regions_window();
+	}
+	region_add_counts(mark->visit.region, &mark->reading, now, time);
 }
 
 static void leave_sockets_unread(struct mark *mark)
@@ -145,7 +161,7 @@ static void end(struct marks *marks, struct region *region, uint64_t entered)
 	time = visit_end(&mark->visit, entered);
 	if (mark->has_reading &&
 	    runtime_read_counters(mark->scope | READ_SOCKETS, &marks->scratch)) {
-		region_add_counts(region, &mark->reading, &marks->scratch, time);
+		add_counts(mark, &marks->scratch, time);
 		if (mark->in_sockets)
 			region_leave_sockets(region, &marks->scratch);
 	} else {
@@ -158,12 +174,10 @@ static void end(struct marks *marks, struct region *region, uint64_t entered)
 /* Banks this thread's counts so far, and goes on from a reading of all threads. */
 static void widen(struct marks *marks, struct mark *mark)
 {
-	struct region *region = mark->visit.region;
-
-	region->starts_teams = true;
+	mark->visit.region->starts_teams = true;
 	mark->scope = READ_ALL_THREADS;
 	if (runtime_read_counters(READ_THIS_THREAD, &marks->scratch))
-		region_add_counts(region, &mark->reading, &marks->scratch, 0);
+		add_counts(mark, &marks->scratch, 0);
 	mark->has_reading = runtime_read_counters(READ_ALL_THREADS, &mark->reading);
 }
 

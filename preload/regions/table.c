@@ -99,6 +99,11 @@ struct region *region_named(const char *name, size_t length)
 	return find(REGION_USER, key, name, length) ?: add(REGION_USER, key, name, length);
 }
 
+uint64_t regions_window(void)
+{
+	return window_began;
+}
+
 void visit_register(struct visit *visit)
 {
 	LIST_PUSH(visits, visit);
@@ -348,6 +353,9 @@ static void forked(void)
 	pthread_mutex_init(&lock, NULL);
 	for (struct visit *visit = visits; visit; visit = visit->next)
 		visit->began = 0;
+	FOR_EACH_REGION(region)
+	if (region->counts)
+		region->counts->threads_inside = 0;
 }
 
 void regions_start(void)

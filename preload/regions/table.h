@@ -39,6 +39,9 @@ void regions_start(void);
 struct region *region_at(uintptr_t address);
 struct region *region_named(const char *name, size_t length);
 
+/* It changes when the window opens anew, at which the counters start again from 0. */
+uint64_t regions_window(void);
+
 /* A thread's stay in a region, which is described as far as it has got. It is never freed. */
 struct visit {
 	struct visit *next;

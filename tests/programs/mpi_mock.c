@@ -39,10 +39,13 @@ int MPI_Send(const void *buffer, int count, uintptr_t type, int to, int tag, uin
 #endif
 
 #ifdef WORLD
+#ifndef TOUCHABLE
+#define TOUCHABLE 1
+#endif
 #define ANSWERS(name, handle, type, answer)    \
 	int name(uintptr_t given, type *result) \
 	{                                      \
-		if (given != (handle))         \
+		if (given != (handle) || !TOUCHABLE) \
 			abort();               \
 		*result = (answer);            \
 		return 0;                      \

@@ -1,0 +1,188 @@
+#!/usr/bin/env bats
+# One build of the library under every MPI and binding. For an MPI that is not the system's, set
+# OTHER_MPI to its prefix: it then stands in for both.
+
+load ../lib/common
+load ../lib/wrappers
+
+use_mpi() {
+	if [[ -n ${OTHER_MPI-} ]]; then
+		MPICC=${OTHER_MPICC:-$OTHER_MPI/bin/mpicc} MPIFC=$OTHER_MPI/bin/mpif90
+		MPIRUN=$OTHER_MPI/bin/mpirun
+	else
+		need_mpi "$1"
+	fi
+}
+
+# binding MPI C|MPIF_H|USE_MPI|USE_MPI_F08
+binding() {
+	use_mpi "$1"
+	if [[ $2 == C ]]; then
+		compile app "$MPICC" mpi_bindings.c
+	else
+		need "$MPIFC" gfortran
+		compile app "$MPIFC" mpi_bindings.F90 "-D$2" -fallow-argument-mismatch -w
+	fi
+	run -0 ranks 2 ./app
+	contains "$output" "sum 2"
+	diff <(calls_of_bindings) <(mpi_calls)
+	holds report.json '.job | .state == "completed" and .ranks == 2 and .threads == 2'
+}
+
+payloads() {
+	use_mpi "$1"
+	compile app "$MPICC" mpi_payloads.c -w
+	ranks 3 ./app >printed
+	grep ^MPI_ printed | LC_ALL=C sort >expected
+	(($(wc -l <expected) >= 29))
+	diff expected <(mpi_calls | LC_ALL=C join - <(cut -d' ' -f1 expected))
+}
+
+scene() {
+	use_mpi "$1"
+	compile app "$MPICC" mpi_scenes.c -pthread
+	ranks "$2" ./app "$3"
+}
+
+# mock LIBRARY TYPE_HANDLE [FLAG...]
+mock() {
+	compile "$1" cc mpi_mock.c -shared -fPIC "-DDOUBLE=$2" "${@:3}"
+	cc -DPROGRAM "-DDOUBLE=$2" -o app "$SOURCE/tests/programs/mpi_mock.c" "$PWD/$1"
+	run -0 preloaded ./app
+	[[ $output == $'0\n0\n0' ]]
+}
+
+@test "Open MPI, C: exact calls and bytes" { binding openmpi C; }
+@test "Open MPI, mpif.h: exact calls and bytes" { binding openmpi MPIF_H; }
+@test "Open MPI, use mpi: exact calls and bytes" { binding openmpi USE_MPI; }
+@test "Open MPI, use mpi_f08: exact calls and bytes" { binding openmpi USE_MPI_F08; }
+@test "MPICH, C: exact calls and bytes" { binding mpich C; }
+@test "MPICH, mpif.h: exact calls and bytes" { binding mpich MPIF_H; }
+@test "MPICH, use mpi: exact calls and bytes" { binding mpich USE_MPI; }
+@test "MPICH, use mpi_f08: exact calls and bytes" { binding mpich USE_MPI_F08; }
+
+@test "Open MPI: the bytes of every kind of call" { payloads openmpi; }
+@test "MPICH: the bytes of every kind of call" { payloads mpich; }
+
+@test "no call is lost under MPI_THREAD_MULTIPLE" {
+	scene openmpi 1 threads
+	[[ $(mpi_calls) == "MPI_Sendrecv 40000 $((40000 * 12))" ]]
+	holds report.json '.job.threads == 9'
+}
+
+@test "ranks that work for 400 and 1200 ms have a load balance of 2/3" {
+	scene openmpi 2 imbalance
+	holds report.json '.metrics | (.load_balance.value | near(2 / 3; 0.06))
+		and .communication_efficiency.value > 0.92
+		and (.parallel_efficiency.value | near(2 / 3; 0.1))
+		and (.mpi_share.value | near(1 / 3; 0.15))'
+}
+
+@test "ranks that take turns have a communication efficiency of 1/2" {
+	scene openmpi 2 take-turns
+	holds report.json '.metrics | .load_balance.value > 0.94
+		and (.communication_efficiency.value | near(0.5; 0.1))
+		and (.parallel_efficiency.value | near(0.5; 0.1))'
+}
+
+@test "a call that never returns is counted as far as it has got" {
+	use_mpi mpich
+	compile app "$MPICC" mpi_scenes.c -pthread
+	LD_PRELOAD=$LIBRARY nice timeout 30 ./app hang 3>&- &
+	await 20 report_holds '.mpi_calls[0] | .name == "MPI_Recv" and .seconds > 0.2'
+	kill $!
+	wait $! || true
+	report
+	holds report.json '.job.state == "incomplete" and .mpi_calls[0].count == 1'
+}
+
+@test "counting goes on after an error handler jumps out of a call" {
+	scene openmpi 1 jump
+	[[ $(mpi_calls) == $'MPI_Barrier 2 0\nMPI_Send 1 0' ]]
+	holds report.json '.metrics.mpi_share.value < 0.3'
+}
+
+@test "sessions without MPI_Init are recorded" {
+	use_mpi mpich
+	compile app "$MPICC" mpi_scenes.c -pthread -DSESSIONS
+	ranks 2 ./app
+	contains "$(mpi_calls)" "MPI_Allreduce 4 32"
+	holds report.json '.job | .state == "completed" and .ranks == 2'
+}
+
+@test "a spawned child is recorded with its parent's job" {
+	use_mpi openmpi
+	compile app "$MPICC" mpi_scenes.c -pthread
+	OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo \
+		timeout 60 dramtally run "$MPIRUN" -n 1 ./app spawn
+	report
+	diff - <(mpi_calls) <<-END
+		MPI_Comm_disconnect 2 0
+		MPI_Comm_spawn 1 0
+		MPI_Recv 1 0
+		MPI_Send 1 4
+	END
+	holds report.json '.job | .state == "completed" and .ranks == 2'
+}
+
+@test "two programs in one launch are one job" {
+	use_mpi openmpi
+	compile ocean "$MPICC" mpi_scenes.c -pthread
+	cp ocean atmosphere
+	ranks 1 ./ocean barrier : -n 1 env LD_PRELOAD="$LIBRARY" ./atmosphere barrier
+	[[ $(mpi_calls) == "MPI_Barrier 2 0" ]]
+	holds report.json '.job | .state == "completed" and .ranks == 2'
+}
+
+@test "a job in which only one rank is preloaded does not hang" {
+	use_mpi openmpi
+	compile app "$MPICC" mpi_scenes.c -pthread
+	ranks 1 ./app barrier : -n 1 ./app barrier
+	holds report.json '.job | .ranks == 1 and .ranks_expected == 2'
+}
+
+@test "an MPI that is loaded by dlopen is found" {
+	compile host cc plugin_host.c -ldl
+	for mpi in openmpi mpich; do
+		use_mpi $mpi
+		compile app.so "$MPICC" mpi_bindings.c -shared -fPIC
+		ranks 2 ./host ./app.so
+		diff <(calls_of_bindings) <(mpi_calls)
+	done
+}
+
+@test "another PMPI tool works before and after us" {
+	use_mpi openmpi
+	compile app "$MPICC" mpi_bindings.c
+	compile tool.so "$MPICC" mpi_tool.c -shared -fPIC
+
+	PRELOAD=$LIBRARY:$PWD/tool.so run -0 ranks 2 ./app
+	contains "$output" "the tool saw 10 sends"
+	diff <(calls_of_bindings) <(mpi_calls)
+
+	PRELOAD=$PWD/tool.so:$LIBRARY run -0 ranks 2 ./app
+	contains "$output" "the tool saw 10 sends"
+	diff <(calls_of_bindings && echo "MPI_Reduce 2 8") <(mpi_calls | grep -v Reduce && mpi_calls | grep Reduce)
+}
+
+@test "the standard ABI is known by its library's name" {
+	mock libmpi_abi.so.1 0x214 -DWORLD=0x101 '-DVERSION="MPICH Version: 5.0.0"'
+	[[ $(mpi_calls) == "MPI_Send 3 240" ]]
+}
+
+@test "MPICH's relatives get MPICH's handles" {
+	for version in "Intel(R) MPI Library 2021.9" "MPI VERSION : CRAY MPICH version 8" "MVAPICH2 Version: 2.3"; do
+		mock libmpi.so.12 0x4c00080b -DWORLD=0x44000000 "-DVERSION=\"$version\""
+		[[ $(mpi_calls) == "MPI_Send 3 240" ]]
+	done
+}
+
+@test "an unknown MPI gets counts, and none of its handles is touched" {
+	mock libmpi.so.9 1 '-DWORLD=7' '-DVERSION="Homegrown MPI"' -DTOUCHABLE=0
+	[[ $(mpi_calls) == "MPI_Send 3 null" ]]
+}
+
+@test "a serial stub, with no PMPI layer, gets counts" {
+	mock libmpi_stubs.so 1
+	[[ $(mpi_calls) == "MPI_Send 3 null" ]]
+}

@@ -1,0 +1,172 @@
+#!/usr/bin/env bats
+# OpenMP regions, work and waits, under each pairing of compiler and runtime.
+
+load ../lib/common
+load ../lib/wrappers
+
+RUNTIMES=(gcc-libgomp clang-libomp gcc-libomp)
+
+need_libomp() {
+	need clang
+	LIBOMP=$(clang -print-file-name=libomp.so.5)
+	[[ -e $LIBOMP ]] || LIBOMP=$(ldconfig -p | sed -n 's/.*libomp\.so.* => //p' | head -1)
+	[[ -e $LIBOMP ]] || skip "needs libomp"
+}
+
+# build RUNTIME [FILE]: makes ./app, and sets RUNTIME_PATH to where its runtime is found first.
+build() {
+	RUNTIME_PATH=
+	[[ $1 == *libgomp ]] || need_libomp
+	compile app "${1%-*}" "${2:-omp_scenes.c}" -fopenmp
+	if [[ $1 == gcc-libomp ]]; then
+		RUNTIME_PATH=$PWD/runtime
+		mkdir -p runtime
+		ln -sf "$LIBOMP" runtime/libgomp.so.1
+	fi
+}
+
+# Runs ./app with and without the library, which must make no difference to its output.
+play_twice() {
+	LD_LIBRARY_PATH=$RUNTIME_PATH ./app "$@" >native
+	play "$@"
+	diff native printed
+}
+
+play() {
+	LD_LIBRARY_PATH=$RUNTIME_PATH preloaded ./app "$@" >printed
+}
+
+# on_each_runtime SCENE FILTER
+on_each_runtime() {
+	for runtime in "${RUNTIMES[@]}"; do
+		echo "$runtime"
+		build "$runtime"
+		play "$1"
+		holds report.json "$2" || { jq -c '.regions[]' report.json && false; }
+	done
+}
+
+@test "every runtime gives the same regions and threads" {
+	need_feature LIBDW
+	for runtime in "${RUNTIMES[@]}"; do
+		build "$runtime"
+		play_twice constructs
+		holds report.json '.job.threads == 3 and all(.regions[]; .kind == "openmp")'
+		diff - <(jq -r '.regions | sort_by(.count)[] |
+			"\(.name | split(" ")[0]) \(.count) \(.team_size)"' report.json) <<-END
+			plain 1 3
+			dynamic_loop 2 3
+			guided_loop 3 3
+			runtime_loop 4 2
+			sections 5 2
+			copy_and_barriers 6 3
+			serialised 7 1
+		END
+	done
+}
+
+@test "a region is named by the line of its directive" {
+	need_feature LIBDW
+	line=$(grep -n -A2 'void imbalance' "$SOURCE/tests/programs/omp_scenes.c" | sed -n 's/-#pragma.*//p')
+	for runtime in gcc-libgomp clang-libomp; do
+		build $runtime
+		play imbalance
+		holds report.json ".regions[0].name == \"imbalance (omp_scenes.c:$line)\""
+	done
+}
+
+@test "threads that work for 400 and 1200 ms of one region have a load balance of 2/3" {
+	on_each_runtime imbalance '(.metrics | (.load_balance.value | near(2 / 3; 0.06))
+			and (.parallel_efficiency.value | near(2 / 3; 0.1))
+			and (.openmp_imbalance.value | near(1 / 3; 0.12)))
+		and (.regions | length == 1) and (.regions[0] | .count == 1
+			and (.seconds | near(1.2; 0.2))
+			and (.metrics.openmp_imbalance.value | near(1 / 3; 0.12)))'
+}
+
+@test "as long alone as in a team is a serial share of 1/2" {
+	on_each_runtime serial-tail '.metrics | (.openmp_serial_share.value | near(0.5; 0.1))
+		and .openmp_imbalance.value < 0.1'
+}
+
+@test "tasks that run within a barrier are work" {
+	on_each_runtime tasks '.metrics.parallel_efficiency.value > 0.75'
+}
+
+@test "nested teams are regions and threads of their own" {
+	on_each_runtime nested '.job.threads == 4
+		and (.metrics.load_balance.value | near(2 / 3; 0.1))
+		and (.regions | sort_by(.count) | map(.count) == [1, 2]
+			and (.[1].metrics.openmp_imbalance.value | near(1 / 3; 0.15)))'
+}
+
+@test "task reductions and leagues give their usual results" {
+	for runtime in gcc-libgomp clang-libomp; do
+		build $runtime
+		play_twice league
+		holds report.json '.regions | length >= 1'
+		play_twice task-reduction
+		[[ $(<printed) == 42 ]]
+		holds report.json '[.regions[].count] == [1]'
+	done
+}
+
+@test "a binary from before GCC 4.9 has its regions" {
+	for runtime in gcc-libgomp gcc-libomp; do
+		build $runtime omp_old_gcc.c
+		play
+		holds report.json '.job.threads == 2 and [.regions[].count] == [1]
+			and (.regions[0].metrics.openmp_imbalance.value | near(1 / 3; 0.15))'
+	done
+}
+
+@test "libomp may be preloaded before or after us" {
+	build gcc-libgomp
+	need_libomp
+	for preload in "$LIBOMP:$LIBRARY" "$LIBRARY:$LIBOMP"; do
+		LD_PRELOAD=$preload ./app constructs
+		report
+		holds report.json '.job.threads == 3 and ([.regions[].count] | add) == 28'
+	done
+}
+
+@test "a region that never ends is counted as far as it has got" {
+	build gcc-libgomp
+	LD_PRELOAD=$LIBRARY timeout 30 ./app hang 3>&- &
+	await 20 report_holds '.regions[0].seconds > 0.4'
+	kill $!
+	wait $! || true
+	report
+	holds report.json '.regions[0].count == 1 and (.metrics.load_balance.value | near(0.5; 0.15))'
+}
+
+@test "plugins that bring their own copies of libgomp each keep theirs" {
+	compile host cc plugin_host.c -ldl
+	compile first.so gcc omp_scenes.c -fopenmp -shared -fPIC
+	# What packagers of Python modules do: the same library under another name.
+	sed 's/libgomp\.so\.1/libgom2.so.1/g' "$(gcc -print-file-name=libgomp.so)" >libgom2.so.1
+	sed 's/libgomp\.so\.1/libgom2.so.1/g' first.so >second.so
+	export LD_LIBRARY_PATH=$PWD
+	for plugins in "./first.so ./second.so" "./first.so +./second.so" "+./first.so ./second.so"; do
+		# shellcheck disable=SC2086
+		diff <(./host $plugins) <(preloaded ./host $plugins)
+		holds report.json '([.regions[].count] | add) == 56'
+	done
+}
+
+@test "the application's own OMPT tool keeps working" {
+	need_libomp
+	compile tool.so clang ompt_tool.c -shared -fPIC
+	build clang-libomp
+	LD_PRELOAD=$LIBRARY:$PWD/tool.so run -0 ./app
+	contains "$output" "the tool saw 28 regions"
+	report
+	holds report.json 'any(.warnings[]; .code == "openmp_other_tool")'
+
+	OMP_TOOL_LIBRARIES=$PWD/tool.so run -0 preloaded ./app
+	contains "$output" "the tool saw 28 regions"
+
+	compile app clang omp_scenes.c -fopenmp "$SOURCE/tests/programs/ompt_tool.c"
+	LD_PRELOAD=$LIBRARY run -0 ./app
+	contains "$output" "the tool saw 28 regions"
+}
