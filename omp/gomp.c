@@ -24,15 +24,10 @@ static word call(const struct gomp_library *library, enum gomp_function function
 	return next ? call_with_words(next, arguments) : 0;
 }
 
-/* The first and last address of our own code, from the linker. */
-extern __attribute__((visibility("hidden"))) const char __ehdr_start[], __etext[];
-
 /* A body that ends in a wait jumps to it, and the address to return to is then our own. */
-static const struct gomp_library *library_returning_to(const char *address)
+static const struct gomp_library *library_returning_to(const void *address)
 {
-	bool is_ours = address >= __ehdr_start && address < __etext;
-
-	return (is_ours ? NULL : gomp_library_of((uintptr_t)address)) ?: current_library;
+	return gomp_library_of((uintptr_t)address) ?: current_library;
 }
 
 static void run_share(void *data)

@@ -94,6 +94,11 @@ static bool load(struct gomp_library *library, const struct link_map *runtime)
 	return library->thread_number && library->team_size;
 }
 
+static bool holds(const struct caller *caller, uintptr_t code)
+{
+	return code - caller->start < caller->size;
+}
+
 static struct caller *add_caller(uintptr_t code)
 {
 	int saved_errno = errno;
@@ -104,8 +109,10 @@ static struct caller *add_caller(uintptr_t code)
 	caller->start = code;
 	caller->size = 1; /* for code that was made at run time */
 	dl_iterate_phdr(find_segment, caller);
-	caller->has_library = load(&caller->library, runtime_bound_to(caller->path));
-	dlerror();
+	if (!holds(caller, (uintptr_t)add_caller)) {
+		caller->has_library = load(&caller->library, runtime_bound_to(caller->path));
+		dlerror();
+	}
 	LIST_PUSH(callers, caller);
 	errno = saved_errno;
 	return caller;
@@ -115,7 +122,7 @@ const struct gomp_library *gomp_library_of(uintptr_t code)
 {
 	const struct caller *caller = callers;
 
-	while (caller && code - caller->start >= caller->size)
+	while (caller && !holds(caller, code))
 		caller = caller->next;
 	if (UNLIKELY(!caller))
 		caller = add_caller(code);

@@ -21,7 +21,7 @@ struct gomp_library {
 	int (*team_size)(void);
 };
 
-/* The runtime of the code at this address, or NULL if that code's object needs none. */
+/* The runtime of the code at this address, or NULL if that code is ours or has none. */
 const struct gomp_library *gomp_library_of(uintptr_t code);
 
 /* The function in the first runtime that has it, or NULL. */

@@ -64,7 +64,7 @@ agrees_with_header() {
 	sed -nE 's/^ENTRY\([A-Z]+, (\w+),.*/\1/p' "$SOURCE/omp/gomp.def" >>expected
 	printf '%s\n' ompt_start_tool dramtally_begin dramtally_end pthread_create _exit _Exit unshare \
 		setns execl execle execlp execv execve execvp execvpe fexecve >>expected
-	diff <(sort expected) <(nm -D --defined-only "$LIBRARY" | cut -d' ' -f3 | sort)
+	diff <(sort expected) <(nm -Dg --defined-only "$LIBRARY" | cut -d' ' -f3 | sort)
 }
 
 @test "the library needs libc alone, and little thread-local storage" {

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Prints the nanoseconds of an empty OpenMP region of 2 threads, or else of a marked region's edge. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "preload/base/clock.h"
+#include "preload/regions/dramtally.h"
+
+#define BATCHES 21
+#define CALLS 2000
+
+static void call(void)
+{
+#ifdef _OPENMP
+#pragma omp parallel num_threads(2)
+	__asm__ volatile("");
+#else
+	dramtally_begin("empty");
+	dramtally_end("empty");
+#endif
+}
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+int main(void)
+{
+	double ns[BATCHES];
+
+	for (int batch = 0; batch < BATCHES; batch++) {
+		uint64_t began = clock_now();
+
+		for (int i = 0; i < CALLS; i++)
+			call();
+		ns[batch] = (double)(clock_now() - began) / CALLS;
+	}
+	qsort(ns, BATCHES, sizeof(ns[0]), compare);
+#ifdef _OPENMP
+	printf("%f\n", ns[BATCHES / 2]);
+#else
+	printf("%f\n", ns[BATCHES / 2] / 2);
+#endif
+	return 0;
+}
