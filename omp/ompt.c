@@ -10,9 +10,6 @@
  * destructor, which does no harm, as nothing that they touch is ever freed.
  */
 
-/* In a task's data: whether it is suspended in a wait, so that resuming it is not work. */
-#define TASK_WAITS 1
-
 static void thread_begin(int type, union tool_data *thread)
 {
 	if (type == TOOL_THREAD_WORKER)
@@ -46,7 +43,6 @@ static void implicit_task(int endpoint, union tool_data *parallel, union tool_da
 
 	if (!team)
 		return;
-	task->value = 0;
 	if (team->primary == omp_self)
 		team_join_as_primary(team, size);
 	else
@@ -60,15 +56,14 @@ static void sync_region_wait(int kind, int endpoint, union tool_data *parallel,
 
 	if (!begins && !parallel)
 		return; /* the barrier that ends a region */
-	if (task)
-		task->value = begins ? TASK_WAITS : 0;
 	omp_set_working(!begins);
 }
 
+/* A task's data says whether it was suspended within a wait, to which it will then return. */
 static void task_schedule(union tool_data *prior, int status, union tool_data *next)
 {
-	if (next)
-		omp_set_working(next->value != TASK_WAITS);
+	if (prior && next)
+		prior->value = !omp_set_working(!next->value);
 }
 
 static int initialize(tool_lookup lookup, int device, union tool_data *data)

@@ -6,8 +6,8 @@
 #include "preload/base/clock.h"
 #include "preload/regions/dramtally.h"
 
-#define BATCHES 21
-#define CALLS 2000
+#define BATCHES 15
+#define CALLS 400
 
 static void call(void)
 {

@@ -9,6 +9,10 @@ prototypes() {
 		sed -nE 's/.*\bint +(MPI_[A-Za-z_]+) *\(([^()]*)\).*/\1,\2/p' | sed 's/,void$//'
 }
 
+exports() {
+	readelf --dyn-syms -W "$LIBRARY" | awk '$5 != "LOCAL" && $6 == "DEFAULT" && $7 != "UND" { print $8 }'
+}
+
 agrees_with_header() {
 	need_mpi "$1"
 	compile list cc mpi_list.c
@@ -64,7 +68,7 @@ agrees_with_header() {
 	sed -nE 's/^ENTRY\([A-Z]+, (\w+),.*/\1/p' "$SOURCE/omp/gomp.def" >>expected
 	printf '%s\n' ompt_start_tool dramtally_begin dramtally_end pthread_create _exit _Exit unshare \
 		setns execl execle execlp execv execve execvp execvpe fexecve >>expected
-	diff <(sort expected) <(nm -Dg --defined-only "$LIBRARY" | cut -d' ' -f3 | sort)
+	diff <(sort expected) <(exports | sort)
 }
 
 @test "the library needs libc alone, and little thread-local storage" {

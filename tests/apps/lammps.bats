@@ -1,0 +1,49 @@
+#!/usr/bin/env bats
+# Debian's LAMMPS, untouched, on two ranks.
+
+load ../lib/common
+load ../lib/wrappers
+load inputs
+
+setup() {
+	enter_scratch
+	need lmp
+	need_mpi openmpi
+	export OMP_NUM_THREADS=1
+	LAMMPS=(lmp -in in.melt -log none)
+}
+
+thermodynamics() {
+	sed -n '/^ *Step /,/^Loop time/p' "$1" | grep -v '^Loop time'
+}
+
+@test "LAMMPS gives the same results with and without us" {
+	lammps_input 10 100
+	"$MPIRUN" -n 2 "${LAMMPS[@]}" >native
+	dramtally run "$MPIRUN" -n 2 "${LAMMPS[@]}" >recorded
+	(($(thermodynamics native | wc -l) == 12))
+	diff <(thermodynamics native) <(thermodynamics recorded)
+
+	report
+	loop_seconds=$(awk '/^Loop time/ { print $4 }' recorded)
+	holds report.json ".job | .state == \"completed\" and .ranks == 2 and .elapsed_seconds > $loop_seconds"
+	# It posts a receive for each halo message, sends its own, and waits.
+	holds report.json '.mpi_calls | map({(.name): .}) | add | .MPI_Send.bytes > 1e6
+		and .MPI_Irecv.count == .MPI_Wait.count and .MPI_Irecv.count >= 2 * 2 * 100'
+}
+
+@test "a native and a simulated run of LAMMPS give its bandwidth and intensity" {
+	need_feature VALGRIND
+	lammps_input 10 10
+	"$MPIRUN" -n 2 dramtally run "${LAMMPS[@]}" >native
+	"$MPIRUN" -n 2 dramtally simulate --cache 256K "${LAMMPS[@]}" >simulated
+	report
+	holds report.json '.job.ranks == 2 and (.metrics | .dram_bytes_per_second.value > 0
+		and .arithmetic_intensity.value > 0)'
+
+	# Each of 11 force evaluations reads a 4-byte entry for every pair in the list, which outgrows
+	# the cache. A pair takes 8 FLOPs for its distance, and some 20 more if that is in range.
+	pairs=$(awk '/^Total # of neighbors/ { print $NF }' simulated)
+	holds report.json ".metrics | .dram_read_bytes.value > 11 * 4 * $pairs
+		and .flops.value > 11 * 8 * $pairs and .flops.value < 11 * 60 * $pairs"
+}
