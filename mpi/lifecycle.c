@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include <errno.h>
-
 #include "mpi/intercept.h"
+#include "mpi/weak.h"
+#include "preload/runtime/guest.h"
 
 /* The MPI functions that are not counted, but tell us something: starts, ends and freed types. */
 
@@ -29,7 +29,7 @@ static bool is_nested(void)
 static void announce(bool has_comm_world)
 {
 	static struct mpi_world world = { .rank = -1 };
-	int saved_errno = errno;
+	KEEP_ERRNO;
 
 	if (!world.library)
 		mpi_abi_recognise(&world);
@@ -38,7 +38,6 @@ static void announce(bool has_comm_world)
 		world.size = mpi_comm_size(mpi_abi.comm_world);
 	}
 	runtime_mpi_init_returned(&world);
-	errno = saved_errno;
 }
 
 static int start(void *_Atomic *next, const char *name, const word *arguments, bool has_comm_world)
@@ -49,6 +48,7 @@ static int start(void *_Atomic *next, const char *name, const word *arguments, b
 	/* A program that tests a weak MPI_Init for NULL finds ours, though it has no MPI. */
 	if (!runtime_next_symbol(name))
 		return MPI_ERROR_NO_FUNCTION;
+	mpi_withdraw_missing_functions();
 	/* MPI_Init has the rank to add, even if a session has opened the window. */
 	announces = !atomic_exchange(&started, true) || has_comm_world;
 	if (announces) {
@@ -132,6 +132,13 @@ static int type_free(void *_Atomic *next, const char *name, const word *argument
 	return mpi_forward(next, name, arguments);
 }
 
+/* This is mpi4py's first call when it is loaded into a program that has initialised MPI. */
+static int set_errhandler(void *_Atomic *next, const char *name, const word *arguments)
+{
+	mpi_withdraw_missing_functions();
+	return mpi_forward(next, name, arguments);
+}
+
 #define HANDLED_BY(prefix, name, n, function)                                               \
 	{                                                                                   \
 		static void *_Atomic next;                                                  \
@@ -147,4 +154,5 @@ DEFINE_BOTH_NAMES(Session_init, 3, HANDLED_BY, session_init)
 DEFINE_BOTH_NAMES(Session_finalize, 1, HANDLED_BY, session_finalize)
 DEFINE_BOTH_NAMES(Abort, 2, HANDLED_BY, abort_job)
 DEFINE_BOTH_NAMES(Type_free, 1, HANDLED_BY, type_free)
+DEFINE_BOTH_NAMES(Comm_set_errhandler, 2, HANDLED_BY, set_errhandler)
 /* clang-format on */

@@ -2,9 +2,10 @@
 #include "omp/gomp_library.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 
+#include "preload/runtime/guest.h"
+#include "preload/runtime/loader.h"
 #include "preload/runtime/tally.h"
 
 /* Every runtime has it, and we do not define it. */
@@ -101,20 +102,19 @@ static bool holds(const struct caller *caller, uintptr_t code)
 
 static struct caller *add_caller(uintptr_t code)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO;
 	struct caller *caller = runtime_alloc(sizeof(*caller));
 
 	if (!caller)
 		return NULL;
 	caller->start = code;
 	caller->size = 1; /* for code that was made at run time */
-	dl_iterate_phdr(find_segment, caller);
+	loader_for_each(find_segment, caller);
 	if (!holds(caller, (uintptr_t)add_caller)) {
 		caller->has_library = load(&caller->library, runtime_bound_to(caller->path));
 		dlerror();
 	}
 	LIST_PUSH(callers, caller);
-	errno = saved_errno;
 	return caller;
 }
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/regions/marks.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "preload/regions/table.h"
 #include "preload/regions/troubles.h"
+#include "preload/runtime/guest.h"
 
 enum edge {
 	EDGE_BEGIN,
@@ -247,7 +247,7 @@ void marks_enter(int edge, const char *name, size_t length);
 
 __attribute__((used)) void marks_enter(int edge, const char *name, size_t length)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO;
 	struct marks *marks = start_recording() ? find_marks() : NULL;
 	uint64_t entered = marks ? ticks_now() : 0;
 	struct region *region = marks ? find_region(name, length) : NULL;
@@ -256,7 +256,6 @@ __attribute__((used)) void marks_enter(int edge, const char *name, size_t length
 		begin(marks, region, entered);
 	else if (region)
 		end(marks, region, entered);
-	errno = saved_errno;
 }
 
 /*

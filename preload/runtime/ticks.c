@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/runtime/ticks.h"
 
-#include <errno.h>
 #include <pthread.h>
 
 #include "preload/base/text.h"
+#include "preload/runtime/guest.h"
 
 #define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/available_clocksource"
 
@@ -58,12 +58,12 @@ static struct instant measure_instant(void)
 
 static void choose_clock(void)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO;
+	HOLD_CANCELLATION;
 
 	origin = read_both_clocks();
 	ticks_from_processor = kernel_trusts_counter();
 	ticks_per_microsecond = (uint64_t)(1000 / measure_instant().ns_per_tick) + 1;
-	errno = saved_errno;
 }
 
 void ticks_start(void)

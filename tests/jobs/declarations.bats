@@ -63,7 +63,8 @@ agrees_with_header() {
 	compile list cc mpi_list.c
 	{
 		./list | cut -d' ' -f1
-		printf 'MPI_%s\n' Init Init_thread Finalize Abort Session_init Session_finalize Type_free
+		printf 'MPI_%s\n' Init Init_thread Finalize Abort Session_init Session_finalize Type_free \
+			Comm_set_errhandler
 	} | sed 'p; s/^/P/' >expected
 	sed -nE 's/^ENTRY\([A-Z]+, (\w+),.*/\1/p' "$SOURCE/omp/gomp.def" >>expected
 	printf '%s\n' ompt_start_tool dramtally_begin dramtally_end pthread_create _exit _Exit unshare \

@@ -151,6 +151,17 @@ mock() {
 	done
 }
 
+@test "a function that the MPI lacks stays missing for those who ask" {
+	use_mpi openmpi
+	compile host cc plugin_host.c -ldl
+	compile early.so "$MPICC" mpi_weak.c -shared -fPIC -Wl,-z,relro,-z,now
+	compile late.so "$MPICC" mpi_weak.c -shared -fPIC -Wl,-z,norelro
+	"$MPIRUN" -n 1 ./host ./early.so ./late.so >native
+	grep -q "MPI_Barrier 1" native
+	ranks 1 ./host ./early.so ./late.so >recorded
+	diff native recorded
+}
+
 @test "another PMPI tool works before and after us" {
 	use_mpi openmpi
 	compile app "$MPICC" mpi_bindings.c

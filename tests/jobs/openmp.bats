@@ -147,7 +147,7 @@ on_each_runtime() {
 	sed 's/libgomp\.so\.1/libgom2.so.1/g' "$(gcc -print-file-name=libgomp.so)" >libgom2.so.1
 	sed 's/libgomp\.so\.1/libgom2.so.1/g' first.so >second.so
 	export LD_LIBRARY_PATH=$PWD
-	for plugins in "./first.so ./second.so" "./first.so +./second.so" "+./first.so ./second.so"; do
+	for plugins in {,"-./first.so +./second.so ","+./second.so "}"./first.so ./second.so"; do
 		# shellcheck disable=SC2086
 		diff <(./host $plugins) <(preloaded ./host $plugins)
 		holds report.json '([.regions[].count] | add) == 56'
