@@ -8,8 +8,8 @@
 
 /* The handles and constants of the MPI in this process, and what we ask of it. */
 
-/* No MPI means success by this, and every one has an error of that number. */
-#define MPI_ERROR_NO_FUNCTION 15
+/* MPI_ERR_OTHER; in MPICH, MPI_ERR_INTERN. */
+#define MPI_ERROR_NO_FUNCTION 16
 
 struct mpi_abi {
 	word handle_mask; /* 0 for an unknown MPI, none of whose handles is ever touched */

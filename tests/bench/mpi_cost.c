@@ -55,7 +55,8 @@ static void communicate(int rank)
 	double out = 1, in;
 
 	for (int i = 0; i < SENDS; i++) {
-		MPI_Sendrecv(&out, 1, MPI_DOUBLE, rank, 0, &in, 1, MPI_DOUBLE, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+		MPI_Sendrecv(&out, 1, MPI_DOUBLE, rank, 0, &in, 1, MPI_DOUBLE, rank, 0,
+			     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 		if (i % 100 == 0)
 			MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 	}

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Prints the nanoseconds of an empty OpenMP region of 2 threads, or else of a marked region's edge. */
+/* Prints the nanoseconds of an empty OpenMP region of 2 threads, or else of a marked region's edge.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,7 +23,8 @@ static void call(void)
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 int main(void)

@@ -59,7 +59,7 @@ on_each_runtime() {
 			guided_loop 3 3
 			runtime_loop 4 2
 			sections 5 2
-			copy_and_barriers 6 3
+			copy_and_barriers 6 2
 			serialised 7 1
 		END
 	done

@@ -22,7 +22,8 @@ SAME(offsetof(struct tool, finalize), offsetof(ompt_start_tool_result_t, finaliz
 SAME(offsetof(struct tool, data), offsetof(ompt_start_tool_result_t, tool_data));
 
 /* The parameters of the callbacks in omp/ompt.c, which takes enums as ints. */
-#define TAKES(name, ...) SAME(__builtin_types_compatible_p(void (*)(__VA_ARGS__), ompt_callback_##name##_t), 1)
+#define TAKES(name, ...) \
+	SAME(__builtin_types_compatible_p(void (*)(__VA_ARGS__), ompt_callback_##name##_t), 1)
 
 typedef ompt_data_t *data;
 

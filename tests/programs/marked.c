@@ -108,8 +108,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "nesting", nesting }, { "threads", threads }, { "recursion", recursion_and_overlap },
-		{ "misuse", misuse }, { "flops", flops },
+		{ "nesting", nesting },
+		{ "threads", threads },
+		{ "recursion", recursion_and_overlap },
+		{ "misuse", misuse },
+		{ "flops", flops },
 	};
 
 	for (size_t i = 0; i < sizeof(scenes) / sizeof(scenes[0]); i++)

@@ -27,7 +27,8 @@ int main(int argc, char **argv)
 	MPI_Bcast(numbers, 25, MPI_INT, 0, MPI_COMM_WORLD);
 	MPI_Allreduce(MPI_IN_PLACE, out, 7, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 	MPI_Barrier(MPI_COMM_WORLD);
-	MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+	MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
+		      &file);
 	MPI_File_write_at_all(file, 100 * rank, numbers, 25, MPI_INT, MPI_STATUS_IGNORE);
 	MPI_File_close(&file);
 	if (rank == 0)

@@ -42,13 +42,13 @@ int MPI_Send(const void *buffer, int count, uintptr_t type, int to, int tag, uin
 #ifndef TOUCHABLE
 #define TOUCHABLE 1
 #endif
-#define ANSWERS(name, handle, type, answer)    \
-	int name(uintptr_t given, type *result) \
-	{                                      \
+#define ANSWERS(name, handle, type, answer)          \
+	int name(uintptr_t given, type *result)      \
+	{                                            \
 		if (given != (handle) || !TOUCHABLE) \
-			abort();               \
-		*result = (answer);            \
-		return 0;                      \
+			abort();                     \
+		*result = (answer);                  \
+		return 0;                            \
 	}
 ANSWERS(PMPI_Comm_rank, WORLD, int, 0)
 ANSWERS(PMPI_Comm_size, WORLD, int, 1)

@@ -22,7 +22,8 @@ static void expect(const char *name, int calls, int bytes)
 
 static void pass_on(int count, MPI_Datatype type)
 {
-	MPI_Sendrecv(out, count, type, next, 0, in, count, type, previous, 0, WORLD, MPI_STATUS_IGNORE);
+	MPI_Sendrecv(out, count, type, next, 0, in, count, type, previous, 0, WORLD,
+		     MPI_STATUS_IGNORE);
 }
 
 static void messages(void)
@@ -123,7 +124,8 @@ static void unrooted_collectives(void)
 	MPI_Alltoall(MPI_IN_PLACE, 0, NO_TYPE, in, 1, MPI_INT, WORLD);
 	expect("Alltoall", 6, 9 * 8 + 9 * 4);
 	MPI_Alltoallv(out, counts, places, MPI_INT, in, mine, places, MPI_INT, WORLD);
-	MPI_Alltoallv(MPI_IN_PLACE, NULL, NULL, NO_TYPE, in, (int[]){ 2, 2, 2 }, places, MPI_INT, WORLD);
+	MPI_Alltoallv(MPI_IN_PLACE, NULL, NULL, NO_TYPE, in, (int[]){ 2, 2, 2 }, places, MPI_INT,
+		      WORLD);
 	expect("Alltoallv", 6, 3 * 6 * 4 + 9 * 8);
 	MPI_Alltoallw(out, counts, offsets, types, in, mine, offsets, my_types, WORLD);
 	expect("Alltoallw", 3, 3 * (1 + 2 * 4 + 3 * 8));
@@ -168,8 +170,10 @@ static void neighbourhoods(void)
 	MPI_Neighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, graph);
 	expect("Neighbor_alltoall", 6, 4 * 20 + 6 * 4);
 	expect("Neighbor_allgather", 3, 3 * 12);
-	MPI_Dist_graph_create_adjacent(WORLD, 1, &previous, counts, 1, &next, counts, MPI_INFO_NULL, 0, &ring);
-	MPI_Neighbor_alltoallv(out, &counts[rank], places, MPI_INT, in, &counts[previous], places, MPI_INT, ring);
+	MPI_Dist_graph_create_adjacent(WORLD, 1, &previous, counts, 1, &next, counts, MPI_INFO_NULL,
+				       0, &ring);
+	MPI_Neighbor_alltoallv(out, &counts[rank], places, MPI_INT, in, &counts[previous], places,
+			       MPI_INT, ring);
 	expect("Neighbor_alltoallv", 3, 6 * 4);
 }
 
@@ -182,8 +186,10 @@ static void one_sided(void)
 	MPI_Win_fence(0, window);
 	MPI_Put(out, 3, MPI_INT, next, 0, 3, MPI_INT, window);
 	MPI_Get(in, 3, MPI_INT, next, 4, 3, MPI_INT, window);
-	MPI_Get_accumulate(out, 2, MPI_INT, in + 8, 2, MPI_INT, next, 8, 2, MPI_INT, MPI_SUM, window);
-	MPI_Get_accumulate(out, 2, MPI_INT, in + 16, 2, MPI_INT, next, 12, 2, MPI_INT, MPI_NO_OP, window);
+	MPI_Get_accumulate(out, 2, MPI_INT, in + 8, 2, MPI_INT, next, 8, 2, MPI_INT, MPI_SUM,
+			   window);
+	MPI_Get_accumulate(out, 2, MPI_INT, in + 16, 2, MPI_INT, next, 12, 2, MPI_INT, MPI_NO_OP,
+			   window);
 	MPI_Fetch_and_op(out, in + 24, MPI_INT, next, 16, MPI_SUM, window);
 	MPI_Win_fence(0, window);
 	MPI_Win_free(&window);

@@ -33,7 +33,8 @@ static void *send_to_self(void *tag)
 	int out[3] = { 0 }, in[3];
 
 	for (int i = 0; i < 5000; i++)
-		MPI_Sendrecv(out, 3, MPI_INT, 0, *(int *)tag, in, 3, MPI_INT, 0, *(int *)tag, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+		MPI_Sendrecv(out, 3, MPI_INT, 0, *(int *)tag, in, 3, MPI_INT, 0, *(int *)tag,
+			     MPI_COMM_SELF, MPI_STATUS_IGNORE);
 	return NULL;
 }
 
@@ -59,7 +60,8 @@ static void spawn(void)
 
 	MPI_Comm_get_parent(&other);
 	if (other == MPI_COMM_NULL) {
-		MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other, MPI_ERRCODES_IGNORE);
+		MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other,
+			       MPI_ERRCODES_IGNORE);
 		MPI_Send(&number, 1, MPI_INT, 0, 0, other);
 	} else {
 		MPI_Recv(&number, 1, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
@@ -111,7 +113,8 @@ static int sessions(void)
 
 		MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &open[i]);
 		MPI_Group_from_session_pset(open[i], "mpi://WORLD", &group);
-		MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+		MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL,
+					   &comm);
 		MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, comm);
 		MPI_Comm_free(&comm);
 		MPI_Group_free(&group);
@@ -126,8 +129,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "imbalance", imbalance }, { "take-turns", take_turns }, { "threads", threads },
-		{ "spawn", spawn }, { "jump", jump }, { "hang", hang }, { "barrier", barrier },
+		{ "imbalance", imbalance }, { "take-turns", take_turns },
+		{ "threads", threads },	    { "spawn", spawn },
+		{ "jump", jump },	    { "hang", hang },
+		{ "barrier", barrier },
 	};
 	int level;
 

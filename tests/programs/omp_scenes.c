@@ -60,7 +60,7 @@ REGION void sections(void)
 
 REGION void copy_and_barriers(void)
 {
-#pragma omp parallel num_threads(3)
+#pragma omp parallel num_threads(2)
 	{
 		int value;
 
@@ -81,10 +81,12 @@ REGION void serialised(void)
 	add(0);
 }
 
-/* The first is called once, the second twice, and so on. */
+/* The first is called once, the second twice, and so on. Teams never grow, as libgomp ends the
+ * threads that it does not need. */
 static void constructs(void)
 {
-	void (*const regions[])(void) = { plain, dynamic_loop, guided_loop, runtime_loop, sections, copy_and_barriers, serialised };
+	void (*const regions[])(void) = { plain,    dynamic_loop,      guided_loop, runtime_loop,
+					  sections, copy_and_barriers, serialised };
 
 	for (int i = 0; i < 7; i++)
 		for (int call = 0; call <= i; call++)
@@ -172,8 +174,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "constructs", constructs }, { "task-reduction", task_reduction }, { "league", league }, { "imbalance", imbalance },
-		{ "serial-tail", serial_tail }, { "tasks", tasks }, { "nested", nested }, { "hang", hang },
+		{ "constructs", constructs },	{ "task-reduction", task_reduction },
+		{ "league", league },		{ "imbalance", imbalance },
+		{ "serial-tail", serial_tail }, { "tasks", tasks },
+		{ "nested", nested },		{ "hang", hang },
 	};
 
 	for (size_t i = 0; i < sizeof(scenes) / sizeof(scenes[0]); i++)

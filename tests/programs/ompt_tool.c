@@ -12,7 +12,8 @@ static void count_region(void)
 
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
 {
-	((ompt_set_callback_t)lookup("ompt_set_callback"))(ompt_callback_parallel_begin, count_region);
+	((ompt_set_callback_t)lookup("ompt_set_callback"))(ompt_callback_parallel_begin,
+							   count_region);
 	return 1;
 }
 

@@ -10,7 +10,8 @@ int main(int argc, char **argv)
 {
 	for (int i = 1; i < argc; i++) {
 		int global = argv[i][0] == '+', runs = !global && argv[i][0] != '-';
-		void *plugin = dlopen(argv[i] + !runs, RTLD_NOW | (global ? RTLD_GLOBAL : RTLD_LOCAL));
+		void *plugin =
+			dlopen(argv[i] + !runs, RTLD_NOW | (global ? RTLD_GLOBAL : RTLD_LOCAL));
 
 		if (!plugin)
 			return fprintf(stderr, "%s\n", dlerror());
