@@ -70,11 +70,15 @@ static int by_falling_share(const void *a, const void *b)
 static void find_losses(struct evidence *evidence)
 {
 	const struct model_job *job = &evidence->model->job;
+	const struct figure *mpi = &evidence->of[METRIC_MPI_SHARE];
 	struct loss ranks = loss_from(evidence, VERDICT_IMBALANCE, METRIC_RANK_LOAD_BALANCE, true);
 	struct loss threads =
 		loss_from(evidence, VERDICT_IMBALANCE, METRIC_OPENMP_IMBALANCE, false);
 	struct loss serial = loss_from(evidence, VERDICT_SERIAL, METRIC_OPENMP_SERIAL_SHARE, false);
 
+	/* OpenMP's imbalance is a share of the time in parallel regions alone. */
+	threads.share.value *=
+		fmax(1 - serial.share.value - (figure_known(mpi) ? mpi->value : 0), 0);
 	/* While a rank is in serial code, all of its threads but one are idle. */
 	serial.share.value *= job->threads > job->ranks ? 1 - (double)job->ranks / job->threads : 0;
 	evidence->losses[0] = loss_from(evidence, VERDICT_COMMUNICATION,
@@ -190,7 +194,7 @@ static struct ruling mostly_waiting(const struct evidence *evidence)
 		text = FORMAT(
 			arena,
 			"in parallel regions, threads spend %s of their time waiting for the slowest",
-			share);
+			figure);
 	return (struct ruling){ loss->kind, loss->share.quality, text };
 }
 

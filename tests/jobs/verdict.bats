@@ -3,8 +3,9 @@
 
 load ../lib/common
 
+# The portable kernels use the instructions that the compiler gives our programs.
 setup_file() {
-	dramtally calibrate --seconds 1 -o "$BATS_FILE_TMPDIR/roofs.json" >/dev/null || true
+	dramtally calibrate --kernels portable --seconds 1 -o "$BATS_FILE_TMPDIR/roofs.json" || true
 }
 
 # Others may take a part of our core, so its roofs are cut to the part that the program had.

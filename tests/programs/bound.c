@@ -48,18 +48,18 @@ static int stream(void)
 
 static int compute(double x)
 {
-	vector a = { x, x }, b = a + 1, c = a + 2, d = a + 3, e = a + 4, f = a + 5;
+	enum { CHAINS = 12 };
+	vector sums[CHAINS], total = { 0 };
 
-	for (long i = 0; i < 20000000; i++) {
-		a = a * 0.5 + x;
-		b = b * 0.5 + x;
-		c = c * 0.5 + x;
-		d = d * 0.5 + x;
-		e = e * 0.5 + x;
-		f = f * 0.5 + x;
-	}
-	a += b + c + d + e + f;
-	return a[0] + a[1] < x;
+	for (int chain = 0; chain < CHAINS; chain++)
+		sums[chain] = total + x * chain;
+	for (long i = 0; i < 20000000; i++)
+#pragma GCC unroll 12
+		for (int chain = 0; chain < CHAINS; chain++)
+			sums[chain] = sums[chain] * 0.5 + x;
+	for (int chain = 0; chain < CHAINS; chain++)
+		total += sums[chain];
+	return total[0] + total[1] < x;
 }
 
 int main(int argc, char **argv)

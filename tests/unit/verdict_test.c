@@ -243,13 +243,15 @@ static void the_greatest_loss_binds(void **state)
 	set(METRIC_RANK_LOAD_BALANCE, 0.65);
 	EXPECT("imbalance", "only 65% of the busiest rank's work");
 	set(METRIC_OPENMP_IMBALANCE, 0.4);
-	EXPECT("imbalance", "40%");
+	EXPECT("imbalance", "only 65%");
+	set(METRIC_OPENMP_IMBALANCE, 0.6);
+	EXPECT("imbalance", "threads spend 60%");
 	/* Seven of eight threads are idle. */
 	set(METRIC_OPENMP_SERIAL_SHARE, 0.8);
 	EXPECT("serial", "idles 70%");
 	assert_int_equal(verdict->advice_count, 3);
 	assert_int_equal(verdict->advice[0].metric, METRIC_OPENMP_SERIAL_SHARE);
-	assert_int_equal(verdict->advice[1].metric, METRIC_OPENMP_IMBALANCE);
+	assert_int_equal(verdict->advice[1].metric, METRIC_RANK_LOAD_BALANCE);
 	assert_int_equal(verdict->advice[2].metric, METRIC_MPI_SHARE);
 }
 
