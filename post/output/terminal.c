@@ -121,11 +121,25 @@ void terminal_end_line(struct terminal *terminal)
 	terminal->lines++;
 }
 
+/* Cuts off the next word. A quoted command is one word, if a line has room for it. */
+static char *next_word(char **text, size_t room)
+{
+	char *word = *text, *closing;
+
+	if (!word)
+		return NULL;
+	closing = *word && strchr("`'\"", *word) ? strchr(word + 1, *word) : NULL;
+	if (closing && (size_t)(closing - word) + strcspn(closing, " ") <= room)
+		*text = closing;
+	strsep(text, " ");
+	return word;
+}
+
 static void wrap_paragraph(struct terminal *terminal, enum style style, size_t indent, char *text)
 {
 	size_t space = 0;
 
-	for (char *word; (word = strsep(&text, " "));) {
+	for (char *word; (word = next_word(&text, TERMINAL_WIDTH - indent));) {
 		if (*word && terminal->column > indent &&
 		    terminal->column + space + terminal_width_of(word) > TERMINAL_WIDTH) {
 			terminal_end_line(terminal);

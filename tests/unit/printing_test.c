@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "post/output/chart.h"
@@ -9,8 +7,7 @@
 #include "post/output/markup.h"
 #include "post/output/page/sections.h"
 #include "post/output/screen.h"
-
-#include <cmocka.h>
+#include "tests/lib/unit.h"
 
 #define TEN "123456789 "
 
@@ -39,6 +36,12 @@ static void wrapping_breaks_at_spaces_and_hangs(void **state)
 	terminal_wrap(&sheet.terminal, STYLE_PLAIN, 2,
 		      TEN TEN TEN TEN TEN TEN TEN "1234567890 a\nb");
 	assert_string_equal(sheet.text, TEN TEN TEN TEN TEN TEN TEN "1234567890\n  a\n  b\n");
+}
+
+static void a_quoted_command_stays_on_one_line(void **state)
+{
+	terminal_wrap(&sheet.terminal, STYLE_PLAIN, 2, TEN TEN TEN TEN TEN TEN "run `modprobe amd-uncore`.");
+	assert_string_equal(sheet.text, TEN TEN TEN TEN TEN TEN "run\n  `modprobe amd-uncore`.\n");
 }
 
 static void a_name_is_only_text(void **state)
@@ -191,6 +194,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(wrapping_breaks_at_spaces_and_hangs),
+		TEST(a_quoted_command_stays_on_one_line),
 		TEST(a_name_is_only_text),
 		TEST(a_utf8_terminal_gets_letters_and_colour),
 		TEST(a_full_screen_loses_the_least_needed_first),

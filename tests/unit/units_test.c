@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
 
 #include "post/support/units.h"
 #include "preload/base/macro.h"
-
-#include <cmocka.h>
+#include "tests/lib/unit.h"
 
 static void people_get_three_digits(void **state)
 {
