@@ -58,6 +58,19 @@ void markup(FILE *out, const char *format, ...)
 	va_end(arguments);
 }
 
+void markup_prose(FILE *out, const char *text)
+{
+	AUTO_FREE char *copy = must_have(strdup(text));
+	char *rest = copy, *opening, *closing;
+
+	while ((opening = strchr(rest, '`')) && (closing = strchr(opening + 1, '`'))) {
+		*opening = *closing = '\0';
+		markup(out, "%s<code>%s</code>", rest, opening + 1);
+		rest = closing + 1;
+	}
+	print_escaped(out, rest);
+}
+
 void page_begin(FILE *out, const char *title)
 {
 	markup(out, asset_head_html, title);

@@ -11,6 +11,9 @@
  */
 void markup(FILE *out, const char *format, ...) PRINTF_LIKE(2);
 
+/* A sentence in which `quoted commands` are set as code. */
+void markup_prose(FILE *out, const char *text);
+
 /* Everything up to the start of a page's body: one file, which asks the network for nothing. */
 void page_begin(FILE *out, const char *title);
 void page_end(FILE *out);

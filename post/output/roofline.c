@@ -180,7 +180,7 @@ static void label_point(struct drawing *drawing, const struct roofline_point *po
 {
 	static const int downs[] = { 0, LINE_HEIGHT + 1, -LINE_HEIGHT - 1, 2 * LINE_HEIGHT + 2 };
 	const char *classes = FORMAT(drawing->arena, "name %s", point->colour);
-	const char *text = terminal_cut(point->name, LONGEST_LABEL, drawing->arena);
+	const char *text = terminal_cut(point->label ?: point->name, LONGEST_LABEL, drawing->arena);
 	double x = point->intensity, y = point->flops_per_second;
 	int aside = (int)point->radius + 5;
 

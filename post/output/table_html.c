@@ -3,12 +3,15 @@
 #include "post/output/origin.h"
 #include "post/output/table.h"
 
+/* Only a text that is longer may be broken over lines. */
+#define LONG_TEXT 24
+
 static void print_cell(FILE *out, struct row *row, const struct cell *cell)
 {
 	const struct figure *figure = &cell->figure;
 
 	if (cell->kind == CELL_TEXT || cell->kind == CELL_FLAG)
-		markup(out, "<td>");
+		markup(out, terminal_width_of(cell_text(row, cell)) > LONG_TEXT ? "<td class=\"long\">" : "<td>");
 	else if (cell_missing(cell) || cell->kind == CELL_WORDS || cell->unit == UNIT_INDEX ||
 		 cell->unit == UNIT_COUNT)
 		markup(out, "<td class=\"n\">");
@@ -45,6 +48,8 @@ void table_print_html(FILE *out, const struct table *table)
 		markup(out, "</tr>\n");
 	}
 	markup(out, "</tbody></table></div>\n");
+	markup(out, "<p class=\"note\">");
 	FOR_EACH(note, survey.notes, survey.note_count)
-		markup(out, "<p class=\"note\">%s</p>\n", *note);
+		markup(out, "%s\n", *note);
+	markup(out, "</p>\n");
 }

@@ -60,8 +60,11 @@ static void print_gap(const struct page *page, const struct gap *gap)
 	markup(page->out, "<li><strong>%s: %s.</strong> %s", gap->subjects,
 	       figure_quality(gap->figure, page->arena),
 	       figure_cause(gap->figure, page->arena) ?: "");
-	if (gap->figure->fix)
-		markup(page->out, "<p class=\"note\">Fix: %s</p>", gap->figure->fix);
+	if (gap->figure->fix) {
+		markup(page->out, "<p class=\"note\">Fix: ");
+		markup_prose(page->out, gap->figure->fix);
+		markup(page->out, "</p>");
+	}
 	markup(page->out, "</li>\n");
 }
 

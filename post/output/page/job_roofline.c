@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The job, its nodes and its costliest code, under the roofs of the cores that it had. */
 #include <math.h>
+#include <string.h>
 
 #include "post/output/chart.h"
 #include "post/output/markup.h"
@@ -11,15 +12,18 @@
 
 #define NODES_MAX 1000
 #define PLACES_MAX 6
-/* Code that takes less would stretch the axes to show what does not matter. */
+/* Code that has less would stretch the axes to show what does not matter. */
 #define LEAST_TIME_SHARE 0.01
+#define LEAST_FLOP_SHARE 0.001
+#define SHORT_NAME 22
 
 struct contents {
 	struct roofline_roof roofs[5];
 	size_t roof_count;
 	struct roofline_point *points;
 	size_t point_count;
-	size_t nodes, regions, functions;
+	size_t nodes, places;
+	bool standalone;
 };
 
 static double value_or_zero(const struct figure *figure)
@@ -96,41 +100,53 @@ static void add_nodes(struct contents *contents, const struct page *page)
 	}
 }
 
-static bool add_place(struct contents *contents, const struct page *page, const char *name,
+/* Without namespaces, for as long as it is too long. */
+static const char *short_name(const char *name)
+{
+	for (const char *colons; strlen(name) > SHORT_NAME && (colons = strstr(name, "::"));)
+		name = colons + strlen("::");
+	return name;
+}
+
+/* In a page, which may be narrow, it gets a number that the legend explains. */
+static void add_place(struct contents *contents, const struct page *page, const char *name,
 		      const char *colour, const struct metrics *metrics)
 {
 	const struct figure *share = &metrics->of[METRIC_TIME_SHARE];
+	double job_flops = page->model->metrics.of[METRIC_FLOPS].value;
+	struct roofline_point point = {
+		name, .colour = colour, .labelled = true,
+		.radius = 3 + 3 * sqrt(MIN(1, value_or_zero(share))),
+		.label = contents->standalone ? short_name(name)
+					      : FORMAT(page->arena, "%zu", contents->places + 1),
+	};
 
-	if (figure_known(share) && share->value < LEAST_TIME_SHARE)
-		return false;
-	return add_point(
-		contents, page, metrics,
-		(struct roofline_point){ name, .colour = colour, .labelled = true,
-					 .radius = 3 + 3 * sqrt(MIN(1, value_or_zero(share))) });
+	if ((!figure_known(share) || share->value >= LEAST_TIME_SHARE) &&
+	    metrics->of[METRIC_FLOPS].value >= LEAST_FLOP_SHARE * job_flops)
+		contents->places += add_point(contents, page, metrics, point);
 }
 
-static struct contents gather(const struct page *page)
+static struct contents gather(const struct page *page, bool standalone)
 {
 	const struct model *model = page->model;
-	struct contents contents = {};
+	struct contents contents = { .standalone = standalone };
 
 	add_roofs(&contents, page);
 	if (model->node_count > 1)
 		add_nodes(&contents, page);
-	/* The costliest come last, so that they lie on top and get their labels. */
-	for (size_t i = MIN(model->region_count, PLACES_MAX); i-- > 0;)
-		contents.regions += add_place(&contents, page, model->regions[i].name, "purple",
-					      &model->regions[i].metrics);
-	for (size_t i = MIN(model->function_count, PLACES_MAX); i-- > 0;)
-		contents.functions += add_place(&contents, page, model->functions[i].name, "green",
-						&model->functions[i].metrics);
+	FOR_EACH(function, model->functions, MIN(model->function_count, PLACES_MAX)) {
+		if (!function->waiting)
+			add_place(&contents, page, function->name, "green", &function->metrics);
+	}
+	FOR_EACH(region, model->regions, MIN(model->region_count, PLACES_MAX))
+		add_place(&contents, page, region->name, "purple", &region->metrics);
 	add_point(&contents, page, &model->metrics,
 		  (struct roofline_point){ model->job.program, .colour = "red", .radius = 7,
 					   .labelled = true });
 	return contents;
 }
 
-static void draw(const struct page *page, const struct contents *contents, bool standalone)
+static void draw(const struct page *page, const struct contents *contents)
 {
 	const struct model_job *job = &page->model->job;
 	struct roofline roofline = {
@@ -139,7 +155,7 @@ static void draw(const struct page *page, const struct contents *contents, bool 
 		contents->roof_count,
 		contents->points,
 		contents->point_count,
-		standalone,
+		contents->standalone,
 	};
 
 	roofline_draw(page->out, &roofline);
@@ -147,9 +163,9 @@ static void draw(const struct page *page, const struct contents *contents, bool 
 
 void page_roofline_file(const struct page *page)
 {
-	struct contents contents = gather(page);
+	struct contents contents = gather(page, true);
 
-	draw(page, &contents, true);
+	draw(page, &contents);
 }
 
 static void print_legend(FILE *out, const struct contents *contents)
@@ -158,16 +174,16 @@ static void print_legend(FILE *out, const struct contents *contents)
 	chart_key(out, "red", "The whole job");
 	if (contents->nodes)
 		chart_key(out, "blue", "Nodes");
-	if (contents->functions)
-		chart_key(out, "green", "Functions");
-	if (contents->regions)
-		chart_key(out, "purple", "Regions");
+	FOR_EACH(point, contents->points, contents->point_count) {
+		if (point->label)
+			markup(out, "<span><b class=\"%s\">%s</b>%s</span>", point->colour, point->label, point->name);
+	}
 	markup(out, "</div>\n");
 }
 
 void page_roofline(const struct page *page)
 {
-	struct contents contents = gather(page);
+	struct contents contents = gather(page, false);
 	bool weak = false, upright = false;
 
 	if (!contents.point_count)
@@ -178,7 +194,7 @@ void page_roofline(const struct page *page)
 	}
 	markup(page->out, "<section id=\"roofline\">\n<h2>Roofline</h2>\n");
 	print_legend(page->out, &contents);
-	draw(page, &contents, false);
+	draw(page, &contents);
 	markup(page->out, "<p class=\"note\">%s%s%s</p>\n</section>\n",
 	       weak ? "Hollow points are estimated or simulated. " : "",
 	       upright ? "An upright line is an intensity without a rate, which takes a native run. "

@@ -183,7 +183,7 @@ void page_timeline(const struct page *page)
 		{ "Bandwidth", "blue", &points->bytes_per_second, stride },
 		{ "FLOP rate", "green", &points->flops_per_second, stride },
 		{ "Intensity", "purple", &points->intensity, stride },
-		{ "In MPI", "red", &points->mpi_share, stride },
+		{ "In MPI", "orange", &points->mpi_share, stride },
 	};
 	if (!(highest_of(series, ARRAY_SIZE(series), &spans) > 0))
 		return;
