@@ -79,7 +79,7 @@ END
 
 @test "a running job is in the ledger, and is brought up to date when it is cancelled" {
 	job=$(submit ada -N2 -n2 <<<'srun hybrid 200000')
-	await 120 has_run_for 0.5
+	await 60 has_run_for 0.5
 	first=$(jq '.jobs[0].elapsed_seconds' jobs.json)
 	await 60 has_run_for "$first + 1"
 	as ada scancel "$job"

@@ -17,7 +17,7 @@ report() {
 start_long_job() {
 	rm -f "$SITE/home/ada/started"
 	job=$(submit ada -N2 --ntasks-per-node=2 "$@" <<<'srun dramtally run hybrid 200000 started')
-	await 120 test -e "$SITE/home/ada/started"
+	await 60 test -e "$SITE/home/ada/started"
 	await 60 has_run_for 2
 }
 
@@ -85,8 +85,8 @@ END
 	start_long_job
 	rm "$SITE/home/ada/started"
 	as root scontrol requeue "$job"
-	await 120 as root scontrol update job "$job" StartTime=now
-	await 120 is_running_again
+	await 60 as root scontrol update job "$job" StartTime=now
+	await 60 is_running_again
 	as ada scancel "$job"
 	finish ada "$job"
 	report --job "$job"

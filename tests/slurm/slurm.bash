@@ -3,6 +3,11 @@
 
 CLUSTER=$SOURCE/tests/slurm/cluster
 
+# The cluster's only network is its loopback, which Open MPI avoids unless told.
+export OMPI_MCA_btl=self,vader,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
+export OMP_WAIT_POLICY=passive
+unset TMPDIR
+
 # start_cluster [LINE...]: sets SITE, its folder. In a line for slurm.conf, @PREFIX@ is replaced.
 start_cluster() {
 	need_root
@@ -19,10 +24,6 @@ start_cluster() {
 	compile hybrid "$MPICC" batch_job.c -DUSE_MPI -fopenmp
 	compile threaded cc batch_job.c -fopenmp
 	compile serial cc batch_job.c
-	PATH=$PREFIX/bin:$PATH
-	export OMPI_MCA_btl=self,vader,tcp OMPI_MCA_btl_tcp_if_include=10.9.0.1/32
-	export OMPI_MCA_oob_tcp_if_include=lo OMP_WAIT_POLICY=passive
-	unset TMPDIR
 	"$CLUSTER" start "$SITE" MpiDefault=pmix "${@//@PREFIX@/$PREFIX}"
 }
 
@@ -38,7 +39,7 @@ setup() {
 
 # as USER COMMAND...
 as() {
-	timeout 300 "$CLUSTER" as "$SITE" "$@"
+	PATH=$PREFIX/bin:$PATH timeout 120 "$CLUSTER" as "$SITE" "$@"
 }
 
 # submit USER [OPTION...] <SCRIPT: prints the job's id.
@@ -55,7 +56,7 @@ has_ended() {
 
 # finish USER JOB: waits for it, and sets output to what it printed.
 finish() {
-	await 240 has_ended "$2" || return
+	await 120 has_ended "$2" || return
 	output=$(cat "$SITE/home/$1/slurm-$2"[._]*)
 	echo "$output"
 }
