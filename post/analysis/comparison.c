@@ -164,7 +164,7 @@ static void compare_places(struct comparison *comparison, enum change_scope scop
 static void note_if_different(struct comparison *comparison, const char *code, const char *what,
 			      const char *a, const char *b, struct arena *arena)
 {
-	if (!text_equal(a, b))
+	if (*a && *b && !text_equal(a, b))
 		*APPEND(arena, comparison->notes, comparison->note_count) = (struct model_warning){
 			code, FORMAT(arena, "The runs differ in %s: %s in A, %s in B.", what, a, b)
 		};

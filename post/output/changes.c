@@ -14,7 +14,7 @@
 static const struct {
 	const char *name, *heading;
 } scopes[CHANGE_SCOPE_COUNT] = {
-	[CHANGE_OF_JOB] = { "job" },
+	[CHANGE_OF_JOB] = { "job", "Job" },
 	[CHANGE_OF_REGION] = { "region", "Region" },
 	[CHANGE_OF_FUNCTION] = { "function", "Function" },
 };
@@ -41,6 +41,30 @@ static void fill_for_programs(struct row *row, const void *item)
 	row_number(row, "relative_change", NULL, UNIT_SHARE, change->relative);
 }
 
+/* A line of the text: a change, or the name of the place that the next ones are in. */
+struct line {
+	const char *label;
+	const struct change *change;
+};
+
+static const char *side_text(struct row *row, const struct change *change,
+			     const struct figure *figure)
+{
+	struct cell cell = { .kind = CELL_FIGURE,
+			     .figure = *figure,
+			     .unit = change->unit == UNIT_INTENSITY ? UNIT_RATIO : change->unit };
+
+	return cell_text(row, &cell);
+}
+
+static const char *change_text(struct row *row, const struct change *change)
+{
+	if (!isfinite(change->relative))
+		return "-";
+	return FORMAT(&row->arena, "%s%s", change->relative > 0 ? "+" : "",
+		      quantity(change->relative, UNIT_SHARE).text);
+}
+
 static const char *weakest_quality(const struct change *change)
 {
 	if (!figure_known(&change->a) || !figure_known(&change->b))
@@ -49,56 +73,44 @@ static const char *weakest_quality(const struct change *change)
 }
 
 /* A column holds figures of every origin, so each row tells its own. */
-static void row_side(struct row *row, const char *heading, enum unit unit,
-		     const struct figure *figure)
-{
-	struct cell cell = { .kind = CELL_FIGURE, .unit = unit, .figure = *figure };
-
-	row_words(row, heading, cell_text(row, &cell));
-}
-
 static void fill_for_people(struct row *row, const void *item)
 {
-	const struct change *change = item;
-	enum unit unit = change->unit == UNIT_INTENSITY ? UNIT_RATIO : change->unit;
-	const char *label = change->unit == UNIT_INTENSITY ? "FLOP/byte" : change->label;
+	const struct line *line = item;
+	const struct change *change = line->change;
 
-	row_text(row, NULL, scopes[change->scope].heading,
-		 terminal_cut(change->place ?: "", 24, &row->arena));
-	row_text(row, NULL, "", label);
-	row_side(row, "A", unit, &change->a);
-	row_side(row, "B", unit, &change->b);
-	row_words(row, "Change",
-		  isfinite(change->relative)
-			  ? FORMAT(&row->arena, "%s%s", change->relative > 0 ? "+" : "",
-				   quantity(change->relative, UNIT_SHARE).text)
-			  : "-");
-	row_text(row, NULL, "Quality", weakest_quality(change));
+	row_text(row, NULL, row->context, line->label);
+	row_words(row, "A", change ? side_text(row, change, &change->a) : "");
+	row_words(row, "B", change ? side_text(row, change, &change->b) : "");
+	row_words(row, "Change", change ? change_text(row, change) : "");
+	row_text(row, NULL, "Quality", change ? weakest_quality(change) : "");
 }
 
 static void print_scope(struct terminal *terminal, const struct comparison *comparison,
 			enum change_scope scope, struct arena *arena)
 {
-	struct change *shown = NULL;
+	struct line *lines = NULL;
 	size_t count = 0, places = 0;
 	const char *place = NULL;
 
 	FOR_EACH(change, comparison->changes, comparison->change_count) {
-		bool repeats = change->place == place;
+		const char *label = change->unit == UNIT_INTENSITY ? "FLOP/byte" : change->label;
 
 		if (change->scope != scope || !change->headline ||
 		    (!figure_known(&change->a) && !figure_known(&change->b)))
 			continue;
-		if (!repeats && ++places > PLACES_SHOWN)
-			break;
-		place = change->place;
-		*APPEND(arena, shown, count) = *change;
-		shown[count - 1].place = repeats ? NULL : place;
+		if (change->place != place) {
+			if (++places > PLACES_SHOWN)
+				break;
+			place = change->place;
+			*APPEND(arena, lines, count) = (struct line){ place };
+		}
+		*APPEND(arena, lines, count) =
+			(struct line){ FORMAT(arena, "%s%s", place ? "  " : "", label), change };
 	}
 	if (!count)
 		return;
 	terminal_end_line(terminal);
-	table_print_text(terminal, &TABLE_OF(shown, count, fill_for_people, NULL));
+	table_print_text(terminal, &TABLE_OF(lines, count, fill_for_people, scopes[scope].heading));
 }
 
 static void print_run(struct terminal *terminal, const char *letter, const struct model *model,

@@ -24,8 +24,8 @@ struct roofline_point {
 	double radius;		 /* in pixels */
 	bool labelled;		 /* where there is room; later points come first, and lie on top */
 	bool weak;		 /* hollow, for a figure that was estimated or simulated */
-	bool crowd; /* translucent */
-	const char *label; /* in place of the name; may be NULL */
+	bool crowd;		 /* translucent */
+	const char *label;	 /* in place of the name; may be NULL */
 };
 
 struct roofline {

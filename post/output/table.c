@@ -148,6 +148,7 @@ static struct table_survey survey_head(const struct table *table, struct arena *
 			.heading = cell->heading ? FORMAT(arena, "%s", cell->heading) : NULL,
 			.shown = cell->heading && !table->count,
 			.numeric = cell->kind != CELL_TEXT && cell->kind != CELL_FLAG,
+			.spare = cell->spare,
 			.width = terminal_width_of(cell->heading ?: ""),
 		};
 	}

@@ -39,6 +39,7 @@ struct cell {
 	const char *text;
 	struct figure figure; /* a plain number or a flag has only its value, which may be NAN */
 	const char *group;    /* of a figure: the object that holds it in JSON */
+	bool spare;	      /* text leaves it out, rather than grow wider than the screen */
 };
 
 struct row {
@@ -97,6 +98,7 @@ struct column {
 	const char *heading;
 	bool shown;
 	bool numeric;
+	bool spare;
 	size_t width;
 };
 

@@ -11,7 +11,9 @@ static void print_cell(FILE *out, struct row *row, const struct cell *cell)
 	const struct figure *figure = &cell->figure;
 
 	if (cell->kind == CELL_TEXT || cell->kind == CELL_FLAG)
-		markup(out, terminal_width_of(cell_text(row, cell)) > LONG_TEXT ? "<td class=\"long\">" : "<td>");
+		markup(out, terminal_width_of(cell_text(row, cell)) > LONG_TEXT
+				    ? "<td class=\"long\">"
+				    : "<td>");
 	else if (cell_missing(cell) || cell->kind == CELL_WORDS || cell->unit == UNIT_INDEX ||
 		 cell->unit == UNIT_COUNT)
 		markup(out, "<td class=\"n\">");

@@ -99,6 +99,8 @@ void table_print_text(struct terminal *terminal, const struct table *table)
 	struct table_survey survey = table_survey(table, &arena);
 	struct block block = { survey.columns, table->naming_cells, 0, survey.column_count };
 
+	for (size_t i = block.end; i-- > 0 && width_of(&block) > TERMINAL_WIDTH;)
+		block.columns[i].shown &= !block.columns[i].spare;
 	narrow(&block);
 	block.end = block.naming;
 	next_block(&block, survey.column_count);

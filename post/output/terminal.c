@@ -92,18 +92,26 @@ void terminal_print(struct terminal *terminal, enum style style, const char *for
 	free(text);
 }
 
+static const char *skip_characters(const char *text, size_t count)
+{
+	for (; count > 0; count--) {
+		do
+			text++;
+		while (continues_character(*text));
+	}
+	return text;
+}
+
 const char *terminal_cut(const char *text, size_t width, struct arena *arena)
 {
-	size_t length = 0;
+	size_t whole = terminal_width_of(text), kept = width - MIN(width, strlen("..."));
+	const char *gap;
 
-	if (terminal_width_of(text) <= width)
+	if (whole <= width)
 		return text;
-	for (size_t kept = 0; kept + strlen("...") < width; kept++) {
-		do
-			length++;
-		while (continues_character(text[length]));
-	}
-	return FORMAT(arena, "%.*s...", (int)length, text);
+	gap = skip_characters(text, kept / 2);
+	return FORMAT(arena, "%.*s...%s", (int)(gap - text), text,
+		      skip_characters(gap, whole - kept));
 }
 
 void terminal_move_to(struct terminal *terminal, size_t column)

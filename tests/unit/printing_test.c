@@ -40,7 +40,8 @@ static void wrapping_breaks_at_spaces_and_hangs(void **state)
 
 static void a_quoted_command_stays_on_one_line(void **state)
 {
-	terminal_wrap(&sheet.terminal, STYLE_PLAIN, 2, TEN TEN TEN TEN TEN TEN "run `modprobe amd-uncore`.");
+	terminal_wrap(&sheet.terminal, STYLE_PLAIN, 2,
+		      TEN TEN TEN TEN TEN TEN "run `modprobe amd-uncore`.");
 	assert_string_equal(sheet.text, TEN TEN TEN TEN TEN TEN "run\n  `modprobe amd-uncore`.\n");
 }
 
@@ -53,8 +54,9 @@ static void a_name_is_only_text(void **state)
 static void a_utf8_terminal_gets_letters_and_colour(void **state)
 {
 	sheet.terminal.unicode = sheet.terminal.colour = true;
-	terminal_print(&sheet.terminal, STYLE_BOLD, "%s", terminal_cut("ééééééé", 6, &sheet.arena));
-	assert_string_equal(sheet.text, "\033[1mééé...\033[0m");
+	terminal_print(&sheet.terminal, STYLE_BOLD, "%s",
+		       terminal_cut("ééabcdéè", 6, &sheet.arena));
+	assert_string_equal(sheet.text, "\033[1mé...éè\033[0m");
 	assert_int_equal(sheet.terminal.column, 6);
 }
 

@@ -6,6 +6,7 @@
 #include "post/support/memory.h"
 
 #define WARNINGS_SHOWN 6
+#define LONGEST_NAME 64
 
 static void add_heading(struct screen *screen, const struct model *model)
 {
@@ -13,9 +14,10 @@ static void add_heading(struct screen *screen, const struct model *model)
 	const char *time = FORMAT(screen->arena, " %s %s", job->complete ? "in" : "after",
 				  quantity(job->elapsed_seconds, UNIT_SECONDS).text);
 
-	screen_add(screen, NULL, "%s, job %s: %s%s; %s", job->program, job->id,
-		   state_name(job->complete), job->simulated ? " (simulated)" : time,
-		   phrase_size(model, screen->arena))
+	screen_add(screen, NULL, "%s, job %s: %s%s; %s",
+		   terminal_cut(job->program, LONGEST_NAME, screen->arena),
+		   terminal_cut(job->id, LONGEST_NAME, screen->arena), state_name(job->complete),
+		   job->simulated ? " (simulated)" : time, phrase_size(model, screen->arena))
 		->style = job->complete ? STYLE_BOLD : STYLE_BAD;
 }
 

@@ -115,7 +115,9 @@ static void add_place(struct contents *contents, const struct page *page, const 
 	const struct figure *share = &metrics->of[METRIC_TIME_SHARE];
 	double job_flops = page->model->metrics.of[METRIC_FLOPS].value;
 	struct roofline_point point = {
-		name, .colour = colour, .labelled = true,
+		name,
+		.colour = colour,
+		.labelled = true,
 		.radius = 3 + 3 * sqrt(MIN(1, value_or_zero(share))),
 		.label = contents->standalone ? short_name(name)
 					      : FORMAT(page->arena, "%zu", contents->places + 1),
@@ -176,7 +178,8 @@ static void print_legend(FILE *out, const struct contents *contents)
 		chart_key(out, "blue", "Nodes");
 	FOR_EACH(point, contents->points, contents->point_count) {
 		if (point->label)
-			markup(out, "<span><b class=\"%s\">%s</b>%s</span>", point->colour, point->label, point->name);
+			markup(out, "<span><b class=\"%s\">%s</b>%s</span>", point->colour,
+			       point->label, point->name);
 	}
 	markup(out, "</div>\n");
 }

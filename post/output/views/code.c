@@ -26,6 +26,15 @@ static void row_time(struct row *row, double seconds)
 		   UNIT_SECONDS, seconds);
 }
 
+/* Names are long, and a rate can be told from the total and the time. */
+static void row_place_metrics(struct row *row, const struct metrics *metrics, enum level level)
+{
+	row_metrics(row, metrics, level, headings);
+	FOR_EACH(cell, row->cells, row->count)
+		cell->spare |=
+			cell->unit == UNIT_BYTES_PER_SECOND || cell->unit == UNIT_FLOPS_PER_SECOND;
+}
+
 static void row_source(struct row *row, const char *file, unsigned int line)
 {
 	row_text(row, "file", NULL, text_or_missing(file));
@@ -59,7 +68,8 @@ static void fill_region(struct row *row, const void *item)
 	const struct model_region *region = item;
 
 	row_text(row, "name", "Region", region->name);
-	row_text(row, "kind", "Kind", region->kind == REGION_OPENMP ? "openmp" : "user");
+	row_text(row, "kind", "Kind", region->kind == REGION_OPENMP ? "openmp" : "user")->spare =
+		true;
 	row_source(row, region->file, region->line);
 	row_number(row, "count", "Calls", UNIT_COUNT, (double)region->count);
 	row_time(row, region->seconds);
@@ -67,7 +77,7 @@ static void fill_region(struct row *row, const void *item)
 	row_share(row, "Imbalance", &region->metrics.of[METRIC_OPENMP_IMBALANCE]);
 	row_number(row, "ranks", NULL, UNIT_COUNT, region->ranks);
 	row_number(row, "team_size", NULL, UNIT_COUNT, region->team_size);
-	row_metrics(row, &region->metrics, LEVEL_REGION, headings);
+	row_place_metrics(row, &region->metrics, LEVEL_REGION);
 	for (size_t i = 0; region->events && i < model->event_count; i++) {
 		if (!model->events[i].of_sockets)
 			row_event(row, &model->events[i], &region->events[i]);
@@ -95,10 +105,10 @@ static void fill_function(struct row *row, const void *item)
 	row_text(row, "name", "Function", function->name);
 	row_time(row, function->seconds);
 	row_share(row, "Share", &function->metrics.of[METRIC_TIME_SHARE]);
-	row_text(row, "object", "In", text_or_missing(function->object));
+	row_text(row, "object", "In", text_or_missing(function->object))->spare = true;
 	row_source(row, function->file, function->line);
 	row_flag(row, "waiting", NULL, function->waiting);
-	row_metrics(row, &function->metrics, LEVEL_FUNCTION, headings);
+	row_place_metrics(row, &function->metrics, LEVEL_FUNCTION);
 }
 
 static struct table function_table(const struct report *report, struct arena *arena)
