@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdalign.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -23,12 +24,14 @@
  */
 
 #define STACK_BYTES (32 << 10)
+#define DYING_NS (NS_PER_SECOND / 2)
 #define OUTPUT_MAX ((size_t)16 << 20)
 
 struct spawn_shared {
 	const char *const *argv;
 	const char *const *envp;
 	int output;
+	_Atomic pid_t helper;
 	int result;
 	alignas(16) char go_between_stack[STACK_BYTES];
 	alignas(16) char helper_stack[STACK_BYTES];
@@ -44,6 +47,7 @@ WITHOUT_SANITIZERS static int become_helper(void *argument)
 	struct spawn_shared *shared = argument;
 	const uint64_t no_signals = 0;
 
+	shared->helper = (pid_t)syscall(SYS_getpid);
 	syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
 	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, NULL, sizeof(no_signals));
 	syscall(SYS_execve, shared->argv[0], shared->argv, shared->envp);
@@ -84,6 +88,7 @@ WITHOUT_SANITIZERS static int go_between(void *argument)
 		return 0;
 	}
 	syscall(SYS_wait4, helper, &status, 0, NULL);
+	shared->helper = 0;
 	if (shared->result == -ECHILD)
 		shared->result = status;
 	return 0;
@@ -115,23 +120,38 @@ int spawn_start(struct spawn *spawn, const char *const argv[], const char *const
 	return err;
 }
 
-int spawn_finish(struct spawn *spawn, uint64_t deadline)
+static bool reap(pid_t go_between, uint64_t deadline)
 {
 	struct timespec pause = clock_timespec(NS_PER_MS / 10);
-	int result;
 
-	while (waitpid(spawn->go_between, NULL, __WALL | WNOHANG) == 0) {
-		if (clock_now() >= deadline) {
-			kill(-spawn->go_between, SIGKILL);
-			kill(spawn->go_between, SIGKILL);
-			TEMP_FAILURE_RETRY(waitpid(spawn->go_between, NULL, __WALL));
-			/* A helper that is stuck before its exec still runs on the shared stack. */
-			return -ETIMEDOUT;
-		}
+	while (waitpid(go_between, NULL, __WALL | WNOHANG) == 0) {
+		if (clock_now() >= deadline)
+			return false;
 		nanosleep(&pause, NULL);
 		pause.tv_nsec = MIN(2 * pause.tv_nsec, 10 * (long)NS_PER_MS);
 	}
-	result = spawn->shared->result;
+	return true;
+}
+
+int spawn_finish(struct spawn *spawn, uint64_t deadline)
+{
+	int result = -ETIMEDOUT;
+
+	if (reap(spawn->go_between, deadline)) {
+		result = spawn->shared->result;
+	} else {
+		/* Not the go-between first: an application that is a subreaper would get the
+		 * orphan. */
+		pid_t helper = spawn->shared->helper;
+
+		kill(helper ? helper : spawn->go_between, SIGKILL);
+		if (!reap(spawn->go_between, clock_now() + DYING_NS)) {
+			kill(spawn->go_between, SIGKILL);
+			TEMP_FAILURE_RETRY(waitpid(spawn->go_between, NULL, __WALL));
+			/* A helper that is stuck before its exec is still on the shared stack. */
+			return result;
+		}
+	}
 	munmap(spawn->shared, sizeof(*spawn->shared));
 	return result;
 }

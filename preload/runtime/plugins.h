@@ -5,6 +5,8 @@
 
 /* The sources that were linked in, and the recorders that have announced themselves. */
 
+#define SOURCES_MAX 8
+
 const struct source *const *sources_first(void);
 size_t sources_count(void);
 

@@ -49,7 +49,7 @@ static void stand_for_own_socket(struct recording *recording)
 
 	if (!placement_find_thread(recording->pid, &place))
 		return;
-	socket = placement_socket_of_cpu(&recording->roster.placement, place.cpu);
+	socket = placement_socket_of_cpu(&recording->roster.books.placement, place.cpu);
 	if (socket >= 0)
 		election_stand_nearby(&recording->election,
 				      recording->planning.plan.sockets[socket].id);
@@ -191,7 +191,7 @@ void recording_publish(struct recording *recording)
 	recording->is_kept = true;
 	/* A rank that spins in MPI_Finalize while others work is no stranger on its socket. */
 	if (recording->window == WINDOW_OPEN || !recording->process.mpi_finalize_ns)
-		placement_charge_rest(&recording->roster.placement);
+		placement_charge_rest(&recording->roster.books.placement);
 	recording->process.sequence++;
 	totals_gather(recording, &totals);
 	scribe_post(&recording->scribe, &totals, totals.ending != ENDING_NONE);

@@ -1,19 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/placement.h"
-#include "preload/runtime/plugins.h"
+#include "preload/runtime/account.h"
 
-/* The sampler's accounts of the application's threads, living and ended. */
-
-#define SOURCES_MAX 8
-
+/* The accounts of all the application's threads, living and ended. */
 struct roster {
-	const struct plan *plan;
-	struct arena *arena;
-	struct placement placement;
-	const struct source *sources[SOURCES_MAX];
-	size_t source_count;
+	struct books books;
 	uint64_t quick_tick_ns;
 	uint64_t window_begin_ns; /* 0 before the window */
 	uint64_t quick_tick_at_ns;
@@ -28,12 +20,6 @@ struct roster {
 	/* Should a new thread wait until its counters are open? */
 	atomic_bool opens_at_birth;
 };
-
-/* Calls one function of every source in use that has it. */
-#define SOURCES_CALL(roster, function, ...)                          \
-	FOR_EACH(source_, (roster)->sources, (roster)->source_count) \
-		if ((*source_)->function)                            \
-	(*source_)->function(__VA_ARGS__)
 
 void roster_init(struct roster *roster, const struct plan *plan, const struct settings *settings,
 		 struct arena *arena);

@@ -6,6 +6,7 @@
 #include "preload/base/descriptors.h"
 
 #define PATIENCE_NS (3 * NS_PER_SECOND / 2)
+#define ENDINGS_FOR_A_SWEEP 32
 #define MPI_LIBRARY_BYTES_MAX 128
 
 static uint64_t interval_ns(const struct recording *recording)
@@ -179,7 +180,7 @@ static void leave_mpi_finalize(struct recording *recording, void *unused)
 {
 	if (recording->window != WINDOW_PAST)
 		return;
-	placement_charge_rest(&recording->roster.placement);
+	placement_charge_rest(&recording->roster.books.placement);
 	recording->process.mpi_finalize_ns = clock_now() - recording->process.end_ns;
 	recording_publish(recording);
 }
@@ -200,9 +201,13 @@ void sampler_thread_began(struct recording *recording)
 		mailbox_ask(&recording->mailbox, admit_threads, NULL);
 }
 
+/* The thread has left its last figures in its slot, so there is no hurry. */
 void sampler_thread_ended(struct recording *recording)
 {
-	mailbox_ring(&recording->mailbox);
+	static atomic_uint endings;
+
+	if (++endings % ENDINGS_FOR_A_SWEEP == 0)
+		mailbox_ring(&recording->mailbox);
 }
 
 struct reading_request {

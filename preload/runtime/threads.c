@@ -171,8 +171,8 @@ void threads_ignore_this_one(void)
 void threads_forked(void)
 {
 	pthread_mutex_init(&adoption, NULL);
-	for (struct thread_slot *slot = threads_first(); slot; slot = slot->next) {
-		slot->tracked = NULL;
+	FOR_EACH_SLOT(slot) {
+		slot->account = NULL;
 		slot->state = SLOT_FREE;
 	}
 	if (own_slot)

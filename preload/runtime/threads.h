@@ -33,7 +33,7 @@ struct thread_slot {
 
 	void *(*start_routine)(void *);
 	void *start_argument;
-	struct tracked_thread *tracked; /* the sampler's */
+	struct account *account; /* the sampler's */
 };
 
 struct thread_observer {
@@ -50,6 +50,8 @@ void threads_init(const struct thread_observer *observer);
 /* Adopts the threads that exist, and follows new ones from their start. */
 void threads_follow(void);
 struct thread_slot *threads_first(void);
+#define FOR_EACH_SLOT(slot) \
+	for (struct thread_slot * (slot) = threads_first(); (slot); (slot) = (slot)->next)
 
 /* Makes the calling thread the one with THREAD_MAIN. */
 void threads_take_lead(void);

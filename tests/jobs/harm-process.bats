@@ -135,8 +135,8 @@ setup() {
 }
 
 @test "this project's own tests pass with the library in every one of their processes" {
-	run -0 env -i PATH="${PATH#"$BATS_LIBEXEC":}" LD_PRELOAD="$LIBRARY" \
-		"$SOURCE/tests/run" --build "$BUILD" "$SOURCE/tests/jobs/harm-probe.bats"
+	run -0 env -i PATH="${PATH//"$BATS_LIBEXEC":/}" LD_PRELOAD="$LIBRARY" \
+		"$SOURCE/tests/run" --build "$BUILD" "$SOURCE/tests/jobs/what-is-recorded.bats"
 	contains "$output" " passed, 0 failed"
 }
 

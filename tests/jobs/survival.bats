@@ -4,7 +4,7 @@
 load ../lib/common
 load ../lib/harm
 
-# ends_badly MPI HOW: the last of two ranks does so, after the dump has shown half a second.
+# ends_badly MPI HOW WARNING: the last of two ranks does so, once the dump shows half a second.
 ends_badly() {
 	local native=0 ours=0
 	need_mpi "$1"
@@ -18,27 +18,27 @@ ends_badly() {
 	[[ $ours == "$native" || $1 == mpich ]] || fail "the exit status is $ours, not $native"
 	reported '.job | .state == "incomplete" and .ranks == 2 and .elapsed_seconds >= 0.5'
 	holds report.json '.mpi_calls[] | select(.name == "MPI_Barrier") | .count >= 2'
-	holds report.json 'any(.warnings[]; .message | test("0-1|0, 1|0,1"))'
+	holds report.json "any(.warnings[]; .message | test(\"$3\"))"
 }
 
 @test "MPI_Abort" {
-	ends_badly openmpi abort
+	ends_badly openmpi abort "Rank 1 called MPI_Abort"
 }
 
 @test "MPI_Abort under MPICH, which runs destructors" {
-	ends_badly mpich abort
+	ends_badly mpich abort "Rank 1 called MPI_Abort"
 }
 
 @test "exit without MPI_Finalize" {
-	ends_badly openmpi exit
+	ends_badly openmpi exit "Rank 1 exited without MPI_Finalize"
 }
 
 @test "a rank crashes" {
-	ends_badly openmpi crash
+	ends_badly openmpi crash "Ranks 0.1 did not finish"
 }
 
 @test "a rank gets SIGKILL" {
-	ends_badly openmpi kill
+	ends_badly openmpi kill "Ranks 0.1 did not finish"
 }
 
 @test "a crash without MPI keeps its signal" {

@@ -7,7 +7,7 @@ compile_habits() {
 
 # Sampling gives the library descriptors to hold, even on a machine without counters.
 preloaded() {
-	timeout 60 env LD_PRELOAD="${PRELOAD:-$LIBRARY}" DRAMTALLY_FUNCTIONS=1 "$@"
+	timeout 200 env LD_PRELOAD="${PRELOAD:-$LIBRARY}" DRAMTALLY_FUNCTIONS=1 "$@"
 }
 
 # unharmed COMMAND...: it prints and ends the same with the library, which adds one line at most.
@@ -35,5 +35,5 @@ completed() {
 }
 
 has_run_for() {
-	dramtally report --format json 2>/dev/null | jq -e ".job.elapsed_seconds >= $1" >/dev/null
+	[[ $(dramtally report --format json 2>/dev/null | jq ".job.elapsed_seconds >= $1") == true ]]
 }

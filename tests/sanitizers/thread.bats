@@ -1,0 +1,10 @@
+#!/usr/bin/env bats
+
+load sanitizers
+
+setup_file() { use_variant thread thread; }
+
+@test "thread: the unit tests" { unit_tests; }
+@test "thread: threads that come and go" { thread_habits; }
+@test "thread: fork and exec" { process_habits; }
+@test "thread: MPI calls and marked regions from the threads of a team" { hybrid_job; }
