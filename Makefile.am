@@ -53,6 +53,7 @@ include preload/probe/local.am
 include preload/broker/local.am
 include preload/simulator/local.am
 include preload/site/local.am
+include preload/packaging/local.am
 include mpi/local.am
 include omp/local.am
 include post/support/local.am

@@ -3,11 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
-#include "preload/base/text.h"
+#include "preload/base/path.h"
 
 #define FIRST_BUFFER_BYTES ((size_t)16 << 10)
 
@@ -48,32 +47,14 @@ void frame_buffer_free(struct frame_buffer *buffer)
 	*buffer = (struct frame_buffer){ 0 };
 }
 
-/* From the deepest folder upwards, since on all but the first node most of them exist. */
-static int make_folders_above(char *path)
-{
-	char *slash = strrchr(path, '/');
-	int err = 0;
-
-	if (!slash || slash == path)
-		return 0;
-	*slash = '\0';
-	if (mkdir(path, 0777) < 0)
-		err = -errno;
-	if (err == -ENOENT && (err = make_folders_above(path)) == 0 && mkdir(path, 0777) < 0)
-		err = -errno;
-	*slash = '/';
-	return err == -EEXIST ? 0 : err;
-}
-
 int dump_writer_open(struct dump_writer *writer, const char *path)
 {
 	/* O_NONBLOCK, in case somebody has put a pipe there. */
 	const int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-	char folders[PATH_MAX];
-	int err = text_format(folders, sizeof(folders), "%s", path);
+	int err = path_make_folders(path);
 
 	*writer = (struct dump_writer){ .append_fd = -1, .overwrite_fd = -1 };
-	if (err < 0 || (err = make_folders_above(folders)) < 0)
+	if (err < 0)
 		return err;
 	/* Two descriptors, because Linux makes pwrite() append where O_APPEND is set. */
 	writer->append_fd = open(path, flags | O_APPEND | O_CREAT, 0666);

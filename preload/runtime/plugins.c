@@ -18,6 +18,16 @@ size_t sources_count(void)
 	       sizeof(const struct source *);
 }
 
+unsigned int sources_slowdown(void)
+{
+	unsigned int factor = 1;
+
+	FOR_EACH(source, sources_first(), sources_count())
+		if ((*source)->slowdown)
+			factor *= (*source)->slowdown();
+	return factor;
+}
+
 void runtime_add_recorder(enum recorder_slot slot, const struct recorder *recorder)
 {
 	recorders[slot] = recorder;

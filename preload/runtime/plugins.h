@@ -9,6 +9,7 @@
 
 const struct source *const *sources_first(void);
 size_t sources_count(void);
+unsigned int sources_slowdown(void);
 
 extern const struct recorder *_Atomic recorders[RECORDER_COUNT];
 

@@ -45,8 +45,7 @@ static uint64_t consider_self_start(struct recording *recording, uint64_t born_n
 	/* A program that has long been idle is looked at less often. */
 	uint64_t pause = MIN(MAX((now - born_ns) / 16, REAL_WORK_NS / 2), NS_PER_SECOND);
 
-	if (now < look_at &&
-	    !(start->on_real_work && clock_ns(CLOCK_PROCESS_CPUTIME_ID) >= REAL_WORK_NS))
+	if (now < look_at && !(start->on_real_work && recording_has_seen_real_work()))
 		return start->on_real_work ? MIN(look_at, now + pause) : look_at;
 	recording->is_kept = true;
 	recording_open_window(recording);

@@ -26,6 +26,8 @@ struct source {
 	/* Bytes of zeroed state that the runtime keeps for each thread. */
 	size_t thread_state_size;
 
+	/* How many times slower the process runs for this source's sake. May precede start(). */
+	unsigned int (*slowdown)(void);
 	/* Fills in a plan of its own and returns true, if it has to replace the probe's. */
 	bool (*make_plan)(struct plan *plan, struct arena *arena);
 	/* Does this source have anything to do? Also the first call in a forked child. */
