@@ -62,7 +62,7 @@ int cores_encode(const struct core_kind *kind, const struct table_event *entry,
 	*event = (struct plan_event){
 		.name = entry->name,
 		.role = entry->role,
-		.weight = entry->weight ?: (entry->role == ROLE_FLOPS ? 1 : CACHE_LINE_BYTES),
+		.weight = table_event_weight(entry),
 		.precision = entry->precision,
 		.width = entry->width,
 	};

@@ -3,8 +3,6 @@
 
 #include "preload/probe/table/table.h"
 
-#define CACHE_LINE_BYTES 64
-
 /* An event to open on one CPU of its PMU's cpumask. */
 struct socket_event {
 	struct socket_event *next;

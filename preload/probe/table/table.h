@@ -9,6 +9,7 @@
  * docs/processors.md describes. This folder needs libc alone, because the broker links it.
  */
 
+#define CACHE_LINE_BYTES 64
 #define TABLE_WORDS_MAX 8
 #define TABLE_EVENTS_MAX 32
 #define TABLE_CHANNELS_MAX 32
@@ -47,6 +48,11 @@ struct table_event {
 	bool per_128_bits; /* of the SVE vector */
 	bool remote;	   /* counts nothing on a machine of one socket */
 };
+
+static inline double table_event_weight(const struct table_event *event)
+{
+	return event->weight ?: event->role == ROLE_FLOPS ? 1 : CACHE_LINE_BYTES;
+}
 
 /* Texts that are not given are NULL. */
 struct section {

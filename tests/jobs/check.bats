@@ -1,0 +1,164 @@
+#!/usr/bin/env bats
+# What "dramtally check" says when counters are out of reach, on described machines.
+# shellcheck disable=SC2154 # machine() sets "checked"
+
+load ../lib/common
+load ../lib/described
+
+VM='intel 0x55 4 hypervisor; paranoid 2'
+FILTERED="file /proc/self/status $'Name:\tprobe\nSeccomp:\t2'"
+
+@test "all is well: exit 0, and metrics without values" {
+	machine "$SKYLAKE"
+	((checked == 0))
+	finds dram_bytes measured
+	finds arithmetic_intensity scaled
+	gives '[.metrics[].value] | unique' '[null]'
+}
+
+@test "paranoid 1 or 2: an estimate, and both fixes" {
+	machine "$SKYLAKE; paranoid 1; standin broker 2"
+	((checked == 1))
+	finds dram_bytes 'estimated lower paranoid'
+	finds arithmetic_intensity 'estimated upper paranoid'
+	finds dram_write_bytes 'unavailable paranoid'
+	finds flops scaled
+	says dram_bytes cause 'leaves out writes'
+	says dram_bytes fix 'sysctl -w kernel.perf_event_paranoid=0' 'setcap cap_perfmon=ep dramtally-broker'
+	gives .metrics.dram_bytes.needs_administrator true
+}
+
+@test "the broker serves, or the obstacle is named" {
+	local obstacle=3 name
+	machine "$SKYLAKE; paranoid 2; standin broker 0"
+	finds dram_bytes measured
+	says dram_bytes source broker
+	for name in 'not in its group' 'user namespace' no_new_privs nosuid 'bounding set' traced; do
+		machine "$SKYLAKE; paranoid 2; standin broker $((obstacle++))"
+		finds dram_bytes 'estimated lower paranoid'
+		says dram_bytes cause "$name"
+	done
+}
+
+@test "paranoid 3: times only" {
+	machine "$SKYLAKE; paranoid 3; standin broker 0"
+	finds dram_bytes 'unavailable paranoid'
+	finds flops 'unavailable paranoid'
+	finds cpu_seconds measured
+	says dram_bytes cause 'broker does not help' 'Debian 12'
+	says flops fix perf_event_paranoid=2 'dramtally simulate'
+}
+
+@test "AMD without amd_df: the module, the kernel, the firmware or the hypervisor" {
+	machine 'amd 0x19 0x01'
+	finds dram_bytes 'estimated lower module_not_loaded'
+	says dram_bytes fix 'modprobe amd-uncore' /etc/modules-load.d/
+	machine 'amd 0x19 0x01; file /boot/config-6.1.0 "# CONFIG_PERF_EVENTS_AMD_UNCORE is not set"'
+	finds dram_bytes 'estimated lower kernel_config'
+	machine 'amd 0x19 0x01 topoext'
+	finds dram_bytes 'estimated lower no_pmu'
+	says dram_bytes evidence perfctr_nb
+	machine 'amd 0x19 0x01 hypervisor'
+	says dram_bytes cause 'virtual machine'
+}
+
+@test "Intel without uncore PMUs: what the kernel's configuration says" {
+	local option=CONFIG_PERF_EVENTS_INTEL_UNCORE
+	machine "intel 0x55; paranoid 2; file /boot/config-6.1.0 '# $option is not set'"
+	finds dram_bytes 'estimated lower kernel_config'
+	says dram_bytes cause "built without $option" intel-uncore
+	machine "intel 0x55; file /lib/modules/6.1.0/config $option=y"
+	says dram_bytes fix 'newer kernel'
+	machine 'intel 0x55'
+	says dram_bytes evidence 'cannot be read'
+	echo $option=m | gzip >prefix/etc/dramtally/machine/proc/config.gz
+	dramtally check --format json >check.json || true
+	finds dram_bytes 'estimated lower kernel_config'
+	says dram_bytes evidence "/proc/config.gz has $option=m"
+	says dram_bytes fix 'modprobe intel-uncore'
+}
+
+@test "a virtual machine is never told to change paranoid or load a module" {
+	machine "$VM"
+	finds dram_bytes 'estimated lower no_pmu'
+	run -1 dramtally check
+	[[ $output != *paranoid* && $output != *modprobe* ]]
+	machine "$VM; without cpu; paranoid 4"
+	finds flops 'unavailable no_pmu'
+	run -1 dramtally check
+	[[ $output != *paranoid* && $output != *modprobe* ]]
+}
+
+@test "seccomp, whichever errno it gives, is told from a security module and a bare kernel" {
+	local errno
+	for errno in 1 13 38; do
+		machine "$SKYLAKE; $FILTERED; standin refusal $errno"
+		finds dram_bytes 'unavailable seccomp'
+		says flops fix '--cap-add PERFMON'
+	done
+	machine "$SKYLAKE; $FILTERED; paranoid 2"
+	finds dram_bytes 'estimated lower paranoid'
+	machine "$SKYLAKE; standin refusal 13"
+	finds flops 'unavailable security_policy'
+	machine "$SKYLAKE; standin refusal 38"
+	finds flops 'unavailable kernel_config'
+}
+
+@test "pinned counters: what still fits is counted, and the likely holder named" {
+	machine "$SKYLAKE; standin held 4; file /sys/module/sep5/refcnt 1; file /run/likwid.lock ''"
+	finds flops 'unavailable counters_busy'
+	says flops cause VTune LIKWID
+	finds cycles measured
+	finds dram_bytes measured
+	machine "$SKYLAKE; standin pinned_type -1"
+	finds dram_bytes 'estimated lower counters_busy'
+	gives '.socket_events | length' 0
+	machine "$SKYLAKE; pmu uncore_imc_3 type=99; standin pinned_type 99"
+	finds dram_bytes 'estimated lower counters_busy'
+	says dram_bytes cause '2 of the 12'
+}
+
+@test "too few descriptors" {
+	machine "$SKYLAKE"
+	(ulimit -n 42 && dramtally check --format json >check.json)
+	finds flops 'scaled descriptor_limit'
+	holds check.json '.metrics.flops.coverage | . > 0 and . < 1'
+	says flops fix 'ulimit -n'
+}
+
+@test "the text fits 80 columns but for commands, and ends with a paragraph for a ticket" {
+	machine "$SKYLAKE; paranoid 2; standin broker 2"
+	run -1 dramtally check
+	contains "$output" $'\n              sysctl -w kernel.perf_event_paranoid=0\n'
+	contains "${output#*For a ticket}" 'sysctl -w'
+	contains "$output" 'An administrator'
+	run -1 grep -E '.{81}' < <(grep -v setcap <<<"$output")
+}
+
+@test "under a launcher, one node answers in full and each other in a line" {
+	machine "$SKYLAKE; paranoid 2"
+	export SLURM_JOB_ID=1 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=16 SLURM_NTASKS=16
+	SLURM_PROCID=0 SLURM_LOCALID=0 run -1 dramtally check
+	contains "$output" 'For a ticket'
+	SLURM_PROCID=1 SLURM_LOCALID=1 run -0 dramtally check
+	[[ -z $output ]]
+	SLURM_PROCID=2 SLURM_LOCALID=0 run -1 dramtally check
+	[[ $output == "$(uname -n): bytes estimated (paranoid), FLOPs scaled" ]]
+	SLURM_PROCID=2 SLURM_LOCALID=0 run -1 dramtally check --every-node
+	contains "$output" 'For a ticket'
+}
+
+@test "a probe that is missing or foreign is named" {
+	printf '#!/bin/sh\necho nonsense\n' >prefix/libexec/dramtally/dramtally-probe
+	run -1 dramtally check
+	contains "$output" 'of another release'
+	rm prefix/libexec/dramtally/dramtally-probe
+	run -1 dramtally events
+	contains "$output" 'install dramtally again'
+}
+
+@test "on this machine, with the real kernel, every gap has a cause, evidence and a fix" {
+	"$BUILD/bin/dramtally" check --format json >check.json || true
+	holds check.json '.sockets != [] and all(.metrics.dram_bytes, .metrics.flops, .metrics.cycles;
+		.quality != "unavailable" or all(.reason, .cause, .evidence, .fix; length > 0))'
+}
