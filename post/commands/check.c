@@ -15,7 +15,10 @@
 /* What the library holds besides counters, roughly. */
 #define OWN_DESCRIPTORS 8
 
-enum { FORMAT_TEXT, FORMAT_JSON };
+enum {
+	FORMAT_TEXT,
+	FORMAT_JSON
+};
 
 static struct {
 	int format;
@@ -45,21 +48,19 @@ struct figure checkup_figure(const struct checkup *checkup, enum subject subject
 	};
 }
 
-static bool has_role(const struct plan_event *events, size_t count, enum event_role role)
+bool checkup_sockets_count(const struct checkup *checkup, enum event_role role)
 {
-	FOR_EACH(event, events, count)
-		if (event->role == role)
-			return true;
+	FOR_EACH(domain, checkup->plan.domains, checkup->plan.domain_count)
+		FOR_EACH(event, domain->events, domain->event_count)
+			if (event->role == role)
+				return true;
 	return false;
 }
 
-static bool controllers_count(const struct plan *plan)
+static bool controllers_count(const struct checkup *checkup)
 {
-	FOR_EACH(domain, plan->domains, plan->domain_count)
-		if (has_role(domain->events, domain->event_count, ROLE_READ_BYTES) ||
-		    has_role(domain->events, domain->event_count, ROLE_BYTES))
-			return true;
-	return false;
+	return checkup_sockets_count(checkup, ROLE_READ_BYTES) ||
+	       checkup_sockets_count(checkup, ROLE_BYTES);
 }
 
 static void blame_limit(struct checkup *checkup, enum subject subject, double coverage,
@@ -72,7 +73,7 @@ static void blame_limit(struct checkup *checkup, enum subject subject, double co
 	checkup->coverage[subject] = coverage;
 	if (coverage <= 0)
 		finding->quality = QUALITY_UNAVAILABLE;
-	else if (finding->reason[0])
+	else if (finding->fix[0])
 		return;
 	finding->reason = shortage->reason;
 	finding->cause = shortage->cause;
@@ -109,13 +110,14 @@ static void check_descriptors(struct checkup *checkup)
 		"The limit is %ju. The sockets take %zu descriptors, and each of up to %zu threads in a process takes %zu.",
 		(uintmax_t)limit.rlim_cur, for_sockets, threads, plan->thread_event_count);
 	shortage.needs_administrator = limit.rlim_max < wanted;
-	shortage.fix = FORMAT(checkup->arena, "%s before the job starts: `ulimit -n %zu`",
-			      shortage.needs_administrator
-				      ? "Raise the hard limit in /etc/security/limits.conf, and then"
-				      : "Raise it",
-			      wanted);
+	shortage.fix =
+		FORMAT(checkup->arena, "%s before the job starts: `ulimit -n %zu`",
+		       shortage.needs_administrator
+			       ? "Raise the hard limit in /etc/security/limits.conf, and then"
+			       : "Raise it",
+		       wanted);
 	blame_limit(checkup, SUBJECT_BYTES,
-		    controllers_count(plan) ? fmax(room, 0) / (double)for_sockets : of_threads,
+		    controllers_count(checkup) ? fmax(room, 0) / (double)for_sockets : of_threads,
 		    &shortage);
 	blame_limit(checkup, SUBJECT_FLOPS, of_threads, &shortage);
 	blame_limit(checkup, SUBJECT_CYCLES, of_threads, &shortage);
@@ -161,7 +163,7 @@ static int check(struct arena *arena, size_t count, char **operands)
 		checkup_print_line(stdout, &checkup);
 	else
 		checkup_print_text(stdout, &checkup, given.verbose);
-	return controllers_count(&checkup.plan) &&
+	return controllers_count(&checkup) &&
 			       findings[SUBJECT_BYTES].quality != QUALITY_UNAVAILABLE &&
 			       findings[SUBJECT_FLOPS].quality != QUALITY_UNAVAILABLE
 		       ? EXIT_SUCCESS

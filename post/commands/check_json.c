@@ -26,32 +26,18 @@ static void add_metric(json_t *metrics, enum metric metric, const struct figure 
 	json_object_set_new(metrics, metric_table[metric].name, object);
 }
 
-static bool tells(const struct plan *plan, enum event_role role)
+static void add_direction(json_t *metrics, const struct checkup *checkup, enum metric metric)
 {
-	bool has_controllers = false;
-
-	FOR_EACH(domain, plan->domains, plan->domain_count)
-		FOR_EACH(event, domain->events, domain->event_count) {
-			if (event->role == role)
-				return true;
-			has_controllers |= event->role == ROLE_BYTES;
-		}
-	return !has_controllers && role == ROLE_READ_BYTES;
-}
-
-static void add_direction(json_t *metrics, const struct checkup *checkup, enum metric metric,
-			  enum event_role role)
-{
-	const struct plan_finding *finding = &checkup->plan.findings[SUBJECT_BYTES];
 	struct figure figure = checkup_figure(checkup, SUBJECT_BYTES);
 
-	if (figure_known(&figure) && !tells(&checkup->plan, role))
-		figure = figure.reason
-				 ? figure_missing(figure.reason, figure.cause, figure.fix)
-				 : figure_missing("no_event",
-						  "This processor does not tell reads from writes.",
-						  "A simulated run does: `dramtally simulate ./app`");
-	add_metric(metrics, metric, &figure, finding);
+	if (checkup_sockets_count(checkup, ROLE_BYTES))
+		figure = figure_missing("no_event",
+					"This processor does not tell reads from writes.",
+					"A simulated run does: `dramtally simulate ./app`");
+	else if (metric == METRIC_DRAM_WRITE_BYTES &&
+		 !checkup_sockets_count(checkup, ROLE_WRITE_BYTES))
+		figure = figure_missing(figure.reason, figure.cause, figure.fix);
+	add_metric(metrics, metric, &figure, &checkup->plan.findings[SUBJECT_BYTES]);
 }
 
 static void add_intensity(json_t *metrics, const struct checkup *checkup)
@@ -62,7 +48,8 @@ static void add_intensity(json_t *metrics, const struct checkup *checkup)
 	flops.value = bytes.value = 1;
 	ratio = figure_ratio(&flops, &bytes);
 	add_metric(metrics, METRIC_ARITHMETIC_INTENSITY, &ratio,
-		   &checkup->plan.findings[ratio.cause == flops.cause ? SUBJECT_FLOPS : SUBJECT_BYTES]);
+		   &checkup->plan
+			    .findings[ratio.cause == flops.cause ? SUBJECT_FLOPS : SUBJECT_BYTES]);
 }
 
 static json_t *json_of_metrics(const struct checkup *checkup)
@@ -91,8 +78,8 @@ static json_t *json_of_metrics(const struct checkup *checkup)
 
 		add_metric(metrics, row->metric, &figure, &checkup->plan.findings[row->subject]);
 	}
-	add_direction(metrics, checkup, METRIC_DRAM_READ_BYTES, ROLE_READ_BYTES);
-	add_direction(metrics, checkup, METRIC_DRAM_WRITE_BYTES, ROLE_WRITE_BYTES);
+	add_direction(metrics, checkup, METRIC_DRAM_READ_BYTES);
+	add_direction(metrics, checkup, METRIC_DRAM_WRITE_BYTES);
 	add_intensity(metrics, checkup);
 	FOR_EACH(metric, timed, ARRAY_SIZE(timed))
 		add_metric(metrics, *metric, &clocks, &(struct plan_finding){ .evidence = "" });
@@ -101,10 +88,11 @@ static json_t *json_of_metrics(const struct checkup *checkup)
 
 static json_t *json_of_event(const struct checkup *checkup, const struct plan_event *event)
 {
-	return json_pack("{s:o, s:s, s:o, s:I, s:o, s:o}", "name", json_of_text(event->name), "role",
-			 role_name(event->role), "weight", json_of_number(event->weight), "type",
-			 (json_int_t)event->type, "config", json_of_code(checkup, event->config),
-			 "config1", json_of_code(checkup, event->config1));
+	return json_pack("{s:o, s:s, s:o, s:I, s:o, s:o}", "name", json_of_text(event->name),
+			 "role", role_name(event->role), "weight", json_of_number(event->weight),
+			 "type", (json_int_t)event->type, "config",
+			 json_of_code(checkup, event->config), "config1",
+			 json_of_code(checkup, event->config1));
 }
 
 static json_t *json_of_thread_events(const struct checkup *checkup)
@@ -133,8 +121,9 @@ static json_t *json_of_socket_events(const struct checkup *checkup)
 			json_object_set_new(object, "socket", json_integer(domain->socket));
 			json_object_set_new(object, "cpu", json_integer(domain->cpu));
 			json_object_set_new(object, "channel", json_of_text(event->channel));
-			json_object_set_new(object, "memory",
-					    json_string(event->memory == MEMORY_HBM ? "hbm" : "ddr"));
+			json_object_set_new(
+				object, "memory",
+				json_string(event->memory == MEMORY_HBM ? "hbm" : "ddr"));
 			json_array_append_new(list, object);
 		}
 	return list;
@@ -148,12 +137,12 @@ void checkup_print_json(FILE *out, const struct checkup *checkup, bool on_one_li
 	FOR_EACH(socket, plan->sockets, plan->socket_count)
 		json_array_append_new(sockets,
 				      json_pack("{s:I, s:s, s:I, s:I}", "socket",
-						(json_int_t)socket->id, "cpus", socket->cpus, "cores",
-						(json_int_t)socket->cores, "cache_bytes",
+						(json_int_t)socket->id, "cpus", socket->cpus,
+						"cores", (json_int_t)socket->cores, "cache_bytes",
 						(json_int_t)socket->cache_bytes * socket->caches));
 	FOR_EACH(note, plan->notes, plan->note_count)
-		json_array_append_new(warnings, json_pack("{s:s, s:s}", "code", note->code, "message",
-							  note->message));
+		json_array_append_new(warnings, json_pack("{s:s, s:s}", "code", note->code,
+							  "message", note->message));
 	json_object_set_new(all, "schema", json_integer(1));
 	json_object_set_new(all, "host", json_of_text(checkup->host));
 	json_object_set_new(all, "processor", json_of_text(plan->processor));

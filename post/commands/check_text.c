@@ -35,7 +35,7 @@ static const char *describe_node(const struct page *page)
 static void print_row(struct page *page, const char *name, const struct figure *figure)
 {
 	struct terminal *terminal = &page->terminal;
-	enum style style = !figure_known(figure)		? STYLE_BAD
+	enum style style = !figure_known(figure)	      ? STYLE_BAD
 			   : figure->quality < QUALITY_SCALED ? STYLE_WARNING
 			   : figure_partial(figure)	      ? STYLE_WARNING
 							      : STYLE_GOOD;
@@ -103,7 +103,8 @@ static bool share_a_gap(const struct plan_finding *first, const struct plan_find
 {
 	return text_equal(first->reason, later->reason) &&
 	       text_starts_with(first->cause, later->cause) &&
-	       text_starts_with(first->fix, later->fix);
+	       (text_starts_with(first->fix, later->fix) ||
+		text_starts_with(later->fix, first->fix));
 }
 
 /* The subjects that this one's gap is told for; NULL if it has none, or is told with another. */
@@ -115,7 +116,8 @@ static const char *name_gap(const struct page *page, enum subject subject)
 	if (!page->findings[subject].cause[0])
 		return NULL;
 	for (enum subject other = 0; other < SUBJECT_COUNT; other++) {
-		if (other < subject && share_a_gap(&page->findings[other], &page->findings[subject]))
+		if (other < subject &&
+		    share_a_gap(&page->findings[other], &page->findings[subject]))
 			return NULL;
 		if (other >= subject && page->findings[other].cause[0] &&
 		    share_a_gap(&page->findings[subject], &page->findings[other]))
@@ -132,15 +134,15 @@ static void print_gaps(struct page *page)
 
 		if (!names)
 			continue;
-		print_heading(page, FORMAT(page->arena, "For %s: %s", names,
-					   finding->reason[0] ? finding->reason : "a caveat"));
+		print_heading(page, FORMAT(page->arena, "For %s: %s", names, finding->reason));
 		print_field(page, "Cause", finding->cause);
 		print_field(page, "Evidence", finding->evidence);
 		print_field(page, "Fix", finding->fix);
 		if (finding->fix[0])
-			print_field(page, "Who", finding->needs_administrator
-							 ? "An administrator."
-							 : "You; it takes no administrator.");
+			print_field(page, "Who",
+				    finding->needs_administrator
+					    ? "An administrator."
+					    : "You; it takes no administrator.");
 	}
 }
 
@@ -213,13 +215,14 @@ static void print_ticket(struct page *page)
 		const struct plan_finding *finding = &page->findings[subject];
 		const char *simulator = strstr(finding->fix, "Or add a simulated run");
 
-		if (!finding->reason[0] || !name_gap(page, subject))
+		if (!finding->fix[0] || !name_gap(page, subject))
 			continue;
 		has_gap = true;
 		text = FORMAT(page->arena, "%s %s %s", text, finding->cause, finding->evidence);
 		if (finding->needs_administrator)
 			requests = FORMAT(page->arena, "%s %.*s", requests,
-					  simulator ? (int)(simulator - finding->fix) : -1, finding->fix);
+					  simulator ? (int)(simulator - finding->fix) : -1,
+					  finding->fix);
 	}
 	print_heading(page, "For a ticket");
 	print_with_commands(page, LABEL_COLUMN,

@@ -24,11 +24,13 @@ static int ask_probe(const char *argument, const char *setting, struct arena *ar
 					      size);
 
 	if (status == -EMFILE)
-		return message_failure("cannot run %s: raise the limit with 'ulimit -n 4096'", path);
+		return message_failure("cannot run %s: raise the limit with 'ulimit -n 4096'",
+				       path);
 	if (status < 0)
 		return message_failure("cannot run %s (%s): " REINSTALL, path, strerror(-status));
 	if (WIFSIGNALED(status))
-		return message_failure("%s died (%s): " REINSTALL, path, strsignal(WTERMSIG(status)));
+		return message_failure("%s died (%s): " REINSTALL, path,
+				       strsignal(WTERMSIG(status)));
 	if (status != 0)
 		return message_failure("%s failed: run it to see why, or " REINSTALL, path);
 	return 0;
@@ -42,7 +44,8 @@ int node_plan_get(struct plan *plan, const char *events, struct arena *arena)
 
 	if (ask_probe(NULL, setting, arena, &bytes, &size) != 0)
 		return EXIT_FAILURE;
-	if (plan_decode(plan, bytes, size, arena) < 0 || !text_equal(plan->version, PACKAGE_VERSION))
+	if (plan_decode(plan, bytes, size, arena) < 0 ||
+	    !text_equal(plan->version, PACKAGE_VERSION))
 		return message_failure("dramtally-probe is of another release: " REINSTALL);
 	return 0;
 }

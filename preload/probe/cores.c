@@ -71,11 +71,14 @@ int cores_encode(const struct core_kind *kind, const struct table_event *entry,
 	err = entry->terms.count ? pmu_encode_configs(kind->pmu, &entry->terms, event)
 				 : libpfm_encode(entry->name, event);
 	event->type = kind->type;
-	return err < 0 ? -ENOENT : 0;
+	return err < 0 ? -EILSEQ : 0;
 }
 
-/* All of the events on every kind of core, or none: a part would pass for the whole. */
-static int schedule_sets(struct probe *probe, enum section_kind wanted, const char **culprit)
+/*
+ * All of the events on every kind of core, or none: a part would pass for the whole. Returns how
+ * many there are, or -errno with the culprit; -EILSEQ if that has no code here.
+ */
+static int schedule_sets(struct probe *probe, enum section_kind wanted, struct misfit *culprit)
 {
 	size_t mark = schedule_mark(probe);
 	int err = 0;
@@ -87,8 +90,9 @@ static int schedule_sets(struct probe *probe, enum section_kind wanted, const ch
 		     entry = entry->next) {
 			struct plan_event event;
 
-			*culprit = entry->name;
-			err = cores_encode(kind, entry, &event) ?: schedule_add(probe, kind, &event);
+			*culprit = (struct misfit){ kind->pmu, set, entry };
+			err = cores_encode(kind, entry, &event)
+				      ?: schedule_add(probe, kind, &event);
 		}
 	}
 	if (err < 0)
@@ -138,6 +142,7 @@ static void add_flop_caveats(struct probe *probe, const struct section *set,
 		probe_weaken(probe, finding, BOUND_LOWER,
 			     probe_join(probe, set ? set->absent : "A kind of core is unknown.",
 					"Work done on them is left out."));
+		finding->reason = set ? "no_event" : "unknown_processor";
 		return;
 	}
 	if (set->estimate)
@@ -160,11 +165,12 @@ static struct plan_finding schedule_flops(struct probe *probe)
 	struct plan_finding finding = { QUALITY_MEASURED, .source = "core counters" };
 	const struct section *set = cores_find_set(probe, probe->kinds, SECTION_FLOPS);
 	size_t mark = schedule_mark(probe);
-	const char *culprit = NULL;
+	struct misfit culprit = { 0 };
 	int count = schedule_sets(probe, SECTION_FLOPS, &culprit);
 
-	if (count < 0)
-		return diagnose_thread_event(probe, culprit, count);
+	if (count < 0 && culprit.entry)
+		return count == -EILSEQ ? diagnose_misfit(probe, &culprit)
+					: diagnose_thread_event(probe, culprit.entry->name, count);
 	if (count == 0)
 		return set ? diagnose_no_flop_event(probe, set->absent)
 			   : diagnose_unknown_processor(probe, "count FLOPs");
@@ -189,7 +195,8 @@ void cores_plan_flops(struct probe *probe)
 void cores_plan_estimate(struct probe *probe)
 {
 	struct plan_finding *finding = &probe->plan.findings[SUBJECT_BYTES];
-	const char *culprit, *omissions =
+	struct misfit culprit;
+	const char *omissions =
 		"The estimate counts each thread's reads, and leaves out writes, DMA and the kernel's traffic.";
 
 	if (schedule_sets(probe, SECTION_FILLS, &culprit) > 0) {
@@ -205,7 +212,7 @@ void cores_plan_estimate(struct probe *probe)
 void cores_plan_spare_fills(struct probe *probe)
 {
 	size_t mark = schedule_mark(probe), turns = schedule_turns(probe);
-	const char *culprit;
+	struct misfit culprit;
 
 	schedule_sets(probe, SECTION_FILLS, &culprit);
 	if (turns <= 1 && schedule_turns(probe) > 1)

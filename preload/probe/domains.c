@@ -66,7 +66,8 @@ static void tally(const struct plan_domain *sample, const int *fds, const bool *
 			proof->counting += stands_for_pmu;
 			continue;
 		}
-		/* The limit on descriptors is the library's to report: it has a table of its own. */
+		/* The limit on descriptors is the library's to report: it has a table of its own.
+		 */
 		if (fds[i] == -EMFILE && ran[0])
 			continue;
 		proof->failing += stands_for_pmu;
@@ -92,7 +93,7 @@ static void prove_sample(struct probe *probe, const struct plan_domain *sample, 
 		struct event_reading reading;
 
 		if (fds[i] >= 0 && kernel_read(fds[i], false, &reading) == 0)
-			proof->multiplexed |= reading.running_ns < reading.enabled_ns;
+			proof->multiplexed |= reading.running_ns < reading.enabled_ns / 10 * 9;
 	}
 	for (int waited = 0; !settled && waited < PATIENCE_MS; waited += 2) {
 		usleep(2000);

@@ -31,6 +31,7 @@ void probe_weaken(struct probe *probe, struct plan_finding *finding, enum bound 
 		bound = BOUND_NONE;
 	finding->quality = QUALITY_ESTIMATED;
 	finding->bound = bound;
+	finding->reason = finding->reason ?: "approximate";
 	finding->cause = probe_join(probe, finding->cause, cause);
 }
 

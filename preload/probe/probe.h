@@ -27,6 +27,7 @@ struct probe {
 	const struct section *processor;
 	struct memory_events memory;
 
+	struct catalogue *catalogue; /* made when it is first needed */
 	struct schedule *schedule;
 	struct plan plan;
 };

@@ -214,7 +214,7 @@ static void write_group(struct probe *probe, const struct core_kind *kind, size_
 	FOR_EACH(member, probe->schedule->members, probe->schedule->count)
 		if (member->leader == leader)
 			write_event(probe, member->event);
-	if (!leader) {
+	if (!leader && kind != NO_KIND) {
 		/* Without this, time on that kind of core would look like time multiplexed out. */
 		struct plan_event clock =
 			schedule_generic_event(probe, kind, PERF_COUNT_HW_INSTRUCTIONS);

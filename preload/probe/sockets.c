@@ -42,8 +42,9 @@ static void tell_dies_apart(struct probe *probe)
 		if (count_dies(plan, domain->socket, plan->domain_count) == 1)
 			continue;
 		FOR_EACH(event, domain->events, domain->event_count)
-			event->channel = FORMAT(probe->arena, "die%zu/%s",
-						count_dies(plan, domain->socket, i), event->channel);
+			event->channel =
+				FORMAT(probe->arena, "die%zu/%s",
+				       count_dies(plan, domain->socket, i), event->channel);
 	}
 }
 

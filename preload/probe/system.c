@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/probe/system.h"
 
+#include <grp.h>
+#include <pwd.h>
+
 #include "preload/base/clock.h"
 #include "preload/base/spawn.h"
 #include "preload/base/text.h"
@@ -45,6 +48,11 @@ const char *system_cpu_numbers(const struct probe *probe)
 		      (unsigned int)numbers[CPU_FAMILY], (unsigned int)numbers[CPU_MODEL]);
 }
 
+long system_paranoid(const struct probe *probe)
+{
+	return strtol(system_read(probe, "/proc/sys/kernel/perf_event_paranoid"), NULL, 10);
+}
+
 bool system_is_filtered(const struct probe *probe)
 {
 	return strstr(system_read(probe, "/proc/self/status"), "\nSeccomp:\t2");
@@ -75,6 +83,31 @@ bool system_has_module(const struct probe *probe, const char *module)
 	for (char *dash = path; (dash = strchr(dash, '-'));)
 		*dash = '_';
 	return system_has(probe, path);
+}
+
+static FILE *open_file(const struct probe *probe, const char *path)
+{
+	return fopen(FORMAT(probe->arena, "%s%s", probe->root, path), "re");
+}
+
+const char *system_user_name(const struct probe *probe, uid_t user)
+{
+	AUTO_FCLOSE FILE *file = open_file(probe, "/etc/passwd");
+
+	for (const struct passwd *entry; file && (entry = fgetpwent(file));)
+		if (entry->pw_uid == user)
+			return FORMAT(probe->arena, "%s", entry->pw_name);
+	return FORMAT(probe->arena, "$(id -nu %u)", user);
+}
+
+const char *system_group_name(const struct probe *probe, gid_t group)
+{
+	AUTO_FCLOSE FILE *file = open_file(probe, "/etc/group");
+
+	for (const struct group *entry; file && (entry = fgetgrent(file));)
+		if (entry->gr_gid == group)
+			return FORMAT(probe->arena, "%s", entry->gr_name);
+	return FORMAT(probe->arena, "%u", group);
 }
 
 static const char *unzip(const struct probe *probe, const char *path)

@@ -15,10 +15,15 @@ bool system_is_older(const struct probe *probe, const char *release);
 /* As a table would match them: "vendor=GenuineIntel family=0x6 model=0x55". */
 const char *system_cpu_numbers(const struct probe *probe);
 
+long system_paranoid(const struct probe *probe);
 bool system_is_filtered(const struct probe *probe);
 /* The sign that this is a virtual machine, as a clause; NULL on bare metal. */
 const char *system_virtual_sign(const struct probe *probe);
 bool system_has_module(const struct probe *probe, const char *module);
+
+/* As words for a shell, from /etc/passwd and /etc/group alone: a directory service can be slow. */
+const char *system_user_name(const struct probe *probe, uid_t user);
+const char *system_group_name(const struct probe *probe, gid_t group);
 
 struct kernel_option {
 	char value;	  /* 'y', 'm' or 'n'; 0 if no configuration can be read */

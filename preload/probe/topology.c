@@ -66,11 +66,13 @@ static void map_cores(struct probe *probe, hwloc_topology_t topology)
 	plan->core_of_cpu = NEW(probe->arena, uint64_t, plan->cpu_count);
 	for (size_t cpu = 0; cpu < plan->cpu_count; cpu++)
 		plan->core_of_cpu[cpu] = cpu;
-	for (hwloc_obj_t pu = NULL; (pu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, pu));) {
+	for (hwloc_obj_t pu = NULL;
+	     (pu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, pu));) {
 		hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, pu);
 
 		if (core && pu->os_index < plan->cpu_count)
-			plan->core_of_cpu[pu->os_index] = (uint64_t)hwloc_bitmap_first(core->cpuset);
+			plan->core_of_cpu[pu->os_index] =
+				(uint64_t)hwloc_bitmap_first(core->cpuset);
 	}
 }
 

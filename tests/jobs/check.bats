@@ -6,7 +6,6 @@ load ../lib/common
 load ../lib/described
 
 VM='intel 0x55 4 hypervisor; paranoid 2'
-FILTERED="file /proc/self/status $'Name:\tprobe\nSeccomp:\t2'"
 
 @test "all is well: exit 0, and metrics without values" {
 	machine "$SKYLAKE"
@@ -46,7 +45,7 @@ FILTERED="file /proc/self/status $'Name:\tprobe\nSeccomp:\t2'"
 	finds flops 'unavailable paranoid'
 	finds cpu_seconds measured
 	says dram_bytes cause 'broker does not help' 'Debian 12'
-	says flops fix perf_event_paranoid=2 'dramtally simulate'
+	says flops fix perf_event_paranoid=0 'dramtally simulate'
 }
 
 @test "AMD without amd_df: the module, the kernel, the firmware or the hypervisor" {
@@ -92,11 +91,11 @@ FILTERED="file /proc/self/status $'Name:\tprobe\nSeccomp:\t2'"
 @test "seccomp, whichever errno it gives, is told from a security module and a bare kernel" {
 	local errno
 	for errno in 1 13 38; do
-		machine "$SKYLAKE; $FILTERED; standin refusal $errno"
+		machine "$SKYLAKE; filtered; standin refusal $errno"
 		finds dram_bytes 'unavailable seccomp'
 		says flops fix '--cap-add PERFMON'
 	done
-	machine "$SKYLAKE; $FILTERED; paranoid 2"
+	machine "$SKYLAKE; filtered; paranoid 2"
 	finds dram_bytes 'estimated lower paranoid'
 	machine "$SKYLAKE; standin refusal 13"
 	finds flops 'unavailable security_policy'
@@ -161,4 +160,16 @@ FILTERED="file /proc/self/status $'Name:\tprobe\nSeccomp:\t2'"
 	"$BUILD/bin/dramtally" check --format json >check.json || true
 	holds check.json '.sockets != [] and all(.metrics.dram_bytes, .metrics.flops, .metrics.cycles;
 		.quality != "unavailable" or all(.reason, .cause, .evidence, .fix; length > 0))'
+}
+
+@test "the messages in the manual are the real ones" {
+	local description shown count=0
+	while read -r description; do
+		machine "${description/SKYLAKE/$SKYLAKE}"
+		shown=$(awk -v mark="<!-- check: $description -->" '$0 == mark { on = 1; next }
+			on && /^```/ { if (fences++) exit; next } on' "$SOURCE"/docs/access*.md | tr -s ' \n' ' ')
+		contains "$(dramtally check | sed "s|$(pwd -P)/prefix|/opt/dramtally|" | tr -s ' \n' ' ')" "${shown% }"
+		count=$((count + (${#shown} > 100)))
+	done < <(sed -n 's/^<!-- check: \(.*\) -->$/\1/p' "$SOURCE"/docs/access*.md)
+	((count >= 10))
 }

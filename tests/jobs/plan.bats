@@ -128,6 +128,17 @@ warned() {
 	finds dram_bytes measured
 }
 
+@test "a site's event or PMU that this node lacks gets its line too" {
+	printf '%s\n' '[memory imc-sandy-bridge]' 'pmu = uncore_imc_N' 'both = A event=4 wieght=32' \
+		'[flops intel-512]' 'event = NO_SUCH_EVENT' >prefix/etc/dramtally/a.table
+	machine "$SKYLAKE"
+	finds dram_bytes 'estimated lower bad_table'
+	says dram_bytes cause a.table:3
+	says flops cause a.table:5
+	machine 'intel 0x55; imc 0,2 uncore_cha_0'
+	says dram_bytes cause 'a.table:1: this node lacks the PMU'
+}
+
 @test "the site table in the manual works" {
 	sed -n '/^```ini/,/^```/{/^```/d;p}' "$SOURCE/docs/processors.md" >prefix/etc/dramtally/site.table
 	machine 'intel 0xdd; imc 0,2 uncore_imc_0'

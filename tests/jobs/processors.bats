@@ -30,7 +30,7 @@ fills() {
 	machine 'intel 0x2d; imc 0,2 uncore_imc_{0..3}'
 	entry sandy-bridge-ep "$issued" 'r0x304*64 w0xc04*64' 16
 	fills 0x1b7/0x3fffc20077
-	finds flops 'estimated upper'
+	finds flops 'estimated upper approximate'
 	machine 'intel 0x3e; imc 0,2 uncore_imc_{0..7}'
 	entry ivy-bridge-ep "$issued" 'r0x304*64 w0xc04*64' 32
 	fills 0x1b7/0x3fffc203f7
@@ -55,7 +55,7 @@ fills() {
 	entry knights-landing '0x20c2*1 0x40c2*8' 'r0x101*64 r0x103*64 w0x102*64 w0x203*64' 28
 	gives '[.socket_events[] | "\(.channel | sub("_[0-9]$"; ""))=\(.memory)"] | unique[]' \
 		'uncore_edc_eclk=hbm uncore_imc=ddr'
-	finds flops estimated
+	finds flops 'estimated approximate'
 }
 
 @test "Skylake-SP and Cascade Lake differ by stepping" {
@@ -80,7 +80,7 @@ fills() {
 	machine 'intel 0x8f; imc 0,2 uncore_imc_{0..7} uncore_hbm_{0..31}'
 	entry sapphire-rapids "$INTEL_512" 'r0xcf05*32 r0xcf05*64 w0xf005*32 w0xf005*64' 160
 	gives '[.socket_events[] | "\(.memory)*\(.weight)"] | unique[]' 'ddr*64 hbm*32'
-	finds dram_bytes estimated
+	finds dram_bytes 'estimated approximate'
 	machine 'intel 0xcf; standin counters 10; imc 0,2 uncore_imc_{0..7}'
 	entry emerald-rapids "$INTEL_512" 'r0xcf05*64 w0xf005*64' 32
 	fills '0x12a/0x73c004477 0x12a/0x94002380'
@@ -94,7 +94,7 @@ fills() {
 	machine 'intel 0xaf; imc 0,2 uncore_imc_{0..7}'
 	entry sierra-forest '0x1c8*1 0x2c8*1' "$both" 64
 	fills '0x1b7/0x3fbfc00001 0x2b7/0x3fbfc00002'
-	finds flops estimated
+	finds flops 'estimated approximate'
 }
 
 @test "Intel's client parts" {
@@ -113,7 +113,7 @@ fills() {
 	entry alder-lake "$INTEL_256" 'r0x20ff*64 w0x30ff*64' 4
 	gives '[.thread_events[] | select(.role == "flops").type] | unique[]' 4
 	gives '.thread_events[] | select(.role == "cycles").config' '0xa00000000 0x400000000'
-	finds flops 'estimated lower'
+	finds flops 'estimated lower no_event'
 	machine "intel 0x97; $memory"
 	finds flops measured
 }
@@ -123,7 +123,7 @@ fills() {
 	entry meteor-lake '0x1c7*1 0x1c8*1 0x2c7*1 0x2c8*1 0x4c7*2 0x10c7*4 0x8c7*4 0x20c7*8' \
 		'r0x20ff*64 w0x30ff*64' 4
 	gives '.thread_events[] | select(.role == "flops" and .type == 10).config' '0x1c8 0x2c8'
-	finds dram_bytes 'estimated upper'
+	finds dram_bytes 'estimated upper approximate'
 }
 
 @test "Zen 1 is read on every die, and says when the kernel hides some" {
@@ -132,7 +132,7 @@ fills() {
 	entry zen1 '0xf003*1 0xf03*1' 'b0x3807*64 b0x3847*64' 8
 	gives '.socket_events[] | select(.socket == 1).channel' \
 		'die0/amd_df_0 die0/amd_df_1 die1/amd_df_0 die1/amd_df_1'
-	finds dram_bytes estimated
+	finds dram_bytes 'estimated approximate'
 	machine "$naples; fabric 0,4 old"
 	finds dram_bytes 'estimated lower kernel_config'
 }
@@ -146,7 +146,7 @@ fills() {
 	machine 'amd 0x19 0x30; fabric 0,2 old'
 	entry zen3-epyc '0xf03*1' "$FABRIC_8" 16
 	fills 0x4844/0x0
-	finds dram_bytes estimated
+	finds dram_bytes 'estimated approximate'
 	finds dram_write_bytes 'unavailable no_event'
 	((checked == 0))
 	machine 'amd 0x19 0x21; sockets 0 0; fabric 0 old'
@@ -200,7 +200,7 @@ fills() {
 	machine "arm 0xd40; sockets 0 0; standin vector_bits 256; pmu arm_cmn_0 $mesh"
 	entry neoverse-v1 '0x80c1*1 0x80c0*2' 'b0xd0005*64' 1
 	fills 0x37/0x0
-	finds flops 'estimated upper'
+	finds flops 'estimated upper approximate'
 	machine "arm 0xd4f; pmu 'arm_cmn_0 arm_cmn_1' $mesh; pmu arm_cmn_0 cpumask=2"
 	entry neoverse-v2 '0x80c0*1 0x80c1*1' 'b0xd0200*64' 2
 	gives '.socket_events[] | "\(.channel)@\(.socket)"' 'arm_cmn_0@1 arm_cmn_1@0'

@@ -63,8 +63,8 @@ static int new_descriptor(const struct plan_event *event, int leader)
 
 	while (descriptors[fd].open)
 		fd++;
-	descriptors[fd] = (struct descriptor){ *event, .leader = leader < 0 ? fd : leader,
-					       .open = true };
+	descriptors[fd] =
+		(struct descriptor){ *event, .leader = leader < 0 ? fd : leader, .open = true };
 	return fd;
 }
 
@@ -79,7 +79,8 @@ static long counters_needed(int leader, bool beside_watchdog)
 
 		if (!member->open || member->leader != leader || event->type == PERF_TYPE_SOFTWARE)
 			continue;
-		count += event->type != PERF_TYPE_HARDWARE || generic > PERF_COUNT_HW_INSTRUCTIONS ||
+		count += event->type != PERF_TYPE_HARDWARE ||
+			 generic > PERF_COUNT_HW_INSTRUCTIONS ||
 			 (generic == PERF_COUNT_HW_CPU_CYCLES && beside_watchdog);
 	}
 	return count;

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Copies docs/processors.md from its input, with all that follows the marker made from the table. */
+/* Copies docs/processors.md from its input, with all that follows the marker made from the table.
+ */
 #include "preload/base/text.h"
 #include "preload/probe/table/memory.h"
 
 #define MARKER "<!-- The rest is made from processors.table by \"make update-docs\". -->\n"
-#define EACH_SECTION(section, table) \
-	const struct section *section = (table)->sections; section; (section) = (section)->next
+#define EACH_SECTION(section, table)                       \
+	const struct section *section = (table)->sections; \
+	section;                                           \
+	(section) = (section)->next
 
 static void print_links(const struct section *processor, enum section_kind kind)
 {
@@ -26,7 +29,8 @@ static void print_processor(const struct section *processor)
 	print_links(processor, SECTION_MEMORY);
 	print_links(processor, SECTION_FLOPS);
 	print_links(processor, SECTION_FILLS);
-	printf("described machine%s%s |\n", processor->checked ? ", " : "", processor->checked ?: "");
+	printf("described machine%s%s |\n", processor->checked ? ", " : "",
+	       processor->checked ?: "");
 }
 
 static void print_event(const struct table_event *event)
@@ -49,8 +53,7 @@ static void print_event(const struct table_event *event)
 	else
 		printf("the kernel's alias | %s: as its scale says", meanings[event->role]);
 	printf("%s%s%s |\n", event->per_128_bits ? " for each 128 bits of the SVE vector" : "",
-	       precisions[event->precision],
-	       event->remote ? "; only with several sockets" : "");
+	       precisions[event->precision], event->remote ? "; only with several sockets" : "");
 }
 
 static void print_facts(const struct section *set)
@@ -67,7 +70,8 @@ static void print_facts(const struct section *set)
 	if (set->estimate && set->bound)
 		printf("- **Estimated, %s bound.** %s\n", bound_name(set->bound), set->estimate);
 	else if (set->estimate)
-		printf("- %s%s\n", set->kind == SECTION_FILLS ? "" : "**Estimated.** ", set->estimate);
+		printf("- %s%s\n", set->kind == SECTION_FILLS ? "" : "**Estimated.** ",
+		       set->estimate);
 	if (set->kernel)
 		printf("- Estimated on kernels before %s, which miscount it.\n", set->kernel);
 	if (set->may_read_zero)

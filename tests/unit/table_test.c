@@ -105,8 +105,8 @@ static struct plan_event code_of(const struct table_event *entry)
 	struct plan_event event = { 0 };
 
 	FOR_EACH(term, entry->terms.items, entry->terms.count) {
-		const char *format = text_equal(term->name, "event")   ? "config:0-7"
-				     : text_equal(term->name, "umask") ? "config:8-15"
+		const char *format = text_equal(term->name, "event")	? "config:0-7"
+				     : text_equal(term->name, "umask")	? "config:8-15"
 				     : text_equal(term->name, "config") ? "config:0-63"
 									: "config1:0-63";
 
@@ -157,7 +157,6 @@ static int compare_set(const struct section *processor, const struct section *se
 		if (!found && set->kind == SECTION_FLOPS && processor->libpfm.count &&
 		    libpfm_has_pmu(processor->libpfm.items[0]))
 			fail_msg("libpfm4 lacks %s on %s", entry->name, processor->name);
-		if (getenv("V")) printf("%d %s %s\n", found, processor->name, entry->name);
 		compared += found;
 	}
 	return compared;

@@ -21,7 +21,7 @@ struct plan_finding diagnose_no_core_pmu(struct probe *probe)
 			      : "The kernel offers no hardware counters on this machine.",
 		.evidence = describe_lack(probe, "PMU for the cores", sign),
 		.fix = sign ? "Run on bare metal."
-			    : "As root, `dmesg | grep -i 'performance events'` says why; the firmware may have switched them off.",
+			    : "The firmware may have switched them off. As root, the kernel's log says why: `dmesg | grep -i -e 'performance events' -e perfevents`",
 		.needs_administrator = !sign,
 	};
 }
@@ -33,11 +33,12 @@ struct plan_finding diagnose_unknown_processor(struct probe *probe, const char *
 	layout_path(path, LAYOUT_CONFIG, "site.table");
 	return (struct plan_finding){
 		.reason = "unknown_processor",
-		.cause = FORMAT(probe->arena,
-				"The processor table does not say which events %s on this processor.",
-				task),
-		.evidence = FORMAT(probe->arena, "/proc/cpuinfo gives %s.",
-				   system_cpu_numbers(probe)),
+		.cause = FORMAT(
+			probe->arena,
+			"The processor table does not say which events %s on this processor.",
+			task),
+		.evidence =
+			FORMAT(probe->arena, "/proc/cpuinfo gives %s.", system_cpu_numbers(probe)),
 		.fix = FORMAT(
 			probe->arena,
 			"Add a [processor] section with \"match = %s\" to %s, as docs/processors.md shows; nothing needs rebuilding.",
@@ -50,7 +51,7 @@ static const char *load_module(struct probe *probe, const char *module)
 {
 	return FORMAT(
 		probe->arena,
-		"As root, `modprobe %s` and, to keep it over a reboot, `echo %s >/etc/modules-load.d/%s.conf`",
+		"As root: `modprobe %s` To keep it over a reboot: `echo %s >/etc/modules-load.d/%s.conf`",
 		module, module, module);
 }
 
@@ -58,10 +59,11 @@ static struct plan_finding blame_driver(struct probe *probe, const struct sectio
 {
 	struct arena *arena = probe->arena;
 	const char *name = set->option ?: "its option";
-	struct kernel_option option = set->option ? system_find_option(probe, set->option)
-						  : (struct kernel_option){ 0 };
+	struct kernel_option option =
+		set->option ? system_find_option(probe, set->option) : (struct kernel_option){ 0 };
 	bool present = option.value == 'y' || system_has_module(probe, set->module);
-	const char *flag = set->flag ? FORMAT(arena, "/proc/cpuinfo has the %s flag", set->flag) : NULL;
+	const char *flag =
+		set->flag ? FORMAT(arena, "/proc/cpuinfo has the %s flag", set->flag) : NULL;
 	struct plan_finding finding = {
 		.reason = "kernel_config",
 		.evidence = probe_join(probe, describe_lack(probe, set->pmus.items[0], flag),
@@ -74,12 +76,14 @@ static struct plan_finding blame_driver(struct probe *probe, const struct sectio
 			arena,
 			"The kernel has the %s driver (%s), but it found no memory controller: the kernel is older than the processor, or the firmware hides them.",
 			set->module, name);
-		finding.fix = "Boot a newer kernel, or have the firmware show the uncore's devices.";
+		finding.fix =
+			"Boot a newer kernel, or have the firmware show the uncore's devices.";
 	} else if (option.value == 'n') {
-		finding.cause = FORMAT(arena, "The kernel was built without %s, the %s driver.", name,
-				       set->module);
-		finding.fix = FORMAT(arena, "Boot a kernel that is built with %s=m, then `modprobe %s`",
-				     name, set->module);
+		finding.cause = FORMAT(arena, "The kernel was built without %s, the %s driver.",
+				       name, set->module);
+		finding.fix =
+			FORMAT(arena, "Boot a kernel that is built with %s=m, then `modprobe %s`",
+			       name, set->module);
 	} else {
 		/* A driver that loads itself, and has not, was left out of the node's image. */
 		finding.reason = set->loads_itself ? "kernel_config" : "module_not_loaded";
@@ -87,6 +91,10 @@ static struct plan_finding blame_driver(struct probe *probe, const struct sectio
 			arena, "The memory controllers' driver, the %s module (%s), is not loaded.",
 			set->module, name);
 		finding.fix = load_module(probe, set->module);
+		if (!set->loads_itself && system_paranoid(probe) > 0)
+			finding.fix = probe_join(
+				probe, finding.fix,
+				"Ordinary users then also need the broker, or `sysctl -w kernel.perf_event_paranoid=0`");
 	}
 	return finding;
 }
@@ -95,7 +103,8 @@ static struct plan_finding blame_driver(struct probe *probe, const struct sectio
 static const struct section *find_driven_set(struct probe *probe)
 {
 	const struct words *names = &probe->processor->sets[SECTION_MEMORY];
-	bool is_amazon = text_equal(system_read(probe, "/sys/class/dmi/id/sys_vendor"), "Amazon EC2");
+	bool is_amazon =
+		text_equal(system_read(probe, "/sys/class/dmi/id/sys_vendor"), "Amazon EC2");
 	const struct section *first = NULL;
 
 	FOR_EACH(name, names->items, names->count) {
@@ -110,14 +119,45 @@ static const struct section *find_driven_set(struct probe *probe)
 	return first;
 }
 
-static struct plan_finding blame_misfit(struct probe *probe)
+struct plan_finding diagnose_misfit(struct probe *probe, const struct misfit *misfit)
 {
-	return (struct plan_finding){
+	struct plan_finding finding = {
 		.reason = "kernel_config",
-		.cause = "The kernel's driver is too old for this processor's memory events.",
-		.evidence = FORMAT(probe->arena, "They do not fit the formats in " PMU_FOLDER "/%s.",
-				   probe->memory.misfit->name),
+		.cause = "The kernel's driver is too old for this processor's events.",
+		.evidence = FORMAT(probe->arena,
+				   misfit->entry->terms.count
+					   ? "The terms of %s do not fit those in " PMU_FOLDER
+					     "/%s/format."
+					   : "%s has no code in the table, and is not known on %s.",
+				   misfit->entry->name, misfit->pmu->name),
 		.fix = "Boot a newer kernel.",
+		.needs_administrator = true,
+	};
+
+	if (misfit->set->file) {
+		finding.reason = "bad_table";
+		finding.cause = FORMAT(probe->arena, "%s:%u: this node cannot encode the event.",
+				       misfit->set->file, misfit->entry->line);
+		finding.fix = "Correct that line; docs/processors.md has the form.";
+	}
+	return finding;
+}
+
+/* A site's set need not name a driver. */
+static struct plan_finding blame_table(struct probe *probe)
+{
+	const struct words *names = &probe->processor->sets[SECTION_MEMORY];
+	const struct section *set =
+		names->count ? table_find(&probe->table, SECTION_MEMORY, names->items[0]) : NULL;
+
+	if (!set || !set->file)
+		return diagnose_unknown_processor(probe, "count DRAM traffic");
+	return (struct plan_finding){
+		.reason = "no_pmu",
+		.cause = FORMAT(probe->arena, "%s:%u: this node lacks the PMU that the set names.",
+				set->file, set->line),
+		.evidence = describe_lack(probe, set->pmus.items[0], NULL),
+		.fix = "Load the PMU's driver, or correct the set's 'pmu' line.",
 		.needs_administrator = true,
 	};
 }
@@ -126,6 +166,7 @@ struct plan_finding diagnose_no_controllers(struct probe *probe)
 {
 	const struct section *set = find_driven_set(probe);
 	const char *sign = system_virtual_sign(probe);
+	const struct misfit *misfit = &probe->memory.misfit;
 	bool has_flag = set && set->flag && cpu_has_flag(&probe->cpu, set->flag);
 
 	if (probe->kind_count == 0 || (probe->pmus.count == 0 && sign))
@@ -137,22 +178,24 @@ struct plan_finding diagnose_no_controllers(struct probe *probe)
 			.evidence = PMU_FOLDER " is missing or empty.",
 			.fix = "Mount the host's /sys in the container.",
 		};
-	if (probe->memory.misfit && !processor_is_unknown(probe->processor))
-		return blame_misfit(probe);
-	if (sign && !has_flag)
+	if (misfit->pmu && (misfit->set->file || !processor_is_unknown(probe->processor)))
+		return diagnose_misfit(probe, misfit);
+	if (sign && !has_flag && !misfit->pmu)
 		return (struct plan_finding){
 			.reason = "no_pmu",
 			.cause = "This virtual machine has no memory-controller counters.",
-			.evidence = describe_lack(probe, set ? set->pmus.items[0] : "memory PMU", sign),
+			.evidence =
+				describe_lack(probe, set ? set->pmus.items[0] : "memory PMU", sign),
 			.fix = "Run on bare metal.",
 		};
-	if (!set || probe->memory.misfit)
-		return diagnose_unknown_processor(probe, "count DRAM traffic");
+	if (!set || misfit->pmu)
+		return blame_table(probe);
 	if (set->flag && !has_flag)
 		return (struct plan_finding){
 			.reason = "no_pmu",
 			.cause = "The processor or its firmware does not offer memory counters.",
-			.evidence = FORMAT(probe->arena, "/proc/cpuinfo lacks the %s flag.", set->flag),
+			.evidence =
+				FORMAT(probe->arena, "/proc/cpuinfo lacks the %s flag.", set->flag),
 			.fix = "Look for a switch for performance counters in the firmware's settings.",
 			.needs_administrator = true,
 		};
@@ -196,8 +239,10 @@ struct plan_finding diagnose_dead_event(struct probe *probe, const char *name)
 {
 	return (struct plan_finding){
 		.reason = "no_event",
-		.cause = "The hypervisor hides the FLOP events, as it may on less than a whole socket.",
-		.evidence = FORMAT(probe->arena, "%s ran through 1,000 additions and counted 0.", name),
+		.cause =
+			"The hypervisor hides the FLOP events, as it may on less than a whole socket.",
+		.evidence =
+			FORMAT(probe->arena, "%s ran through 1,000 additions and counted 0.", name),
 		.fix = "Use an instance that has a whole socket.",
 	};
 }
@@ -221,12 +266,14 @@ void diagnose_old_kernel(struct probe *probe, const char *release, struct plan_f
 void diagnose_hidden_dies(struct probe *probe, size_t seen, size_t dies,
 			  struct plan_finding *finding)
 {
-	probe_weaken(probe, finding, BOUND_LOWER,
-		     FORMAT(probe->arena, "This kernel reaches only %zu of the %zu dies.", seen, dies));
+	probe_weaken(
+		probe, finding, BOUND_LOWER,
+		FORMAT(probe->arena, "This kernel reaches only %zu of the %zu dies.", seen, dies));
 	finding->bound = BOUND_LOWER;
 	finding->reason = "kernel_config";
 	finding->evidence = FORMAT(probe->arena, "The PMU's cpumask names %zu CPUs.", seen);
-	finding->fix = "Boot a kernel before 6.7, or one whose amd-uncore driver serves each die again.";
+	finding->fix =
+		"Boot a kernel before 6.7, or one whose amd-uncore driver serves each die again.";
 	finding->needs_administrator = true;
 }
 

@@ -43,34 +43,36 @@ static const char *how_to_set_up(struct probe *probe, const char *path)
 
 	return FORMAT(
 		probe->arena,
-		"Or give your group the broker: `cd %.*s && chgrp %u %s && chmod 750 %s && setcap %s=ep %s`",
-		(int)(name - path - 1), path, getgid(), name, name,
+		"Or give your group the broker: `cd %.*s && chgrp %s %s && chmod 750 %s && setcap %s=ep %s`",
+		(int)(name - path - 1), path, system_group_name(probe, getgid()), name, name,
 		last > 0 && last < CAP_PERFMON_NUMBER ? "cap_sys_admin" : "cap_perfmon", name);
 }
 
 static struct hindrance blame_group(struct probe *probe, const char *path)
 {
 	struct stat status = { 0 };
+	const char *group;
 
 	stat(path, &status);
+	group = system_group_name(probe, status.st_gid);
 	return (struct hindrance){
-		FORMAT(probe->arena, "The broker is set up, but you are not in its group (%u).",
-		       status.st_gid),
-		FORMAT(probe->arena,
-		       "Or add the user to the broker's group: `usermod -aG %u $(id -nu %u)`",
-		       status.st_gid, getuid()),
+		FORMAT(probe->arena, "The broker is set up, but you are not in its group (%s).",
+		       group),
+		FORMAT(probe->arena, "Or add the user to the broker's group: `usermod -aG %s %s`",
+		       group, system_user_name(probe, getuid())),
 	};
 }
 
 static struct hindrance find_hindrance(struct probe *probe, const struct broker_trial *trial)
 {
-	bool is_set_up = trial->obstacle != BROKER_MISSING && trial->obstacle != BROKER_NO_CAPABILITY;
+	bool is_set_up =
+		trial->obstacle != BROKER_MISSING && trial->obstacle != BROKER_NO_CAPABILITY;
 
 	if (probe->refusal == -EACCES)
 		return (struct hindrance){
 			"The broker does not help at this level: Debian 12's kernel asks for more than its cap_perfmon.",
 		};
-	if (probe->plan.table_file && (!is_set_up || trial->error == -ENOENT))
+	if (probe->plan.table_file && (!is_set_up || trial->obstacle == BROKER_UNHINDERED))
 		return (struct hindrance){
 			FORMAT(probe->arena,
 			       "The broker cannot serve events that a site added by file (%s).",

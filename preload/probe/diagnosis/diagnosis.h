@@ -19,6 +19,7 @@ void diagnose_crowding(struct probe *probe, size_t turns, struct plan_finding *f
 /* absence.c: there is nothing to open, or what there is counts wrongly. */
 struct plan_finding diagnose_no_core_pmu(struct probe *probe);
 struct plan_finding diagnose_no_controllers(struct probe *probe);
+struct plan_finding diagnose_misfit(struct probe *probe, const struct misfit *misfit);
 struct plan_finding diagnose_no_energy(struct probe *probe);
 struct plan_finding diagnose_no_flop_event(struct probe *probe, const char *cause);
 struct plan_finding diagnose_dead_event(struct probe *probe, const char *name);

@@ -5,8 +5,6 @@
 #include "preload/probe/diagnosis/diagnosis.h"
 #include "preload/probe/system.h"
 
-#define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
-
 /* An attempt that failed. */
 struct attempt {
 	const char *what;
@@ -24,19 +22,22 @@ static struct plan_finding blame_paranoid(struct probe *probe, const struct atte
 					  long level)
 {
 	const char *kept = probe->refusal == -EACCES ? "closes every counter to"
-			   : attempt->whole_socket   ? "keeps the counters of whole sockets from"
-						     : "keeps this event from";
+						     : "keeps the counters of whole sockets from";
+	/* Every finding asks for the same level, or one command would undo another. */
+	bool opens_all = attempt->whole_socket || probe->memory.first;
 
 	return (struct plan_finding){
 		.reason = "paranoid",
 		.cause = FORMAT(probe->arena,
-				"kernel.perf_event_paranoid is %ld, which %s ordinary users.", level,
-				kept),
+				"kernel.perf_event_paranoid is %ld, which %s ordinary users.",
+				level, kept),
 		.evidence = describe(probe, attempt),
 		.fix = FORMAT(
 			probe->arena,
-			"As root, `sysctl -w kernel.perf_event_paranoid=%d` (a line in /etc/sysctl.d keeps it).",
-			attempt->whole_socket ? 0 : 2),
+			"As root, and in /etc/sysctl.d to keep it%s: `sysctl -w kernel.perf_event_paranoid=%d`",
+			opens_all && probe->refusal < 0 ? " (2 would do for FLOPs and an estimate)"
+							: "",
+			opens_all ? 0 : 2),
 		.needs_administrator = true,
 	};
 }
@@ -50,7 +51,7 @@ static struct plan_finding blame_seccomp(struct probe *probe)
 			probe->arena,
 			"Even a software event is refused (\"%s\"), and /proc/self/status has \"Seccomp: 2\".",
 			strerror(-probe->refusal)),
-		.fix = "Start the container with `--cap-add PERFMON` (Docker) or `--security-opt seccomp=unconfined` (Docker, Podman).",
+		.fix = "Start the container with Docker's `--cap-add PERFMON` or with Docker's or Podman's `--security-opt seccomp=unconfined`",
 	};
 }
 
@@ -59,9 +60,10 @@ static struct plan_finding blame_policy(struct probe *probe, const struct attemp
 	return (struct plan_finding){
 		.reason = "security_policy",
 		.cause = "A security module, such as SELinux, or a sandbox forbids the event.",
-		.evidence = FORMAT(probe->arena, "%s kernel.perf_event_paranoid (%s) would allow it.",
-				   describe(probe, attempt), system_read(probe, PARANOID_FILE)),
-		.fix = "As root, find the denial with `ausearch -m avc -ts recent` and allow perf_event in the policy.",
+		.evidence =
+			FORMAT(probe->arena, "%s kernel.perf_event_paranoid (%ld) would allow it.",
+			       describe(probe, attempt), system_paranoid(probe)),
+		.fix = "Allow perf_event in the policy. As root, this finds the denial: `ausearch -m avc -ts recent`",
 		.needs_administrator = true,
 	};
 }
@@ -89,8 +91,9 @@ static const char *find_other_tools(struct probe *probe)
 			seen = FORMAT(probe->arena, "VTune's driver %s is loaded.", vtune[i]);
 	FOR_EACH(lock, likwid, ARRAY_SIZE(likwid))
 		if (system_has(probe, *lock))
-			return probe_join(probe, seen,
-					  FORMAT(probe->arena, "LIKWID's lock %s is there.", *lock));
+			return probe_join(
+				probe, seen,
+				FORMAT(probe->arena, "LIKWID's lock %s is there.", *lock));
 	return seen;
 }
 
@@ -105,7 +108,7 @@ static struct plan_finding blame_other_tools(struct probe *probe, const char *ca
 		.evidence = evidence,
 		.fix = probe_join(
 			probe,
-			"Stop the tool that holds them. As root, `find /proc/[0-9]*/fd -lname '*perf_event*'` shows its process.",
+			"Stop the tool that holds them. As root, this finds its process: `find /proc/[0-9]*/fd -lname '*perf_event*'`",
 			tools && strstr(tools, "VTune")
 				? "VTune's script rmmod-sep unloads its drivers."
 				: NULL),
@@ -118,8 +121,10 @@ void diagnose_crowding(struct probe *probe, size_t turns, struct plan_finding *f
 	const char *source = finding->source;
 
 	*finding = blame_other_tools(
-		probe, "Another tool holds some of the counters, and our events take turns on the rest.",
-		FORMAT(probe->arena, "Groups that opened did not run until split into %zu.", turns));
+		probe,
+		"Another tool holds some of the counters, and our events take turns on the rest.",
+		FORMAT(probe->arena, "Groups that opened did not run until split into %zu.",
+		       turns));
 	finding->source = source;
 }
 
@@ -139,8 +144,9 @@ static struct plan_finding blame_event(struct probe *probe, const struct attempt
 
 	return (struct plan_finding){
 		.reason = "no_event",
-		.cause = sign ? "This virtual machine does not offer the event."
-			      : "The kernel does not take the event that the processor table names.",
+		.cause =
+			sign ? "This virtual machine does not offer the event."
+			     : "The kernel does not take the event that the processor table names.",
 		.evidence = describe(probe, attempt),
 		.fix = sign ? "Run on bare metal."
 			    : "Correct the entry in a site's table (docs/processors.md), or use a newer kernel.",
@@ -154,7 +160,7 @@ static struct plan_finding blame_event(struct probe *probe, const struct attempt
  */
 static struct plan_finding explain(struct probe *probe, const struct attempt *attempt)
 {
-	long level = strtol(system_read(probe, PARANOID_FILE), NULL, 10);
+	long level = system_paranoid(probe);
 	long allowed = attempt->whole_socket && probe->refusal == 0 ? 0 : 2;
 	int error = -attempt->error;
 
@@ -169,10 +175,10 @@ static struct plan_finding explain(struct probe *probe, const struct attempt *at
 	if (probe->refusal < 0)
 		return blame_kernel(probe, attempt);
 	if (error == EBUSY)
-		return blame_other_tools(
-			probe, "Another tool has pinned the counters.",
-			FORMAT(probe->arena, "%s opened, but its running time stayed at 0.",
-			       attempt->what));
+		return blame_other_tools(probe, "Another tool has pinned the counters.",
+					 FORMAT(probe->arena,
+						"%s opened, but its running time stayed at 0.",
+						attempt->what));
 	return blame_event(probe, attempt);
 }
 

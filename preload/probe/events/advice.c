@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include <string.h>
+
 #include "post/support/nearest.h"
 #include "post/support/words.h"
 #include "preload/probe/events/namer.h"

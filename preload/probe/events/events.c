@@ -42,7 +42,8 @@ static void take_cpu(struct probe *probe, struct request *request)
 	    cpu < CPULIST_MAX && topology_socket_of(probe, (unsigned int)cpu))
 		request->cpu = (int)cpu;
 	else
-		request->problem = "This node has no such CPU. Leave out cpu= to count on every socket.";
+		request->problem =
+			"This node has no such CPU. Leave out cpu= to count on every socket.";
 }
 
 static struct request resolve(struct probe *probe, const char *typed)
@@ -96,7 +97,8 @@ static const char *plan_for_sockets(struct probe *probe, const struct request *r
 		return NULL;
 	if (through_broker && err == -ENOENT)
 		return "The broker opens the table's own memory events only. This one needs kernel.perf_event_paranoid=0.";
-	return explain(probe, err, diagnose_socket_event(probe, &request->socket_parts->event, err));
+	return explain(probe, err,
+		       diagnose_socket_event(probe, &request->socket_parts->event, err));
 }
 
 static void plan_event(struct probe *probe, const char *typed)
@@ -144,7 +146,7 @@ static int compare_offers(const void *a, const void *b)
 	return strcasecmp(first->name, second->name) ?: (first > second) - (first < second);
 }
 
-struct catalogue events_catalogue(struct probe *probe)
+static struct catalogue make_catalogue(struct probe *probe)
 {
 	struct catalogue all = { 0 }, unique = { 0 };
 	struct offer **order;
@@ -159,4 +161,13 @@ struct catalogue events_catalogue(struct probe *probe)
 		if (i == 0 || strcasecmp(order[i]->name, order[i - 1]->name) != 0)
 			catalogue_add(probe, &unique, *order[i]);
 	return unique;
+}
+
+struct catalogue events_catalogue(struct probe *probe)
+{
+	if (!probe->catalogue) {
+		probe->catalogue = NEW(probe->arena, struct catalogue, 1);
+		*probe->catalogue = make_catalogue(probe);
+	}
+	return *probe->catalogue;
 }

@@ -11,8 +11,9 @@ static int encode(const char *name, struct plan_event *event)
 {
 	struct perf_event_attr attr = { 0 };
 	pfm_perf_encode_arg_t argument = { .attr = &attr, .size = sizeof(argument) };
-	int err = pfm_initialize()
-			  ?: pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &argument);
+	int err =
+		pfm_initialize()
+			?: pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &argument);
 
 	if (err != PFM_SUCCESS)
 		return err;
@@ -81,57 +82,58 @@ static void offer(struct probe *probe, struct catalogue *catalogue, const char *
 	catalogue_add(probe, catalogue, (struct offer){ name, line, per_socket });
 }
 
-static void list_event(struct probe *probe, struct catalogue *catalogue,
-		       const pfm_event_info_t *event, bool per_socket)
+static void list_event(struct probe *probe, struct catalogue *catalogue, int index, bool per_socket)
 {
+	pfm_event_info_t event = { .size = sizeof(event) };
 	size_t before = catalogue->count;
 
-	for (int i = 0; i < event->nattrs; i++) {
+	if (pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+		return;
+	for (int i = 0; i < event.nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
 		    mask.type == PFM_ATTR_UMASK)
-			offer(probe, catalogue, FORMAT(probe->arena, "%s:%s", event->name, mask.name),
-			      mask.desc, per_socket);
+			offer(probe, catalogue,
+			      FORMAT(probe->arena, "%s:%s", event.name, mask.name), mask.desc,
+			      per_socket);
 	}
 	if (catalogue->count == before)
-		offer(probe, catalogue, event->name, event->desc, per_socket);
+		offer(probe, catalogue, event.name, event.desc, per_socket);
 }
 
 /* libpfm4 goes by the processor's model, and so knows events of PMUs that the kernel lacks. */
-static bool kernel_has(const struct probe *probe, const char *name)
+static bool kernel_has(struct probe *probe, const pfm_pmu_info_t *pmu, int index)
 {
+	struct catalogue names = { 0 };
 	struct plan_event event;
 
-	if (encode(name, &event) != PFM_SUCCESS)
+	list_event(probe, &names, index, false);
+	if (names.count == 0 ||
+	    encode(FORMAT(probe->arena, "%s::%s", pmu->name, names.offers[0].name), &event) != 0)
 		return false;
 	return event.type == PERF_TYPE_SOFTWARE ||
 	       (event.type != PERF_TYPE_TRACEPOINT && probe->kind_count > 0);
 }
 
+/* The first few events speak for a PMU; the generic one has hardware and software events mixed. */
+static void list_pmu(struct probe *probe, struct catalogue *catalogue, const pfm_pmu_info_t *pmu)
+{
+	bool is_mixed = pmu->type == PFM_PMU_TYPE_OS_GENERIC, present = false;
+
+	for (int i = pmu->first_event, tries = 0; i >= 0 && !present && tries < 4; tries++) {
+		present = kernel_has(probe, pmu, i);
+		i = pfm_get_event_next(i);
+	}
+	for (int i = pmu->first_event; i >= 0; i = pfm_get_event_next(i))
+		if (is_mixed ? kernel_has(probe, pmu, i) : present)
+			list_event(probe, catalogue, i, pmu->type == PFM_PMU_TYPE_UNCORE);
+}
+
 static void list(struct probe *probe, struct catalogue *catalogue)
 {
-	for (pfm_pmu_info_t pmu = { 0 }; next_pmu(&pmu);) {
-		bool per_socket = pmu.type == PFM_PMU_TYPE_UNCORE, present = false;
-
-		for (int i = pmu.first_event; i >= 0; i = pfm_get_event_next(i)) {
-			pfm_event_info_t event = { .size = sizeof(event) };
-			size_t before = catalogue->count;
-
-			if (pfm_get_event_info(i, PFM_OS_NONE, &event) != PFM_SUCCESS)
-				continue;
-			list_event(probe, catalogue, &event, per_socket);
-			if (!present || pmu.type == PFM_PMU_TYPE_OS_GENERIC)
-				present = kernel_has(probe, FORMAT(probe->arena, "%s::%s", pmu.name,
-								   catalogue->offers[before].name));
-			if (present)
-				continue;
-			/* APPEND finds its room from the count, and never minds a lower one. */
-			catalogue->count = before;
-			if (per_socket && i - pmu.first_event > 4)
-				break;
-		}
-	}
+	for (pfm_pmu_info_t pmu = { 0 }; next_pmu(&pmu);)
+		list_pmu(probe, catalogue, &pmu);
 }
 
 const struct namer libpfm_namer = { resolve, list };

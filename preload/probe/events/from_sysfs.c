@@ -34,16 +34,19 @@ static bool is_named(struct probe *probe, const struct pmu *pmu, const char *nam
 	const char *family = pmu_family(pmu, probe->arena);
 
 	return text_equal(pmu->name, name) || text_equal(family, name) ||
-	       (text_starts_with(family, "uncore_") && text_equal(family + strlen("uncore_"), name));
+	       (text_starts_with(family, "uncore_") &&
+		text_equal(family + strlen("uncore_"), name));
 }
 
 static const char *advise_on_term(struct probe *probe, const struct pmu *pmu, const char *term)
 {
 	const char *alias = nearest_of(term, list_folder(probe, pmu, "events"));
-	const char *terms = words_join(probe->arena, list_folder(probe, pmu, "format"), ", ", " and ");
+	const char *terms =
+		words_join(probe->arena, list_folder(probe, pmu, "format"), ", ", " and ");
 
 	if (alias)
-		return FORMAT(probe->arena, "%s has no '%s'. Did you mean %s?", pmu->name, term, alias);
+		return FORMAT(probe->arena, "%s has no '%s'. Did you mean %s?", pmu->name, term,
+			      alias);
 	return FORMAT(probe->arena, "%s has no '%s'. Its terms are %s.", pmu->name, term,
 		      terms[0] ? terms : "config, config1 and config2");
 }
@@ -57,13 +60,15 @@ static const char *add_term(struct probe *probe, const struct pmu *pmu, const ch
 	double scale;
 	int err;
 
-	if (!*text || text_starts_with(text, "name=") || pmu_read_alias(pmu, text, terms, &scale) == 0)
+	if (!*text || text_starts_with(text, "name=") ||
+	    pmu_read_alias(pmu, text, terms, &scale) == 0)
 		return NULL;
 	if (pmu_terms_add(&alone, text) < 0)
 		return FORMAT(probe->arena, "'%s' is not a term such as umask=0x03.", text);
 	err = pmu_encode_configs(pmu, &alone, &trial);
 	if (err == -ERANGE)
-		return FORMAT(probe->arena, "The value in '%s' is too large for %s.", text, pmu->name);
+		return FORMAT(probe->arena, "The value in '%s' is too large for %s.", text,
+			      pmu->name);
 	if (err < 0)
 		return advise_on_term(probe, pmu, alone.items[0].name);
 	return pmu_terms_add(terms, text) < 0 ? "It has too many terms." : NULL;
@@ -81,7 +86,8 @@ static void add_pmu(struct probe *probe, struct request *request, const struct p
 	if (request->problem)
 		return;
 	if (terms.count == 0 || pmu_encode(pmu, &terms, &event) < 0)
-		request->problem = "It needs terms between the slashes, as in cpu/event=0xc7,umask=0x01/.";
+		request->problem =
+			"It needs terms between the slashes, as in cpu/event=0xc7,umask=0x01/.";
 	else
 		request_add(probe, request, event);
 }
@@ -94,7 +100,8 @@ static const char *advise_on_pmu(struct probe *probe, const char *name)
 		nearest_offer(&nearest, pmu_family(pmu, probe->arena));
 	if (nearest.count == 0)
 		return "This node has no such PMU; " PMU_FOLDER " lists those that it has.";
-	return FORMAT(probe->arena, "This node has no such PMU. Did you mean %s?", nearest.names[0]);
+	return FORMAT(probe->arena, "This node has no such PMU. Did you mean %s?",
+		      nearest.names[0]);
 }
 
 static void resolve_terms(struct probe *probe, struct request *request, char *text)
@@ -104,7 +111,8 @@ static void resolve_terms(struct probe *probe, struct request *request, char *te
 	if (!text)
 		request->problem = "It needs a closing slash, as in cpu/event=0xc7,umask=0x01/.";
 	else if (*text && !text_equal(text, "u") && !text_equal(text, ":u"))
-		request->problem = "Leave out what follows the last slash: threads are counted in user mode.";
+		request->problem =
+			"Leave out what follows the last slash: threads are counted in user mode.";
 	FOR_EACH(pmu, probe->pmus.items, probe->pmus.count)
 		if (!request->problem && is_named(probe, pmu, name))
 			add_pmu(probe, request, pmu, terms);
@@ -162,7 +170,8 @@ static void list(struct probe *probe, struct catalogue *catalogue)
 			catalogue_add(probe, catalogue,
 				      (struct offer){ FORMAT(probe->arena, "%s/%s/",
 							     pmu_family(pmu, probe->arena), *alias),
-						      FORMAT(probe->arena, "%s", terms), per_socket });
+						      FORMAT(probe->arena, "%s", terms),
+						      per_socket });
 		}
 	}
 }

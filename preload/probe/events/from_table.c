@@ -45,9 +45,8 @@ static bool is_on_channel(struct probe *probe, const char *name, const struct pl
 
 	while (digits && digits > name && digits[-1] >= '0' && digits[-1] <= '9')
 		digits--;
-	return digits == end ||
-	       text_ends_with(event->channel,
-			      FORMAT(probe->arena, "_%.*s", (int)(end - digits), digits));
+	return digits == end || text_ends_with(event->channel, FORMAT(probe->arena, "_%.*s",
+								      (int)(end - digits), digits));
 }
 
 static void resolve_memory(struct probe *probe, struct request *request, const char *name)
@@ -68,12 +67,14 @@ static void resolve_memory(struct probe *probe, struct request *request, const c
 	if (request->socket_parts || (!access && !names_are_equal(name, ACCESSES)))
 		return;
 	if (!probe->memory.first)
-		request->problem = "This node has no memory-controller counters; see 'dramtally check'.";
+		request->problem =
+			"This node has no memory-controller counters; see 'dramtally check'.";
 	else if (!access)
 		request->problem = catalogue_advise(probe, name);
 	else if (!is_part_of(access, &probe->memory.first->event) &&
 		 probe->memory.first->event.role == ROLE_BYTES)
-		request->problem = "This processor does not tell reads from writes. Use " ACCESSES ":ALL.";
+		request->problem =
+			"This processor does not tell reads from writes. Use " ACCESSES ":ALL.";
 	else
 		request->problem = "This node has no such channel. Leave out the part before '::'.";
 }
@@ -116,8 +117,9 @@ static void list(struct probe *probe, struct catalogue *catalogue)
 	FOR_EACH(access, accesses, ARRAY_SIZE(accesses))
 		for (const struct socket_event *item = probe->memory.first; item; item = item->next)
 			if (is_part_of(access, &item->event))
-				catalogue_add(probe, catalogue,
-					      (struct offer){ access->name, access->description, true });
+				catalogue_add(
+					probe, catalogue,
+					(struct offer){ access->name, access->description, true });
 	FOR_EACH(set, probe->memory.sets, MEMORY_KIND_COUNT)
 		list_set(probe, catalogue, *set);
 	FOR_EACH(kind, probe->kinds, probe->kind_count) {

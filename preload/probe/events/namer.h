@@ -12,7 +12,7 @@ struct request {
 	struct thread_part {
 		const struct core_kind *kind;
 		struct plan_event event;
-	} *thread_parts;
+	} * thread_parts;
 	size_t thread_part_count;
 	struct socket_event *socket_parts;
 

@@ -8,6 +8,7 @@
 struct search {
 	struct arena *arena;
 	const struct section *set;
+	const struct table_event *entry;
 	struct socket_event **end;
 };
 
@@ -60,6 +61,7 @@ static int add_pmu(struct search *search, const struct pmu *pmu)
 		     entry = entry->next) {
 			struct plan_event event;
 
+			search->entry = entry;
 			if (entry->remote && cpulist_count(&cpus) == 1)
 				continue;
 			err = encode(search, pmu, entry, channel, &event)
@@ -80,9 +82,10 @@ static int add_set(struct search *search, const struct pmu_list *pmus, struct me
 		if (!set_has_pmu(search->set, pmu))
 			continue;
 		first = first ?: pmu;
+		search->entry = search->set->events;
 		err = add_pmu(search, pmu);
 		if (err < 0) {
-			found->misfit = pmu;
+			found->misfit = (struct misfit){ pmu, search->set, search->entry };
 			*start = NULL;
 			search->end = start;
 			return err == -ENOMEM ? err : 0;

@@ -16,7 +16,13 @@ struct memory_events {
 	/* For each kind of memory, the first of the processor's sets that the kernel offers. */
 	const struct section *sets[MEMORY_KIND_COUNT];
 	const struct pmu *pmus[MEMORY_KIND_COUNT]; /* the first of each set's */
-	const struct pmu *misfit;		   /* one that is there but cannot take its set */
+
+	/* The last event that a PMU of its set could not take. */
+	struct misfit {
+		const struct pmu *pmu;
+		const struct section *set;
+		const struct table_event *entry;
+	} misfit;
 };
 
 /* 0, with or without events, or -ENOMEM. */

@@ -75,7 +75,7 @@ static int start_section(struct parser *parser, char *header)
 	header[strlen(header) - 1] = '\0';
 	kind_name = parser_next_word(&rest);
 	name = parser_next_word(&rest);
-	while (name && kind < SECTION_KIND_COUNT && strcasecmp(kind_name, section_kind_names[kind]))
+	while (name && kind < SECTION_KIND_COUNT && strcasecmp(kind_name, section_kind_names[kind]) != 0)
 		kind++;
 	if (!name || kind == SECTION_KIND_COUNT || parser_next_word(&rest))
 		return parser_fail(
@@ -137,9 +137,9 @@ static int check_processor(struct parser *parser, const struct table *table,
 	for (enum section_kind kind = 0; kind < SECTION_PROCESSOR; kind++)
 		FOR_EACH(name, processor->sets[kind].items, processor->sets[kind].count)
 			if (!table_find(table, kind, *name))
-				return parser_fail(parser,
-						   "the processor uses [%s %s], which is not defined",
-						   section_kind_names[kind], *name);
+				return parser_fail(
+					parser, "the processor uses [%s %s], which is not defined",
+					section_kind_names[kind], *name);
 	return 0;
 }
 
@@ -159,7 +159,8 @@ static int check_set(struct parser *parser, const struct section *set)
 	if (!set->pmus.count)
 		return parser_fail(parser, "the set needs a line such as 'pmu = uncore_imc_N'");
 	if (roles != split && roles != 1U << ROLE_BYTES)
-		return parser_fail(parser, "the set needs 'read' and 'write' events, or else 'both'");
+		return parser_fail(parser,
+				   "the set needs 'read' and 'write' events, or else 'both'");
 	if (set->channels > TABLE_CHANNELS_MAX || (set->channels > 1 && !set->step))
 		return parser_fail(parser, "'channels' is at most %d, and needs a 'step'",
 				   TABLE_CHANNELS_MAX);

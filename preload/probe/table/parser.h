@@ -17,7 +17,7 @@ struct parser {
 /* A key of a section, and the function that takes its value. */
 struct key {
 	const char *name;
-	unsigned int kinds; /* a bit for each enum section_kind that has it */
+	unsigned long kinds; /* a bit for each enum section_kind that has it */
 	int (*take)(struct parser *parser, const struct key *key, char *value);
 	size_t offset; /* of its member of struct section */
 	const char *choices;

@@ -169,7 +169,8 @@ static int encode_term(const struct pmu *pmu, const struct pmu_term *term, struc
 	return pmu_place(format, term->value, event);
 }
 
-int pmu_encode_configs(const struct pmu *pmu, const struct pmu_terms *terms, struct plan_event *event)
+int pmu_encode_configs(const struct pmu *pmu, const struct pmu_terms *terms,
+		       struct plan_event *event)
 {
 	int err = 0;
 

@@ -33,13 +33,14 @@ struct words {
 struct table_match {
 	struct table_match *next;
 	const char *text;
-	const char *vendor;			   /* NULL for any */
+	const char *vendor;				 /* NULL for any */
 	const struct cpulist *numbers[CPU_NUMBER_COUNT]; /* the values allowed; NULL for any */
 };
 
 struct table_event {
 	struct table_event *next;
 	const char *name;
+	unsigned int line;
 	struct pmu_terms terms; /* none if the kernel or libpfm4 is to look the name up */
 	enum event_role role;
 	double weight; /* 0 if not given */
@@ -102,7 +103,8 @@ struct table_error {
 	char cause[256];
 };
 
-/* Adds a file's sections, or with -EINVAL or -ENOMEM none of them. It cuts up and keeps the text. */
+/* Adds a file's sections, or with -EINVAL or -ENOMEM none of them. It cuts up and keeps the text.
+ */
 int table_parse(struct table *table, char *text, const char *file, struct arena *arena,
 		struct table_error *error);
 int table_load_builtin(struct table *table, struct arena *arena);

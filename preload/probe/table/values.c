@@ -158,6 +158,19 @@ int take_match(struct parser *parser, const struct key *key, char *value)
 	return err;
 }
 
+/* A socket's PMU may have terms of any name. A core's are few, so a slip can be caught here. */
+static int add_term(struct parser *parser, struct table_event *event, const char *word)
+{
+	if (!strchr(word, '=') || pmu_terms_add(&event->terms, word) < 0)
+		return parser_fail(parser, "expected a term such as umask=0x03, not '%s'", word);
+	if (parser->current->kind == SECTION_MEMORY)
+		return 0;
+	return choose(
+		parser, "a word of a core's event",
+		"weight precision width config config1 event umask cmask inv edge offcore_rsp",
+		event->terms.items[event->terms.count - 1].name);
+}
+
 static int set_attribute(struct parser *parser, struct table_event *event, char *word)
 {
 	char *value = strchrnul(word, '='), *end;
@@ -178,8 +191,8 @@ static int set_attribute(struct parser *parser, struct table_event *event, char 
 		event->per_128_bits = true;
 	} else if (text_equal(word, "remote")) {
 		event->remote = true;
-	} else if (!*value || pmu_terms_add(&event->terms, word) < 0) {
-		return parser_fail(parser, "expected a term such as umask=0x03, not '%s'", word);
+	} else {
+		choice = add_term(parser, event, word);
 	}
 	return MIN(choice, 0);
 }
@@ -195,6 +208,7 @@ int take_event(struct parser *parser, const struct key *key, char *value)
 		return -ENOMEM;
 	close_up_equals(value);
 	event->role = key->role;
+	event->line = parser->line;
 	event->name = parser_next_word(&value);
 	if (!event->name || strchr(event->name, '='))
 		return parser_fail(parser, "an event begins with its name");
