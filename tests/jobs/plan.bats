@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The probe's readers, groups, site tables and further events, on described machines.
+# shellcheck disable=SC2016 # backquotes of Markdown
 
 load ../lib/common
 load ../lib/described

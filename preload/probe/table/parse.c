@@ -75,7 +75,8 @@ static int start_section(struct parser *parser, char *header)
 	header[strlen(header) - 1] = '\0';
 	kind_name = parser_next_word(&rest);
 	name = parser_next_word(&rest);
-	while (name && kind < SECTION_KIND_COUNT && strcasecmp(kind_name, section_kind_names[kind]) != 0)
+	while (name && kind < SECTION_KIND_COUNT &&
+	       strcasecmp(kind_name, section_kind_names[kind]) != 0)
 		kind++;
 	if (!name || kind == SECTION_KIND_COUNT || parser_next_word(&rest))
 		return parser_fail(
