@@ -53,7 +53,8 @@ static size_t skip_options(const struct command *command, char **words, size_t a
 	while (at < last) {
 		const struct command_option *option = option_with_value(command, words[at], arena);
 
-		if (command->operands_are_command && (words[at][0] != '-' || text_equal(words[at], "--")))
+		if (command->operands_are_command &&
+		    (words[at][0] != '-' || text_equal(words[at], "--")))
 			break;
 		at++;
 		if (!option)

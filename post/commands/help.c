@@ -73,8 +73,8 @@ static void print_subcommands(FILE *out, const struct command *const *sub, struc
 	fputs("\nCommands:\n", out);
 	for (; *sub; sub++)
 		if (!(*sub)->hidden)
-		print_entry(out, FORMAT(arena, "  %s", (*sub)->name), COMMAND_COLUMN,
-			    (*sub)->summary);
+			print_entry(out, FORMAT(arena, "  %s", (*sub)->name), COMMAND_COLUMN,
+				    (*sub)->summary);
 }
 
 static void print_examples(FILE *out, const struct command_example *example)

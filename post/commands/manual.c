@@ -17,7 +17,7 @@ struct page {
 static void put(const struct page *page, const char *macros, const char *font, const char *text)
 {
 	static const char *const escapes[128] = {
-		['-'] = "\\-",	  ['\\'] = "\\e",  ['\''] = "\\(aq",	  ['`'] = "\\(ga",
+		['-'] = "\\-",	 ['\\'] = "\\e",  ['\''] = "\\(aq",	 ['`'] = "\\(ga",
 		['~'] = "\\(ti", ['^'] = "\\(ha", ['\n'] = "\n.PP\n\\&",
 	};
 
@@ -86,7 +86,8 @@ static void put_overview(const struct page *page, const struct command *root)
 		put_entry(page, setting->variable,
 			  FORMAT(page->arena, "%s. It takes %s%s%s.", setting->help,
 				 setting_expects(setting),
-				 setting->fallback[0] ? "; the default is " : "", setting->fallback));
+				 setting->fallback[0] ? "; the default is " : "",
+				 setting->fallback));
 	put_entry(page, "NO_COLOR", "print no colours, even to a terminal");
 }
 
@@ -95,7 +96,8 @@ static void put_page(const struct page *page, const struct command *command, con
 {
 	const char *path = is_root ? title : FORMAT(page->arena, PACKAGE_NAME " %s", command->name);
 
-	fprintf(page->out, ".TH %s 1 \"\" \"" PACKAGE_STRING "\" \"User Commands\"\n.nh\n.ad l\n", title);
+	fprintf(page->out, ".TH %s 1 \"\" \"" PACKAGE_STRING "\" \"User Commands\"\n.nh\n.ad l\n",
+		title);
 	put_text(page, ".SH NAME", FORMAT(page->arena, "%s - %s", title, command->summary));
 	put(page, ".SH SYNOPSIS", "\\fB", help_usage(command, path, page->arena));
 	if (command->description)
@@ -121,7 +123,8 @@ static void put_page(const struct page *page, const struct command *command, con
 static int write_page(const char *folder, const struct command *command, bool is_root,
 		      struct arena *arena)
 {
-	const char *title = is_root ? command->name : FORMAT(arena, PACKAGE_NAME "-%s", command->name);
+	const char *title =
+		is_root ? command->name : FORMAT(arena, PACKAGE_NAME "-%s", command->name);
 	const char *path = FORMAT(arena, "%s/%s.1", folder, title);
 	struct page page = { fopen(path, "we"), arena };
 

@@ -32,7 +32,10 @@ typedef double vector __attribute__((vector_size(16)));
 
 static int stream(void)
 {
-	enum { BYTES = 128 << 20, COUNT = BYTES / sizeof(vector) };
+	enum {
+		BYTES = 128 << 20,
+		COUNT = BYTES / sizeof(vector)
+	};
 	vector *values = aligned_alloc(2 << 20, BYTES);
 	int status;
 
@@ -48,7 +51,9 @@ static int stream(void)
 
 static int compute(double x)
 {
-	enum { CHAINS = 12 };
+	enum {
+		CHAINS = 12
+	};
 	vector sums[CHAINS], total = { 0 };
 
 	for (int chain = 0; chain < CHAINS; chain++)
