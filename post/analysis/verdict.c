@@ -290,8 +290,7 @@ static struct ruling undecided(const struct evidence *evidence)
 
 	if (memory && compute && !figure_known(&evidence->of[METRIC_DRAM_BYTES_PER_SECOND]) &&
 	    !figure_known(&evidence->of[METRIC_FLOPS_PER_SECOND]))
-		ruling.text =
-			"little time is lost to waiting, but neither memory traffic nor FLOPs could be counted";
+		ruling.text = "neither memory traffic nor FLOPs could be counted";
 	else if (memory)
 		ruling.text = FORMAT(evidence->arena,
 				     "memory may or may not be the limit, since %s", memory);
@@ -314,7 +313,7 @@ static struct ruling none_of_these(const struct evidence *evidence)
 		       surely_below(&evidence->running, MOSTLY_RUNNING)
 			       ? FORMAT(evidence->arena, "its threads ran for only %s of the time",
 					percent(evidence, evidence->running.value))
-			       : "loses little to communication, imbalance or serial code")
+			       : "no one kind of waiting takes much of its time")
 	};
 }
 

@@ -140,12 +140,34 @@ static void on_none(const struct adviser *adviser)
 static void on_idle_cores(const struct adviser *adviser)
 {
 	const struct evidence *evidence = adviser->evidence;
+	struct figure while_running =
+		figure_ratio(&evidence->roofs->job.bandwidth_share, &evidence->running);
 
-	if (surely_below(&evidence->running, MOSTLY_RUNNING))
-		advise(adviser, METRIC_CPU_SECONDS, "The job used",
-		       FORMAT(evidence->arena,
-			      " of its cores' %s: look for I/O, sleeps, or other programs on the same cores.",
-			      quantity(evidence->model->job.core_seconds, UNIT_SECONDS).text));
+	if (!surely_below(&evidence->running, MOSTLY_RUNNING))
+		return;
+	advise(adviser, METRIC_CPU_SECONDS, "The job used",
+	       FORMAT(evidence->arena,
+		      " of its cores' %s: look for I/O, sleeps, or other programs on the same cores.",
+		      quantity(evidence->model->job.core_seconds, UNIT_SECONDS).text));
+	if (surely_reaches(&while_running, AT_MEMORY_ROOF))
+		advise(adviser, METRIC_DRAM_BYTES, "Its",
+		       " are near the memory roof for that CPU time, so memory is the next limit.");
+}
+
+/* What the threads lose, beyond the three losses, goes to the OpenMP runtime itself. */
+static void on_openmp_overhead(const struct adviser *adviser)
+{
+	const struct evidence *evidence = adviser->evidence;
+	const struct figure *efficiency = &evidence->of[METRIC_PARALLEL_EFFICIENCY];
+	double explained = 0;
+
+	FOR_EACH(loss, evidence->losses, LOSS_COUNT)
+		explained += loss->share.value;
+	if (figure_known(&evidence->of[METRIC_OPENMP_IMBALANCE]) &&
+	    surely_below(efficiency, 1 - explained - LOSS_THAT_BINDS) &&
+	    surely_reaches(&evidence->running, MOSTLY_RUNNING))
+		advise(adviser, METRIC_PARALLEL_EFFICIENCY, "Parallel efficiency is",
+		       ", as threads wait at forks, joins and barriers: make the parallel regions fewer and longer.");
 }
 
 static void on_hot_spot(const struct adviser *adviser)
@@ -173,11 +195,12 @@ void verdict_advise(struct verdict *verdict, const struct evidence *evidence)
 	if (evidence->model->job.simulated)
 		return;
 
+	if (kind == VERDICT_NONE || kind == VERDICT_UNKNOWN)
+		on_idle_cores(&adviser);
 	FOR_EACH(loss, evidence->losses, LOSS_COUNT)
 		if (surely_reaches(&loss->share, LOSS_WORTH_ADVICE))
 			on_loss(&adviser, loss);
-	if (kind == VERDICT_NONE || kind == VERDICT_UNKNOWN)
-		on_idle_cores(&adviser);
+	on_openmp_overhead(&adviser);
 	if (kind != VERDICT_UNKNOWN && kind != VERDICT_COMMUNICATION && kind != VERDICT_IMBALANCE)
 		on_hot_spot(&adviser);
 }

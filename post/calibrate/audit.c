@@ -102,12 +102,15 @@ static int audit_bytes(struct auditor auditor, bool busy)
 
 	auditor.counts_others = busy && of_sockets;
 	add_row(&auditor,
-		(struct audit_row){ "dram_read_bytes", "Bytes read", SUBJECT_BYTES, bytes * 2 / 3 },
+		(struct audit_row){ "dram_read_bytes", "Bytes read", SUBJECT_BYTES,
+				    .expected = bytes * 2 / 3 },
 		&sums.of[ROLE_READ_BYTES]);
 	add_row(&auditor,
-		(struct audit_row){ "dram_write_bytes", "Bytes written", SUBJECT_BYTES, bytes / 3 },
+		(struct audit_row){ "dram_write_bytes", "Bytes written", SUBJECT_BYTES,
+				    .expected = bytes / 3 },
 		&sums.of[ROLE_WRITE_BYTES]);
-	add_row(&auditor, (struct audit_row){ "dram_bytes", "Bytes", SUBJECT_BYTES, bytes },
+	add_row(&auditor,
+		(struct audit_row){ "dram_bytes", "Bytes", SUBJECT_BYTES, .expected = bytes },
 		&sums.of[ROLE_BYTES]);
 	return err;
 }

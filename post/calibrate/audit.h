@@ -16,9 +16,9 @@ struct audit_row {
 	const char *name;  /* in JSON */
 	const char *label; /* for people */
 	enum subject subject;
+	enum audit_result result;
 	double expected;
 	double counted; /* NAN if the counters could not be read */
-	enum audit_result result;
 };
 
 struct audit {

@@ -36,10 +36,12 @@
                                                                                         \
 		OPAQUE(one);                                                            \
 		OPAQUE(other_one);                                                      \
-		UNROLLED for (int i = 0; i < CHAINS; i++) sums[i] = one;                \
+		UNROLLED                                                                \
+		for (int i = 0; i < CHAINS; i++)                                        \
+			sums[i] = one;                                                  \
 		for (uint64_t round = 0; round < rounds; round++) {                     \
-			UNROLLED for (int i = 0; i < CHAINS; i++)                       \
-			{                                                               \
+			UNROLLED                                                        \
+			for (int i = 0; i < CHAINS; i++) {                              \
 				type sum = STEP(fma, i, sums[i], one, other_one);       \
                                                                                         \
 				OPAQUE(sum);                                            \
@@ -70,25 +72,24 @@ DEFINE_PEAK(double_scalar, double, double, __builtin_fma)
 DEFINE_PEAK(single_vector, SINGLES, float, FMA_SINGLES)
 DEFINE_PEAK(single_scalar, float, float, __builtin_fmaf)
 
-/* Visits "count" vectors, a cache line of each lane in turn. */
-#define SWEEP(index, count)                                                              \
-	for (size_t line = 0; line < (count) / LANES; line += LINE_BYTES / VECTOR_BYTES) \
-	UNROLLED for (size_t lane = 0; lane < LANES; lane++)                             \
-		UNROLLED for (size_t part = 0, index;                                    \
-			      index = lane * ((count) / LANES) + line + part,            \
-			      part < LINE_BYTES / VECTOR_BYTES;                          \
-			      part++)
+/* Runs the statement for "count" values of i, a cache line of each lane in turn. */
+#define LINE_VECTORS (LINE_BYTES / VECTOR_BYTES)
+#define SWEEP(count, ...)                                                            \
+	for (size_t line = 0; line < (count) / LANES; line += LINE_VECTORS) {        \
+		UNROLLED                                                             \
+		for (size_t step = 0; step < (size_t)LANES * LINE_VECTORS; step++) { \
+			size_t i = step / LINE_VECTORS * ((count) / LANES) + line +  \
+				   step % LINE_VECTORS;                              \
+                                                                                     \
+			__VA_ARGS__;                                                 \
+		}                                                                    \
+	}
 
 TARGET static uint64_t NAMED(load)(void *memory, size_t size)
 {
 	const DOUBLES *a = memory;
 
-	SWEEP(i, size / VECTOR_BYTES)
-	{
-		DOUBLES value = a[i];
-
-		OPAQUE(value);
-	}
+	SWEEP(size / VECTOR_BYTES, DOUBLES value = a[i]; OPAQUE(value));
 	return size;
 }
 
@@ -97,8 +98,7 @@ TARGET static uint64_t NAMED(update)(void *memory, size_t size)
 	DOUBLES *a = memory, factor = (DOUBLES){ 0 } - 1;
 
 	OPAQUE(factor);
-	SWEEP(i, size / VECTOR_BYTES)
-	a[i] *= factor;
+	SWEEP(size / VECTOR_BYTES, a[i] *= factor);
 	return 2 * size;
 }
 
@@ -107,8 +107,7 @@ TARGET static uint64_t NAMED(axpy)(void *memory, size_t size)
 	size_t count = size / 2 / VECTOR_BYTES;
 	DOUBLES *a = memory, *b = a + count, factor = (DOUBLES){ 0 } + 0.5;
 
-	SWEEP(i, count)
-	a[i] += factor * b[i];
+	SWEEP(count, a[i] += factor * b[i]);
 	return size + size / 2;
 }
 

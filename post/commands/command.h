@@ -36,6 +36,7 @@ struct command_option {
 };
 
 /* The last part of an option's row. A target keeps its initial value if the option is not given. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): "type" is a type */
 #define OPTION_OF(type, parser, where) .parse = (parser), .target = _Generic(where, type : where)
 #define OPTION_SWITCH(where) OPTION_OF(bool *, option_parse_switch, where)
 #define OPTION_TEXT(where) OPTION_OF(const char **, option_parse_text, where)

@@ -12,6 +12,7 @@
 #include "post/commands/summary.h"
 #include "post/support/memory.h"
 #include "post/support/message.h"
+#include "post/support/words.h"
 #include "preload/base/clock.h"
 #include "preload/base/layout.h"
 #include "preload/base/text.h"
@@ -111,7 +112,7 @@ static void extend_variable(const char *name, const char *item, bool first, stru
 static const char *add_library(struct arena *arena)
 {
 	char path[PATH_MAX];
-	const char *name = path;
+	const char *name = path, *preload = getenv("LD_PRELOAD");
 
 	if (layout_path(path, LAYOUT_LIB, LIBRARY) < 0 || access(path, R_OK) < 0)
 		return FORMAT(arena, "%s cannot be read; install dramtally again", path);
@@ -126,7 +127,7 @@ static const char *add_library(struct arena *arena)
 		extend_variable("LD_LIBRARY_PATH", path, false, arena);
 		name = LIBRARY;
 	}
-	if (!getenv("LD_PRELOAD") || !text_starts_with(getenv("LD_PRELOAD"), name))
+	if (!preload || !text_starts_with(preload, name))
 		extend_variable("LD_PRELOAD", name, true, arena);
 	return NULL;
 }
@@ -177,14 +178,21 @@ static int execute(char *const *words)
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
+static char **wrap(const char *const *wrapper, char *const *command, struct arena *arena)
+{
+	size_t before = words_count(wrapper), after = words_count((const char *const *)command);
+	char **words = NEW(arena, char *, before + after + 1);
+
+	memcpy(words, wrapper, before * sizeof(*words));
+	memcpy(words + before, command, after * sizeof(*words));
+	return words;
+}
+
 static int start_command(void *data)
 {
 	const struct start *start = data;
 	struct arena *arena = start->arena;
-	const char *const *wrapper = start->wrapper;
-	char **words = NULL;
 	char *const *command;
-	size_t count = 0;
 
 	setenv(VARIABLE_RUN,
 	       FORMAT(arena, "%d%s%s", getpid(), start->run_id ? " " : "",
@@ -192,12 +200,7 @@ static int start_command(void *data)
 	       1);
 	command =
 		forward_variables(start->program, start->command, list_our_variables(arena), arena);
-	for (; wrapper && *wrapper; wrapper++)
-		*APPEND(arena, words, count) = (char *)*wrapper;
-	do
-		*APPEND(arena, words, count) = *command;
-	while (*command++);
-	return execute(words);
+	return execute(start->wrapper ? wrap(start->wrapper, command, arena) : command);
 }
 
 /* In "dramtally run srun dramtally simulate ./app", the outer one waits for this job. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Writes the manual pages from the commands' descriptors. The build runs this. */
 #include <errno.h>
+#include <string.h>
 
 #include "post/commands/help.h"
 #include "post/commands/root.h"

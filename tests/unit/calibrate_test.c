@@ -1,10 +1,4 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <linux/perf_event.h>
 #include <math.h>
 #include <sys/mman.h>
@@ -12,6 +6,7 @@
 #include "post/calibrate/audit.h"
 #include "post/calibrate/store.h"
 #include "preload/plan/open.h"
+#include "tests/lib/unit.h"
 
 #define MIB (UINT64_C(1) << 20)
 
@@ -181,7 +176,7 @@ static void real_counters_pass_with_the_right_weight_only(void **state)
 		.streams[STREAM_AXPY] = fault_as_stream,
 		.peaks = { fault_pages, fault_pages, fault_pages, fault_pages },
 	};
-	struct plan_event events[] = {
+	struct plan_event *events = (struct plan_event[]){
 		{ "right", ROLE_FLOPS, 1, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
 		{ "doubled", ROLE_READ_BYTES, 128, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
 	};

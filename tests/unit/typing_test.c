@@ -1,16 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Sizes and names, as people type them. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <errno.h>
 
 #include "post/support/nearest.h"
 #include "post/support/size.h"
 #include "preload/base/macro.h"
+#include "tests/lib/unit.h"
 
 static void sizes_are_read(void **state)
 {

@@ -3,17 +3,12 @@
  * Jobs on one node of two sockets with 8 cores each. A socket's roofs are 10 GB/s a core up to
  * 40 GB/s (half of that for reads alone), and 16 GFLOP/s a core: 2 in scalar code, 32 in single.
  */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <math.h>
 
 #include "post/analysis/verdict.h"
 #include "post/calibrate/calibration.h"
 #include "preload/base/text.h"
+#include "tests/lib/unit.h"
 
 static char store_path[] = "/tmp/verdict_test.XXXXXX";
 static struct plan_socket plan_sockets[] = { { .cores = 8 }, { .id = 1, .cores = 8 } };
@@ -255,6 +250,21 @@ static void the_greatest_loss_binds(void **state)
 	assert_int_equal(verdict->advice[2].metric, METRIC_MPI_SHARE);
 }
 
+static void advice_names_what_no_verdict_covers(void **state)
+{
+	set(METRIC_OPENMP_IMBALANCE, 0.05);
+	set(METRIC_PARALLEL_EFFICIENCY, 0.5);
+	EXPECT("none", "");
+	assert_int_equal(verdict->advice[1].metric, METRIC_PARALLEL_EFFICIENCY);
+
+	/* A tenth of the roof, in an eighth of the time. */
+	set(METRIC_DRAM_BYTES, 8e9);
+	set(METRIC_CPU_SECONDS, 2);
+	EXPECT("none", "ran for only");
+	assert_int_equal(verdict->advice[0].metric, METRIC_CPU_SECONDS);
+	assert_non_null(strstr(verdict->advice[1].text, "memory is the next limit"));
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, make_job, free_job)
 
 int main(void)
@@ -272,6 +282,7 @@ int main(void)
 		CASE(weak_figures_are_named),
 		CASE(compute_binds_in_three_ways),
 		CASE(the_greatest_loss_binds),
+		CASE(advice_names_what_no_verdict_covers),
 	};
 	AUTO_CLOSE int fd = mkstemp(store_path);
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);
