@@ -24,10 +24,13 @@ static word call(const struct gomp_library *library, enum gomp_function function
 	return next ? call_with_words(next, arguments) : 0;
 }
 
-/* A body that ends in a wait jumps to it, and the address to return to is then our own. */
-static const struct gomp_library *library_returning_to(const void *address)
+/*
+ * The code can be our own: a body that ends in a wait jumps to it, to return to us, and a runtime
+ * may hand our stand-in for a body on from one of its entry points to another.
+ */
+static const struct gomp_library *library_of(uintptr_t code)
 {
-	return gomp_library_of((uintptr_t)address) ?: current_library;
+	return gomp_library_of(code) ?: current_library;
 }
 
 static void run_share(void *data)
@@ -49,7 +52,8 @@ static void run_share(void *data)
 static struct team *divert(const struct gomp_library *library, enum gomp_function function,
 			   word *arguments)
 {
-	struct team *team = library ? team_begin(arguments[0]) : NULL;
+	bool is_new = library && arguments[0] != (word)run_share;
+	struct team *team = is_new ? team_begin(arguments[0]) : NULL;
 
 	current_library = library;
 	if (!team)
@@ -66,10 +70,10 @@ static struct team *divert(const struct gomp_library *library, enum gomp_functio
 	return team;
 }
 
-static word wrap_TEAM(enum gomp_function function, word *arguments, const void *return_address)
+static word wrap_TEAM(enum gomp_function function, word *arguments, uintptr_t return_address)
 {
 	const struct gomp_library *outer = current_library;
-	const struct gomp_library *library = gomp_library_of(arguments[0]);
+	const struct gomp_library *library = library_of(arguments[0]);
 	struct team *team = divert(library, function, arguments);
 	word result = call(library, function, arguments);
 
@@ -79,9 +83,9 @@ static word wrap_TEAM(enum gomp_function function, word *arguments, const void *
 	return result;
 }
 
-static word wrap_FORK(enum gomp_function function, word *arguments, const void *return_address)
+static word wrap_FORK(enum gomp_function function, word *arguments, uintptr_t return_address)
 {
-	const struct gomp_library *library = gomp_library_of(arguments[0]);
+	const struct gomp_library *library = library_of(arguments[0]);
 	struct team *team = divert(library, function, arguments);
 
 	call(library, function, arguments);
@@ -93,12 +97,12 @@ static word wrap_FORK(enum gomp_function function, word *arguments, const void *
 	return 0;
 }
 
-static word wrap_JOIN(enum gomp_function function, word *arguments, const void *return_address)
+static word wrap_JOIN(enum gomp_function function, word *arguments, uintptr_t return_address)
 {
 	struct team *team = omp_self ? omp_self->innermost : NULL;
 
 	if (!team || !team->is_forked)
-		return call(library_returning_to(return_address), function, arguments);
+		return call(library_of(return_address), function, arguments);
 	team->is_forked = false;
 	omp_set_working(false);
 	call(team->start.library, function, arguments);
@@ -106,9 +110,9 @@ static word wrap_JOIN(enum gomp_function function, word *arguments, const void *
 	return 0;
 }
 
-static word wrap_WAIT(enum gomp_function function, word *arguments, const void *return_address)
+static word wrap_WAIT(enum gomp_function function, word *arguments, uintptr_t return_address)
 {
-	const struct gomp_library *library = library_returning_to(return_address);
+	const struct gomp_library *library = library_of(return_address);
 	bool was_working = omp_set_working(false);
 	word result = call(library, function, arguments);
 
@@ -117,9 +121,9 @@ static word wrap_WAIT(enum gomp_function function, word *arguments, const void *
 }
 
 /* A task loop waits for its tasks. A single task waits at most for those that it depends on. */
-static word wrap_TASK(enum gomp_function function, word *arguments, const void *return_address)
+static word wrap_TASK(enum gomp_function function, word *arguments, uintptr_t return_address)
 {
-	const struct gomp_library *library = gomp_library_of(arguments[0]);
+	const struct gomp_library *library = library_of(arguments[0]);
 	gomp_body body = (gomp_body)arguments[0];
 	gomp_body timed = in_parallel_region ? gomp_timed_task(body) : body;
 	bool waits = function != FUNCTION_GOMP_task && timed != body;
@@ -132,12 +136,13 @@ static word wrap_TASK(enum gomp_function function, word *arguments, const void *
 	return 0;
 }
 
-#define ENTRY(kind, name, n)                                                                 \
-	EXPORT word name(PARAMETERS(n));                                                     \
-	word name(PARAMETERS(n))                                                             \
-	{                                                                                    \
-		word arguments[ARGUMENTS_MAX] = { ARGUMENTS(n) };                            \
-                                                                                             \
-		return wrap_##kind(FUNCTION_##name, arguments, __builtin_return_address(0)); \
+#define ENTRY(kind, name, n)                                                \
+	EXPORT word name(PARAMETERS(n));                                    \
+	word name(PARAMETERS(n))                                            \
+	{                                                                   \
+		word arguments[ARGUMENTS_MAX] = { ARGUMENTS(n) };           \
+                                                                            \
+		return wrap_##kind(FUNCTION_##name, arguments,              \
+				   (uintptr_t)__builtin_return_address(0)); \
 	}
 #include "omp/gomp.def"
