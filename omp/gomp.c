@@ -50,10 +50,12 @@ static void run_share(void *data)
 
 /* Begins a team and has the runtime run the body through run_share(). NULL if not recorded. */
 static struct team *divert(const struct gomp_library *library, enum gomp_function function,
-			   word *arguments)
+			   word *arguments, uintptr_t return_address)
 {
+	/* With no data on its stack, the starter may have jumped to us and not be returned to. */
+	uintptr_t starter = arguments[1] ? return_address - 1 : 0;
 	bool is_new = library && arguments[0] != (word)run_share;
-	struct team *team = is_new ? team_begin(arguments[0]) : NULL;
+	struct team *team = is_new ? team_begin(arguments[0], starter) : NULL;
 
 	current_library = library;
 	if (!team)
@@ -74,7 +76,7 @@ static word wrap_TEAM(enum gomp_function function, word *arguments, uintptr_t re
 {
 	const struct gomp_library *outer = current_library;
 	const struct gomp_library *library = library_of(arguments[0]);
-	struct team *team = divert(library, function, arguments);
+	struct team *team = divert(library, function, arguments, return_address);
 	word result = call(library, function, arguments);
 
 	if (team)
@@ -86,7 +88,7 @@ static word wrap_TEAM(enum gomp_function function, word *arguments, uintptr_t re
 static word wrap_FORK(enum gomp_function function, word *arguments, uintptr_t return_address)
 {
 	const struct gomp_library *library = library_of(arguments[0]);
-	struct team *team = divert(library, function, arguments);
+	struct team *team = divert(library, function, arguments, return_address);
 
 	call(library, function, arguments);
 	if (team) {

@@ -22,7 +22,7 @@ static void parallel_begin(union tool_data *task, const void *frame, union tool_
 	/* One byte back lies within the call, and so on the line of the directive. */
 	uintptr_t address = return_address ? (uintptr_t)return_address - 1 : 0;
 
-	parallel->pointer = team_is_starting ? NULL : team_begin(address);
+	parallel->pointer = team_is_starting ? NULL : team_begin(address, 0);
 	team_is_starting = false;
 }
 

@@ -43,7 +43,7 @@ static struct team *next_team(struct omp_thread *self)
 	return team ?: omp_team_new(self);
 }
 
-struct team *team_begin(uintptr_t address)
+struct team *team_begin(uintptr_t address, uintptr_t starter)
 {
 	struct omp_thread *self;
 	struct region *region;
@@ -67,8 +67,8 @@ struct team *team_begin(uintptr_t address)
 			team->is_counted = read_counters(team, 0);
 		}
 	}
-	if (region)
-		region->calls++;
+	if (region && region->calls++ == 0)
+		region->starter = starter;
 
 	now = ticks_now();
 	POKE(team->size, 0);

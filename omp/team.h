@@ -13,10 +13,10 @@
 	} while (0)
 
 /*
- * On the primary thread, before the fork. The address names the region, and may be 0. NULL if the
- * region is not recorded: then call none of the following.
+ * On the primary thread, before the fork. The addresses name the region; either may be 0. NULL if
+ * the region is not recorded: then call none of the following.
  */
-struct team *team_begin(uintptr_t address);
+struct team *team_begin(uintptr_t address, uintptr_t starter);
 
 /* On each thread as it starts its share of the work. */
 void team_join_as_primary(struct team *team, unsigned int size);

@@ -23,5 +23,6 @@ const struct wire_layout dump_region_layout = WIRE_LAYOUT(struct dump_region,
 	WIRE_VALUE(struct dump_region, socket_calls),
 	WIRE_VALUE(struct dump_region, socket_read_bytes),
 	WIRE_VALUE(struct dump_region, socket_write_bytes),
-	WIRE_VALUE(struct dump_region, socket_unsplit_bytes));
+	WIRE_VALUE(struct dump_region, socket_unsplit_bytes),
+	WIRE_VALUE(struct dump_region, starter_address));
 /* clang-format on */

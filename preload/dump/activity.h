@@ -43,6 +43,12 @@ struct dump_region {
 	uint64_t socket_read_bytes;
 	uint64_t socket_write_bytes;
 	uint64_t socket_unsplit_bytes;
+
+	/*
+	 * Of an OpenMP region: an address in place.object, in the function that starts it; or 0.
+	 * A stripped library has no symbol for GCC's outlined body, but may have one for that.
+	 */
+	uint64_t starter_address;
 };
 
 extern const struct wire_layout dump_call_layout;

@@ -43,10 +43,11 @@ static struct {
 	bool final;
 } snapshot;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): "region" is declared here */
 #define FOR_EACH_REGION(region)                                         \
 	for (size_t bucket = 0; bucket < ARRAY_SIZE(buckets); bucket++) \
-		for (struct region *region = buckets[bucket]; region;   \
-		     region = region->next) /* NOLINT(bugprone-macro-parentheses) */
+		for (struct region *region = buckets[bucket]; region; region = region->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static struct region *_Atomic *bucket_of(uintptr_t key)
 {
@@ -253,6 +254,7 @@ static void copy_region(struct region *region, struct instant now)
 			   .address = region->kind == REGION_OPENMP ? region->key : 0 },
 		.calls = region->calls,
 		.time_ns = ticks_to_ns(region->time, now),
+		.starter_address = region->starter,
 		.team_size = region->team_size,
 		.mean_work_ns = ticks_to_ns(region->mean_work, now),
 		.longest_work_ns = ticks_to_ns(region->longest_work, now),
@@ -328,6 +330,16 @@ static void end(void)
 	snapshot.final = true;
 }
 
+static void locate(struct totals *totals, struct dump_region *region)
+{
+	struct dump_place starter = { .object = -1 };
+
+	region->place = totals->locate(totals, region->place.address);
+	if (region->starter_address)
+		starter = totals->locate(totals, region->starter_address);
+	region->starter_address = starter.object == region->place.object ? starter.address : 0;
+}
+
 static void describe(struct totals *totals)
 {
 	struct dump_process *process = totals->process;
@@ -342,7 +354,7 @@ static void describe(struct totals *totals)
 		if (!process->regions || region->calls == 0)
 			continue;
 		if (region->kind == REGION_OPENMP)
-			described.place = totals->locate(totals, region->place.address);
+			locate(totals, &described);
 		process->regions[process->region_count++] = described;
 	}
 	troubles_describe(totals);

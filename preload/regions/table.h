@@ -17,6 +17,7 @@ struct region {
 	_Atomic uint64_t calls;
 	_Atomic uint64_t time;
 
+	_Atomic uintptr_t starter; /* see dump_region.starter_address */
 	_Atomic uint32_t team_size;
 	_Atomic uint64_t mean_work;
 	_Atomic uint64_t longest_work;

@@ -8,7 +8,7 @@ load inputs
 setup() {
 	enter_scratch
 	need gmx
-	gromacs_input 2.5 40
+	gromacs_input 2 40
 	MDRUN=(-quiet -nobackup mdrun -s water.tpr -reprod -pin off)
 }
 

@@ -21,7 +21,8 @@ lammps_input() {
 	END
 }
 
-# gromacs_input EDGE_NM STEPS: writes water.tpr, a cube of water with PME electrostatics.
+# gromacs_input CELLS STEPS: writes water.tpr, 216 x CELLS^3 waters with PME electrostatics. Whole
+# copies of GROMACS's own box fit together without clashes, so they need no relaxing.
 gromacs_input() {
 	printf '%s\n' '#include "oplsaa.ff/forcefield.itp"' '#include "oplsaa.ff/spce.itp"' \
 		'[ system ]' cube '[ molecules ]' >water.top
@@ -34,6 +35,6 @@ gromacs_input() {
 		gen-vel = yes
 		gen-seed = 2024
 	END
-	gmx -quiet -nobackup solvate -cs spc216 -box "$1" -o water.gro -p water.top &&
+	gmx -quiet -nobackup solvate -cs spc216 -box "$(awk "BEGIN { print $1 * 1.86206 }")" -o water.gro -p water.top &&
 		gmx -quiet -nobackup grompp -f water.mdp -c water.gro -p water.top -o water.tpr
 } >gromacs-input.log 2>&1

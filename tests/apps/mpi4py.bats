@@ -8,6 +8,7 @@ load ../lib/wrappers
 	python=${PYTHON:-/usr/bin/python3}
 	"$python" -c 'import mpi4py' || skip "needs mpi4py"
 	need_mpi openmpi
+	# shellcheck disable=SC2034 # ranks uses it
 	[[ -z ${OTHER_MPI-} ]] || MPIRUN=$OTHER_MPI/bin/mpirun
 	run -0 ranks 2 "$python" "$BATS_TEST_DIRNAME/mpi_bindings.py"
 	contains "$output" "sum 2"

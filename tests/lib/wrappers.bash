@@ -4,7 +4,7 @@ export OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0
 
 # Writes report.json, of the newest job.
 report() {
-	dramtally report --format json "$@" >report.json
+	dramtally report --format json >report.json
 }
 
 # preloaded COMMAND...: runs it with the library alone, and makes the report.
