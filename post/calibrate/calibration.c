@@ -180,6 +180,8 @@ const char *calibration_from_json(struct calibration *calibration, json_t *json,
 		return "a newer release of dramtally wrote it";
 
 	*calibration = (struct calibration){ .busy = json_is_true(json_object_get(json, "busy")) };
+	if (!json_is_boolean(json_object_get(json, "busy")))
+		blame(&reader, "busy", "true or false");
 	calibration->kind.processor = take_text(&reader, json, "processor");
 	calibration->kind.sockets = take_number(&reader, json, "sockets", 1, PLAN_SOCKETS_MAX);
 	calibration->kind.cores = take_number(&reader, json, "cores_per_socket", 1, CPULIST_MAX);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include <string.h>
 #include <sys/stat.h>
 
 #include "post/calibrate/print.h"
@@ -6,11 +7,10 @@
 #include "post/commands/command.h"
 #include "post/commands/node_plan.h"
 #include "post/output/json.h"
-#include "post/support/folders.h"
 #include "post/support/memory.h"
 #include "post/support/message.h"
 #include "post/support/replace.h"
-#include "preload/base/text.h"
+#include "preload/base/path.h"
 
 #define DEFAULT_SECONDS 8
 #define MOST_SECONDS 3600
@@ -106,8 +106,7 @@ static int store(struct calibration_run *run, struct arena *arena)
 	/* Every user's report has to read the site's file. */
 	if (given.site)
 		umask(umask(0) & 0022);
-	folders_make_above(path);
-	err = replace_begin(&replacement, path, arena);
+	err = path_make_folders(path) ?: replace_begin(&replacement, path, arena);
 	if (err == 0) {
 		json_print(replacement.file, calibration_to_json(&run->calibration));
 		err = replace_finish(&replacement);
@@ -130,7 +129,7 @@ static int calibrate(struct arena *arena, size_t count, char **operands)
 	if (given.site && given.output)
 		return message_usage("--site and --output are two places; give one of them");
 	if (given.seconds > MOST_SECONDS)
-		return message_usage("--seconds takes at most %d", MOST_SECONDS);
+		return message_usage("--seconds takes at most %d; a few are enough", MOST_SECONDS);
 	status = choose_kernels(&setup, arena) ?: node_plan_get(&plan, NULL, arena) ?:
 		 choose_cores(&setup, arena) ?: choose_memory(&setup);
 	if (status)

@@ -121,6 +121,18 @@ static int load(const struct launch_dumps *ours, const char *dir, struct model *
 	return model_load(&request, model, failure);
 }
 
+static void point_to_report(const struct launch_dumps *ours)
+{
+	AUTO_FREE char *here = get_current_dir_name();
+	const char *prefix = FORMAT(ours->arena, "%s/", here ? here : "?");
+	const char *folder = ours->files.folder;
+
+	folder += text_starts_with(folder, prefix) ? strlen(prefix) : 0;
+	message_note(strchr(folder, ' ') ? "see more with: dramtally report '%s'"
+					 : "see more with: dramtally report %s",
+		     folder);
+}
+
 bool summarise_launch(const struct settings *settings, const char *run_id, uint64_t began_ns,
 		      struct arena *arena)
 {
@@ -132,9 +144,11 @@ bool summarise_launch(const struct settings *settings, const char *run_id, uint6
 	search(&ours, settings, dir);
 	if (!ours.files.file_count)
 		return false;
-	if (load(&ours, dir, &model, &failure) < 0)
+	if (load(&ours, dir, &model, &failure) < 0) {
 		message_note("there is no summary: %s", failure.text);
-	else
-		summary_print(stderr, model);
+		return true;
+	}
+	summary_print(stderr, model);
+	point_to_report(&ours);
 	return true;
 }

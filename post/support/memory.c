@@ -7,6 +7,6 @@ void *must_have(void *memory)
 {
 	if (!memory)
 		exit(message_failure(
-			"out of memory: raise the limit, or give fewer dumps at once"));
+			"out of memory; raise the limit ('ulimit -v', or the job's), or give fewer dumps at once"));
 	return memory;
 }
