@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Raw readings that others published, with the table's weights, give the figures that they printed. */
+#include "preload/probe/table/table.h"
+#include "tests/lib/model_checks.h"
+
+static const struct section *set_of(struct scene *scene, const char *processor, enum section_kind kind)
+{
+	struct table table = { 0 };
+	const struct section *entry;
+
+	assert_int_equal(table_load_builtin(&table, &scene->arena), 0);
+	entry = must_have((void *)table_find(&table, SECTION_PROCESSOR, processor));
+	return must_have((void *)table_find(&table, kind, entry->sets[kind].items[0]));
+}
+
+/* Each channel has the set's events, in its order. */
+static struct plan *plan_for(struct scene *scene, const char *processor, uint32_t sockets,
+			     uint32_t channels)
+{
+	const struct section *memory = set_of(scene, processor, SECTION_MEMORY);
+	struct plan *plan = plan_new(scene, sockets, 24, 1);
+
+	for (const struct table_event *event = set_of(scene, processor, SECTION_FLOPS)->events; event;
+	     event = event->next)
+		plan_add_thread_event(scene, plan,
+				      (struct plan_event){ event->name, event->role, table_event_weight(event),
+							   .precision = event->precision, .width = event->width });
+	for (uint32_t socket = 0; socket < sockets; socket++) {
+		plan->domains[socket].event_count = 0;
+		for (uint32_t channel = 0; channel < channels; channel++)
+			for (const struct table_event *event = memory->events; event; event = event->next)
+				plan_add_socket_event(scene, plan, socket,
+						      (struct plan_event){ event->name, event->role, table_event_weight(event),
+									   .channel = FORMAT(&scene->arena, "%u", channel) });
+	}
+	return plan;
+}
+
+static void count_flops(struct actor *actor, enum precision precision, uint32_t width, uint64_t count)
+{
+	for (size_t i = USUAL_EVENTS; i < actor->plan->thread_event_count; i++)
+		if (actor->plan->thread_events[i].precision == precision &&
+		    actor->plan->thread_events[i].width == width)
+			actor->process.threads->counts.values[i] = count;
+}
+
+static void count_channels(struct actor *actor, struct dump_tenure *tenure, enum event_role role,
+			   const uint64_t *counts)
+{
+	const struct plan_domain *domain = &actor->plan->domains[tenure->domain];
+
+	for (size_t i = 0; i < domain->event_count; i++)
+		if (domain->events[i].role == role)
+			tenure->counts.values[i] = *counts++;
+}
+
+/* github.com/jdmccalpin/periodic-performance-counters, Example/, samples 19 to 51. */
+static void test_stream_on_two_xeon_platinum_8160(void **state)
+{
+	static const uint64_t counts[2][2][6] = {
+		{ { 4870544619, 4871581453, 4871478704, 4867137736, 4866711278, 4866261205 },
+		  { 3197728839, 3199311174, 3198248225, 3197384461, 3197000422, 3196822012 } },
+		{ { 4899366356, 4899613829, 4899319552, 4895032239, 4895298534, 4895661284 },
+		  { 3217797560, 3217380286, 3217696588, 3215393374, 3215688693, 3215865468 } },
+	};
+	const double seconds = 32.359682;
+	struct actor *actor = ACTOR(*state, plan_for(*state, "skylake-sp", 2, 6), .seconds = seconds);
+	const struct model *model;
+
+	for (uint32_t socket = 0; socket < 2; socket++) {
+		struct dump_tenure *tenure = actor_read(actor, socket, 0, seconds, 0, STEADY(0, 0));
+
+		count_channels(actor, tenure, ROLE_READ_BYTES, counts[socket][0]);
+		count_channels(actor, tenure, ROLE_WRITE_BYTES, counts[socket][1]);
+	}
+	model = LOAD(*state);
+	assert_within(FIGURE(model->sockets[0], DRAM_READ_BYTES)->value, 29213714995.0 * 64, 0);
+	assert_within(FIGURE(model->sockets[1], DRAM_WRITE_BYTES)->value, 19299821969.0 * 64, 0);
+	assert_within(FIGURE(model, DRAM_BYTES_PER_SECOND)->value, 192.010e9, 5e-6);
+	assert_null(warning_of(model, "lopsided_channels"));
+}
+
+/* github.com/JuliaPerf/LIKWID.jl, examples/cli/likwid-perfctr/perfctr_both/saxpy.out. */
+static void test_saxpy_on_a_xeon_gold_6246(void **state)
+{
+	struct actor *actor = ACTOR(*state, plan_for(*state, "cascade-lake", 1, 6), .seconds = 0.090796);
+	const struct model *model;
+
+	count_flops(actor, PRECISION_SINGLE, 256, 25000000);
+	count_flops(actor, PRECISION_SINGLE, WIDTH_SCALAR, 111);
+	model = LOAD(*state);
+	assert_within(FIGURE(model, FLOPS)->value, 200000111, 0);
+	/* The printed time is rounded. */
+	assert_within(FIGURE(model, FLOPS_PER_SECOND)->value, 2202.7354e6, 1e-5);
+	assert_figure(FIGURE(model, SINGLE_SHARE), 1, "measured");
+}
+
+/* A log of LIKWID's group MEM_DP. */
+static void test_mem_dp_on_a_xeon_gold_6132(void **state)
+{
+	static const uint64_t reads[] = { 29167960, 29215580, 29233670, 29050570, 29046210, 29060190 };
+	static const uint64_t writes[] = { 4692538, 4703591, 4735096, 4723825, 4712213, 4688654 };
+	const double seconds = 13.625510;
+	struct actor *actor = ACTOR(*state, plan_for(*state, "skylake-sp", 1, 6), .seconds = seconds);
+	struct dump_tenure *tenure = actor_read(actor, 0, 0, seconds, 1, STEADY(0, 0));
+	const struct model *model;
+
+	count_flops(actor, PRECISION_DOUBLE, WIDTH_SCALAR, 16693060000);
+	count_flops(actor, PRECISION_DOUBLE, 128, 22816);
+	count_flops(actor, PRECISION_DOUBLE, 256, 26128);
+	count_flops(actor, PRECISION_DOUBLE, 512, 58742);
+	count_channels(actor, tenure, ROLE_READ_BYTES, reads);
+	count_channels(actor, tenure, ROLE_WRITE_BYTES, writes);
+	model = LOAD(*state);
+	assert_near(FIGURE(model, FLOPS_PER_SECOND)->value, 1225.1784e6);
+	assert_near(FIGURE(model, DRAM_READ_BYTES)->value / seconds, 820.9269e6);
+	assert_near(FIGURE(model, DRAM_WRITE_BYTES)->value / seconds, 132.7201e6);
+	assert_near(FIGURE(model, DRAM_BYTES_PER_SECOND)->value, 953.6470e6);
+	assert_within(FIGURE(model, DRAM_BYTES)->value, 12.9939e9, 5e-6);
+	assert_within(FIGURE(model, ARITHMETIC_INTENSITY)->value, 1.2847, 5e-5);
+}
+
+/* What perf printed for the data fabric's eight events, each of which ran half of the time. */
+static void test_perf_on_a_ryzen_9_5950x(void **state)
+{
+	static const struct {
+		const char *job;
+		double seconds, mebibytes, bytes;
+		uint64_t counts[8];
+	} rows[] = {
+		{ "a", 2.001465439, 10885.3, 11420608128, { 38420402, 31334338, 54679601, 54012661 } },
+		{ "b", 2.001196512, 10297.2, 10803668096, { 38975242, 32346663, 49934162, 47551247 } },
+	};
+
+	FOR_EACH(row, rows, ARRAY_SIZE(rows)) {
+		struct actor *actor = ACTOR(*state, plan_for(*state, "zen3", 1, 8), .job = row->job,
+					    .seconds = row->seconds);
+		struct dump_tenure *tenure = actor_read(actor, 0, 0, row->seconds, 1, STEADY(0, 0));
+		const struct model *model;
+
+		count_channels(actor, tenure, ROLE_BYTES, row->counts);
+		FOR_EACH(schedule, tenure->counts.schedules, tenure->counts.schedule_count)
+			schedule->running_ns /= 2;
+		model = LOAD(*state, .job = row->job);
+		assert_figure(FIGURE(model, DRAM_BYTES), row->bytes, "scaled");
+		/* perf rounds a line to 6.1e-5 MiB. */
+		assert_within(FIGURE(model, DRAM_BYTES)->value / 64 * 6.1e-5, row->mebibytes, 1e-5);
+		assert_missing(FIGURE(model, DRAM_READ_BYTES), "no_event");
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		STAGED(test_stream_on_two_xeon_platinum_8160),
+		STAGED(test_saxpy_on_a_xeon_gold_6246),
+		STAGED(test_mem_dp_on_a_xeon_gold_6132),
+		STAGED(test_perf_on_a_ryzen_9_5950x),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

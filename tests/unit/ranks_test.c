@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Who ran, who is missing, where the time went, and how they were placed. */
+#include "tests/lib/model_checks.h"
+
+static void test_efficiencies_between_ranks(void **state)
+{
+	const struct plan *plan = plan_without_counters(*state, "no_pmu");
+	const struct model *model;
+
+	/* Of 10 s, they work for 2, 4, 6 and 8. */
+	for (int i = 0; i < 4; i++) {
+		struct actor *rank = ACTOR(*state, plan, .rank = i, .ranks = 4);
+
+		actor_add_call(rank, (struct dump_call){ "MPI_Send", 5, ns(1), 100 });
+		actor_add_call(rank, (struct dump_call){ "MPI_Barrier", 1, ns(7 - 2 * i), 0, true });
+		rank->process.mpi_init_ns = ns(i);
+	}
+	model = LOAD(*state);
+	assert_figure(FIGURE(model, LOAD_BALANCE), 5.0 / 8, "measured");
+	assert_figure(FIGURE(model, COMMUNICATION_EFFICIENCY), 0.8, "measured");
+	assert_figure(FIGURE(model, PARALLEL_EFFICIENCY), 0.5, "measured");
+	assert_figure(FIGURE(model, RANK_LOAD_BALANCE), 5.0 / 8, "measured");
+	assert_figure(FIGURE(model, MPI_SHARE), 0.5, "measured");
+	assert_figure(FIGURE(model, MPI_INIT_SECONDS), 1.5, "measured");
+	assert_figure(FIGURE(model, PEAK_MEMORY_BYTES), 4e8, "measured");
+	assert_missing(FIGURE(model, OPENMP_IMBALANCE), "no_openmp");
+	assert_int_equal(model->slowest[0]->rank, 3);
+	assert_string_equal(model->calls[0].name, "MPI_Barrier");
+	assert_near(model->calls[0].share, 0.4);
+	assert_int_equal(model->calls[1].count, 20);
+	assert_int_equal(model->calls[1].bytes, 400);
+}
+
+static void test_efficiencies_between_threads(void **state)
+{
+	struct actor *rank = ACTOR(*state, plan_without_counters(*state, "no_pmu"));
+	struct dump_region *region = actor_add_region(rank, REGION_OPENMP, "", 8);
+	struct dump_thread *worker = actor_add_thread(rank, THREAD_OPENMP, 1);
+	const struct model *model;
+
+	/* 2 s of serial code, then a region in which one thread works for 8 s and one for 4. */
+	rank->process.threads->parallel_ns = worker->parallel_ns = region->longest_work_ns = ns(8);
+	worker->wait_ns = ns(4);
+	region->mean_work_ns = ns(6);
+	actor_add_thread(rank, THREAD_OTHER, 2)->cpu_ns = 0;
+	model = LOAD(*state);
+	assert_int_equal(model->job.threads, 3);
+	assert_int_equal(model->nodes[0]->job_cores, 2);
+	assert_figure(FIGURE(model, LOAD_BALANCE), 0.7, "measured");
+	assert_figure(FIGURE(model, COMMUNICATION_EFFICIENCY), 1, "measured");
+	assert_figure(FIGURE(model, OPENMP_SERIAL_SHARE), 0.2, "measured");
+	assert_figure(FIGURE(model, OPENMP_IMBALANCE), 0.25, "measured");
+	assert_missing(FIGURE(model, MPI_SHARE), "no_mpi");
+}
+
+static void test_programs_in_turn_do_not_wait_for_each_other(void **state)
+{
+	const struct plan *plan = plan_without_counters(*state, "no_pmu");
+	const struct model *model;
+
+	for (int i = 0; i < 3; i++)
+		ACTOR(*state, plan, .begin = 20 * i, .seconds = 5 + i);
+	model = LOAD(*state);
+	assert_int_equal(model->job.ranks_expected, 3);
+	assert_int_equal(model->warning_count, 0);
+	assert_figure(FIGURE(model, PARALLEL_EFFICIENCY), 1, "measured");
+	assert_figure(FIGURE(model, PEAK_MEMORY_BYTES), 1e8, "measured");
+}
+
+static void test_missing_and_unfinished_ranks_are_named(void **state)
+{
+	static const int present[] = { 0, 1, 2, 4, 8 };
+	const struct plan *plan = plan_new(*state, 1, 16, 0);
+	const struct model *model;
+
+	FOR_EACH(number, present, ARRAY_SIZE(present)) {
+		struct actor *rank = ACTOR(*state, plan, .rank = *number, .ranks = 10);
+
+		rank->process.threads->counts.values[EVENT_SCALAR] = 1e9;
+		if (*number != 0)
+			rank->process.ending = *number == 4 ? ENDING_ABORT : ENDING_NONE;
+	}
+	model = LOAD(*state);
+	assert_false(model->job.complete);
+	assert_int_equal(model->job.ranks, 5);
+	assert_int_equal(model->job.ranks_expected, 10);
+	assert_string_equal(model->steps->missing_ranks, "3,5-7,9");
+	assert_string_equal(model->steps->unfinished_ranks, "1-2,4,8");
+	assert_contains(warning_of(model, "incomplete"), "Rank 4 called MPI_Abort");
+	assert_figure(FIGURE(model, FLOPS), 5e9, "measured");
+	assert_near(FIGURE(model, FLOPS)->coverage, 0.5);
+	assert_reason(FIGURE(model, FLOPS), "missing_ranks");
+}
+
+static void test_a_long_list_of_ranks_is_cut(void **state)
+{
+	const struct plan *plan = plan_without_counters(*state, "no_pmu");
+	const struct model *model;
+
+	for (int i = 0; i < 100; i++)
+		ACTOR(*state, plan, .rank = 10000 * i, .ranks = 1000000);
+	model = LOAD(*state);
+	assert_int_equal(model->job.ranks_expected, 1000000);
+	assert_contains(model->steps->missing_ranks, "1-9999,10001-19999,");
+	assert_contains(model->steps->missing_ranks, "9999,...");
+}
+
+static void test_exec_continues_a_process(void **state)
+{
+	const struct plan *plan = plan_new(*state, 1, 4, 0);
+	struct actor *before = ACTOR(*state, plan, .seconds = 2);
+	struct actor *after = ACTOR(*state, plan, .begin = 2, .seconds = 3);
+	const struct model *model;
+
+	before->process.ending = ENDING_EXEC;
+	after->process.lineage = before->process.lineage;
+	after->process.program = "/bin/second";
+	before->process.threads->counts.values[EVENT_SCALAR] = 1;
+	after->process.threads->counts.values[EVENT_SCALAR] = 2;
+	model = LOAD(*state);
+	assert_true(model->job.complete);
+	assert_int_equal(model->job.ranks, 1);
+	assert_int_equal(model->job.threads, 1);
+	assert_string_equal(model->job.program, "second");
+	assert_near(model->ranks[0]->seconds, 5);
+	assert_figure(FIGURE(model, FLOPS), 3, "measured");
+}
+
+static void test_wrappers_are_no_ranks_and_spawned_worlds_are(void **state)
+{
+	const struct plan *plan = plan_without_counters(*state, "no_pmu");
+	const struct model *model;
+
+	ACTOR(*state, plan)->process.program = "/usr/bin/python3";
+	for (int i = 0; i < 3; i++)
+		ACTOR(*state, plan, .rank = i % 2, .ranks = 2);
+	ACTOR(*state, plan, .ranks = 1);
+	model = LOAD(*state);
+	assert_string_equal(model->job.program, "solver");
+	assert_int_equal(model->job.ranks, 4);
+	assert_int_equal(model->job.ranks_expected, 5);
+	assert_string_equal(model->steps->missing_ranks, "1");
+	assert_int_equal(model->ranks[4]->rank, -1);
+}
+
+static void test_every_task_being_rank_0(void **state)
+{
+	const struct plan *plan = plan_without_counters(*state, "no_pmu");
+	const struct model *model;
+
+	for (int i = 0; i < 3; i++) {
+		struct dump_process *process = &ACTOR(*state, plan, .rank = i, .ranks = 1)->process;
+
+		process->rank = 0;
+		process->task = i;
+		process->tasks = 3;
+	}
+	model = LOAD(*state);
+	assert_true(model->job.complete);
+	assert_int_equal(model->warning_count, 1);
+	assert_contains(warning_of(model, "every_task_rank_0"), "rank 0 of 1");
+}
+
+/* Two ranks of two threads on 2 x 4 cores, which are CPUs 0-7, and their siblings 8-15. */
+static const struct model *place(struct scene *scene, const char *job, const char *const affinities[4])
+{
+	struct plan *plan = plan_new(scene, 2, 4, 0);
+
+	plan->sockets[0].cpus = "0-3,8-11";
+	plan->sockets[1].cpus = "4-7,12-15";
+	for (uint64_t core = 0; core < 8; core++)
+		*APPEND(&scene->arena, plan->core_of_cpu, plan->cpu_count) = core;
+	for (int i = 0; i < 2; i++) {
+		struct actor *rank = ACTOR(scene, plan, .job = job, .rank = i, .ranks = 2, .socket = i);
+
+		actor_add_thread(rank, THREAD_OPENMP, 4 * i)->affinity = affinities[2 * i + 1];
+		rank->process.threads->affinity = affinities[2 * i];
+	}
+	return LOAD(scene, .job = job);
+}
+
+static void test_mistakes_in_binding(void **state)
+{
+	const struct model *model = place(*state, "a", (const char *[]){ "0", "1", "4-7", "4-7" });
+
+	assert_int_equal(model->warning_count, 0);
+	assert_int_equal(model->nodes[0]->job_cores, 4);
+	model = place(*state, "b", (const char *[]){ "0", "1", "4", "4" });
+	assert_contains(warning_of(model, "threads_share_core"), "2 threads shared 1 core");
+	assert_int_equal(model->sockets[1]->job_cores, 1);
+	model = place(*state, "c", (const char *[]){ "0", "8", "4", "5" });
+	assert_non_null(warning_of(model, "threads_share_core"));
+	model = place(*state, "d", (const char *[]){ "0-15", "0-15", "0-15", "0-15" });
+	assert_int_equal(model->warning_count, 1);
+	assert_contains(warning_of(model, "unbound_ranks"), "2 of 2 ranks");
+}
+
+static void test_many_nodes_do_not_repeat_a_warning_and_outliers_are_found(void **state)
+{
+	const struct plan *plan = plan_new(*state, 1, 4, 2);
+	struct scene *scene = *state;
+	const struct model *model;
+
+	for (int i = 0; i < 12; i++)
+		actor_read(ACTOR(scene, plan, .host = FORMAT(&scene->arena, "n%d", i), .rank = i, .ranks = 12),
+			   0, 0, 10, 2, STEADY(i == 10 ? 1e9 : 4e9, 0));
+	model = LOAD(scene);
+	assert_int_equal(model->warning_count, 3);
+	assert_contains(model->warnings[2].message, "9 more");
+	assert_string_equal(model->nodes[2]->host, "n2");
+	assert_int_equal(model->outlier_count, 1);
+	assert_string_equal(model->outliers[0]->node->host, "n10");
+}
+
+static void test_skewed_clocks_give_no_wrong_rate(void **state)
+{
+	static const double skews[] = { 0, 0.7, -3600 };
+	const struct plan *plan = plan_new(*state, 1, 4, 2);
+	const struct model *model;
+
+	for (int i = 0; i < 3; i++)
+		actor_read(ACTOR(*state, plan, .host = (const char *[]){ "a", "b", "c" }[i], .rank = i, .ranks = 3,
+				 .skew = skews[i]), 0, 0, 10, 1, STEADY(1e9, 0));
+	/* By the next step, the clock of one has been set back by a day. */
+	actor_read(ACTOR(*state, plan, .host = "b", .step = "1", .begin = 10, .skew = -86400), 0, 10, 20, 1,
+		   STEADY(3e9, 0));
+	model = LOAD(*state);
+	assert_near(model->job.elapsed_seconds, 20);
+	assert_within(model->job.begin_time, EPOCH_SECONDS, 0);
+	assert_figure(FIGURE(model, DRAM_BYTES_PER_SECOND), 3e9, "measured");
+	assert_figure(FIGURE(model, PEAK_DRAM_BYTES_PER_SECOND), 3e9, "measured");
+	assert_contains(warning_of(model, "clock_skew"), "clock of c");
+}
+
+static void test_a_requeued_job_gives_no_wrong_rate(void **state)
+{
+	const struct plan *plan = plan_new(*state, 1, 4, 2);
+
+	/* It runs again after a reboot, and then on a node whose clock is behind. */
+	for (uint32_t run = 0; run < 3; run++) {
+		struct actor *rank = ACTOR(*state, plan, .host = run < 2 ? "a" : "b", .ranks = 1,
+					   .restarts = run, .skew = run == 1 ? 500 : 0);
+
+		rank->process.boot = run;
+		rank->process.ending = run < 2 ? ENDING_NONE : ENDING_COMPLETE;
+		actor_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
+	}
+	assert_true(LOAD(*state)->job.complete);
+	assert_near(LOAD(*state)->job.elapsed_seconds, 30);
+	assert_figure(FIGURE(LOAD(*state), DRAM_BYTES_PER_SECOND), 1e9, "measured");
+	assert_contains(warning_of(LOAD(*state), "requeued"), "2 times");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		STAGED(test_efficiencies_between_ranks),
+		STAGED(test_efficiencies_between_threads),
+		STAGED(test_programs_in_turn_do_not_wait_for_each_other),
+		STAGED(test_missing_and_unfinished_ranks_are_named),
+		STAGED(test_a_long_list_of_ranks_is_cut),
+		STAGED(test_exec_continues_a_process),
+		STAGED(test_wrappers_are_no_ranks_and_spawned_worlds_are),
+		STAGED(test_every_task_being_rank_0),
+		STAGED(test_mistakes_in_binding),
+		STAGED(test_many_nodes_do_not_repeat_a_warning_and_outliers_are_found),
+		STAGED(test_skewed_clocks_give_no_wrong_rate),
+		STAGED(test_a_requeued_job_gives_no_wrong_rate),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
