@@ -161,7 +161,7 @@ static void add_domain(struct survey *survey, const struct domain_readings *doma
 		survey->plan = reading->record->plan;
 		add_reading(survey, domain, coverage, reading, portion);
 		seconds += span_length(reading->whole) * portion.of_time;
-		busy += (double)reading->tenure->busy_ns / 1e9 * portion.of_time;
+		busy += (double)reading->tenure->busy_ns / 1e9 * portion.of_busy_time;
 		readings++;
 	}
 	FOR_EACH(event, domain->domain->events, domain->domain->event_count) {
@@ -246,6 +246,7 @@ struct socket_count controllers_count(const struct host_work *work, uint32_t soc
 
 	take_survey(&survey, socket);
 	origin = bytes_origin(&survey);
+	count->socket = socket;
 	count->package_joules = energy(&survey, &survey.package);
 	count->dram_joules = energy(&survey, &survey.dram);
 	if (!is_planned(ddr) && !is_planned(hbm)) {

@@ -6,6 +6,7 @@
 /* What one socket's own counters saw: everybody's traffic and energy. */
 
 struct socket_count {
+	uint32_t socket;
 	struct figure bytes; /* these three: DDR's, or HBM's where that is all there is */
 	struct figure read_bytes;
 	struct figure write_bytes;

@@ -72,7 +72,6 @@ struct host_socket {
 	const char *cpus;
 	struct table events; /* of struct event_total */
 	struct series series;
-	double job_cpu_seconds;
 };
 
 struct warnings {

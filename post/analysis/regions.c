@@ -225,6 +225,13 @@ static struct figure rate_of(const struct figure *amount, const struct figure *s
 	return figure_ratio(amount, &counted);
 }
 
+static struct figure intensity_of_counted(const struct figure *flops, const struct figure *bytes)
+{
+	struct figure matching = figure_with_value(bytes, bytes->value * flops->coverage / bytes->coverage);
+
+	return figure_ratio(flops, &matching);
+}
+
 static void set_metrics(struct metrics *metrics, const struct model *model,
 			const struct region_total *total)
 {
@@ -247,9 +254,7 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 	}
 	of[METRIC_DRAM_BYTES_PER_SECOND] = rate_of(&of[METRIC_DRAM_BYTES], &seconds);
 	of[METRIC_FLOPS_PER_SECOND] = rate_of(&of[METRIC_FLOPS], &seconds);
-	if (figure_known(&of[METRIC_ARITHMETIC_INTENSITY]))
-		of[METRIC_ARITHMETIC_INTENSITY].value *=
-			of[METRIC_DRAM_BYTES].coverage / of[METRIC_FLOPS].coverage;
+	of[METRIC_ARITHMETIC_INTENSITY] = intensity_of_counted(&of[METRIC_FLOPS], &of[METRIC_DRAM_BYTES]);
 	of[METRIC_TIME_SHARE] = share_of(&seconds, &elapsed);
 	of[METRIC_OPENMP_IMBALANCE] =
 		facts->kind == REGION_OPENMP ? share_of(&lost, &longest) : *why(WHY_NO_OPENMP);

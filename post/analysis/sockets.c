@@ -1,44 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/sockets.h"
 
-#include "post/analysis/controllers.h"
 #include "post/analysis/ranks.h"
 #include "post/analysis/reasons.h"
+#include "post/analysis/sharing.h"
 #include "post/analysis/timeline.h"
-#include "post/analysis/warnings.h"
-
-/* Others count from this part of the socket's busy time, and this part of one CPU. */
-#define OTHERS_SHARE 0.05
-#define OTHERS_CPUS 0.05
-/* The kernel tells each CPU's busy time in these steps. */
-#define TICK_SECONDS 0.01
-/* Less than this part of a thread's or a job's CPU time is as good as none. */
-#define TRACE_SHARE 0.01
-
-/* The ranks of a step, or of the job, on one host. */
-struct selection {
-	const struct model_rank *ranks;
-	size_t rank_count;
-	const struct spans *windows;
-	bool is_whole_job;
-};
-
-/* What they did on one socket. */
-struct usage {
-	struct amounts stayed; /* of the threads that stayed on it */
-	double cpu_seconds;
-	double wandering_seconds; /* of the other threads */
-	double starting_seconds;  /* in MPI_Init, while the socket was read for earlier ranks */
-	double fill_bytes;
-	double threads;
-};
-
-struct sharing {
-	double others_seconds;
-	double share;
-	bool shared;
-	bool by_fills;
-};
 
 static int compare_sockets(const void *left, const void *right)
 {
@@ -100,7 +66,7 @@ static void add_thread(const struct host *host, const struct model_rank *rank,
 
 		usages[i].fill_bytes += share * detail->tallies[METER_READ_BYTES].value;
 		usages[i].threads += share;
-		if (share >= 1 - TRACE_SHARE)
+		if (share >= 1 - NEGLIGIBLE_SHARE)
 			amounts = &usages[i].stayed;
 		else
 			usages[i].wandering_seconds += share * detail->cpu_seconds;
@@ -110,10 +76,10 @@ static void add_thread(const struct host *host, const struct model_rank *rank,
 
 /* Returns the usage of each socket, and sets the amounts of all the threads. */
 static struct usage *find_usages(const struct host_work *work, const struct selection *selection,
-				 struct amounts *amounts, struct arena *arena)
+				 struct amounts *amounts)
 {
 	const struct host *host = work->host;
-	struct usage *usages = NEW(arena, struct usage, host->socket_count);
+	struct usage *usages = must_have(calloc(host->socket_count + 1, sizeof(*usages)));
 	struct figure cpu = time_figure(0, host->simulated);
 	double cpu_seconds = 0;
 
@@ -135,49 +101,13 @@ static struct usage *find_usages(const struct host_work *work, const struct sele
 		}
 		cpu_seconds += detail->cpu_seconds;
 	}
-	FOR_EACH(usage, usages, host->socket_count)
-		amounts_merge(amounts, &usage->stayed);
+	FOR_EACH(usage, usages, host->socket_count) {
+amounts_merge(amounts, &usage->stayed);
+usage->all_cpu_seconds = cpu_seconds;
+}
 	cpu = figure_with_value(&cpu, cpu_seconds);
 	total_add(&amounts->of[AMOUNT_CPU_SECONDS], &cpu, cpu_seconds);
 	return usages;
-}
-
-static struct sharing find_sharing(const struct socket_count *count, const struct usage *usage,
-				   double job_cpu_seconds)
-{
-	double own = usage->cpu_seconds * count->coverage, busy = count->busy_seconds;
-	double doubt = TICK_SECONDS * (usage->threads + (double)count->readings);
-	struct sharing sharing = { MAX(busy - own - usage->starting_seconds, 0), 1 };
-	const struct figure *reads =
-		figure_known(&count->read_bytes) ? &count->read_bytes : &count->bytes;
-
-	sharing.shared = sharing.others_seconds - doubt >
-			 MAX(OTHERS_SHARE * busy, OTHERS_CPUS * count->seconds);
-	if (!sharing.shared)
-		return sharing;
-	if (own < TRACE_SHARE * job_cpu_seconds && own < OTHERS_CPUS * count->seconds) {
-		sharing.share = 0;
-	} else if (usage->fill_bytes > 0 && figure_known(reads) && reads->value > 0) {
-		sharing.share = MIN(usage->fill_bytes * count->coverage / reads->value, 1);
-		sharing.by_fills = true;
-	} else {
-		sharing.share = own / busy;
-	}
-	return sharing;
-}
-
-static struct figure job_part_of(const struct figure *whole, const struct sharing *sharing)
-{
-	struct figure part = figure_with_value(whole, whole->value * sharing->share);
-
-	if (!sharing->shared || sharing->share == 0 || !figure_known(&part))
-		return part;
-	part.quality = MIN(part.quality, QUALITY_ESTIMATED);
-	part.bound = BOUND_NONE;
-	part.source = sharing->by_fills ? "memory controllers, shared out by DRAM fills"
-					: "memory controllers, shared out by CPU time";
-	figure_explain(&part, why(WHY_SHARED));
-	return part;
 }
 
 static void add_count(struct amounts *amounts, const struct socket_count *count,
@@ -188,11 +118,11 @@ static void add_count(struct amounts *amounts, const struct socket_count *count,
 		enum amount amount;
 		struct figure figure;
 	} parts[] = {
-		{ AMOUNT_BYTES, job_part_of(&count->bytes, sharing) },
-		{ AMOUNT_READ_BYTES, job_part_of(&count->read_bytes, sharing) },
-		{ AMOUNT_WRITE_BYTES, job_part_of(&count->write_bytes, sharing) },
-		{ AMOUNT_DDR_BYTES, job_part_of(&count->ddr_bytes, sharing) },
-		{ AMOUNT_HBM_BYTES, job_part_of(&count->hbm_bytes, sharing) },
+		{ AMOUNT_BYTES, sharing_apply(sharing, &count->bytes) },
+		{ AMOUNT_READ_BYTES, sharing_apply(sharing, &count->read_bytes) },
+		{ AMOUNT_WRITE_BYTES, sharing_apply(sharing, &count->write_bytes) },
+		{ AMOUNT_DDR_BYTES, sharing_apply(sharing, &count->ddr_bytes) },
+		{ AMOUNT_HBM_BYTES, sharing_apply(sharing, &count->hbm_bytes) },
 		{ AMOUNT_SOCKET_BYTES, count->bytes },
 		{ AMOUNT_PACKAGE_JOULES, count->package_joules },
 		{ AMOUNT_DRAM_JOULES, count->dram_joules },
@@ -201,11 +131,6 @@ static void add_count(struct amounts *amounts, const struct socket_count *count,
 
 	FOR_EACH(part, parts, ARRAY_SIZE(parts))
 		total_add(&amounts->of[part->amount], &part->figure, weight);
-}
-
-static bool is_byte_amount(int amount)
-{
-	return amount <= AMOUNT_WRITE_BYTES;
 }
 
 /*
@@ -223,76 +148,59 @@ static void prefer_controllers(struct amounts *amounts, const struct amounts *so
 	for (int amount = 0; amount < AMOUNT_COUNT; amount++) {
 		struct total *total = &amounts->of[amount];
 
-		if (is_byte_amount(amount) && estimated) {
+		if (amount <= AMOUNT_WRITE_BYTES && estimated) {
 			struct figure figure = total_figure(total);
 
 			if (were_planned)
 				figure_explain(&figure, &counted);
 			*total = (struct total){ 0 };
 			total_add(total, &figure, sockets->of[amount].weight);
-		} else if (is_byte_amount(amount) || amount >= AMOUNT_SOCKET_BYTES) {
+		} else if (amount <= AMOUNT_WRITE_BYTES || amount >= AMOUNT_SOCKET_BYTES) {
 			*total = sockets->of[amount];
 		}
 	}
 }
 
-static void set_socket_metrics(struct host_work *work, struct host_socket *socket,
-			       const struct socket_count *count, const struct usage *usage,
-			       const struct amounts *job)
+/* One of the amounts that threads count, for those that stayed on a socket. */
+static struct figure count_of_stayers(const struct usage *usage, const struct amounts *host,
+				      enum amount amount)
 {
-	struct figure elapsed = time_figure(spans_length(&work->host->windows), false);
-	struct figure read = time_figure(count->seconds, false), job_bytes;
+	struct figure everywhere = total_figure(&host->of[amount]);
+	const struct total *stayed = &usage->stayed.of[amount];
+
+	if (!figure_known(&everywhere))
+		return everywhere;
+	if (usage->wandering_seconds > NEGLIGIBLE_SHARE * usage->all_cpu_seconds)
+		return *why(WHY_UNBOUND);
+	return stayed->weight > 0 ? total_figure(stayed) : figure_with_value(&everywhere, stayed->figure.value);
+}
+
+static void set_socket_metrics(struct host *host, struct metrics *metrics,
+			       const struct socket_count *count, const struct usage *usage,
+			       const struct sharing *sharing)
+{
+	struct figure elapsed = time_figure(spans_length(&host->windows), false);
+	struct figure read = time_figure(count->seconds, false);
 	struct figure cpu = time_figure(usage->cpu_seconds, false);
-	struct figure *of = socket->model.metrics.of;
-	struct sharing sharing = find_sharing(count, usage, job->of[AMOUNT_CPU_SECONDS].weight);
+	struct figure own_bytes = sharing_apply(sharing, &count->bytes), *of = metrics->of;
 	struct amounts amounts = { 0 }, whole = { 0 };
 
 	for (int amount = 0; amount < AMOUNT_CPU_SECONDS; amount++) {
-		struct figure figure = total_figure(&job->of[amount]);
+		struct figure figure = count_of_stayers(usage, &host->amounts, amount);
 
-		if (figure_known(&figure) &&
-		    usage->wandering_seconds > TRACE_SHARE * job->of[AMOUNT_CPU_SECONDS].weight)
-			figure = *why(WHY_UNBOUND);
-		else if (figure_known(&figure) && usage->stayed.of[amount].weight > 0)
-			figure = total_figure(&usage->stayed.of[amount]);
-		else
-			figure = figure_with_value(&figure, usage->stayed.of[amount].figure.value);
 		total_add(&amounts.of[amount], &figure, 1);
 	}
 	total_add(&amounts.of[AMOUNT_CPU_SECONDS], &cpu, 1);
-	add_count(&whole, count, &(struct sharing){ sharing.others_seconds, 1 }, 1);
-	prefer_controllers(&amounts, &whole, plan_reads_controllers(work->host->model.plan));
-	metrics_from_amounts(&socket->model.metrics, &amounts, count->readings ? &read : &elapsed,
-			     1);
-	of[METRIC_FLOPS_PER_SECOND] = figure_ratio(&of[METRIC_FLOPS], &elapsed);
-	if (figure_known(&count->bytes)) {
-		job_bytes = job_part_of(&count->bytes, &sharing);
-		of[METRIC_ARITHMETIC_INTENSITY] = figure_ratio(&of[METRIC_FLOPS], &job_bytes);
-	} else {
-		of[METRIC_DRAM_BYTES_PER_SECOND] = figure_ratio(&of[METRIC_DRAM_BYTES], &elapsed);
-	}
-}
+	add_count(&whole, count, &(struct sharing){ sharing->others_seconds, 1 }, 1);
+	prefer_controllers(&amounts, &whole, plan_reads_controllers(host->model.plan));
+	metrics_from_amounts(metrics, &amounts, count->readings ? &read : &elapsed, 1);
 
-static void warn_of_sharing(struct host_work *work, const struct model_socket *socket,
-			    const struct socket_count *count, const struct sharing *sharing)
-{
-	if (!sharing->shared || !figure_known(&count->bytes))
-		return;
-	if (sharing->share == 0)
-		warnings_add(
-			&work->host->warnings, work->arena, "shared_socket",
-			"Only others used socket %u of %s, so its %s is not charged to the job.",
-			socket->id, work->host->model.host,
-			quantity(count->bytes.value, UNIT_BYTES).text);
+	/* What its threads counted is of all the node's time, whenever the socket was read. */
+	of[METRIC_FLOPS_PER_SECOND] = figure_ratio(&of[METRIC_FLOPS], &elapsed);
+	if (figure_known(&own_bytes))
+		of[METRIC_ARITHMETIC_INTENSITY] = intensity_of(&of[METRIC_FLOPS], &own_bytes);
 	else
-		warnings_add(
-			&work->host->warnings, work->arena, "shared_socket",
-			"Others had %s of the CPU time on socket %u of %s, so the job is charged %s of its traffic, going by %s. %s",
-			quantity(sharing->others_seconds / count->busy_seconds, UNIT_SHARE).text,
-			socket->id, work->host->model.host,
-			quantity(sharing->share, UNIT_SHARE).text,
-			sharing->by_fills ? "its own DRAM fills" : "CPU time",
-			why(WHY_SHARED)->fix);
+		of[METRIC_DRAM_BYTES_PER_SECOND] = figure_ratio(&of[METRIC_DRAM_BYTES], &elapsed);
 }
 
 static void describe_socket(struct host_work *work, struct host_socket *socket,
@@ -302,10 +210,10 @@ static void describe_socket(struct host_work *work, struct host_socket *socket,
 	socket->model.read_seconds = count->seconds;
 	socket->model.shared = sharing->shared;
 	socket->model.job_share = sharing->share;
-	socket->job_cpu_seconds = usage->cpu_seconds;
+	set_socket_metrics(work->host, &socket->model.metrics, count, usage, sharing);
 	controllers_itemise(work, socket, windows, count);
 	event_totals_merge(&work->host->events, &socket->events, work->arena);
-	warn_of_sharing(work, &socket->model, count, sharing);
+	sharing_warn(work, count, sharing);
 	timeline_trace_socket(work, socket, count);
 }
 
@@ -318,7 +226,7 @@ static void add_no_sockets(struct amounts *sockets, const struct amounts *thread
 	if (figure_known(&missing))
 		missing = *why(simulated ? WHY_SIMULATED : WHY_SOCKET_UNREAD);
 	add_count(sockets,
-		  &(struct socket_count){ missing, missing, missing, missing, missing, missing,
+		  &(struct socket_count){ 0, missing, missing, missing, missing, missing, missing,
 					  missing },
 		  &(struct sharing){ 0, 1 }, weight);
 }
@@ -327,8 +235,8 @@ static void measure(struct host_work *work, const struct selection *selection,
 		    struct amounts *amounts, bool describing)
 {
 	struct host *host = work->host;
-	const struct spans *windows = selection->is_whole_job ? NULL : selection->windows;
-	const struct usage *usages = find_usages(work, selection, amounts, work->scratch);
+	const struct spans *windows = selection->part || work->only_step ? selection->windows : NULL;
+	AUTO_FREE struct usage *usages = find_usages(work, selection, amounts);
 	double elapsed = spans_length(selection->windows);
 	struct amounts sockets = { 0 };
 
@@ -336,13 +244,11 @@ static void measure(struct host_work *work, const struct selection *selection,
 		struct host_socket *socket = &host->sockets[i];
 		struct socket_count count = controllers_count(work, socket->model.id, windows);
 		struct sharing sharing =
-			find_sharing(&count, &usages[i], amounts->of[AMOUNT_CPU_SECONDS].weight);
+			sharing_find(work, selection, &count, &usages[i]);
 
 		add_count(&sockets, &count, &sharing, elapsed);
-		if (describing) {
-			set_socket_metrics(work, socket, &count, &usages[i], amounts);
-			describe_socket(work, socket, windows, &count, &usages[i], &sharing);
-		}
+		if (describing)
+ describe_socket(work, socket, windows, &count, &usages[i], &sharing);
 	}
 	if (!host->socket_count)
 		add_no_sockets(&sockets, amounts, host->simulated, elapsed);
@@ -355,14 +261,14 @@ void sockets_measure_host(struct host_work *work)
 {
 	struct host *host = work->host;
 	const struct selection all = { host->ranks, host->rank_count, &host->windows,
-				       !work->only_step };
+				       work->only_step && host->part_count == 1 ? host->parts : NULL };
 
 	measure(work, &all, &host->amounts, true);
 }
 
 void sockets_measure_part(struct host_work *work, struct part *part)
 {
-	const struct selection step = { part->ranks, part->rank_count, &part->windows };
+	const struct selection step = { part->ranks, part->rank_count, &part->windows, part };
 
 	measure(work, &step, &part->amounts, false);
 }

@@ -73,17 +73,16 @@ static struct peak peak_of(const struct metrics *metrics, double factor)
 static void trace_reading(const struct host *host, struct series *series,
 			  const struct reading *reading, bool split, struct peak *peak)
 {
-	FOR_EACH(frame, reading->frames, reading->frame_count) {
-		const struct dump_traffic *traffic = *frame;
-		struct span whole = record_traffic_span(reading->record, traffic);
-		struct span span = span_common(whole, reading->span);
-		double seconds = span_length(whole), part;
+	FOR_EACH(slice, reading->slices, reading->slice_count) {
+		const struct dump_traffic *traffic = slice->traffic;
+		struct span span = span_common(slice->span, reading->span);
+		double seconds = span_length(slice->span), part;
 		struct bin bin = { 0 };
 
 		if (spans_overlap(&host->windows, span) <= 0)
 			continue;
 		part = span_length(span) / seconds;
-		bin_set(&bin, TRACE_BYTES, traffic_bytes(traffic) * part);
+		bin_set(&bin, TRACE_BYTES, slice->bytes * part);
 		if (split) {
 			bin_set(&bin, TRACE_READ_BYTES, (double)traffic->read_bytes * part);
 			bin_set(&bin, TRACE_WRITE_BYTES, (double)traffic->write_bytes * part);
@@ -91,7 +90,7 @@ static void trace_reading(const struct host *host, struct series *series,
 		series_add(series, span, &bin, &host->windows);
 		peak_raise(peak, (double)traffic->peak_bytes_per_second, 1);
 		if (seconds >= PEAK_SECONDS_MIN)
-			peak_raise(peak, traffic_bytes(traffic) / seconds, seconds);
+			peak_raise(peak, slice->bytes / seconds, seconds);
 	}
 }
 
@@ -170,22 +169,20 @@ static double finite_or_nan(double value)
 	return isfinite(value) ? value : NAN;
 }
 
-static struct model_point point_at(const struct merged *merged, size_t i)
+static struct model_point point_at(const struct merged *merged, const struct series *paired, size_t i)
 {
 	const struct series *series = &merged->series;
 	const struct spans *windows = &merged->windows;
-	double bytes = series_rate(series, i, TRACE_BYTES, windows);
-	double flops = series_rate(series, i, TRACE_FLOPS, windows);
 	const double *amounts = series->bins[i].of;
 
 	return (struct model_point){
 		.begin_seconds = series_span(series, i).begin,
 		.seconds = span_length(series_span(series, i)),
-		.bytes_per_second = bytes,
+		.bytes_per_second = series_rate(series, i, TRACE_BYTES, windows),
 		.read_bytes_per_second = series_rate(series, i, TRACE_READ_BYTES, windows),
 		.write_bytes_per_second = series_rate(series, i, TRACE_WRITE_BYTES, windows),
-		.flops_per_second = flops,
-		.intensity = finite_or_nan(flops / bytes),
+		.flops_per_second = series_rate(series, i, TRACE_FLOPS, windows),
+		.intensity = finite_or_nan(series_rate(paired, i, TRACE_FLOPS, windows) / series_rate(paired, i, TRACE_BYTES, windows)),
 		.mpi_share =
 			finite_or_nan(MIN(amounts[TRACE_MPI_SECONDS], amounts[TRACE_RANK_SECONDS]) /
 				      amounts[TRACE_RANK_SECONDS]),
@@ -213,14 +210,20 @@ static void set_points(struct model *model)
 	const struct merged *merged = model->merged;
 	AUTO_ARENA struct arena scratch = { 0 };
 	unsigned int counted = 0;
+	struct series paired;
 
 	FOR_EACH(bin, merged->series.bins, merged->series.count)
 		counted |= bin->counted;
 	if (!counted)
 		return;
+	/* The intensity is of the nodes that counted both. */
+	series_init(&paired, merged->series.width, merged->series.extent, &scratch);
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		if (figure_known(&(*host)->model.metrics.of[METRIC_ARITHMETIC_INTENSITY]))
+			series_merge(&paired, &(*host)->series, &(*host)->windows, (*host)->offset, 1);
 	model->points = NEW(&model->arena, struct model_point, merged->series.count);
 	for (; model->point_count < merged->series.count; model->point_count++)
-		model->points[model->point_count] = point_at(merged, model->point_count);
+		model->points[model->point_count] = point_at(merged, &paired, model->point_count);
 	FOR_EACH(host, merged->hosts, merged->host_count)
 		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
 			if (socket->series.count)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/total.h"
 
+#include <math.h>
+
 #include "post/analysis/reasons.h"
 #include "preload/base/text.h"
 
@@ -76,6 +78,24 @@ void amounts_merge(struct amounts *amounts, const struct amounts *part)
 		total_merge(&amounts->of[amount], &part->of[amount]);
 }
 
+/* If one was counted for less of the time than the other, it is too low for their ratio. */
+static void bound_the_lesser(struct figure *flops, struct figure *bytes)
+{
+	struct figure *lesser = flops->coverage < bytes->coverage ? flops : bytes;
+
+	if (fabs(flops->coverage - bytes->coverage) > SAME_COVERAGE && !lesser->bound)
+		lesser->bound = BOUND_LOWER;
+}
+
+struct figure intensity_of(const struct figure *flops, const struct figure *bytes)
+{
+	struct figure dividend = *flops, divisor = *bytes;
+
+	if (figure_known(flops) && figure_known(bytes))
+		bound_the_lesser(&dividend, &divisor);
+	return figure_ratio(&dividend, &divisor);
+}
+
 void amounts_pair(struct amounts *amounts)
 {
 	struct figure flops = total_figure(&amounts->of[AMOUNT_FLOPS]);
@@ -86,10 +106,8 @@ void amounts_pair(struct amounts *amounts)
 		bytes = flops;
 	else if (!figure_known(&bytes))
 		flops = bytes;
-	else if (flops.coverage < bytes.coverage - SAME_COVERAGE && !flops.bound)
-		flops.bound = BOUND_LOWER;
-	else if (bytes.coverage < flops.coverage - SAME_COVERAGE && !bytes.bound)
-		bytes.bound = BOUND_LOWER;
+	else
+		bound_the_lesser(&flops, &bytes);
 	total_add(&amounts->of[AMOUNT_PAIRED_FLOPS], &flops, weight);
 	total_add(&amounts->of[AMOUNT_PAIRED_BYTES], &bytes, weight);
 }
@@ -105,7 +123,7 @@ void metrics_set_rates(struct metrics *metrics, const struct figure *seconds)
 
 	of[METRIC_DRAM_BYTES_PER_SECOND] = figure_ratio(&of[METRIC_DRAM_BYTES], seconds);
 	of[METRIC_FLOPS_PER_SECOND] = figure_ratio(&of[METRIC_FLOPS], seconds);
-	of[METRIC_ARITHMETIC_INTENSITY] = figure_ratio(&of[METRIC_FLOPS], &of[METRIC_DRAM_BYTES]);
+	of[METRIC_ARITHMETIC_INTENSITY] = intensity_of(&of[METRIC_FLOPS], &of[METRIC_DRAM_BYTES]);
 }
 
 static struct figure paired_intensity(const struct amounts *amounts, double coverage)

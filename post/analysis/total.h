@@ -47,6 +47,9 @@ void amounts_merge(struct amounts *amounts, const struct amounts *part);
 /* Sets the two paired amounts, once one node's FLOPs and bytes are in. */
 void amounts_pair(struct amounts *amounts);
 
+/* Their ratio, which is only a bound if they differ in coverage. */
+struct figure intensity_of(const struct figure *flops, const struct figure *bytes);
+
 /* A time as a figure; a simulated run has none. */
 struct figure time_figure(double seconds, bool simulated);
 

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/merge/tenures.h"
 
+#include <math.h>
+
+/* Two readers that wake on the same instant read this far apart. */
+#define JITTER_SECONDS 0.002
+
 /* A domain's tenures, before their overlaps are resolved. */
 struct claims {
 	const struct plan_domain *domain;
@@ -21,17 +26,18 @@ static struct claims *claims_on(struct table *table, const struct plan_domain *d
 }
 
 /* A frame belongs to the tenure in which its middle lies. */
-static void find_frames(struct reading *reading, struct arena *arena)
+static void find_slices(struct reading *reading, struct arena *arena)
 {
 	const struct record *record = reading->record;
 
 	FOR_EACH(traffic, record->traffic, record->traffic_count) {
 		struct span span = record_traffic_span(record, traffic);
 		double middle = (span.begin + span.end) / 2;
+		double bytes = (double)traffic->read_bytes + (double)traffic->write_bytes + (double)traffic->unsplit_bytes;
 
-		if (traffic->domain == reading->tenure->domain && middle >= reading->whole.begin &&
-		    middle <= reading->whole.end)
-			*APPEND(arena, reading->frames, reading->frame_count) = traffic;
+		if (traffic->domain == reading->tenure->domain && span_length(span) > 0 &&
+		    middle >= reading->whole.begin && middle <= reading->whole.end)
+			*APPEND(arena, reading->slices, reading->slice_count) = (struct slice){ span, bytes, traffic };
 	}
 }
 
@@ -52,58 +58,74 @@ static void add_claim(struct table *table, const struct record *record,
 	if (!counted || whole.end <= whole.begin)
 		return;
 	reading = APPEND(arena, claims->items, claims->count);
-	*reading = (struct reading){ record, tenure, domain, whole, whole, { 1, 1 } };
-	find_frames(reading, arena);
+	*reading = (struct reading){ record, tenure, domain, whole, whole, { 1, 1, 1 } };
+	find_slices(reading, arena);
 }
 
-static double bytes_of(const struct reading *reading)
-{
-	const struct dump_counts *counts = &reading->tenure->counts;
-	double bytes = 0;
-
-	for (size_t i = 0; i < MIN(counts->value_count, reading->domain->event_count); i++)
-		if (counts_bytes(&reading->domain->events[i]))
-			bytes += (double)counts->values[i] * reading->domain->events[i].weight;
-	return bytes;
-}
-
-/* How much of the whole tenure falls within the windows and the limit: pro rata by its frames. */
+/* How much of the whole tenure falls within the windows and the limit: pro rata by its slices. */
 static struct portion portion_in(const struct reading *reading, const struct spans *windows,
 				 struct span limit)
 {
 	double time = spans_overlap(windows, limit) / span_length(reading->whole);
-	double inside = 0, all = 0;
+	double bytes = 0, all_bytes = 0, busy = 0, all_busy = 0;
 
-	FOR_EACH(frame, reading->frames, reading->frame_count) {
-		struct span span = record_traffic_span(reading->record, *frame);
+	FOR_EACH(slice, reading->slices, reading->slice_count) {
+		double part = spans_overlap(windows, span_common(slice->span, limit)) / span_length(slice->span);
 
-		all += traffic_bytes(*frame);
-		if (span_length(span) > 0)
-			inside += traffic_bytes(*frame) / span_length(span) *
-				  spans_overlap(windows, span_common(span, limit));
+		bytes += part * slice->bytes;
+		all_bytes += slice->bytes;
+		busy += part * (double)slice->traffic->busy_ms;
+		all_busy += (double)slice->traffic->busy_ms;
 	}
-	return (struct portion){ all > 0 ? inside / all : time, time };
+	return (struct portion){ all_bytes > 0 ? bytes / all_bytes : time, time, all_busy > 0 ? busy / all_busy : time };
 }
 
-static double bytes_in(const struct reading *reading, struct span span)
+/* All of its bytes may have come within the span, unless its busiest second says otherwise. */
+static double slice_most_in(const struct slice *slice, struct span span)
 {
-	return bytes_of(reading) *
-	       portion_in(reading, &(struct spans){ &span, 1 }, span).of_traffic;
+	double seconds = span_length(span_common(slice->span, span));
+	double peak = (double)slice->traffic->peak_bytes_per_second;
+
+	if (seconds <= JITTER_SECONDS)
+		return slice->bytes * seconds / span_length(slice->span);
+	return peak > 0 ? MIN(slice->bytes, peak * (ceil(seconds) + 1)) : slice->bytes;
 }
 
-/*
- * Takes from a reading what the one before has counted already. Each of the two gives an estimate
- * of that, and the greater is taken, so that an overlap does not raise the total.
- */
+/* The most that both readings can have counted within the overlap. */
+static double most_counted_twice(const struct reading *reading, const struct reading *earlier,
+				 struct span overlap)
+{
+	double twice = 0;
+	size_t first = 0;
+
+	FOR_EACH(slice, reading->slices, reading->slice_count) {
+		struct span span = span_common(slice->span, overlap);
+		double ours = slice_most_in(slice, span), theirs = 0, seen = 0;
+
+		while (first < earlier->slice_count && earlier->slices[first].span.end <= span.begin)
+			first++;
+		for (size_t i = first; i < earlier->slice_count && earlier->slices[i].span.begin < span.end; i++) {
+			theirs += slice_most_in(&earlier->slices[i], span);
+			seen += span_length(span_common(earlier->slices[i].span, span));
+		}
+		/* The earlier one's totals may have outlived some of its frames. */
+		twice += seen < span_length(span) - JITTER_SECONDS ? ours : MIN(ours, theirs);
+	}
+	return twice;
+}
+
+/* Takes from a reading whatever the one before may have counted already. */
 static void yield_to(struct reading *reading, const struct reading *earlier)
 {
 	struct span overlap = span_common(reading->whole, earlier->whole);
-	double twice = MAX(bytes_in(reading, overlap), bytes_in(earlier, overlap));
-	double bytes = bytes_of(reading);
+	double bytes = 0;
 
 	reading->span.begin = overlap.end;
-	reading->portion.of_time = span_length(reading->span) / span_length(reading->whole);
-	reading->portion.of_traffic = bytes > twice && twice >= 0 ? 1 - twice / bytes : 0;
+	reading->portion = portion_in(reading, &(struct spans){ &reading->span, 1 }, reading->span);
+	FOR_EACH(slice, reading->slices, reading->slice_count)
+		bytes += slice->bytes;
+	if (bytes > 0)
+		reading->portion.of_traffic = MAX(1 - most_counted_twice(reading, earlier, overlap) / bytes, 0);
 }
 
 /* Whether the other has read the same time, but for slivers at the edges. */
@@ -189,6 +211,6 @@ struct portion reading_within(const struct reading *reading, const struct spans 
 	if (all - own <= SLIVER_SECONDS && own > all / 2)
 		return reading->portion;
 	if (own <= SLIVER_SECONDS && own < MIN(all, spans_length(windows)) / 2)
-		return (struct portion){ 0, 0 };
+		return (struct portion){ 0 };
 	return portion_in(reading, windows, reading->span);
 }

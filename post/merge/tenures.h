@@ -12,6 +12,14 @@
 struct portion {
 	double of_traffic;
 	double of_time;
+	double of_busy_time;
+};
+
+/* One interval of a reading. It is never empty of time. */
+struct slice {
+	struct span span;
+	double bytes;
+	const struct dump_traffic *traffic;
 };
 
 struct reading {
@@ -21,8 +29,8 @@ struct reading {
 	struct span whole;
 	struct span span; /* what no earlier reading covers */
 	struct portion portion;
-	const struct dump_traffic **frames; /* of the whole, in order */
-	size_t frame_count;
+	struct slice *slices; /* of the whole, in order */
+	size_t slice_count;
 };
 
 struct domain_readings {
@@ -40,12 +48,6 @@ size_t tenures_resolve(const struct records *records, struct domain_readings **d
 /* The part of a reading that falls within the windows, which are some of all_windows. */
 struct portion reading_within(const struct reading *reading, const struct spans *windows,
 			      const struct spans *all_windows);
-
-static inline double traffic_bytes(const struct dump_traffic *traffic)
-{
-	return (double)traffic->read_bytes + (double)traffic->write_bytes +
-	       (double)traffic->unsplit_bytes;
-}
 
 static inline bool counts_bytes(const struct plan_event *event)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <math.h>
+#include <string.h>
 
 #include "post/analysis/load.h"
 #include "tests/lib/dump_builder.h"

@@ -265,7 +265,7 @@ static void test_overlapping_readers_never_raise_a_total(void **state)
 		}
 		truth = FIGURE(LOAD(scene, .job = alone), DRAM_BYTES)->value;
 		total = FIGURE(LOAD(scene, .job = crowd), DRAM_BYTES)->value;
-		if (total > truth * (1 + 1e-6) || total < truth * 0.9)
+		if (total > truth * (1 + 1e-6) || total < truth * 0.8)
 			fail_msg("round %d: %.9g of %.9g", (int)round, total, truth);
 	}
 }

@@ -133,7 +133,7 @@ static void test_perf_on_a_ryzen_9_5950x(void **state)
 	};
 
 	FOR_EACH(row, rows, ARRAY_SIZE(rows)) {
-		struct actor *actor = ACTOR(*state, plan_for(*state, "zen3", 1, 8), .job = row->job,
+		struct actor *actor = ACTOR(*state, plan_for(*state, "zen3-ryzen", 1, 8), .job = row->job,
 					    .seconds = row->seconds);
 		struct dump_tenure *tenure = actor_read(actor, 0, 0, row->seconds, 1, STEADY(0, 0));
 		const struct model *model;

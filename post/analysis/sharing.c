@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/sharing.h"
+
+#include "post/analysis/reasons.h"
+#include "post/analysis/warnings.h"
+#include "preload/base/text.h"
+
+/* Others count from this part of the socket's busy time, and this part of one CPU. */
+#define OTHERS_SHARE 0.05
+#define OTHERS_CPUS 0.05
+/* The kernel tells each CPU's busy time in these steps. */
+#define TICK_SECONDS 0.01
+
+/* One of the job's processes, taken to use a socket's CPUs evenly throughout its window. */
+struct tenant {
+	struct span window;
+	double cpus;
+	bool is_own;
+};
+
+struct tenants {
+	struct tenant *items;
+	size_t count;
+	double strangers_cpus; /* what is left of the busy time: other jobs' */
+};
+
+static double cpu_seconds_on(const struct record *record, uint32_t socket)
+{
+	for (size_t i = 0; record->plan && i < record->plan->socket_count; i++)
+		if (record->plan->sockets[i].id == socket && i < record->process.socket_count)
+			return (double)record->process.socket_cpu_ns[i] / 1e9;
+	return 0;
+}
+
+static struct tenants find_tenants(const struct host_work *work, const struct part *part,
+				   const struct socket_count *count, struct arena *arena)
+{
+	double strangers = count->busy_seconds;
+	struct tenants tenants = { 0 };
+
+	FOR_EACH(item, work->records->items, work->records->count) {
+		const struct record *record = *item;
+		const struct dump_job *job = &record->process.job;
+		double common = spans_overlap(&part->windows, record->window), cpus;
+
+		if (common <= 0)
+			continue;
+		cpus = cpu_seconds_on(record, count->socket) / span_length(record->window);
+		*APPEND(arena, tenants.items, tenants.count) = (struct tenant){
+			record->window,
+			cpus,
+			job->restarts == part->restarts && text_equal(job->step, part->id),
+		};
+		strangers -= cpus * common * count->coverage;
+	}
+	tenants.strangers_cpus = MAX(strangers, 0) / count->seconds;
+	return tenants;
+}
+
+static double own_share_in(const struct tenants *tenants, struct span span)
+{
+	double own = 0, all = tenants->strangers_cpus * span_length(span);
+
+	FOR_EACH(tenant, tenants->items, tenants->count) {
+		double seconds = tenant->cpus * span_length(span_common(tenant->window, span));
+
+		own += tenant->is_own ? seconds : 0;
+		all += seconds;
+	}
+	return all > 0 ? own / all : 0;
+}
+
+/*
+ * Steps come and go beside each other, so they share each interval's traffic among those that ran
+ * then: their shares add up to the job's. Without a timeline, the plain share has to do.
+ */
+static double share_among_steps(const struct host_work *work, const struct part *part,
+				const struct socket_count *count, double plain_share)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct tenants tenants = find_tenants(work, part, count, &arena);
+	struct span extent = spans_extent(&part->windows);
+	double own = 0, all = 0;
+
+	FOR_EACH(domain, work->domains, work->domain_count) {
+		FOR_EACH(reading, domain->readings, domain->spans.count) {
+			struct span limit = span_common(reading->span, extent);
+
+			if (domain->socket != count->socket || span_length(limit) <= 0)
+				continue;
+			FOR_EACH(slice, reading->slices, reading->slice_count) {
+				struct span span = span_common(slice->span, limit);
+				double bytes = slice->bytes * spans_overlap(&part->windows, span) /
+					       span_length(slice->span);
+
+				own += bytes > 0 ? bytes * own_share_in(&tenants, span) : 0;
+				all += bytes;
+			}
+		}
+	}
+	return all > 0 ? own / all : plain_share;
+}
+
+struct sharing sharing_find(const struct host_work *work, const struct selection *selection,
+			    const struct socket_count *count, const struct usage *usage)
+{
+	double own = usage->cpu_seconds * count->coverage, busy = count->busy_seconds;
+	double doubt = TICK_SECONDS * (usage->threads + (double)count->readings);
+	struct sharing sharing = { MAX(busy - own - usage->starting_seconds, 0), 1 };
+	const struct figure *reads =
+		figure_known(&count->read_bytes) ? &count->read_bytes : &count->bytes;
+
+	sharing.shared = sharing.others_seconds - doubt >
+			 MAX(OTHERS_SHARE * busy, OTHERS_CPUS * count->seconds);
+	if (!sharing.shared)
+		return sharing;
+	if (own < NEGLIGIBLE_SHARE * usage->all_cpu_seconds && own < OTHERS_CPUS * count->seconds) {
+		sharing.share = 0;
+	} else if (usage->fill_bytes > 0 && figure_known(reads) && reads->value > 0) {
+		sharing.share = MIN(usage->fill_bytes * count->coverage / reads->value, 1);
+		sharing.by_fills = true;
+	} else if (selection->part) {
+		sharing.share = share_among_steps(work, selection->part, count, own / busy);
+	} else {
+		sharing.share = own / busy;
+	}
+	return sharing;
+}
+
+struct figure sharing_apply(const struct sharing *sharing, const struct figure *whole)
+{
+	struct figure part = figure_with_value(whole, whole->value * sharing->share);
+
+	if (!sharing->shared || sharing->share == 0 || !figure_known(&part))
+		return part;
+	part.quality = MIN(part.quality, QUALITY_ESTIMATED);
+	part.bound = BOUND_NONE;
+	part.source = sharing->by_fills ? "memory controllers, shared out by DRAM fills"
+					: "memory controllers, shared out by CPU time";
+	figure_explain(&part, why(WHY_SHARED));
+	return part;
+}
+
+void sharing_warn(struct host_work *work, const struct socket_count *count,
+		  const struct sharing *sharing)
+{
+	const char *host = work->host->model.host;
+
+	if (!sharing->shared || !figure_known(&count->bytes))
+		return;
+	if (sharing->share == 0)
+		warnings_add(&work->host->warnings, work->arena, "shared_socket",
+			     "Only others used socket %u of %s, so its %s is not charged to the job.",
+			     count->socket, host, quantity(count->bytes.value, UNIT_BYTES).text);
+	else
+		warnings_add(
+			&work->host->warnings, work->arena, "shared_socket",
+			"Others had %s of the CPU time on socket %u of %s, so the job is charged %s of its traffic, going by %s. %s",
+			quantity(sharing->others_seconds / count->busy_seconds, UNIT_SHARE).text,
+			count->socket, host, quantity(sharing->share, UNIT_SHARE).text,
+			sharing->by_fills ? "its own DRAM fills" : "CPU time", why(WHY_SHARED)->fix);
+}
