@@ -3,10 +3,10 @@
 
 #include "preload/base/text.h"
 
-static void add(struct table *calls, const struct model_call *part, struct arena *arena)
+static void add(struct map *calls, const struct model_call *part, struct arena *arena)
 {
 	struct model_call *call =
-		TABLE_GET(calls, hash_text(HASH_START, part->name), struct model_call, arena);
+		MAP_GET(calls, hash_text(HASH_START, part->name), struct model_call, arena);
 
 	if (!call->name)
 		*call = (struct model_call){ FORMAT(arena, "%s", part->name), part->collective,
@@ -36,13 +36,13 @@ static int compare_calls(const void *left, const void *right)
 
 void calls_finish(struct model *model, double rank_seconds)
 {
-	struct table calls = { 0 };
+	struct map calls = { 0 };
 
 	FOR_EACH(host, model->merged->hosts, model->merged->host_count)
-		TABLE_FOR_EACH(const struct model_call, call, &(*host)->calls)
+		MAP_FOR_EACH(const struct model_call, call, &(*host)->calls)
 	add(&calls, call, &model->arena);
 	model->calls = NEW(&model->arena, struct model_call, calls.count);
-	TABLE_FOR_EACH(struct model_call, call, &calls)
+	MAP_FOR_EACH(struct model_call, call, &calls)
 	{
 		call->share = rank_seconds > 0 ? MIN(call->seconds / rank_seconds, 1) : 0;
 		model->calls[model->call_count++] = *call;

@@ -49,7 +49,7 @@ struct survey {
 	const struct plan *plan;
 	struct flow memories[MEMORY_KIND_COUNT];
 	struct gauge package, dram;
-	struct table channels, events;
+	struct map channels, events;
 	struct socket_count count;
 };
 
@@ -66,7 +66,7 @@ static struct gauge *gauge_of(struct survey *survey, const struct plan_event *ev
 
 	if (survey->itemised && counts_bytes(event)) {
 		struct flow *channel =
-			TABLE_GET(&survey->channels, hash_text(event->memory, event->channel),
+			MAP_GET(&survey->channels, hash_text(event->memory, event->channel),
 				  struct flow, scratch);
 
 		channel->name = event->channel;
@@ -74,7 +74,7 @@ static struct gauge *gauge_of(struct survey *survey, const struct plan_event *ev
 		return gauge_in(channel, event);
 	}
 	if (survey->itemised && event->role == ROLE_USER) {
-		struct user_gauge *user = TABLE_GET(&survey->events, event_key(event->name, true),
+		struct user_gauge *user = MAP_GET(&survey->events, event_key(event->name, true),
 						    struct user_gauge, scratch);
 
 		user->name = event->name;
@@ -317,7 +317,7 @@ void controllers_itemise(struct host_work *work, struct host_socket *socket,
 	take_survey(&survey, model->id);
 	origin = bytes_origin(&survey);
 	model->channels = NEW(work->arena, struct model_channel, survey.channels.count);
-	TABLE_FOR_EACH(const struct flow, flow, &survey.channels)
+	MAP_FOR_EACH(const struct flow, flow, &survey.channels)
 	{
 		struct figure bytes = flow_bytes(flow, &origin);
 
@@ -335,7 +335,7 @@ void controllers_itemise(struct host_work *work, struct host_socket *socket,
 		warn_if_lopsided(work, model, memory);
 
 	origin = figure_measured(0, "socket counters");
-	TABLE_FOR_EACH(const struct user_gauge, user, &survey.events)
+	MAP_FOR_EACH(const struct user_gauge, user, &survey.events)
 	{
 		struct figure figure = gauge_figure(&user->gauge, &origin);
 

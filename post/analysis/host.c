@@ -37,11 +37,11 @@ static struct dump_job copy_identity(const struct dump_job *job, struct arena *a
 }
 
 static void pass_on_notes(struct host_work *work, const struct note *notes, size_t count,
-			  struct table *seen)
+			  struct map *seen)
 {
 	FOR_EACH(note, notes, count) {
 		bool *said =
-			TABLE_GET(seen, hash_text(HASH_START, note->message), bool, work->scratch);
+			MAP_GET(seen, hash_text(HASH_START, note->message), bool, work->scratch);
 
 		if (!*said)
 			warnings_add(&work->host->warnings, work->arena, note->code, "%s",
@@ -51,7 +51,7 @@ static void pass_on_notes(struct host_work *work, const struct note *notes, size
 }
 
 static void add_part(struct host_work *work, struct record **records, size_t count,
-		     struct table *seen_notes)
+		     struct map *seen_notes)
 {
 	struct host *host = work->host;
 	struct part *part = &host->parts[host->part_count++];
@@ -86,7 +86,7 @@ static void add_parts(struct host_work *work, size_t part_count)
 {
 	struct record **records = work->records->items;
 	struct host *host = work->host;
-	struct table seen_notes = { 0 };
+	struct map seen_notes = { 0 };
 
 	host->parts = NEW(work->arena, struct part, part_count);
 	host->ranks = NEW(work->arena, struct model_rank, work->records->count);

@@ -58,7 +58,7 @@ struct part {
 	struct amounts amounts;
 	struct mix mix;
 	struct signature signature;
-	struct table regions; /* of struct region_tallies */
+	struct map regions; /* of struct region_tallies */
 
 	/* Of its leading process: a rank of MPI if there is one, and the lowest or busiest. */
 	const struct model_rank *leader;
@@ -70,7 +70,7 @@ struct part {
 struct host_socket {
 	struct model_socket model;
 	const char *cpus;
-	struct table events; /* of struct event_total */
+	struct map events; /* of struct event_total */
 	struct series series;
 };
 
@@ -97,8 +97,8 @@ struct host {
 
 	struct amounts amounts;
 	struct series series;
-	struct table events; /* of struct event_total */
-	struct table calls;  /* of struct model_call */
+	struct map events; /* of struct event_total */
+	struct map calls;  /* of struct model_call */
 	struct warnings warnings;
 };
 
@@ -114,7 +114,7 @@ struct host_work {
 	struct spans all_windows;
 	struct domain_readings *domains;
 	size_t domain_count;
-	struct table schemes;
+	struct map schemes;
 	unsigned int faults; /* a bit for each that was seen */
 };
 

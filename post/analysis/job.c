@@ -95,13 +95,13 @@ static void set_metrics(struct model *model, double coverage)
 	calls_finish(model, activity.mpi_rank_seconds);
 }
 
-struct figure *job_event_figures(struct model *model, const struct table *events, bool of_sockets)
+struct figure *job_event_figures(struct model *model, const struct map *events, bool of_sockets)
 {
 	struct figure *figures = NEW(&model->arena, struct figure, model->event_count);
 
 	for (size_t i = 0; i < model->event_count; i++) {
 		const struct event_total *event =
-			table_find(events, event_key(model->events[i].name, of_sockets));
+			map_find(events, event_key(model->events[i].name, of_sockets));
 
 		if (model->events[i].of_sockets != of_sockets)
 			figures[i] = *why(WHY_OTHER_LEVEL);
@@ -114,12 +114,12 @@ struct figure *job_event_figures(struct model *model, const struct table *events
 static void set_events(struct model *model, double coverage)
 {
 	const struct merged *merged = model->merged;
-	struct table events = { 0 };
+	struct map events = { 0 };
 
 	FOR_EACH(host, merged->hosts, merged->host_count)
 		event_totals_merge(&events, &(*host)->events, &model->arena);
 	model->events = NEW(&model->arena, struct model_event, events.count);
-	TABLE_FOR_EACH(const struct event_total, event, &events)
+	MAP_FOR_EACH(const struct event_total, event, &events)
 	{
 		struct figure count = total_figure(&event->total);
 

@@ -30,7 +30,7 @@ struct merged {
 	const struct step *busiest; /* by CPU time */
 	struct spans windows;
 	struct series series;
-	struct table regions; /* of struct region_total */
+	struct map regions; /* of struct region_total */
 	struct spot_sums spots;
 	struct warnings warnings; /* on their way to the model */
 	bool has_other_kind;	  /* simulated records beside native ones, or the reverse */
@@ -46,8 +46,8 @@ void job_analyse(struct model *model);
 /* Adds what needs the program's files, and the warnings. After any pairing. */
 void job_finish(struct model *model, bool with_code);
 
-/* From a table of struct event_total: a figure for each of the model's events. */
-struct figure *job_event_figures(struct model *model, const struct table *events, bool of_sockets);
+/* From a map of struct event_total: a figure for each of the model's events. */
+struct figure *job_event_figures(struct model *model, const struct map *events, bool of_sockets);
 
 static inline uint32_t add_capped(uint32_t count, uint64_t more)
 {

@@ -143,7 +143,7 @@ static void search_for_pair(struct loading *loading, const char *dir)
 {
 	const struct catalogue *catalogue = &loading->catalogue;
 	const struct model *model = loading->model;
-	struct table tried = { 0 };
+	struct map tried = { 0 };
 
 	if (loading->options.native_only ||
 	    (model->job.simulated ? catalogue->step != NULL : !pairing_would_help(model)))
@@ -156,7 +156,7 @@ static void search_for_pair(struct loading *loading, const char *dir)
 		if (label->simulated == model->job.simulated ||
 		    text_equal(label->job, catalogue->job))
 			continue;
-		seen = TABLE_GET(&tried, hash_text(HASH_START, label->job), bool,
+		seen = MAP_GET(&tried, hash_text(HASH_START, label->job), bool,
 				 loading->search.arena);
 		if (!*seen)
 			try_pairing(loading, catalogue, label->job);

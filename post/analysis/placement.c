@@ -26,7 +26,7 @@ struct pen {
 
 struct layout {
 	const struct host_work *work;
-	struct table affinities; /* each text is worked out once */
+	struct map affinities; /* each text is worked out once */
 	struct cpulist *sockets; /* the cores of each */
 	struct cpulist used;
 	unsigned int cores;
@@ -59,7 +59,7 @@ static unsigned int count_common(const struct cpulist *a, const struct cpulist *
 static const struct affinity *affinity_of(struct layout *layout, const char *text)
 {
 	const struct host *host = layout->work->host;
-	struct affinity *affinity = TABLE_GET(&layout->affinities, hash_text(HASH_START, text),
+	struct affinity *affinity = MAP_GET(&layout->affinities, hash_text(HASH_START, text),
 					      struct affinity, layout->work->scratch);
 	unsigned int cpus = 0;
 
@@ -87,7 +87,7 @@ static void warn_of_crowding(struct host_work *work, struct layout *layout, cons
 {
 	double elapsed = spans_length(&part->windows), seats = 0;
 	const struct pen *worst = NULL;
-	struct table pens = { 0 };
+	struct map pens = { 0 };
 
 	FOR_EACH(rank, part->ranks, part->rank_count) {
 		/* A wrapper beside MPI ranks only waits for them. */
@@ -96,7 +96,7 @@ static void warn_of_crowding(struct host_work *work, struct layout *layout, cons
 		FOR_EACH(thread, rank->threads, rank->thread_count) {
 			const struct affinity *affinity = affinity_of(layout, thread->affinity);
 			struct pen *pen =
-				TABLE_GET(&pens, affinity->key, struct pen, work->scratch);
+				MAP_GET(&pens, affinity->key, struct pen, work->scratch);
 
 			pen->cores = affinity->core_count;
 			pen->affinity = thread->affinity;
@@ -104,7 +104,7 @@ static void warn_of_crowding(struct host_work *work, struct layout *layout, cons
 			seats += seat_seconds(rank, thread) / elapsed;
 		}
 	}
-	TABLE_FOR_EACH(const struct pen, pen, &pens)
+	MAP_FOR_EACH(const struct pen, pen, &pens)
 	if (pen->cores && round(pen->seats) > pen->cores &&
 	    (!worst || pen->seats / pen->cores > worst->seats / worst->cores))
 		worst = pen;

@@ -215,13 +215,13 @@ bool rank_leads(const struct model_rank *rank, const struct model_rank *other)
 void ranks_build(struct host_work *work, struct part *part, struct record **records, size_t count)
 {
 	const struct dump_process *leader = &records[0]->process;
-	struct table lineages = { 0 };
+	struct map lineages = { 0 };
 	bool any_mpi = false;
 
 	FOR_EACH(record, records, count) {
 		const struct dump_process *process = &(*record)->process;
 		struct lineage *lineage =
-			TABLE_GET(&lineages, (process->lineage ?: process->key) ^ process->boot,
+			MAP_GET(&lineages, (process->lineage ?: process->key) ^ process->boot,
 				  struct lineage, work->scratch);
 
 		*APPEND(work->scratch, lineage->records, lineage->count) = *record;
@@ -229,7 +229,7 @@ void ranks_build(struct host_work *work, struct part *part, struct record **reco
 		any_mpi |= process->uses_mpi;
 	}
 	part->ranks = &work->host->ranks[work->host->rank_count];
-	TABLE_FOR_EACH(const struct lineage, lineage, &lineages)
+	MAP_FOR_EACH(const struct lineage, lineage, &lineages)
 	{
 		struct model_rank *rank = &part->ranks[part->rank_count++];
 		const struct dump_process *face = face_of(lineage);

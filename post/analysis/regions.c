@@ -38,7 +38,7 @@ struct region_total {
 	struct region_facts facts;
 	double seconds; /* the mean of the ranks, summed over steps */
 	struct amounts amounts;
-	struct table events;
+	struct map events;
 	struct figure socket_origin;
 
 	/* Of the step that is being added: */
@@ -115,7 +115,7 @@ void regions_add(struct host_work *work, struct part *part, const struct record 
 				       ? hash_text(HASH_START, region->name)
 				       : (placed ? object_keys[object] : 0) + region->place.address;
 		struct region_tallies *sum =
-			table_get(&part->regions, key ^ process->plan_id, size, work->arena);
+			map_get(&part->regions, key ^ process->plan_id, size, work->arena);
 
 		if (!sum->scheme) {
 			sum->scheme = scheme;
@@ -166,10 +166,10 @@ static void add_part(struct model *model, const struct part *part)
 	const struct figure *socket_origin =
 		&part->host->model.metrics.of[METRIC_SOCKET_DRAM_BYTES];
 
-	TABLE_FOR_EACH(const struct region_tallies, tallies, &part->regions)
+	MAP_FOR_EACH(const struct region_tallies, tallies, &part->regions)
 	{
 		const struct region_facts *facts = &tallies->facts;
-		struct region_total *total = TABLE_GET(&model->merged->regions, facts->key,
+		struct region_total *total = MAP_GET(&model->merged->regions, facts->key,
 						       struct region_total, &model->arena);
 
 		if (total->step)
@@ -192,7 +192,7 @@ void regions_sum(struct model *model)
 	FOR_EACH(step, model->merged->steps, model->merged->step_count)
 		FOR_EACH(part, (*step)->parts, (*step)->part_count)
 			add_part(model, *part);
-	TABLE_FOR_EACH(struct region_total, total, &model->merged->regions)
+	MAP_FOR_EACH(struct region_total, total, &model->merged->regions)
 	close_step(total);
 }
 
@@ -238,7 +238,7 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 	const struct region_facts *facts = &total->facts;
 	const struct model *twin = model->merged->twin;
 	const struct region_total *simulated =
-		twin ? table_find(&twin->merged->regions, facts->key) : NULL;
+		twin ? map_find(&twin->merged->regions, facts->key) : NULL;
 	struct figure seconds = time_figure(total->seconds, model->job.simulated);
 	struct figure elapsed = figure_with_value(&seconds, model->job.elapsed_seconds);
 	struct figure longest = figure_with_value(&seconds, facts->longest_work_seconds);
@@ -287,7 +287,7 @@ static int compare_regions(const void *left, const void *right)
 void regions_finish(struct model *model, struct symbols *symbols)
 {
 	model->regions = NEW(&model->arena, struct model_region, model->merged->regions.count);
-	TABLE_FOR_EACH(const struct region_total, total, &model->merged->regions)
+	MAP_FOR_EACH(const struct region_total, total, &model->merged->regions)
 	{
 		struct model_region *region = &model->regions[model->region_count++];
 

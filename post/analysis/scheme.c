@@ -139,11 +139,11 @@ static void follow_plan(struct scheme *scheme, const struct plan *plan)
 		set_native_origins(scheme->meters, plan);
 }
 
-const struct scheme *scheme_of(const struct record *record, struct table *schemes,
+const struct scheme *scheme_of(const struct record *record, struct map *schemes,
 			       struct arena *arena)
 {
 	const struct plan *plan = record->plan;
-	struct scheme *scheme = TABLE_GET(schemes, record->process.plan_id, struct scheme, arena);
+	struct scheme *scheme = MAP_GET(schemes, record->process.plan_id, struct scheme, arena);
 
 	if (scheme->meters)
 		return scheme;
@@ -242,7 +242,7 @@ void scheme_add_event(const struct scheme *scheme, const struct tally *tallies, 
 }
 
 void scheme_add_events(const struct scheme *scheme, const struct tally *tallies, double weight,
-		       struct table *events, struct arena *arena)
+		       struct map *events, struct arena *arena)
 {
 	for (size_t meter = METER_FIRST_EVENT; meter < scheme->meter_count; meter++) {
 		struct total part = meter_total(scheme, tallies, meter, weight);

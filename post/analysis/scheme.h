@@ -32,19 +32,19 @@ struct scheme {
 	bool simulated;
 };
 
-/* The record's scheme: from the table, or made and put there. */
-const struct scheme *scheme_of(const struct record *record, struct table *schemes,
+/* The record's scheme: from the map, or made and put there. */
+const struct scheme *scheme_of(const struct record *record, struct map *schemes,
 			       struct arena *arena);
 
 /* Adds the counts to a tally for each meter. */
 void scheme_tally(const struct scheme *scheme, const struct dump_counts *counts,
 		  struct tally *tallies);
 
-/* Adds the tallies' figures, with this weight, to the amounts and to a table of events. */
+/* Adds the tallies' figures, with this weight, to the amounts and to a map of events. */
 void scheme_add_amounts(const struct scheme *scheme, const struct tally *tallies, double weight,
 			struct amounts *amounts);
 void scheme_add_events(const struct scheme *scheme, const struct tally *tallies, double weight,
-		       struct table *events, struct arena *arena);
+		       struct map *events, struct arena *arena);
 void scheme_add_event(const struct scheme *scheme, const struct tally *tallies, double weight,
 		      const char *name, struct total *total);
 

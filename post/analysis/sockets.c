@@ -17,7 +17,7 @@ void sockets_list(struct host_work *work)
 {
 	struct host *host = work->host;
 	const struct plan *last = NULL;
-	struct table found = { 0 };
+	struct map found = { 0 };
 
 	FOR_EACH(record, work->records->items, work->records->count) {
 		const struct plan *plan = (*record)->plan;
@@ -29,11 +29,11 @@ void sockets_list(struct host_work *work)
 			host->model.plan = plan;
 		FOR_EACH(socket, plan->sockets, plan->socket_count)
 			if (found.count < PLAN_SOCKETS_MAX)
-				*TABLE_GET(&found, socket->id, struct plan_socket, work->scratch) =
+				*MAP_GET(&found, socket->id, struct plan_socket, work->scratch) =
 					*socket;
 	}
 	host->sockets = NEW(work->arena, struct host_socket, found.count);
-	TABLE_FOR_EACH(const struct plan_socket, socket, &found)
+	MAP_FOR_EACH(const struct plan_socket, socket, &found)
 	host->sockets[host->socket_count++] = (struct host_socket){
 		.model = { &host->model, socket->id, socket->cores },
 		.cpus = socket->cpus,

@@ -56,12 +56,12 @@ static int compare_by_name(const void *left, const void *right)
 void steps_gather(struct model *model)
 {
 	struct merged *merged = model->merged;
-	struct table steps = { 0 };
+	struct map steps = { 0 };
 
 	FOR_EACH(host, merged->hosts, merged->host_count) {
 		FOR_EACH(part, (*host)->parts, (*host)->part_count) {
 			struct step *step =
-				TABLE_GET(&steps, hash_text(HASH_START + part->restarts, part->id),
+				MAP_GET(&steps, hash_text(HASH_START + part->restarts, part->id),
 					  struct step, &model->arena);
 
 			if (!step->part_count)

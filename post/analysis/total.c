@@ -164,19 +164,19 @@ uint64_t event_key(const char *name, bool of_sockets)
 	return hash_text(HASH_START + of_sockets, name);
 }
 
-struct total *event_total_in(struct table *events, const char *name, bool of_sockets,
+struct total *event_total_in(struct map *events, const char *name, bool of_sockets,
 			     struct arena *arena)
 {
 	struct event_total *event =
-		TABLE_GET(events, event_key(name, of_sockets), struct event_total, arena);
+		MAP_GET(events, event_key(name, of_sockets), struct event_total, arena);
 
 	event->name = name;
 	event->of_sockets = of_sockets;
 	return &event->total;
 }
 
-void event_totals_merge(struct table *events, const struct table *part, struct arena *arena)
+void event_totals_merge(struct map *events, const struct map *part, struct arena *arena)
 {
-	TABLE_FOR_EACH(const struct event_total, event, part)
+	MAP_FOR_EACH(const struct event_total, event, part)
 	total_merge(event_total_in(events, event->name, event->of_sockets, arena), &event->total);
 }

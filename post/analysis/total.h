@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/analysis/metric.h"
-#include "post/merge/table.h"
+#include "post/merge/map.h"
 
 /*
  * A sum of figures, some of which may be missing. Each stands for some time, its weight, and the
@@ -62,7 +62,7 @@ void metrics_from_amounts(struct metrics *metrics, const struct amounts *amounts
 /* Sets the rates and the intensity anew from the bytes and FLOPs. */
 void metrics_set_rates(struct metrics *metrics, const struct figure *seconds);
 
-/* The total of an event of DRAMTALLY_EVENTS, in a table of such. */
+/* The total of an event of DRAMTALLY_EVENTS, in a map of such. */
 struct event_total {
 	const char *name;
 	bool of_sockets;
@@ -70,6 +70,6 @@ struct event_total {
 };
 
 uint64_t event_key(const char *name, bool of_sockets);
-struct total *event_total_in(struct table *events, const char *name, bool of_sockets,
+struct total *event_total_in(struct map *events, const char *name, bool of_sockets,
 			     struct arena *arena);
-void event_totals_merge(struct table *events, const struct table *part, struct arena *arena);
+void event_totals_merge(struct map *events, const struct map *part, struct arena *arena);

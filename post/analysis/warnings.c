@@ -47,12 +47,12 @@ void model_warn(struct model *model, const char *code, const char *format, ...)
 void warnings_publish(struct model *model, const struct warnings *warnings)
 {
 	AUTO_ARENA struct arena scratch = { 0 };
-	struct table codes = { 0 }, seen = { 0 };
+	struct map codes = { 0 }, seen = { 0 };
 
 	FOR_EACH(warning, warnings->items, warnings->count) {
 		uint64_t code = hash_text(HASH_START, warning->code);
-		bool *said = TABLE_GET(&seen, hash_text(code, warning->message), bool, &scratch);
-		struct tale *tale = TABLE_GET(&codes, code, struct tale, &scratch);
+		bool *said = MAP_GET(&seen, hash_text(code, warning->message), bool, &scratch);
+		struct tale *tale = MAP_GET(&codes, code, struct tale, &scratch);
 
 		if (!*said && tale->count++ < SHOWN_FOR_EACH_CODE) {
 			tale->last_shown = model->warning_count;
@@ -60,7 +60,7 @@ void warnings_publish(struct model *model, const struct warnings *warnings)
 		}
 		*said = true;
 	}
-	TABLE_FOR_EACH(const struct tale, tale, &codes)
+	MAP_FOR_EACH(const struct tale, tale, &codes)
 	{
 		struct model_warning *last = &model->warnings[tale->last_shown];
 

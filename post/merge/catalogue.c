@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "post/merge/table.h"
+#include "post/merge/map.h"
 #include "preload/base/text.h"
 
 #define RUN_ONE "profile a job with \"dramtally run\", or name the folder that it wrote to"

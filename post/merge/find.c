@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "post/merge/table.h"
+#include "post/merge/map.h"
 #include "preload/base/clock.h"
 #include "preload/base/text.h"
 

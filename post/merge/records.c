@@ -11,7 +11,7 @@
 
 static struct record *record_of(struct records *records, uint64_t key)
 {
-	return TABLE_GET(&records->by_key, key, struct record, records->scratch);
+	return MAP_GET(&records->by_key, key, struct record, records->scratch);
 }
 
 static int add_plan(struct records *records, const struct frame *frame)
@@ -20,11 +20,11 @@ static int add_plan(struct records *records, const struct frame *frame)
 	struct plan plan;
 	int err;
 
-	if (table_find(&records->plans, id))
+	if (map_find(&records->plans, id))
 		return 0;
 	err = plan_decode(&plan, frame->payload, frame->size, records->plan_arena);
 	if (err == 0)
-		*TABLE_GET(&records->plans, id, struct plan *, records->scratch) =
+		*MAP_GET(&records->plans, id, struct plan *, records->scratch) =
 			must_have(arena_copy(records->plan_arena, &plan, sizeof(plan)));
 	return err;
 }
@@ -264,9 +264,9 @@ static int compare_records(const void *left, const void *right)
 void records_finish(struct records *records, bool (*wanted)(const struct dump_process *, void *),
 		    void *context)
 {
-	TABLE_FOR_EACH(struct record, record, &records->by_key)
+	MAP_FOR_EACH(struct record, record, &records->by_key)
 	{
-		struct plan **plan = table_find(&records->plans, record->process.plan_id);
+		struct plan **plan = map_find(&records->plans, record->process.plan_id);
 
 		if (!record->decoded || !wanted(&record->process, context))
 			continue;

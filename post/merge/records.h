@@ -3,7 +3,7 @@
 
 #include "post/merge/reader.h"
 #include "post/merge/spans.h"
-#include "post/merge/table.h"
+#include "post/merge/map.h"
 #include "preload/dump/timeline.h"
 
 /*
@@ -31,8 +31,8 @@ struct record {
 struct records {
 	struct arena *scratch;
 	struct arena *plan_arena; /* the plans outlive the records */
-	struct table by_key;
-	struct table plans;
+	struct map by_key;
+	struct map plans;
 
 	/* From records_finish(): */
 	struct record **items; /* by restarts, step and beginning */

@@ -14,10 +14,10 @@ struct claims {
 	enum fault fault;
 };
 
-static struct claims *claims_on(struct table *table, const struct plan_domain *domain,
+static struct claims *claims_on(struct map *map, const struct plan_domain *domain,
 				struct arena *arena)
 {
-	struct claims *claims = TABLE_GET(table, (uint64_t)domain->socket << 32 | domain->cpu,
+	struct claims *claims = MAP_GET(map, (uint64_t)domain->socket << 32 | domain->cpu,
 					  struct claims, arena);
 
 	if (!claims->domain)
@@ -41,11 +41,11 @@ static void find_slices(struct reading *reading, struct arena *arena)
 	}
 }
 
-static void add_claim(struct table *table, const struct record *record,
+static void add_claim(struct map *map, const struct record *record,
 		      const struct dump_tenure *tenure, struct arena *arena)
 {
 	const struct plan_domain *domain = &record->plan->domains[tenure->domain];
-	struct claims *claims = claims_on(table, domain, arena);
+	struct claims *claims = claims_on(map, domain, arena);
 	struct span whole = { record_time(record, tenure->begin_ns),
 			      record_time(record, tenure->end_ns) };
 	struct reading *reading;
@@ -179,7 +179,7 @@ size_t tenures_resolve(const struct records *records, struct domain_readings **d
 {
 	struct arena *arena = records->scratch;
 	const struct plan *last_plan = NULL;
-	struct table table = { 0 };
+	struct map map = { 0 };
 
 	FOR_EACH(item, records->items, records->count) {
 		const struct record *record = *item;
@@ -188,17 +188,17 @@ size_t tenures_resolve(const struct records *records, struct domain_readings **d
 			continue;
 		if (record->plan != last_plan)
 			FOR_EACH(domain, record->plan->domains, record->plan->domain_count)
-				claims_on(&table, domain, arena);
+				claims_on(&map, domain, arena);
 		last_plan = record->plan;
 		FOR_EACH(tenure, record->process.tenures, record->process.tenure_count)
 			if (tenure->domain < record->plan->domain_count)
-				add_claim(&table, record, tenure, arena);
+				add_claim(&map, record, tenure, arena);
 	}
-	*domains = NEW(arena, struct domain_readings, table.count);
-	for (size_t i = 0; i < table.count; i++)
-		(*domains)[i] = resolve(table.items[i], arena);
-	SORT(*domains, table.count, compare_domains);
-	return table.count;
+	*domains = NEW(arena, struct domain_readings, map.count);
+	for (size_t i = 0; i < map.count; i++)
+		(*domains)[i] = resolve(map.items[i], arena);
+	SORT(*domains, map.count, compare_domains);
+	return map.count;
 }
 
 struct portion reading_within(const struct reading *reading, const struct spans *windows,

@@ -257,8 +257,8 @@ static void test_overlapping_readers_never_raise_a_total(void **state)
 		actor_read(ACTOR(scene, plan, .job = alone, .seconds = 20), 0, 0, 20, 0, phases);
 		/* They read the same traffic, and between them all of the time. */
 		while (end < 20) {
-			double begin = MAX(end - random_seconds(&seed, 6), 0);
-			double until = MIN(begin + 0.1 + random_seconds(&seed, 10), 20);
+			double begin = fmax(end - random_seconds(&seed, 6), 0);
+			double until = fmin(begin + 0.1 + random_seconds(&seed, 10), 20);
 
 			actor_read(ACTOR(scene, plan, .job = crowd, .seconds = 20), 0, begin, until, 0, phases);
 			end = MAX(end, until);

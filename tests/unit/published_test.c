@@ -120,7 +120,10 @@ static void test_mem_dp_on_a_xeon_gold_6132(void **state)
 	assert_within(FIGURE(model, ARITHMETIC_INTENSITY)->value, 1.2847, 5e-5);
 }
 
-/* What perf printed for the data fabric's eight events, each of which ran half of the time. */
+/*
+ * What perf printed for the eight events of an EPYC's data fabric, which it used on this Ryzen too.
+ * Each ran half of the time.
+ */
 static void test_perf_on_a_ryzen_9_5950x(void **state)
 {
 	static const struct {
@@ -133,7 +136,7 @@ static void test_perf_on_a_ryzen_9_5950x(void **state)
 	};
 
 	FOR_EACH(row, rows, ARRAY_SIZE(rows)) {
-		struct actor *actor = ACTOR(*state, plan_for(*state, "zen3-ryzen", 1, 8), .job = row->job,
+		struct actor *actor = ACTOR(*state, plan_for(*state, "zen3-epyc", 1, 8), .job = row->job,
 					    .seconds = row->seconds);
 		struct dump_tenure *tenure = actor_read(actor, 0, 0, row->seconds, 1, STEADY(0, 0));
 		const struct model *model;

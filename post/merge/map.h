@@ -6,23 +6,23 @@
 #include "post/support/memory.h"
 
 /* Items by a 64-bit key, which for a name is its hash. A zeroed struct is empty. */
-struct table {
+struct map {
 	void **items; /* in the order of their coming; they never move */
 	size_t count;
-	struct table_slot *slots;
+	struct map_slot *slots;
 	size_t slot_count;
 };
 
-void *table_find(const struct table *table, uint64_t key);
+void *map_find(const struct map *map, uint64_t key);
 /* The key's item, which is added, zeroed, if there is none. */
-void *table_get(struct table *table, uint64_t key, size_t size, struct arena *arena);
+void *map_get(struct map *map, uint64_t key, size_t size, struct arena *arena);
 
-#define TABLE_GET(table, key, type, arena) ((type *)table_get(table, key, sizeof(type), arena))
+#define MAP_GET(map, key, type, arena) ((type *)map_get(map, key, sizeof(type), arena))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): "item" is declared here */
-#define TABLE_FOR_EACH(type, item, table)                                            \
-	for (size_t item##_index = 0; item##_index < (table)->count; item##_index++) \
-		for (type *item = (table)->items[item##_index]; item; item = NULL)
+#define MAP_FOR_EACH(type, item, map)                                            \
+	for (size_t item##_index = 0; item##_index < (map)->count; item##_index++) \
+		for (type *item = (map)->items[item##_index]; item; item = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* For comparison functions: -1, 0 or 1. */
