@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * made_up_job DIR NODES RANKS-PER-NODE THREADS SECONDS SOCKETS-READ
+ *
+ * Has the real writer dump a job as the library would: every rank's sample in every interval, and
+ * totals that outgrow their slots. Each rank has 20 MPI functions and 30 regions, and each thread
+ * 12 events that are multiplexed.
+ */
+#include "preload/base/text.h"
+#include "preload/dump/writer.h"
+#include "tests/lib/dump_builder.h"
+
+#define CALLS 20
+#define REGIONS 30
+#define CHANNELS 12
+#define SOCKETS 2
+
+struct shape {
+	const char *dir;
+	uint32_t nodes, ranks, threads, seconds, sockets_read;
+};
+
+struct member {
+	struct actor *actor;
+	struct dump_writer writer;
+};
+
+static void must(int err)
+{
+	if (err < 0) {
+		fprintf(stderr, "made_up_job: %s\n", strerror(-err));
+		exit(EXIT_FAILURE);
+	}
+}
+
+static struct plan *make_plan(struct scene *scene, const struct shape *shape)
+{
+	uint32_t cores = howmany(shape->ranks, SOCKETS) * shape->threads;
+	struct plan *plan = plan_new(scene, SOCKETS, cores, CHANNELS);
+
+	for (int i = 0; i < 8; i++) {
+		plan_add_thread_event(scene, plan,
+				      (struct plan_event){ "FP_ARITH_INST_RETIRED:512B_PACKED_DOUBLE",
+							   i < 6 ? ROLE_FLOPS : ROLE_READ_BYTES, i < 6 ? 8 : 64,
+							   .precision = PRECISION_DOUBLE, .width = 512 });
+		/* Four to a group. */
+		plan->group_count = 3 + i / 4;
+		plan->thread_events[USUAL_EVENTS + i].group = 2 + i / 4;
+		plan->groups[2 + i / 4].set = 2 + i / 4;
+	}
+	return plan;
+}
+
+static struct actor *make_rank(struct scene *scene, const struct plan *plan, const struct shape *shape,
+			       uint32_t node, uint32_t local)
+{
+	uint32_t socket = local % SOCKETS;
+	uint32_t cpu = socket * plan->sockets->cores + local / SOCKETS * shape->threads;
+	struct actor *actor = ACTOR(scene, plan, .host = FORMAT(&scene->arena, "node%04u", node),
+				    .rank = (int32_t)(node * shape->ranks + local),
+				    .ranks = shape->nodes * shape->ranks, .seconds = shape->seconds, .socket = socket);
+
+	actor->process.threads->affinity = FORMAT(&scene->arena, "%u", cpu);
+	actor->process.threads->cpu = (int32_t)cpu;
+	for (uint32_t i = 1; i < shape->threads; i++)
+		actor_add_thread(actor, THREAD_OPENMP, cpu + i);
+	for (int i = 0; i < CALLS; i++)
+		actor_add_call(actor, (struct dump_call){ FORMAT(&scene->arena, "MPI_Function_%02d", i) });
+	for (int i = 0; i < REGIONS; i++)
+		actor_add_region(actor, REGION_OPENMP, "", 0)->team_size = shape->threads;
+	actor_sample(actor, 4e9 * shape->threads, 4e8 * shape->threads, 0.2);
+	if (local < shape->sockets_read) {
+		actor_read(actor, socket, 0, shape->seconds, 0, STEADY(150e9, 50e9));
+		FOR_EACH(traffic, actor->traffic, actor->traffic_count) {
+			traffic->peak_bytes_per_second = 230e9;
+			traffic->busy_ms = traffic->length_us / 1000 * (shape->ranks / SOCKETS) * shape->threads;
+		}
+	}
+	return actor;
+}
+
+static void grow_counts(struct dump_counts *counts, double seconds, double rate)
+{
+	FOR_EACH(value, counts->values, counts->value_count)
+		*value = (uint64_t)(rate * seconds);
+	FOR_EACH(schedule, counts->schedules, counts->schedule_count)
+		*schedule = (struct dump_schedule){ ns(seconds), ns(seconds / 2) };
+}
+
+static void grow(struct dump_process *process, const struct shape *shape, double age)
+{
+	double mpi = age * (0.15 + 0.001 * (process->rank % 100));
+
+	process->end_ns = process->begin_ns + ns(age);
+	process->ending = age < shape->seconds ? ENDING_NONE : ENDING_COMPLETE;
+	process->socket_cpu_ns[process->threads->socket] = ns(age) * shape->threads;
+	FOR_EACH(thread, process->threads, process->thread_count) {
+		thread->lifetime_ns = thread->cpu_ns = ns(age);
+		thread->parallel_ns = ns(0.7 * age);
+		thread->wait_ns = ns(0.05 * age);
+		grow_counts(&thread->counts, age, 7.5e7);
+	}
+	process->threads->mpi_ns = process->threads->serial_mpi_ns = ns(mpi);
+	FOR_EACH(call, process->calls, process->call_count)
+		*call = (struct dump_call){ call->name, (uint64_t)(1e3 * age), ns(mpi / CALLS), (uint64_t)(1e7 * age) };
+	FOR_EACH(region, process->regions, process->region_count) {
+		region->calls = (uint64_t)(10 * age);
+		region->time_ns = region->counted_time_ns = region->longest_work_ns = ns(0.7 * age / REGIONS);
+		region->mean_work_ns = ns(0.65 * age / REGIONS);
+		grow_counts(&region->counts, shape->threads * 0.7 * age / REGIONS, 7.5e7);
+	}
+	FOR_EACH(tenure, process->tenures, process->tenure_count) {
+		tenure->end_ns = process->end_ns;
+		tenure->busy_ns = ns(age) * (shape->ranks / SOCKETS) * shape->threads;
+		grow_counts(&tenure->counts, age, 200e9 / 64 / (2 * CHANNELS));
+	}
+}
+
+static void update(struct member *member, const struct shape *shape, double age, struct frame_buffer *frames)
+{
+	struct dump_process *process = &member->actor->process;
+
+	grow(process, shape, age);
+	process->sequence++;
+	frames->used = 0;
+	must(frame_buffer_add(frames, FRAME_PROCESS, &dump_process_layout, process));
+	must(dump_writer_update(&member->writer, frames));
+}
+
+static void append_interval(struct member *members, size_t count, size_t interval, struct frame_buffer *frames)
+{
+	frames->used = 0;
+	FOR_EACH(member, members, count) {
+		const struct actor *actor = member->actor;
+
+		must(frame_buffer_add(frames, FRAME_SAMPLE, &dump_sample_layout, &actor->samples[interval]));
+		if (interval < actor->traffic_count)
+			must(frame_buffer_add(frames, FRAME_TRAFFIC, &dump_traffic_layout, &actor->traffic[interval]));
+	}
+	must(dump_writer_append(&members->writer, frames));
+}
+
+static void write_node(const struct shape *shape, uint32_t node, struct frame_buffer *frames)
+{
+	struct scene scene = { shape->dir };
+	const struct plan *plan = make_plan(&scene, shape);
+	struct member *members = NEW(&scene.arena, struct member, shape->ranks);
+	size_t intervals;
+	double age = 0;
+
+	frames->used = 0;
+	must(frame_buffer_add(frames, FRAME_PLAN, &plan_layout, plan));
+	for (uint32_t local = 0; local < shape->ranks; local++) {
+		struct actor *actor = members[local].actor = make_rank(&scene, plan, shape, node, local);
+
+		actor->process.plan_id = hash_bytes(HASH_START, frames->data + FRAME_HEADER_BYTES,
+						    frames->used - FRAME_HEADER_BYTES);
+		must(dump_writer_open(&members[local].writer, actor_path(actor)));
+	}
+	must(dump_writer_append(&members->writer, frames));
+	FOR_EACH(member, members, shape->ranks)
+		update(member, shape, 0, frames);
+	intervals = members->actor->sample_count;
+	for (size_t i = 0; i < intervals; i++) {
+		age += (double)members->actor->samples[i].length_ms / 1e3;
+		append_interval(members, shape->ranks, i, frames);
+		/* In a large job, only the first and last updates, which leave the same slots. */
+		if (shape->nodes == 1 || i < 2 || i + 2 >= intervals)
+			FOR_EACH(member, members, shape->ranks)
+				update(member, shape, age, frames);
+	}
+	FOR_EACH(member, members, shape->ranks)
+		dump_writer_close(&member->writer);
+	arena_free(&scene.arena);
+}
+
+static uint32_t number(const char *text)
+{
+	uint64_t value = 0;
+
+	must(text_to_u64(text, &value));
+	return (uint32_t)value;
+}
+
+int main(int argc, char **argv)
+{
+	struct frame_buffer frames = { 0 };
+	struct shape shape;
+
+	if (argc != 7) {
+		fputs("usage: made_up_job DIR NODES RANKS-PER-NODE THREADS SECONDS SOCKETS-READ\n", stderr);
+		return EXIT_FAILURE;
+	}
+	shape = (struct shape){ argv[1], number(argv[2]), number(argv[3]), number(argv[4]), number(argv[5]), number(argv[6]) };
+	for (uint32_t node = 0; node < shape.nodes; node++)
+		write_node(&shape, node, &frames);
+	frame_buffer_free(&frames);
+	return EXIT_SUCCESS;
+}
