@@ -90,14 +90,14 @@ static int launch_simulated(const char *starter, char **command, struct arena *a
 	return launch_command(
 		(const char *[]){
 			starter,
-			"--tool=" SIMULATOR_TOOL,
+			FORMAT(arena, "--tool=%s", SIMULATOR_TOOL),
 			"--command-line-only=yes",
 			"--quiet",
 			"--vgdb=no",
 			"--fair-sched=try",
 			"--max-threads=1100",
 			"--trace-children=yes",
-			"--trace-children-skip=" HELPERS,
+			FORMAT(arena, "--trace-children-skip=%s", HELPERS),
 			FORMAT(arena, "--main-stacksize=%" PRIu64, find_stack_size()),
 			FORMAT(arena, "--cache=%" PRIu64, cache),
 			settings.functions ? "--spots=yes" : "--spots=no",

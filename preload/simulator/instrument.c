@@ -5,8 +5,8 @@
 #include "pub_tool_libcprint.h"
 #include "pub_tool_vki.h"
 
-#include "preload/simulator/fma.h"
 #include "preload/simulator/instruction.h"
+#include "preload/simulator/shortcuts.h"
 #include "preload/simulator/tally.h"
 #include "preload/simulator/trace.h"
 
@@ -85,7 +85,7 @@ IRSB *instrument_block(const IRSB *in, Addr address, Bool with_spots)
 		if (statement->tag == Ist_Exit)
 			commit(&tracer, flops);
 		trace_statement(&tracer, statement, instruction.streams);
-		if (!fma_replace(out, statement))
+		if (!shortcut_statement(out, in, i))
 			addStmtToIRSB(out, statement);
 	}
 	commit(&tracer, flops);

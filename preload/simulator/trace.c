@@ -162,7 +162,9 @@ void trace_statement(struct tracer *tracer, const IRStmt *statement, Bool stream
 				: streams     ? ACCESS_STREAM
 					      : ACCESS_WRITE;
 
-	if (tracer->origins && statement->tag == Ist_WrTmp)
+	if (!tracer->origins)
+		return;
+	if (statement->tag == Ist_WrTmp)
 		follow_arithmetic(tracer, statement->Ist.WrTmp.tmp, statement->Ist.WrTmp.data);
 	if (!touch.address)
 		return;

@@ -29,7 +29,7 @@ struct open_access {
 struct tracer {
 	IRSB *out;
 	unsigned int spot;
-	struct origin *origins; /* of each temporary */
+	struct origin *origins; /* of each temporary; NULL if the block leaves memory alone */
 	IRExpr *first_entry;
 	unsigned int entries;
 	unsigned int committed;

@@ -5,7 +5,6 @@
 #include <sys/queue.h>
 
 #include "preload/base/clock.h"
-#include "preload/sources/profile_memory.h"
 #include "preload/sources/profile_ring.h"
 #include "preload/sources/profile_sleep.h"
 #include "preload/sources/profile_spots.h"
@@ -20,7 +19,8 @@ struct profiled_thread {
 
 static struct {
 	LIST_HEAD(, profiled_thread) threads;
-	bool window_open;
+	bool can_place;
+	bool is_frozen;
 	int failure; /* why a thread could not be sampled */
 	bool any_sampled;
 	uint64_t sampled_ns;
@@ -55,6 +55,7 @@ static void take_sample(struct profiled_thread *thread, const struct sample *sam
 	}
 	charge(spot, ns - gap_ns);
 	profile.sampled_ns += ns;
+	thread->clock_ns = sample->clock_ns;
 	thread->latest = spot;
 }
 
@@ -62,13 +63,11 @@ static void catch_up(struct profiled_thread *thread)
 {
 	struct sample sample;
 
-	while (ring_take(&thread->ring, &sample)) {
-		if (profile.window_open)
-			take_sample(thread, &sample);
-		thread->clock_ns = sample.clock_ns;
-	}
-	if (profile.window_open)
-		sleeper_look(&thread->sleeper, &thread->latest);
+	if (profile.is_frozen)
+		return;
+	while (ring_take(&thread->ring, &sample))
+		take_sample(thread, &sample);
+	sleeper_look(&thread->sleeper, thread->clock_ns ? &thread->latest : NULL);
 }
 
 static void tick(void)
@@ -86,15 +85,18 @@ static bool start(const struct plan *plan, const struct settings *settings)
 		return false;
 	/* A forked child has its parent's list, but not the rings. */
 	memset(&profile, 0, sizeof(profile));
-	profile.failure = memory_open();
+	profile.can_place = spots_start();
 	return true;
 }
 
 static void open_thread(void *state, pid_t tid)
 {
 	struct profiled_thread *thread = state;
-	int err = ring_open(&thread->ring, tid);
+	int err;
 
+	if (!profile.can_place)
+		return;
+	err = ring_open(&thread->ring, tid);
 	if (err < 0) {
 		if (err != -ESRCH)
 			profile.failure = err;
@@ -121,19 +123,18 @@ static void begin(void)
 {
 	struct profiled_thread *thread;
 
-	profile.window_open = false;
+	profile.is_frozen = false;
 	tick();
 	spots_forget();
 	LIST_FOREACH(thread, &profile.threads, link)
 	sleeper_begin(&thread->sleeper, thread->sleeper.tid);
 	profile.sampled_ns = profile.lost_ns = 0;
-	profile.window_open = true;
 }
 
 static void end(void)
 {
 	tick();
-	profile.window_open = false;
+	profile.is_frozen = true;
 }
 
 static const char *explain_failure(int err)
@@ -143,6 +144,7 @@ static const char *explain_failure(int err)
 		return "the kernel denies this user perf_event_open; an administrator can allow it with 'sysctl kernel.perf_event_paranoid=2', and 'dramtally simulate --functions' works without";
 	case -EPERM:
 	case -ENOSYS:
+	case -ENOENT:
 		return "perf_event_open is blocked or missing here; 'dramtally check' says why, and 'dramtally simulate --functions' works without";
 	case -ENOMEM:
 		return "no more memory may be locked for samples; raise 'ulimit -l' or kernel.perf_event_mlock_kb";

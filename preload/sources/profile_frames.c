@@ -56,6 +56,8 @@ static const struct frame_index_entry *find_function(struct code_object *object,
 
 	if (object->frame_index && !object->functions && !read_index(object))
 		object->frame_index = 0;
+	if (!object->functions)
+		return NULL;
 	for (high = object->function_count; low < high;) {
 		size_t middle = low + (high - low) / 2;
 

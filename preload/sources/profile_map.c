@@ -2,9 +2,9 @@
 #include "preload/sources/profile_map.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <limits.h>
 
+#include "preload/base/build_id.h"
+#include "preload/base/maps.h"
 #include "preload/base/text.h"
 #include "preload/settings/words.h"
 #include "preload/sources/profile_memory.h"
@@ -25,13 +25,9 @@ static const char serving_libraries[] =
 	"[vdso] libc.* libc-2.* libpthread* librt.* librt-2.* ld-linux* ld-2.* libevent* "
 	"libstdc++.* libc++.* libgfortran.* libdramtally.so";
 
-struct mapping {
-	uintptr_t start;
-	uintptr_t end;
-	uint64_t offset;
-	uint64_t inode;
-	bool executable;
-	char *path;
+struct scan {
+	uintptr_t wanted;
+	struct mapping file_start; /* the latest mapping of a file's first page */
 };
 
 union header {
@@ -42,8 +38,16 @@ union header {
 static struct arena arena;
 static struct code_object *objects[DUMP_OBJECTS_MAX];
 static size_t object_count;
-static uint64_t this_round = 1, scanned_round;
+static uint64_t this_round, scanned_round;
 static uintptr_t generated_start, generated_end; /* the last such code that we were asked about */
+
+void code_map_start(void)
+{
+	arena = (struct arena){};
+	object_count = 0;
+	generated_start = generated_end = 0;
+	this_round++;
+}
 
 void *code_map_alloc(size_t count, size_t size)
 {
@@ -71,27 +75,16 @@ static uint64_t read_header(union header *header, uintptr_t address)
 	return hash_bytes(HASH_START, header, sizeof(*header));
 }
 
-static void find_build_id(char *id, size_t id_size, uintptr_t notes, const Elf64_Phdr *segment)
+static void read_build_id(char id[BUILD_ID_TEXT_BYTES], uintptr_t bias, const Elf64_Phdr *segment)
 {
-	uint8_t bytes[512];
-	size_t size = memory_read(bytes, notes, MIN(segment->p_memsz, sizeof(bytes)));
-	size_t alignment = segment->p_align == 8 ? 8 : 4, content;
-	Elf64_Nhdr note;
+	uint64_t notes[64];
+	size_t size = MIN(segment->p_memsz, sizeof(notes));
 
-	for (size_t at = 0; at + sizeof(note) <= size;
-	     at = roundup(content + note.n_descsz, alignment)) {
-		memcpy(&note, bytes + at, sizeof(note));
-		content = roundup(at + sizeof(note) + note.n_namesz, alignment);
-		if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 ||
-		    content + note.n_descsz > size || 2 * (size_t)note.n_descsz >= id_size ||
-		    memcmp(bytes + at + sizeof(note), "GNU", 4) != 0)
-			continue;
-		for (size_t i = 0; i < note.n_descsz; i++)
-			text_format(id + 2 * i, 3, "%02x", bytes[content + i]);
-	}
+	build_id_of_notes(segment, notes, memory_read(notes, bias + segment->p_vaddr, size), id);
 }
 
-static void read_segments(struct code_object *object, const Elf64_Ehdr *elf, char *id, size_t size)
+static void read_segments(struct code_object *object, const Elf64_Ehdr *elf,
+			  char id[BUILD_ID_TEXT_BYTES])
 {
 	Elf64_Phdr segments[32];
 	size_t count = memory_read(segments, object->header + elf->e_phoff,
@@ -107,22 +100,20 @@ static void read_segments(struct code_object *object, const Elf64_Ehdr *elf, cha
 		if (segment->p_type == PT_GNU_EH_FRAME)
 			object->frame_index = object->bias + segment->p_vaddr;
 		if (segment->p_type == PT_NOTE)
-			find_build_id(id, size, object->bias + segment->p_vaddr, segment);
+			read_build_id(id, object->bias, segment);
 	}
 }
 
-static bool describe_file(struct code_object *object, const Elf64_Ehdr *elf, char *path)
+static bool describe_file(struct code_object *object, const Elf64_Ehdr *elf, const char *path)
 {
-	static const char deleted[] = " (deleted)";
+	size_t deleted = text_ends_with(path, " (deleted)") ? strlen(" (deleted)") : 0;
 	const char *name = text_base_name(path);
-	char id[2 * DUMP_STAMP_SIZE] = "";
+	char id[BUILD_ID_TEXT_BYTES] = "";
 
-	read_segments(object, elf, id, sizeof(id));
-	if (text_ends_with(path, deleted))
-		path[strlen(path) - strlen(deleted)] = '\0';
-	else if (!id[0])
+	read_segments(object, elf, id);
+	if (!id[0] && !deleted)
 		dump_object_stamp(id, path);
-	object->file.path = arena_printf(&arena, "%s", path);
+	object->file.path = arena_strndup(&arena, path, strlen(path) - deleted);
 	object->file.build_id = arena_printf(&arena, "%s", id);
 	object->kind = word_patterns_match(mpi_libraries, name)	     ? SPOT_MPI
 		       : word_patterns_match(openmp_libraries, name) ? SPOT_OPENMP
@@ -174,61 +165,26 @@ static void note_loaded(struct code_object *object)
 	object->seen_round = this_round;
 }
 
-/* "7f1c2a000000-7f1c2a026000 r-xp 00001000 fe:01 1837   /usr/lib/libm.so.6" */
-static struct mapping parse_mapping(char *line)
+static bool take_mapping(const struct mapping *mapping, void *context)
 {
-	struct mapping mapping = {};
-
-	mapping.start = strtoull(line, &line, 16);
-	mapping.end = strtoull(line + 1, &line, 16);
-	mapping.executable = line[3] == 'x';
-	mapping.offset = strtoull(line + 5, &line, 16);
-	line += 1 + strcspn(line + 1, " ");
-	mapping.inode = strtoull(line, &line, 10);
-	mapping.path = line + strspn(line, " ");
-	return mapping;
-}
-
-static void take_mapping(char *line, struct mapping *file_start, uintptr_t wanted)
-{
-	struct mapping mapping = parse_mapping(line);
 	struct code_object *object = NULL;
+	struct scan *scan = context;
 
 	/* Small files map their first page more than once, and the first of those is the base. */
-	if (mapping.offset == 0 && mapping.path[0] &&
-	    (mapping.inode != file_start->inode || !mapping.inode))
-		*file_start = mapping;
-	if (!mapping.executable)
-		return;
-	if (mapping.path[0] && mapping.inode == file_start->inode)
-		object = find_or_add(&mapping, file_start->start);
+	if (mapping->offset == 0 && mapping->path[0] &&
+	    (mapping->inode != scan->file_start.inode || !mapping->inode))
+		scan->file_start = *mapping;
+	if (!mapping->executable)
+		return false;
+	if (mapping->path[0] && mapping->inode == scan->file_start.inode)
+		object = find_or_add(mapping, scan->file_start.start);
 	if (object) {
 		note_loaded(object);
-	} else if (mapping.start <= wanted && wanted < mapping.end) {
-		generated_start = mapping.start;
-		generated_end = mapping.end;
+	} else if (mapping->start <= scan->wanted && scan->wanted < mapping->end) {
+		generated_start = mapping->start;
+		generated_end = mapping->end;
 	}
-}
-
-static void scan(uintptr_t wanted)
-{
-	static char text[2 * PATH_MAX];
-	AUTO_CLOSE int fd = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-	struct mapping file_start = {};
-	size_t held = 0;
-	ssize_t length;
-
-	scanned_round = this_round;
-	while ((length = read(fd, text + held, sizeof(text) - held)) > 0) {
-		char *line = text, *end, *limit = text + held + length;
-
-		for (; (end = memchr(line, '\n', limit - line)); line = end + 1) {
-			*end = '\0';
-			take_mapping(line, &file_start, wanted);
-		}
-		held = limit - line;
-		memmove(text, line, held);
-	}
+	return false;
 }
 
 static struct code_object *find_seen_since(uintptr_t address, uint64_t round)
@@ -240,11 +196,14 @@ static struct code_object *find_seen_since(uintptr_t address, uint64_t round)
 	return NULL;
 }
 
-static bool is_worth_a_scan(uintptr_t address)
+static void scan_if_worthwhile(uintptr_t address)
 {
 	bool generated = generated_start <= address && address < generated_end;
 
-	return this_round - scanned_round > (generated ? PATIENCE_ROUNDS : 0);
+	if (this_round - scanned_round <= (generated ? PATIENCE_ROUNDS : 0))
+		return;
+	scanned_round = this_round;
+	maps_for_each(take_mapping, &(struct scan){ address });
 }
 
 struct code_object *code_map_find(uintptr_t address)
@@ -256,8 +215,7 @@ struct code_object *code_map_find(uintptr_t address)
 	    read_header(&header, object->header) == object->header_hash)
 		object->seen_round = this_round;
 	if (!object || object->seen_round != this_round) {
-		if (is_worth_a_scan(address))
-			scan(address);
+		scan_if_worthwhile(address);
 		/* One that has just been unloaded still counts, if nothing took its place. */
 		object = find_seen_since(address, this_round - 1);
 	}

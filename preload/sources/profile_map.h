@@ -36,6 +36,9 @@ struct code_object {
 	size_t function_count;
 };
 
+/* Forgets all objects, without touching their memory. */
+void code_map_start(void);
+
 /* Call it before each batch of addresses, all of which were met since the batch before. */
 void code_map_begin_round(void);
 

@@ -45,9 +45,8 @@ static bool find_bed(pid_t tid, struct dump_spot *bed)
 	return true;
 }
 
-static void charge(struct sleeper *sleeper, const struct dump_spot *where, int64_t ns)
+static void charge(const struct dump_spot *where, uint64_t ns)
 {
-	sleeper->owed_ns -= ns;
 	spots_add(&(struct dump_spot){ where->place, .kind = where->kind, .off_cpu_ns = ns });
 }
 
@@ -57,7 +56,7 @@ static void charge_sleep(struct sleeper *sleeper)
 	if (sleeper->owed_ns <= 0)
 		return;
 	if (sleeper->tid == getpid() || sleeper->bed.kind != SPOT_CODE)
-		charge(sleeper, &sleeper->bed, sleeper->owed_ns);
+		charge(&sleeper->bed, sleeper->owed_ns);
 	sleeper->owed_ns = 0;
 }
 
@@ -70,11 +69,15 @@ void sleeper_begin(struct sleeper *sleeper, pid_t tid)
 static void charge_queueing(struct sleeper *sleeper, const struct dump_spot *running)
 {
 	uint64_t queued_ns = read_queued_ns(sleeper->tid);
+	uint64_t added_ns = queued_ns - MIN(queued_ns, sleeper->queued_ns);
 
-	if (queued_ns <= sleeper->queued_ns)
-		return;
-	charge(sleeper, running, (int64_t)(queued_ns - sleeper->queued_ns));
-	sleeper->queued_ns = queued_ns;
+	sleeper->queued_ns += added_ns;
+	sleeper->owed_ns -= (int64_t)added_ns;
+	sleeper->held_ns += added_ns;
+	if (running && sleeper->held_ns) {
+		charge(running, sleeper->held_ns);
+		sleeper->held_ns = 0;
+	}
 }
 
 void sleeper_look(struct sleeper *sleeper, const struct dump_spot *running)
@@ -89,7 +92,7 @@ void sleeper_look(struct sleeper *sleeper, const struct dump_spot *running)
 	sleeper->cpu_ns = cpu_ns;
 	if (has_run || !was_asleep) {
 		sleeper->asleep = false;
-		if (sleeper->owed_ns < WORTH_A_LOOK_NS)
+		if (sleeper->owed_ns < WORTH_A_LOOK_NS && !sleeper->held_ns)
 			return;
 		charge_queueing(sleeper, running);
 		sleeper->asleep = find_bed(sleeper->tid, &sleeper->bed);

@@ -14,7 +14,8 @@ struct sleeper {
 	uint64_t wall_ns; /* these three at the last look */
 	uint64_t cpu_ns;
 	uint64_t queued_ns;
-	int64_t owed_ns; /* off the CPU, and not charged yet */
+	int64_t owed_ns; /* off the CPU, for no reason that is known yet */
+	uint64_t held_ns;
 	unsigned int looks_in_vain;
 	bool asleep;
 	struct dump_spot bed;
@@ -22,5 +23,8 @@ struct sleeper {
 
 void sleeper_begin(struct sleeper *sleeper, pid_t tid);
 
-/* Adds the time since the last look to the spots. Waiting for a CPU goes to where it last ran. */
+/*
+ * Adds the time since the last look to the spots. Waiting for a CPU goes to where it last ran, and
+ * is held back while that is not known (NULL).
+ */
 void sleeper_look(struct sleeper *sleeper, const struct dump_spot *running);

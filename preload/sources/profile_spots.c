@@ -2,11 +2,21 @@
 #include "preload/sources/profile_spots.h"
 
 #include "preload/dump/spot_table.h"
+#include "preload/sources/profile_memory.h"
 
 #define CALLERS_MAX 12
 
 /* Its objects are given by their numbers. */
 static struct spot_table table;
+static bool is_blind;
+
+bool spots_start(void)
+{
+	table = (struct spot_table){};
+	code_map_start();
+	is_blind = memory_open() < 0;
+	return !is_blind;
+}
 
 static struct dump_spot spot_in(struct code_object *object, uintptr_t address)
 {
@@ -67,6 +77,10 @@ void spots_describe(struct totals *totals)
 {
 	struct dump_process *process = totals->process;
 
+	if (is_blind)
+		totals->add_note(
+			totals, "functions_unavailable",
+			"There is no profile by function: the process may not read its own /proc/self/mem; mount /proc, and run a program that does not change its user.");
 	process->spots = ARENA_NEW(totals->arena, struct dump_spot, table.count);
 	if (!process->spots)
 		return;

@@ -13,6 +13,12 @@
 
 #define SPOT_NOWHERE(spot_kind) ((struct dump_spot){ .place.object = -1, .kind = (spot_kind) })
 
+/*
+ * Call it first, and again in a forked child, whose copy of the profile may have been caught in the
+ * middle of a change. False, with a note in the totals, if the process cannot be looked into.
+ */
+bool spots_start(void);
+
 /* The spot, with no amounts, that code at this address belongs to. */
 struct dump_spot spots_at(uintptr_t address);
 

@@ -3,7 +3,6 @@
 #include <valgrind.h>
 
 #include "preload/simulator/protocol.h"
-#include "preload/sources/profile_memory.h"
 #include "preload/sources/profile_spots.h"
 
 #define MIB (1 << 20)
@@ -30,6 +29,12 @@ static bool window_open;
 static uint64_t ask(enum simulator_request request, uintptr_t first, uintptr_t second)
 {
 	return VALGRIND_DO_CLIENT_REQUEST_EXPR(0, request, first, second, 0, 0, 0);
+}
+
+/* On the high side, since a short program spends most of its time being translated. */
+static unsigned int slowdown(void)
+{
+	return ask(REQUEST_CACHE_BYTES, 0, 0) ? 20 : 1;
 }
 
 static struct plan_finding simulated(const char *source)
@@ -91,7 +96,7 @@ static bool start(const struct plan *plan, const struct settings *settings)
 {
 	if (!plan->simulated_cache_bytes)
 		return false;
-	takes_spots = settings->functions && memory_open() == 0;
+	takes_spots = settings->functions && spots_start();
 	return true;
 }
 
@@ -143,6 +148,7 @@ static void end(void)
 
 static const struct source simulator = {
 	.thread_state_size = sizeof(pid_t),
+	.slowdown = slowdown,
 	.make_plan = make_plan,
 	.start = start,
 	.open_thread = open_thread,

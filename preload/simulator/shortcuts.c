@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "preload/simulator/fma.h"
+#include "preload/simulator/shortcuts.h"
 
 #ifdef VGA_amd64
 
@@ -34,7 +34,8 @@ static Bool processor_has_fma(void)
 	return (features & bit_FMA) != 0;
 }
 
-Bool fma_replace(IRSB *out, const IRStmt *statement)
+/* VEX would work it out in software. */
+static Bool fuse_in_hardware(IRSB *out, const IRStmt *statement)
 {
 	const IRQop *fused;
 	Bool doubles;
@@ -56,9 +57,51 @@ Bool fma_replace(IRSB *out, const IRStmt *statement)
 	return True;
 }
 
+/* Where the same instruction's last write, if it zeroed a vector register, went; or -1. */
+static Int zeroed_before(const IRSB *in, Int index)
+{
+	const IRStmt *before;
+	const IRExpr *data;
+
+	do
+		before = in->stmts[--index];
+	while (before->tag == Ist_WrTmp || before->tag == Ist_NoOp);
+	data = before->tag == Ist_Put ? before->Ist.Put.data : NULL;
+	if (!data || data->tag != Iex_Const || data->Iex.Const.con->tag != Ico_V128 ||
+	    data->Iex.Const.con->Ico.V128 != 0)
+		return -1;
+	return before->Ist.Put.offset;
+}
+
+/*
+ * A scalar load zeroes a register and then writes its low part. The processor cannot forward two
+ * writes to the read that follows, and stalls: so write it whole.
+ */
+static Bool write_register_whole(IRSB *out, const IRSB *in, Int index)
+{
+	const IRStmt *statement = in->stmts[index];
+	IRExpr *whole;
+	IRType type;
+
+	if (statement->tag != Ist_Put || zeroed_before(in, index) != statement->Ist.Put.offset)
+		return False;
+	type = typeOfIRExpr(in->tyenv, statement->Ist.Put.data);
+	if (type != Ity_I64 && type != Ity_I32)
+		return False;
+	whole = IRExpr_Unop(type == Ity_I64 ? Iop_64UtoV128 : Iop_32UtoV128,
+			    statement->Ist.Put.data);
+	addStmtToIRSB(out, IRStmt_Put(statement->Ist.Put.offset, ir_value(out, whole)));
+	return True;
+}
+
+Bool shortcut_statement(IRSB *out, const IRSB *in, Int index)
+{
+	return fuse_in_hardware(out, in->stmts[index]) || write_register_whole(out, in, index);
+}
+
 #else
 
-Bool fma_replace(IRSB *out, const IRStmt *statement)
+Bool shortcut_statement(IRSB *out, const IRSB *in, Int index)
 {
 	return False;
 }

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The first byte is the length of the common part, which a function's description follows. */
+#include "preload/base/macro.h"
+#include "preload/sources/profile_cfi.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct frame_rule rule;
+	size_t common;
+
+	if (size-- == 0)
+		return 0;
+	common = MIN(data[0], size);
+	cfi_find_rule((struct cfi_bytes){ data + 1, common },
+		      (struct cfi_bytes){ data + 1 + common, size - common }, 1000, &rule);
+	return 0;
+}

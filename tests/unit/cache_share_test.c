@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/commands/simulate-cache.h"
+#include "tests/lib/unit.h"
+
+#define MIB (UINT64_C(1) << 20)
+
+/* Two sockets of 32 cores with two threads each, and a cache of 32 MiB for every 8 cores. */
+static uint64_t share(uint32_t ranks, uint32_t threads, const char *cpus)
+{
+	struct plan_socket sockets[] = { { 0, "", 32, 32 * MIB, 4 }, { 1, "", 32, 32 * MIB, 4 } };
+	struct tenant tenant = { ranks, threads };
+	uint64_t cores[128];
+	struct plan plan = {
+		.sockets = sockets, .socket_count = 2, .core_of_cpu = cores, .cpu_count = 128
+	};
+
+	for (int cpu = 0; cpu < 128; cpu++)
+		cores[cpu] = cpu % 64;
+	assert_int_equal(cpulist_parse(&tenant.cpus, cpus), 0);
+	return simulate_cache_share(&plan, &tenant);
+}
+
+static void ranks_get_equal_parts(void **state)
+{
+	assert_int_equal(share(64, 0, "0,64"), 4 * MIB);
+	assert_int_equal(share(16, 4, "0-127"), 16 * MIB);
+	assert_int_equal(share(2, 0, "0-31,64-95"), 128 * MIB);
+}
+
+static void nobody_gets_caches_out_of_reach(void **state)
+{
+	assert_int_equal(share(0, 0, "0-127"), 32 * MIB);
+	assert_int_equal(share(2, 0, "0-7,64-71"), 32 * MIB);
+	assert_int_equal(share(2, 1, "0-31"), 32 * MIB);
+	assert_int_equal(share(0, 20, "0-127"), 96 * MIB);
+	assert_int_equal(share(0, 500, "0-127"), 256 * MIB);
+}
+
+static void an_unknown_cache_is_not_guessed(void **state)
+{
+	assert_int_equal(simulate_cache_share(&(struct plan){}, &(struct tenant){}), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(ranks_get_equal_parts),
+		cmocka_unit_test(nobody_gets_caches_out_of_reach),
+		cmocka_unit_test(an_unknown_cache_is_not_guessed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
