@@ -1,0 +1,209 @@
+#!/usr/bin/env bats
+# The profile by function, sampled and simulated, and the names in it.
+
+load ../lib/common
+
+setup() {
+	enter_scratch
+	need_feature LIBDW
+}
+
+# profile run|simulate ARGUMENT...: the report, in report.json.
+profile() {
+	dramtally "$1" --functions "${@:2}" >out 2>err || fail "$(<err)"
+	report
+}
+
+report() {
+	dramtally report --format json >report.json
+}
+
+need_sampling() {
+	((EUID == 0 || $(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_open"
+}
+
+# function_has NAME FILTER
+function_has() {
+	holds report.json "[.functions[] | select(.name == \"$1\") | $2] == [true]" ||
+		fail "$(jq -c '.functions[:8][] | [.name, .seconds, .metrics.flops.value]' report.json)"
+}
+
+share_is() {
+	function_has "$1" "(.metrics.time_share.value - $2 | fabs) < ${3:-0.05}"
+}
+
+shares_match_timers() {
+	local name
+	for name in triad product idle; do
+		share_is $name "$(jq .$name out)"
+	done
+}
+
+# Root may see into the kernel, which others may not, and has no limit on locked memory.
+as_plain_user() {
+	if ((EUID == 0)); then setpriv --bounding-set -all --inh-caps -all "$@"; else "$@"; fi
+}
+
+@test "time shares match the program's own timers, whether it idles asleep or spinning" {
+	need_sampling
+	compile phases cc phases.c
+	profile run ./phases 300 300 300
+	shares_match_timers
+	as_plain_user dramtally run --functions ./phases 300 300 300 spin >out 2>err
+	report
+	shares_match_timers
+	as_plain_user dramtally run --functions ./phases 300 300 300 >out 2>err
+	report
+	shares_match_timers
+}
+
+@test "simulated functions have their own counts, and rates once there is a native profile" {
+	need_feature VALGRIND
+	compile phases cc phases.c
+	profile simulate --cache 1M ./phases 16 8 50
+	function_has triad '.metrics.flops.value | near(16 * 2 * 1048576; 0.001)'
+	function_has triad '.metrics.dram_bytes.value | near(16 * 32 * 1048576; 0.02)'
+	function_has product '.metrics.flops.value | near(8 * 2 * 128 * 128 * 128; 0.001)'
+	function_has product '.metrics.arithmetic_intensity.value > 10'
+	holds report.json '[.functions[] | select(.name == "idle") | .metrics.flops.value] | add // 0 | . == 0'
+
+	need_sampling
+	profile run ./phases 16 8 50
+	function_has triad '.seconds > 0 and .metrics.dram_bytes_per_second.value > 0'
+	function_has triad '.metrics.arithmetic_intensity.value | near(1 / 16; 0.02)'
+}
+
+@test "waiting in MPI is shown as that, with the system calls below it" {
+	local mpi
+	need_sampling
+	for mpi in openmpi mpich; do
+		need_mpi $mpi
+		compile waiting "$MPICC" waiting.c
+		as_plain_user "$MPIRUN" -n 2 dramtally run --functions ./waiting
+		report
+		share_is compute 0.5
+		share_is "[waiting in MPI]" 0.5
+	done
+}
+
+@test "waiting in OpenMP is shown as that, spinning or asleep" {
+	local compiler policy
+	need_sampling
+	need gcc clang
+	for compiler in gcc clang; do
+		compile waiting $compiler waiting.c -fopenmp
+		for policy in active passive; do
+			OMP_WAIT_POLICY=$policy profile run ./waiting
+			share_is compute 0.5 0.08
+			share_is "[waiting in OpenMP]" 0.5 0.08
+		done
+	done
+}
+
+@test "libraries that are unloaded keep their names, though another takes their place" {
+	need_sampling
+	compile host cc busy_plugins.c -ldl
+	compile first.so cc busy_plugins.c -shared -fPIC -DBUSY=first_work
+	compile other.so cc busy_plugins.c -shared -fPIC -DBUSY=other_work
+	profile run ./host 150000000 ./first.so ./other.so
+	function_has first_work '.metrics.time_share.value > 0.2'
+	function_has other_work '.metrics.time_share.value > 0.2'
+
+	need_feature VALGRIND
+	profile simulate ./host 20000000 ./first.so
+	function_has first_work '.metrics.flops.value == 20000000'
+}
+
+# The leading function has no name, but the offset at which nm has the triad.
+leader_is_offset_of_triad() {
+	report
+	holds report.json ".functions[0].name == \"phases+0x$offset\""
+	holds report.json '[.functions[].name | select(test("^(triad|other|product)$"))] == []'
+}
+
+run_triad() {
+	need_sampling
+	compile phases cc phases.c "$@"
+	offset=$(nm phases | sed -n 's/^0*\([0-9a-f]*\) t triad.*/\1/p')
+	profile run ./phases 100 0 0
+	holds report.json '.functions[0].name == "triad"'
+}
+
+@test "a stripped program gives offsets, and its separate debug file gives names again" {
+	run_triad -pie -fPIE -Wl,--build-id
+	objcopy --only-keep-debug phases symbols.dbg
+	strip phases
+	leader_is_offset_of_triad
+	objcopy --add-gnu-debuglink=symbols.dbg phases
+	report
+	holds report.json '.functions[0].name == "triad"'
+}
+
+@test "a program that is missing or rebuilt gives offsets and a warning, with a build id or not" {
+	local flag
+	for flag in -Wl,--build-id -Wl,--build-id=none; do
+		run_triad -no-pie $flag
+		compile phases cc phases.c -no-pie $flag -Dtriad=other
+		leader_is_offset_of_triad
+		holds report.json 'any(.warnings[]; .message | contains("no longer the file that ran"))'
+		rm phases
+		leader_is_offset_of_triad
+		mkfifo phases
+		leader_is_offset_of_triad
+		holds report.json 'any(.warnings[]; .message | contains("cannot be read here"))'
+		rm phases
+	done
+}
+
+# names_are COMPILER FILE FUNCTION OTHER: the first holds the region.
+names_are() {
+	local line
+	line=$(grep -n 'the region of' "$SOURCE/tests/programs/$2" | cut -d: -f1)
+	compile named "$1" "$2" -fopenmp "${@:5}"
+	OMP_NUM_THREADS=2 profile simulate ./named
+	function_has "$3" '.metrics.flops.value == 2000'
+	function_has "$4" '.metrics.flops.value == 2000'
+	holds report.json "[.regions[].name] == [\"$3 ($2:$line)\"]"
+}
+
+@test "C++ and Fortran names are readable, and a region belongs to the function that it stands in" {
+	need_feature VALGRIND
+	need g++ clang++ gfortran
+	names_are g++ named_regions.cpp solver::Grid::relax 'solver::scale<3>'
+	names_are clang++ named_regions.cpp solver::Grid::relax 'solver::scale<3>'
+	names_are gfortran named_regions.f90 solver::relax rescale -fno-inline
+}
+
+@test "without locked memory to spare, the job runs and the report says what is lacking" {
+	local threads=$(($(</proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) / 8))
+	need_sampling
+	((threads < 900 && $(</proc/sys/kernel/perf_event_paranoid) >= 0)) || skip "needs a low limit"
+	compile kernels cc paper_kernels.c -fopenmp
+	ulimit -l 0
+	OMP_NUM_THREADS=$threads as_plain_user dramtally run --functions ./kernels triad 1000 1 >out
+	[[ $(<out) == 7 ]]
+	report
+	holds report.json 'any(.warnings[]; .code == "functions_unavailable" and (.message | contains("ulimit -l")))'
+}
+
+@test "the time of samples that were lost is shown as unknown, with a warning" {
+	need_sampling
+	compile hold cc hold_sampler.c
+	compile waiting cc waiting.c -fopenmp -DMILLISECONDS=1000
+	OMP_THREAD_LIMIT=1 run ./hold env LD_PRELOAD="$LIBRARY" DRAMTALLY_FUNCTIONS=1 ./waiting
+	((status != 77)) || skip "needs ptrace"
+	((status == 0))
+	report
+	holds report.json 'any(.warnings[]; .code == "samples_lost")'
+	function_has "[unknown code]" '.seconds > 0.2 and .seconds < 0.6'
+}
+
+@test "where perf_event_open is refused, the job runs and the report says why there is no profile" {
+	compile refusing cc without_counters.c
+	compile phases cc phases.c
+	./refusing dramtally run --functions ./phases 1 1 1 >out
+	holds out '.triad > 0'
+	report
+	holds report.json '.functions == [] and any(.warnings[]; .code == "functions_unavailable"
+		and (.message | contains("simulate --functions")))'
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * hold_sampler COMMAND...: stops the library's sampler thread in the command, as a crowded CPU
+ * might, from when the command has used 0.1 s of CPU time until it has used 0.7 s.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/programs/pause.h"
+
+static void await_cpu_ms(pid_t pid, long ms)
+{
+	struct timespec used = {};
+	clockid_t clock;
+
+	while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < ms) {
+		pause_ms(5);
+		if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+			exit(1);
+	}
+}
+
+static pid_t find_sampler(pid_t pid)
+{
+	char text[128];
+	FILE *found;
+
+	snprintf(text, sizeof(text), "grep -lx dramtally /proc/%d/task/*/comm | cut -d/ -f5", pid);
+	found = popen(text, "r");
+	if (!found || !fgets(text, sizeof(text), found))
+		exit(1);
+	pclose(found);
+	return atoi(text);
+}
+
+int main(int argc, char **argv)
+{
+	pid_t child = fork(), sampler;
+	int status;
+
+	if (child == 0)
+		return execvp(argv[1], argv + 1);
+	await_cpu_ms(child, 100);
+	sampler = find_sampler(child);
+	if (ptrace(PTRACE_SEIZE, sampler, 0, 0) != 0 ||
+	    ptrace(PTRACE_INTERRUPT, sampler, 0, 0) != 0)
+		return 77;
+	waitpid(sampler, &status, __WALL);
+	await_cpu_ms(child, 700);
+	ptrace(PTRACE_DETACH, sampler, 0, 0);
+	return waitpid(child, &status, 0) != child || status != 0;
+}
