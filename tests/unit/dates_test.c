@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <errno.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 
 #include "post/ledger/dates.h"
 #include "preload/base/macro.h"
+#include "tests/lib/unit.h"
 
 #define NOW 1773479702 /* 2026-03-14 10:15:02 in central Europe */
 

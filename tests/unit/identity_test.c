@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <time.h>
-
-#include <cmocka.h>
 
 #include "preload/base/text.h"
 #include "preload/settings/identity.h"
+#include "tests/lib/unit.h"
 
 #define BATCH "SLURM_JOB_ID=77;SLURM_PROCID=0;"
 #define OPEN_MPI \

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <errno.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 
 #include "preload/base/clock.h"
 #include "preload/base/text.h"
 #include "preload/settings/site_file.h"
+#include "tests/lib/unit.h"
 
 static struct arena arena;
 
