@@ -83,15 +83,20 @@ END
 
 @test "the runs of a requeued job do not mix" {
 	start_long_job
-	rm "$SITE/home/ada/started"
 	as root scontrol requeue "$job"
-	await 60 as root scontrol update job "$job" StartTime=now
+	await 60 is_pending
+	# Slurm would hold it for two minutes; a node refuses it within the second in which it ended.
+	as root scontrol update job "$job" StartTime=now+2
 	await 60 is_running_again
 	as ada scancel "$job"
 	finish ada "$job"
 	report --job "$job"
 	holds report.json '[.steps[] | [.restarts, .ranks]] == [[0, 4], [1, 4]]'
 	holds report.json '([.steps[].elapsed_seconds] | add) as $sum | .job.elapsed_seconds | near($sum; 0.001)'
+}
+
+is_pending() {
+	[[ $(as root squeue -h -j "$job" -o %t) == PD ]]
 }
 
 is_running_again() {
