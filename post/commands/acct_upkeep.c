@@ -10,7 +10,7 @@
 #include "post/support/memory.h"
 #include "post/support/message.h"
 #include "post/support/units.h"
-#include "preload/base/text.h"
+#include "preload/base/path.h"
 
 #define SPOOL_MODE_BITS (S_ISGID | S_ISVTX)
 
@@ -85,7 +85,7 @@ static int run_ingest(struct arena *arena, size_t count, char **operands)
 	if (roots[0] == settings.spool && !is_spool(settings.spool))
 		message_note("the spool is neither safe nor readable without: chmod 3777 %s",
 			     settings.spool);
-	folders_make_above(settings.ledger);
+	path_make_folders(settings.ledger);
 	ledger_open(&ledger, settings.ledger, LEDGER_CREATE);
 	for (; *roots && !ledger.error; roots++) {
 		struct ingest_request request = { *roots, is_spool(*roots), given.again,
