@@ -11,6 +11,7 @@
 #include "post/support/message.h"
 #include "post/support/units.h"
 #include "preload/base/path.h"
+#include "preload/base/text.h"
 
 #define SPOOL_MODE_BITS (S_ISGID | S_ISVTX)
 
