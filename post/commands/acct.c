@@ -54,7 +54,7 @@ static const struct command_option options[] = {
 	{ "reverse", 0, NULL, "the opposite order", OPTION_SWITCH(&given.reverse) },
 	{ "limit", 0, "N", "only the first N rows", OPTION_COUNT(&given.limit) },
 	{ "long", 'l', NULL, "more columns in the text", OPTION_SWITCH(&given.wide) },
-	{ "format", 'f', "FORMAT", "what to write; html is the overview",
+	{ "format", 'f', "FORMAT", "a table, or the overview as html",
 	  OPTION_CHOICE(&given.format, formats) },
 	{ "output", 'o', "FILE", "write to FILE, whose extension can stand for --format",
 	  OPTION_TEXT(&given.output) },

@@ -75,6 +75,7 @@ static int run_ingest(struct arena *arena, size_t count, char **operands)
 	struct ingest_counts counts = {};
 	struct settings settings;
 	const char *const *roots;
+	bool any_spool = false;
 	int status = EXIT_SUCCESS;
 
 	acct_load_settings(&settings, given.ledger, arena);
@@ -93,11 +94,14 @@ static int run_ingest(struct arena *arena, size_t count, char **operands)
 						  given.roofs };
 		int err = ledger_ingest(&ledger, &request, &counts);
 
+		any_spool |= request.is_spool;
 		if (err < 0)
 			status = refuse_root(*roots, err);
 	}
 	if (ledger.error)
 		return message_failure("%s", ledger.failure.text);
+	if (!any_spool && memcmp(&counts, &(struct ingest_counts){}, sizeof(counts)) == 0)
+		message_note("found no dumps; name a folder that holds JOB/STEP/HOST.dump, or one JOB");
 	if (!given.quiet)
 		print_ingest_counts(&counts);
 	return status;

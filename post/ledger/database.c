@@ -105,6 +105,7 @@ static void create_schema(struct ledger *ledger)
 			"PRAGMA application_id = %d; PRAGMA user_version = %d;"
 			"CREATE TABLE jobs (key INTEGER PRIMARY KEY, %s);"
 			"CREATE INDEX jobs_by_id ON jobs (id);"
+			"CREATE INDEX jobs_by_array ON jobs (array_job) WHERE array_job IS NOT NULL;"
 			"CREATE TABLE steps (key INTEGER PRIMARY KEY, %s, job INTEGER NOT NULL);"
 			"CREATE INDEX steps_by_job ON steps (job);"
 			"CREATE TABLE sources (folder TEXT, uid INTEGER, files INTEGER,"
@@ -155,6 +156,9 @@ int ledger_open(struct ledger *ledger, const char *path, enum ledger_access acce
 	/* Writers take turns, however long that takes. */
 	sqlite3_busy_timeout(ledger->db,
 			     access_wanted == LEDGER_READ ? READER_PATIENCE_MS : INT_MAX / 2);
+	/* A sum goes over the whole table, and would spend much of its time copying pages. */
+	if (access_wanted == LEDGER_READ)
+		ledger_execute(ledger, "PRAGMA mmap_size = %d", INT_MAX);
 	if (access_wanted == LEDGER_CREATE && is_empty(ledger))
 		create_schema(ledger);
 	return ledger->error = check_version(ledger);

@@ -33,7 +33,7 @@ struct figure group_intensity(const struct group *group)
 {
 	const struct traffic_sum *sum =
 		group->measured.paired_bytes > 0 ? &group->measured : &group->estimated;
-	struct figure flops = summed(sum->paired_flops, sum->paired_quality, "sums over jobs");
+	struct figure flops = summed(sum->paired_flops, sum->paired_quality, "sum over jobs");
 	struct figure bytes = figure_with_value(&flops, sum->paired_bytes);
 
 	bytes.bound = sum->bound;

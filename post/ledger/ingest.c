@@ -164,6 +164,13 @@ static bool can_read_all(const struct found_job *job, struct failure *failure)
 	return true;
 }
 
+static void tell_of_bad_dumps(const struct model *model)
+{
+	FOR_EACH(warning, model->warnings, model->warning_count)
+		if (text_ends_with(warning->code, "_dump"))
+			message_note("job %s: %s", model->job.id, warning->message);
+}
+
 static struct source read_job(struct ingest *ingest, const struct found_job *job)
 {
 	AUTO_MODEL struct model *model = NULL;
@@ -183,6 +190,7 @@ static struct source read_job(struct ingest *ingest, const struct found_job *job
 		source.is_current = !may_pass(err);
 	} else {
 		++*(key ? &ingest->counts->updated : &ingest->counts->added);
+		tell_of_bad_dumps(model);
 		source.job = store_job(ingest, model, key);
 		source.complete = model->job.complete;
 	}

@@ -86,7 +86,7 @@ static void add_size(struct row *row, const struct record *job)
 	row_number(row, "core_seconds", NULL, UNIT_SECONDS, job->core_seconds);
 	row_number(row, NULL, if_wide(row, "Core h"), UNIT_RATIO, job->core_seconds / 3600);
 	row_number(row, "nodes", if_wide(row, "Nodes"), UNIT_COUNT, job->nodes);
-	row_number(row, "ranks", "Ranks", UNIT_COUNT, job->ranks);
+	row_number(row, "ranks", if_wide(row, "Ranks"), UNIT_COUNT, job->ranks);
 	row_number(row, "threads", NULL, UNIT_COUNT, job->threads);
 	row_number(row, "steps", NULL, UNIT_COUNT, job->steps);
 }

@@ -54,12 +54,16 @@ const char *query_table(const struct query *query)
 	return query->steps ? "steps" : "jobs";
 }
 
+/* In terms that the indexes serve. */
 static void match_job(sqlite3_str *sql, const char *item)
 {
-	int length = (int)strcspn(item, ".");
+	int length = (int)strcspn(item, "."), array_length = (int)strcspn(item, "_.");
 
-	sqlite3_str_appendf(sql, "%.*Q IN (id, array_job, array_job || '_' || array_task)", length,
-			    item);
+	sqlite3_str_appendf(sql, "(id = %.*Q OR array_job = %.*Q", length, item, array_length, item);
+	if (array_length < length)
+		sqlite3_str_appendf(sql, " AND array_task = %.*Q", length - array_length - 1,
+				    item + array_length + 1);
+	sqlite3_str_appendall(sql, ")");
 	if (item[length])
 		sqlite3_str_appendf(sql, " AND step = %Q", item + length + 1);
 }

@@ -77,6 +77,7 @@ END
 	mkfifo dramtally-out/9/0/n0.dump
 	ingest_says "4 jobs added, 0 updated, 0 unchanged, 1 simulated and left out, 2 passed over"
 	contains "$stderr" "dramtally-out/2/0/n0.dump"
+	contains "$stderr" "dramtally-out/3/0/n1.dump"
 	lacks "$stderr" $'\e'
 	ids_are "1 3 4 5"
 	run -0 dramtally acct ingest --quiet
@@ -90,6 +91,7 @@ END
 	ln -s ../../outside/1/0 dramtally-out/2/0
 	ln -s ../../../outside/1/0/n0.dump dramtally-out/3/0/n0.dump
 	ingest_says "0 jobs added, 0 updated, 0 unchanged"
+	contains "$stderr" "JOB/STEP/HOST.dump"
 	ingest_says "1 job added, 0 updated, 0 unchanged" outside/1
 	dramtally acct prune --older-than 0s
 	[[ -e outside/1/0/n0.dump ]]
@@ -153,7 +155,7 @@ dramtally-out 7 0 app a p measured  0 10 1 64 1
 dramtally-out 7 1 app a p measured 20 10 1 64 1
 END
 	dramtally acct ingest
-	rm dramtally-out/7/0/n0.dump
+	rm -r dramtally-out/7/0
 	ingest_says "0 jobs added, 0 updated, 1 unchanged"
 	dramtally acct prune --older-than 0s
 	[[ $(ls dramtally-out) == "" ]]
