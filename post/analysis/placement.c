@@ -56,6 +56,16 @@ static unsigned int count_common(const struct cpulist *a, const struct cpulist *
 	return count;
 }
 
+static uint64_t key_of(const struct cpulist *cores)
+{
+	uint64_t key = HASH_START;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cores->words); i++)
+		if (cores->words[i])
+			key = hash_bytes(key + i, &cores->words[i], sizeof(cores->words[i]));
+	return key ?: HASH_START;
+}
+
 static const struct affinity *affinity_of(struct layout *layout, const char *text)
 {
 	const struct host *host = layout->work->host;
@@ -66,7 +76,7 @@ static const struct affinity *affinity_of(struct layout *layout, const char *tex
 	if (affinity->key)
 		return affinity;
 	affinity->cores = cores_of(host->model.plan, text, &cpus);
-	affinity->key = hash_bytes(HASH_START, &affinity->cores, sizeof(affinity->cores)) | 1;
+	affinity->key = key_of(&affinity->cores);
 	affinity->core_count = count_common(&affinity->cores, &affinity->cores);
 	FOR_EACH(socket, layout->sockets, host->socket_count)
 		affinity->socket_count += count_common(&affinity->cores, socket) > 0;
