@@ -8,6 +8,16 @@
 
 #define FILE_BYTES_MAX (1 << 20)
 
+/* A no-break space comes with text that is copied from a web page; a lone CR ends a line. */
+static void mend_blanks(char *text)
+{
+	for (; *text; text++)
+		if (text_starts_with(text, "\xc2\xa0"))
+			text[0] = text[1] = ' ';
+		else if (text[0] == '\r' && text[1] != '\n')
+			text[0] = '\n';
+}
+
 /* NULL, or what is wrong with the file, beginning with its line if it has one. */
 static const char *load_file(struct probe *probe, const char *path)
 {
@@ -26,6 +36,7 @@ static const char *load_file(struct probe *probe, const char *path)
 		return FORMAT(probe->arena, " %s", strerror((int)-length));
 	if (strlen(text) != (size_t)length)
 		return " it is not plain text; save it as ASCII or UTF-8";
+	mend_blanks(text);
 	if (table_parse(&probe->table, text, path, probe->arena, &error) < 0)
 		return FORMAT(probe->arena, "%u: %s", error.line, error.cause);
 	return NULL;

@@ -100,7 +100,7 @@ warned() {
 }
 
 @test "a site adds a processor, as people type" {
-	printf '\xef\xbb\xbf# ours\r\n[Processor Next]\r\n  MATCH= vendor=genuineintel family = 6 model=0xfd, 254\r\n\tflops = intel-512\r\nmemory=ours # below\r\n\r\n[memory ours]\r\npmu = uncore_imc_N\r\nread = R Event=0x7, UMask=0xCF weight=32\r\nwrite = W event=7 umask=0xf0' \
+	printf '\xef\xbb\xbf# ours\r\n[Processor Next]\r\n  MATCH= vendor=genuineintel family = 6 model=0xfd, 254\r\n\tflops\xc2\xa0= intel-512\rmemory=ours # below\r\n\r\n[memory ours]\r\npmu = uncore_imc_N\r\nread = R Event=0x7, UMask=0xCF weight=32\r\nwrite = W event=7 umask=0xf0' \
 		>prefix/etc/dramtally/site.table
 	machine 'intel 0xfe; imc 0,2 uncore_imc_0'
 	gives '.table_entry, .warnings' 'Next []'
