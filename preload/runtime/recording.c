@@ -173,16 +173,10 @@ void recording_tick(struct recording *recording, bool ends_interval)
 		recording_publish(recording);
 }
 
-bool recording_has_seen_real_work(void)
-{
-	return clock_ns(CLOCK_PROCESS_CPUTIME_ID) >= REAL_WORK_NS * sources_slowdown();
-}
-
 static bool has_earned_its_record(const struct recording *recording)
 {
-	return recording_has_seen_real_work() ||
-	       recording->process.end_ns - recording->process.begin_ns >=
-		       TRIAL_NS * sources_slowdown() ||
+	return clock_ns(CLOCK_PROCESS_CPUTIME_ID) >= REAL_WORK_NS ||
+	       recording->process.end_ns - recording->process.begin_ns >= TRIAL_NS ||
 	       election_was_followed(&recording->election);
 }
 

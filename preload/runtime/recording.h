@@ -51,8 +51,6 @@ struct recording {
 	uint64_t published_stamp;
 };
 
-bool recording_has_seen_real_work(void);
-
 /* These run on the sampler, and move the window. */
 
 /* Gets the plan and opens the counters, ahead of the window. */

@@ -37,6 +37,11 @@ static void tick(struct recording *recording)
 	recording_tick(recording, ends_interval);
 }
 
+static bool has_seen_real_work(void)
+{
+	return clock_ns(CLOCK_PROCESS_CPUTIME_ID) >= REAL_WORK_NS * sources_slowdown();
+}
+
 /* Opens the window if it is time to. Returns when to look again. */
 static uint64_t consider_self_start(struct recording *recording, uint64_t born_ns)
 {
@@ -45,7 +50,7 @@ static uint64_t consider_self_start(struct recording *recording, uint64_t born_n
 	/* A program that has long been idle is looked at less often. */
 	uint64_t pause = MIN(MAX((now - born_ns) / 16, REAL_WORK_NS / 2), NS_PER_SECOND);
 
-	if (now < look_at && !(start->on_real_work && recording_has_seen_real_work()))
+	if (now < look_at && !(start->on_real_work && has_seen_real_work()))
 		return start->on_real_work ? MIN(look_at, now + pause) : look_at;
 	recording->is_kept = true;
 	recording_open_window(recording);

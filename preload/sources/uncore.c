@@ -2,11 +2,29 @@
 #include "preload/sources/uncore.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
 #include "preload/base/clock.h"
 #include "preload/broker/client.h"
+
+/* A user's event may be one of ours, and opened twice it would take a second counter. */
+static int open_or_share(const struct plan_domain *domain, size_t index, const int *fds)
+{
+	const struct plan_event *event = &domain->events[index];
+
+	FOR_EACH(earlier, domain->events, index) {
+		int fd = fds[earlier - domain->events];
+
+		if (fd >= 0 && earlier->type == event->type && earlier->config == event->config &&
+		    earlier->config1 == event->config1 && earlier->config2 == event->config2) {
+			fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+			return fd < 0 ? -errno : fd;
+		}
+	}
+	return plan_open_socket_event(event, domain->cpu);
+}
 
 int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool through_broker,
 		struct arena *arena)
@@ -19,8 +37,7 @@ int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool th
 		return -ENOMEM;
 	for (size_t i = 0; i < domain->event_count; i++) {
 		counters[i] = (struct counter){ &domain->events[i], 1, i, i, &values[i] };
-		fds[i] = through_broker ? -EACCES
-					: plan_open_socket_event(&domain->events[i], domain->cpu);
+		fds[i] = through_broker ? -EACCES : open_or_share(domain, i, fds);
 	}
 	if (through_broker)
 		broker_open_events(domain, fds);
