@@ -51,6 +51,39 @@ static void print_row(struct page *page, const char *name, const struct figure *
 		terminal_wrap(terminal, STYLE_PLAIN, SOURCE_COLUMN, "(%s)", figure->reason);
 }
 
+static void collect_further(struct page *page, const struct plan_event *events, size_t count,
+			    const char ***names, size_t *name_count)
+{
+	FOR_EACH(event, events, count) {
+		bool is_new = event->role == ROLE_USER;
+
+		FOR_EACH(name, *names, *name_count)
+			is_new = is_new && !text_equal(*name, event->name);
+		if (is_new)
+			*APPEND(page->arena, *names, *name_count) = event->name;
+	}
+}
+
+/* Those of DRAMTALLY_EVENTS that can be counted. Each of the rest has a warning. */
+static void print_further_events(struct page *page)
+{
+	const struct plan *plan = &page->checkup->plan;
+	const char **names = NULL;
+	size_t count = 0;
+
+	collect_further(page, plan->thread_events, plan->thread_event_count, &names, &count);
+	FOR_EACH(domain, plan->domains, plan->domain_count)
+		collect_further(page, domain->events, domain->event_count, &names, &count);
+	if (count == 0)
+		return;
+	*APPEND(page->arena, names, count) = NULL;
+	terminal_move_to(&page->terminal, LABEL_COLUMN);
+	terminal_print(&page->terminal, STYLE_PLAIN, "Also counted");
+	terminal_move_to(&page->terminal, QUALITY_COLUMN);
+	terminal_wrap(&page->terminal, STYLE_PLAIN, QUALITY_COLUMN, "%s",
+		      words_join(page->arena, names, ", ", ", "));
+}
+
 static void print_table(struct page *page)
 {
 	const struct figure clocks = figure_measured(0, "clocks");
@@ -61,6 +94,7 @@ static void print_table(struct page *page)
 		print_row(page, subject_names[subject], &figure);
 	}
 	print_row(page, "Times", &clocks);
+	print_further_events(page);
 }
 
 /* A command gets a line of its own, however long, so that it can be copied. */

@@ -81,6 +81,7 @@ void probe_make_plan(struct probe *probe, const char *events)
 
 	describe_node(probe);
 	probe->refusal = kernel_try_events(system_is_filtered(probe));
+	probe->plan.events_refused = probe->refusal < 0;
 	schedule_start(probe);
 
 	controllers_count = sockets_plan_memory(probe);

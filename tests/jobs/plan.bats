@@ -182,6 +182,8 @@ warned() {
 	warned 'The masks are ALL, RD' 'Did you mean UNC_M_CAS_COUNT' 'Its terms are event and umask' \
 		'too large' 'Did you mean uncore_imc' 'closing slash'
 	counted r1c7 0x1c7
+	run dramtally check --events r1c7,UNC_M_CAS_COUNT:RD,nonsense
+	contains "$output" $'Also counted  r1c7, UNC_M_CAS_COUNT:RD\n'
 	finds dram_bytes measured
 }
 
