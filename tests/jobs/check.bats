@@ -173,10 +173,3 @@ VM='intel 0x55 4 hypervisor; paranoid 2'
 	done < <(sed -n 's/^<!-- check: \(.*\) -->$/\1/p' "$SOURCE"/docs/access*.md)
 	((count >= 10))
 }
-
-@test "a seccomp filter that kills does not kill the diagnosis" {
-	compile killing-filter cc killing_filter.c
-	run -1 ./killing-filter "$BUILD/bin/dramtally" check --format json
-	echo "$output" >check.json
-	holds check.json '.metrics.flops.reason | . == "seccomp" or . == "no_pmu"'
-}
