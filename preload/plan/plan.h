@@ -159,8 +159,8 @@ struct plan {
 	struct plan_finding findings[SUBJECT_COUNT];
 	struct note *notes;
 	size_t note_count;
-	const char
-		*table_file; /* the site's file that the entry is from; empty if it is built in */
+	const char *table_file; /* the site's file that the entry is from, or empty */
+	bool events_refused;	/* even software events: a seccomp filter may kill whoever asks */
 };
 
 extern const struct wire_layout plan_layout;
