@@ -256,6 +256,16 @@ static const char *doubt_about(const struct comparison *comparison, const struct
 	return NULL;
 }
 
+static const char *movement(const struct change *change, struct arena *arena)
+{
+	if (change->relative == 0)
+		return "did not change";
+	if (isinf(change->relative))
+		return "rose from 0";
+	return FORMAT(arena, "%s by %s", change->relative < 0 ? "fell" : "rose",
+		      quantity_round(fabs(change->relative), UNIT_SHARE).text);
+}
+
 static void judge(const struct comparison *comparison, struct gate *gate, struct arena *arena)
 {
 	const struct change *change = comparison->changes;
@@ -272,14 +282,9 @@ static void judge(const struct comparison *comparison, struct gate *gate, struct
 	/* The allowance is for rounding: 10% more is not above 10%. */
 	gate->outcome =
 		change->relative * change->worse > gate->most + 1e-12 ? GATE_FAILED : GATE_PASSED;
-	gate->message = FORMAT(
-		arena, "%s %s %s; it may %s by %s.", gate->name,
-		change->relative < 0 ? "fell" : "rose",
-		isinf(change->relative)
-			? "from 0"
-			: FORMAT(arena, "by %s",
-				 quantity_round(fabs(change->relative), UNIT_SHARE).text),
-		change->worse > 0 ? "rise" : "fall", quantity_round(gate->most, UNIT_SHARE).text);
+	gate->message = FORMAT(arena, "%s %s; it may %s by %s.", gate->name,
+			       movement(change, arena), change->worse > 0 ? "rise" : "fall",
+			       quantity_round(gate->most, UNIT_SHARE).text);
 }
 
 void comparison_judge(struct comparison *comparison, struct gate *gates, size_t count,

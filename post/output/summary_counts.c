@@ -9,6 +9,7 @@
 #define SPARKLINE_WIDTH 36
 #define SPARKLINE_LEVELS 8
 #define SHORTEST_SPARKLINE 4
+#define SOCKETS_SHOWN 4
 
 static struct quantity text_of(const struct model *model, enum metric metric)
 {
@@ -47,10 +48,13 @@ static void add_figure(struct screen *screen, const char *label, const struct mo
 static void append_roof(struct screen *screen, const struct figure *share,
 			const struct figure *roof, enum unit unit)
 {
-	if (figure_known(share))
-		screen_append(screen, ", ", "%s of the %s roof",
-			      figure_text(share, UNIT_SHARE).text,
-			      quantity(roof->value, unit).text);
+	struct quantity percent = figure_text(share, UNIT_SHARE);
+
+	if (figure_known(share) &&
+	    !screen_append_if_room(screen, ", ",
+				   FORMAT(screen->arena, "%s of the %s roof", percent.text,
+					  quantity(roof->value, unit).text)))
+		screen_append(screen, ", ", "%s of the roof", percent.text);
 }
 
 /* The highest rate in one of so many equal parts of the timeline, or NAN. */
@@ -138,37 +142,39 @@ static void add_flops(struct screen *screen, const struct report *report)
 	append_share(screen, ", ", "%s single", model, METRIC_SINGLE_SHARE);
 	append_share(screen, ", ", "%s half", model, METRIC_HALF_SHARE);
 	append_share(screen, ", ", "%s scalar", model, METRIC_SCALAR_SHARE);
-	if (!has(model, METRIC_VECTOR_128_SHARE))
+	if (!has(model, METRIC_VECTOR_128_SHARE) && !has(model, METRIC_VECTOR_256_SHARE))
 		append_share(screen, ", ", "%s vector", model, METRIC_VECTOR_SHARE);
 	append_share(screen, ", ", "%s 128-bit", model, METRIC_VECTOR_128_SHARE);
 	append_share(screen, ", ", "%s 256-bit", model, METRIC_VECTOR_256_SHARE);
 	append_share(screen, ", ", "%s 512-bit", model, METRIC_VECTOR_512_SHARE);
 }
 
+/* "socket 1", or "node7/1" if there are several nodes. */
 static void append_socket(struct screen *screen, const struct model *model,
 			  const struct model_socket *socket)
 {
 	const struct figure *rate = &socket->metrics.of[METRIC_DRAM_BYTES_PER_SECOND];
-	const char *host = model->node_count > 1 ? socket->node->host : "socket";
+	const char *host = terminal_cut(socket->node->host, 24, screen->arena);
+	const char *text =
+		FORMAT(screen->arena, "%s%u: %s",
+		       model->node_count > 1 ? FORMAT(screen->arena, "%s/", host) : "socket ",
+		       socket->id, figure_text(rate, UNIT_BYTES_PER_SECOND).text);
 
-	screen_append_if_room(screen, ", ",
-			      FORMAT(screen->arena, "%s%s%u %s",
-				     terminal_cut(host, 24, screen->arena),
-				     model->node_count > 1 ? "/" : " ", socket->id,
-				     figure_text(rate, UNIT_BYTES_PER_SECOND).text));
+	if (!screen_append_if_room(screen, ", ", text))
+		screen_add(screen, "", "%s", text)->need = NEED_MUCH;
 }
 
 static void add_sockets(struct screen *screen, const struct model *model)
 {
 	if (model->outlier_count) {
-		screen_add(screen, "Outliers", "median socket %s",
+		screen_add(screen, "Outliers", "median socket: %s",
 			   quantity(model->median_socket_bytes_per_second, UNIT_BYTES_PER_SECOND)
 				   .text);
 		FOR_EACH(socket, model->outliers, model->outlier_count)
 			append_socket(screen, model, *socket);
-	} else if (model->socket_count == 2 &&
+	} else if (model->socket_count > 1 && model->socket_count <= SOCKETS_SHOWN &&
 		   figure_known(&model->sockets[0]->metrics.of[METRIC_DRAM_BYTES_PER_SECOND])) {
-		screen_add(screen, "Sockets", "%s", "")->need = NEED_SOME;
+		screen_add(screen, "Sockets", "%s", "")->need = NEED_MUCH;
 		FOR_EACH(socket, model->sockets, model->socket_count)
 			append_socket(screen, model, *socket);
 	}
@@ -177,8 +183,7 @@ static void add_sockets(struct screen *screen, const struct model *model)
 static void add_resources(struct screen *screen, const struct model *model)
 {
 	if (has(model, METRIC_CPU_SECONDS)) {
-		screen_add(screen, "Resources", "CPU time %s",
-			   text_of(model, METRIC_CPU_SECONDS).text);
+		screen_add(screen, "CPU time", "%s", text_of(model, METRIC_CPU_SECONDS).text);
 		append(screen, ", ", "IPC %s", model, METRIC_INSTRUCTIONS_PER_CYCLE);
 		screen_append(screen, " ", "(with spinning)");
 		append(screen, "; ", "peak memory %s", model, METRIC_PEAK_MEMORY_BYTES);

@@ -37,10 +37,12 @@ static void add_efficiencies(struct screen *screen, const struct model *model)
 			   share(model, METRIC_PARALLEL_EFFICIENCY).text,
 			   share(model, METRIC_LOAD_BALANCE).text,
 			   share(model, METRIC_COMMUNICATION_EFFICIENCY).text);
-	if (has(model, METRIC_OPENMP_SERIAL_SHARE))
-		screen_add(screen, "OpenMP", "%s serial, %s imbalance",
-			   share(model, METRIC_OPENMP_SERIAL_SHARE).text,
-			   share(model, METRIC_OPENMP_IMBALANCE).text);
+	if (!has(model, METRIC_OPENMP_SERIAL_SHARE))
+		return;
+	screen_add(screen, "OpenMP", "%s serial", share(model, METRIC_OPENMP_SERIAL_SHARE).text);
+	if (has(model, METRIC_OPENMP_IMBALANCE))
+		screen_append(screen, ", ", "%s imbalance",
+			      share(model, METRIC_OPENMP_IMBALANCE).text);
 }
 
 static void add_slowest(struct screen *screen, const struct model *model)

@@ -82,6 +82,8 @@ static struct quantity duration(double seconds, bool trim)
 	static const char *const symbols[] = { "s", "ms", "us", "ns" };
 	size_t step = 0;
 
+	if (rint(seconds / 60) >= 100 * 60)
+		return print("%s h", quantity(rint(seconds / 3600), UNIT_COUNT).text);
 	if (rint(seconds) >= 3600)
 		return two_parts(rint(seconds / 60), "h", "min", trim);
 	if (rint(seconds) >= 120)

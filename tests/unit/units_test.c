@@ -36,7 +36,8 @@ static void people_get_three_digits(void **state)
 		{ 119, UNIT_SECONDS, "119 s" },
 		{ 179.6, UNIT_SECONDS, "3 min 00 s" },
 		{ 3599.7, UNIT_SECONDS, "1 h 00 min" },
-		{ 7 * 86400 + 300, UNIT_SECONDS, "168 h 05 min" },
+		{ 7 * 86400 + 300, UNIT_SECONDS, "168 h" },
+		{ 86400 + 300, UNIT_SECONDS, "24 h 05 min" },
 		{ NAN, UNIT_BYTES, "n/a" },
 		{ 1e300, UNIT_COUNT, "1e+300" },
 	};

@@ -119,6 +119,9 @@ static void print_summary(struct terminal *terminal, const struct report *report
 	add_roofs(screen, report);
 	add_gaps(screen, report);
 	add_warnings(screen, report);
+	screen_add(screen, "More",
+		   "dramtally report --by node|socket|rank|thread, or -o report.html")
+		->need = NEED_LITTLE;
 	screen_print(screen, terminal, report->verbose);
 }
 

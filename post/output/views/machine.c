@@ -37,6 +37,8 @@ static void row_machine_metrics(struct row *row, const struct metrics *metrics, 
 	if (!figure_known(&job[METRIC_DRAM_READ_BYTES]) && figure_known(&job[METRIC_DRAM_BYTES]))
 		chosen[METRIC_DRAM_BYTES] = "Traffic";
 	row_metrics(row, metrics, level, chosen);
+	FOR_EACH(cell, row->cells, row->count)
+		cell->spare |= cell->unit == UNIT_SECONDS;
 }
 
 /* The roofs are in an array beside the model's, so these rows' items are indexes. */
@@ -103,8 +105,10 @@ static void fill_socket(struct row *row, const void *item)
 	row_number(row, NULL, "Job's share", UNIT_SHARE, socket->shared ? socket->job_share : NAN);
 	row_machine_metrics(row, &socket->metrics, LEVEL_SOCKET);
 	row_roofs(row, model->socket_count ? &report->roofs->sockets[index] : &no_roofs);
-	for (size_t i = 0; socket->events && i < model->event_count; i++)
-		row_event(row, &model->events[i], &socket->events[i]);
+	for (size_t i = 0; socket->events && i < model->event_count; i++) {
+		if (model->events[i].of_sockets)
+			row_event(row, &model->events[i], &socket->events[i]);
+	}
 }
 
 static struct table socket_table(const struct report *report, struct arena *arena)
