@@ -58,17 +58,32 @@ void markup(FILE *out, const char *format, ...)
 	va_end(arguments);
 }
 
-void markup_prose(FILE *out, const char *text)
+/* The mark that opens the next command, or NULL. An apostrophe alone opens none. */
+static char *next_command(char *text)
+{
+	for (char *mark = text; (mark = strpbrk(mark, "`'\"")); mark++) {
+		if ((*mark == '`' || text_starts_with(mark + 1, PACKAGE_NAME " ")) &&
+		    strchr(mark + 1, *mark))
+			return mark;
+	}
+	return NULL;
+}
+
+void markup_prose(FILE *out, const char *before, const char *text, const char *after)
 {
 	AUTO_FREE char *copy = must_have(strdup(text));
-	char *rest = copy, *opening, *closing;
+	char *rest = copy;
 
-	while ((opening = strchr(rest, '`')) && (closing = strchr(opening + 1, '`'))) {
+	fputs(before, out);
+	for (char *opening; (opening = next_command(rest));) {
+		char *closing = strchr(opening + 1, *opening);
+
 		*opening = *closing = '\0';
 		markup(out, "%s<code>%s</code>", rest, opening + 1);
 		rest = closing + 1;
 	}
 	print_escaped(out, rest);
+	fputs(after, out);
 }
 
 void page_begin(FILE *out, const char *title)

@@ -11,8 +11,8 @@
  */
 void markup(FILE *out, const char *format, ...) PRINTF_LIKE(2);
 
-/* A sentence in which `quoted commands` are set as code. */
-void markup_prose(FILE *out, const char *text);
+/* A sentence, whose quoted commands are set as code, between two pieces of markup. */
+void markup_prose(FILE *out, const char *before, const char *text, const char *after);
 
 /* Everything up to the start of a page's body: one file, which asks the network for nothing. */
 void page_begin(FILE *out, const char *title);

@@ -9,6 +9,7 @@
 #include "post/support/memory.h"
 
 #define HEIGHT 380
+#define HEIGHT_WITHOUT_RATES 110
 #define LONGEST_LABEL 26
 /* For guessing how much room a label takes, in pixels. */
 #define LETTER_WIDTH 7
@@ -64,13 +65,14 @@ static void choose_axes(struct chart *chart, const struct roofline *roofline)
 		widen(&y, roof->bytes_per_second * chart->x.least, 1, 10);
 	chart->y = y.most > 0 ? axis_logarithmic(y.least, y.most, UNIT_FLOPS_PER_SECOND)
 			      : (struct axis){ 1, 10, .logarithmic = true };
+	chart->height = y.most > 0 ? HEIGHT : HEIGHT_WITHOUT_RATES;
 }
 
 static struct box box_at(const struct chart *chart, double x, double y)
 {
 	double left = axis_share(&chart->x, x) * CHART_WIDTH;
 
-	return (struct box){ left, left, (1 - axis_share(&chart->y, y)) * HEIGHT };
+	return (struct box){ left, left, (1 - axis_share(&chart->y, y)) * chart->height };
 }
 
 static bool has_room(const struct drawing *drawing, const struct box *box)
@@ -120,10 +122,12 @@ static void draw_slope(struct drawing *drawing, const struct roofline_roof *roof
 	chart_line(chart, classes, left, left * rate, right, right * rate,
 		   roof_text(drawing, roof->bandwidth_name,
 			     quantity_in_full(rate, UNIT_BYTES_PER_SECOND)));
-	for (int part = 8; roof->bandwidth_name && part <= 10; part++) {
+	/* A minor roof has its label below it, clear of the one above. */
+	for (int part = 7; roof->bandwidth_name && part <= 10; part++) {
 		double x = left * pow(right / left, part / 10.0);
+		int aside = roof->minor ? 8 : -8;
 
-		if (try_label(drawing, "caption", x, x * rate, -8, -8, label))
+		if (try_label(drawing, "caption", x, x * rate, aside, aside, label))
 			break;
 	}
 }
@@ -186,7 +190,7 @@ static void label_point(struct drawing *drawing, const struct roofline_point *po
 
 	if (isnan(y))
 		y = drawing->chart.y.least *
-		    pow(drawing->chart.y.most / drawing->chart.y.least, 0.15);
+		    pow(drawing->chart.y.most / drawing->chart.y.least, 0.4);
 	FOR_EACH(down, downs, ARRAY_SIZE(downs)) {
 		if (try_label(drawing, classes, x, y, aside, *down, text) ||
 		    try_label(drawing, classes, x, y, -aside, *down, text))
@@ -198,8 +202,7 @@ void roofline_draw(FILE *out, const struct roofline *roofline)
 {
 	AUTO_ARENA struct arena arena = {};
 	struct drawing drawing = {
-		.chart = { out, roofline->title, "roofline", .height = HEIGHT,
-			   .standalone = roofline->standalone },
+		.chart = { out, roofline->title, "roofline", .standalone = roofline->standalone },
 		.arena = &arena,
 	};
 

@@ -79,6 +79,14 @@ static void markup_escapes_each_text(void **state)
 	assert_string_equal(sheet.text, "<i title=\"&#60;&#34;&#38;&#39;&#62;?\">3 2.5%</i>");
 }
 
+static void prose_sets_commands_as_code(void **state)
+{
+	markup_prose(sheet.file, "<p>", "It's `a<b`, the job's 'dramtally run'.", "</p>");
+	assert_string_equal(
+		sheet.text,
+		"<p>It&#39;s <code>a&#60;b</code>, the job&#39;s <code>dramtally run</code>.</p>");
+}
+
 struct item {
 	const char *name;
 	double seconds;
@@ -201,6 +209,7 @@ int main(void)
 		TEST(a_utf8_terminal_gets_letters_and_colour),
 		TEST(a_full_screen_loses_the_least_needed_first),
 		TEST(markup_escapes_each_text),
+		TEST(prose_sets_commands_as_code),
 		TEST(text_marks_bounds_and_gaps),
 		TEST(a_column_with_nothing_in_it_becomes_a_note),
 		TEST(a_wide_table_goes_on_below),

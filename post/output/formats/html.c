@@ -49,7 +49,7 @@ static void print_verdict(const struct page *page)
 	if (verdict->advice_count) {
 		markup(page->out, "<ol>\n");
 		FOR_EACH(advice, verdict->advice, verdict->advice_count)
-			markup(page->out, "<li>%s</li>\n", advice->text);
+			markup_prose(page->out, "<li>", advice->text, "</li>\n");
 		markup(page->out, "</ol>\n");
 	}
 	markup(page->out, "</section>\n");
@@ -60,11 +60,8 @@ static void print_gap(const struct page *page, const struct gap *gap)
 	markup(page->out, "<li><strong>%s: %s.</strong> %s", gap->subjects,
 	       figure_quality(gap->figure, page->arena),
 	       figure_cause(gap->figure, page->arena) ?: "");
-	if (gap->figure->fix) {
-		markup(page->out, "<p class=\"note\">Fix: ");
-		markup_prose(page->out, gap->figure->fix);
-		markup(page->out, "</p>");
-	}
+	if (gap->figure->fix)
+		markup_prose(page->out, "<p><em>Fix:</em> ", gap->figure->fix, "</p>");
 	markup(page->out, "</li>\n");
 }
 
@@ -80,9 +77,10 @@ static void print_alerts(const struct page *page)
 	if (!missing && !model->warning_count)
 		return;
 	markup(page->out, "<section class=\"alert\">\n<ul class=\"findings\">\n");
-	FOR_EACH(warning, model->warnings, MIN(model->warning_count, WARNINGS_MAX))
-		markup(page->out, "<li><span class=\"tag\">%s</span> %s</li>\n", warning->code,
-		       warning->message);
+	FOR_EACH(warning, model->warnings, MIN(model->warning_count, WARNINGS_MAX)) {
+		markup(page->out, "<li><span class=\"tag\">%s</span>", warning->code);
+		markup_prose(page->out, " ", warning->message, "</li>\n");
+	}
 	FOR_EACH(gap, gaps, count) {
 		if (!figure_known(gap->figure))
 			print_gap(page, gap);
@@ -150,8 +148,8 @@ static void print_quality(const struct page *page)
 	if (model->simulation)
 		markup(page->out, "<li><strong>Simulation.</strong> From %s.</li>\n",
 		       phrase_simulation(model->simulation, page->arena));
-	markup(page->out, "<li><strong>Roofs.</strong> %s</li>\n</ul>\n</section>\n",
-	       page->report->roofs->origin);
+	markup_prose(page->out, "<li><strong>Roofs.</strong> ", page->report->roofs->origin,
+		     "</li>\n</ul>\n</section>\n");
 }
 
 static void print_html(FILE *out, const struct report *report, struct arena *arena)

@@ -21,6 +21,15 @@ static const struct {
 	{ "efficiency", METRIC_PARALLEL_EFFICIENCY, 1 },
 };
 
+/* 20600, and not 2.06e+04. */
+static struct quantity four_digits(double value)
+{
+	struct quantity rounded;
+
+	snprintf(rounded.text, sizeof(rounded.text), "%.3e", value);
+	return quantity_exact(strtod(rounded.text, NULL));
+}
+
 static void print_origin(FILE *out, const char *key, const struct figure *figure)
 {
 	fprintf(out, " %s=%s", key, quality_name(figure->quality));
@@ -44,8 +53,8 @@ static void print_line(FILE *out, const struct report *report, struct arena *are
 		fprintf(out, " seconds=%.6g", job->elapsed_seconds);
 	FOR_EACH(field, fields, ARRAY_SIZE(fields)) {
 		if (figure_known(&figures[field->metric]))
-			fprintf(out, " %s=%.4g", field->key,
-				figures[field->metric].value / field->scale);
+			fprintf(out, " %s=%s", field->key,
+				four_digits(figures[field->metric].value / field->scale).text);
 	}
 	print_origin(out, "bytes", &figures[METRIC_DRAM_BYTES]);
 	print_origin(out, "flops", &figures[METRIC_FLOPS]);

@@ -198,9 +198,9 @@ void page_roofline(const struct page *page)
 	markup(page->out, "<section id=\"roofline\">\n<h2>Roofline</h2>\n");
 	print_legend(page->out, &contents);
 	draw(page, &contents);
-	markup(page->out, "<p class=\"note\">%s%s%s</p>\n</section>\n",
+	markup(page->out, "<p class=\"note\">%s%s",
 	       weak ? "Hollow points are estimated or simulated. " : "",
 	       upright ? "An upright line is an intensity without a rate, which takes a native run. "
-		       : "",
-	       page->report->roofs->origin);
+		       : "");
+	markup_prose(page->out, "", page->report->roofs->origin, "</p>\n</section>\n");
 }

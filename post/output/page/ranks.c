@@ -97,6 +97,13 @@ static bool spans_cores(const struct plan *plan, const char *affinity, uint64_t 
 	return false;
 }
 
+/* A helper that mostly sleeps crowds nobody, and a pool of ended threads has no one place. */
+static bool keeps_a_core_busy(const struct model_thread *thread)
+{
+	return thread->threads == 1 &&
+	       (thread->role != THREAD_OTHER || thread->useful_seconds > 0.1 * thread->seconds);
+}
+
 static void seat_threads(const struct page *page, const struct model_rank *rank, bool odd,
 			 struct core *cores)
 {
@@ -105,7 +112,7 @@ static void seat_threads(const struct page *page, const struct model_rank *rank,
 	FOR_EACH(thread, rank->threads, rank->thread_count) {
 		struct core *core;
 
-		if (thread->threads != 1 || thread->cpu < 0 ||
+		if (!keeps_a_core_busy(thread) || thread->cpu < 0 ||
 		    (size_t)thread->cpu >= plan->cpu_count ||
 		    plan->core_of_cpu[thread->cpu] >= plan->cpu_count)
 			continue;
@@ -132,7 +139,7 @@ static void draw_socket(FILE *out, const struct plan *plan, const struct plan_so
 	for (int cpu = -1;
 	     (cpu = cpulist_next(&cpus, cpu)) >= 0 && (size_t)cpu < plan->cpu_count;) {
 		const struct core *core = &cores[cpu];
-		const char *colour = core->odd_rank ? "green" : "blue";
+		const char *colour = core->odd_rank ? "sky" : "blue";
 
 		if (plan->core_of_cpu[cpu] != (uint64_t)cpu)
 			continue;
@@ -202,7 +209,7 @@ void page_placement(const struct page *page)
 	markup(page->out,
 	       "<section id=\"placement\">\n<h2>Thread placement</h2>\n<div class=\"legend\">");
 	chart_key(page->out, "blue", "A rank's thread");
-	chart_key(page->out, "green", "The next rank's");
+	chart_key(page->out, "sky", "The next rank's");
 	chart_key(page->out, "blue loose", "Not bound to its core");
 	chart_key(page->out, "red", "Several threads");
 	chart_key(page->out, "idle", "None");

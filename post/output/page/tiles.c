@@ -23,12 +23,15 @@ static const struct tile tiles[] = {
 	  { { METRIC_PEAK_DRAM_BYTES_PER_SECOND, "Peak %s" },
 	    { METRIC_PEAK_INTERVAL_SECONDS, " over %s" } } },
 	{ "FLOP rate", METRIC_FLOPS_PER_SECOND, true },
-	{ "Arithmetic intensity", METRIC_ARITHMETIC_INTENSITY, true },
+	{ "Arithmetic intensity",
+	  METRIC_ARITHMETIC_INTENSITY,
+	  true,
+	  { { METRIC_FLOPS, "%s" }, { METRIC_DRAM_BYTES, " over %s" } } },
 	{ "Parallel efficiency",
 	  METRIC_PARALLEL_EFFICIENCY,
 	  false,
 	  { { METRIC_LOAD_BALANCE, "%s load balance" },
-	    { METRIC_COMMUNICATION_EFFICIENCY, " &times; %s communication" } } },
+	    { METRIC_COMMUNICATION_EFFICIENCY, "<br>&times; %s communication" } } },
 	{ "DRAM traffic",
 	  METRIC_DRAM_BYTES,
 	  false,
@@ -36,7 +39,7 @@ static const struct tile tiles[] = {
 	{ "FLOPs",
 	  METRIC_FLOPS,
 	  false,
-	  { { METRIC_DOUBLE_SHARE, "%s double. " }, { METRIC_VECTOR_SHARE, "%s vector." } } },
+	  { { METRIC_DOUBLE_SHARE, "%s double" }, { METRIC_VECTOR_SHARE, ", %s vector" } } },
 	{ "Energy", METRIC_ENERGY_JOULES, false, { { METRIC_POWER_WATTS, "%s on average" } } },
 	{ "Peak memory",
 	  METRIC_PEAK_MEMORY_BYTES,
@@ -85,11 +88,11 @@ static void print_details(const struct page *page, const struct tile *tile)
 		print_meter(page->out, figures[tile->metric].value);
 	markup(page->out, "<p class=\"note\">");
 	FOR_EACH(detail, tile->details, ARRAY_SIZE(tile->details)) {
-		if (detail->format && figure_known(&figures[detail->metric]))
-			markup(page->out, detail->format,
-			       figure_text(&figures[detail->metric],
-					   metric_table[detail->metric].unit)
-				       .text);
+		if (!detail->format || !figure_known(&figures[detail->metric]))
+			break;
+		markup(page->out, detail->format,
+		       figure_text(&figures[detail->metric], metric_table[detail->metric].unit)
+			       .text);
 	}
 	markup(page->out, "</p>");
 }

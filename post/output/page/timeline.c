@@ -97,7 +97,10 @@ static void draw_curve(const struct chart *chart, const struct series *series,
 
 	markup(chart->out, "<path class=\"%s %s\" d=\"", filled ? "area" : "curve", series->colour);
 	FOR_EACH(span, spans->items, spans->count) {
-		double y = CURVE_UNITS * (1 - axis_share(&chart->y, mean_in(series, span)));
+		double value = mean_in(series, span);
+		double y = CURVE_UNITS *
+			   (1 -
+			    axis_share(&chart->y, value < chart->y.least ? chart->y.least : value));
 
 		if (isnan(y) && drawing && filled)
 			markup(chart->out, "V%.0f", CURVE_UNITS);
@@ -137,6 +140,22 @@ static void draw_hover(const struct chart *chart, const struct series *series, s
 	markup(chart->out, "</svg>\n");
 }
 
+/* An intensity soars whenever traffic stops, which would flatten the rest on a linear axis. */
+static struct axis axis_of_values(const struct series *series, const struct spans *spans,
+				  double highest, enum unit unit)
+{
+	double lowest = highest;
+
+	if (unit != UNIT_INTENSITY || !(highest > 0))
+		return axis_linear(highest, unit);
+	FOR_EACH(span, spans->items, spans->count) {
+		double value = mean_in(series, span);
+
+		lowest = value > 0 ? MIN(lowest, value) : lowest;
+	}
+	return axis_logarithmic(MAX(lowest, highest / 1e5), highest, UNIT_RATIO);
+}
+
 static void draw_strip(const struct page *page, const struct spans *spans, const char *title,
 		       enum unit unit, const struct series *series, size_t count)
 {
@@ -145,7 +164,7 @@ static void draw_strip(const struct page *page, const struct spans *spans, const
 			       title,
 			       "strip",
 			       axis_of_time(spans->seconds),
-			       axis_linear(highest, unit == UNIT_INTENSITY ? UNIT_RATIO : unit),
+			       axis_of_values(series, spans, highest, unit),
 			       count > 1 ? 150 : 96 };
 
 	if (isnan(highest))

@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# The HTML report, as headless Chromium draws it. observe.js says what is read off the page.
+
+load ../lib/common
+load ../lib/reports
+
+setup() {
+	need chromium python3
+	enter_scratch
+}
+
+# look FILE [OPTION...]: writes seen.json. Every page loads without an error or a request.
+look() {
+	timeout 120 "$BATS_TEST_DIRNAME/render.py" "$@" >seen.json
+	holds seen.json '.errors == [] and .requests == [] and (.elements | index("script") == null)'
+}
+
+# Adds the JSON report of the job to seen.json, as .report.
+add_report() {
+	report "$@" --format json | jq -s '.[0] + {report: .[1]}' seen.json - >both.json
+	mv both.json seen.json
+}
+
+# shellcheck disable=SC2016 # jq's variables
+at_place='def at($row): $row.metrics as $m
+	| (.intensity | near($m.arithmetic_intensity.value; 0.01)) and (.rate | near($m.flops_per_second.value; 0.01));'
+
+@test "at 800 nodes the page is small, and every point is where the JSON puts it" {
+	report large "${ROOFS[@]}" -o page.html
+	(($(stat -c %s page.html) < 2000000))
+	look page.html
+	add_report large "${ROOFS[@]}"
+	holds seen.json "$at_place"' .report as $report | INDEX(.roofline.points[]; .name) as $points
+		| ($points | length == 801) and ($points.solver | at($report))
+		and all($report.nodes[]; . as $node | $points[.host] | at($node))'
+	holds seen.json '.roofline.roofs[0] | (.intensity | near(1000 / 220; 0.02)) and (.rate | near(800e12; 0.03))'
+	holds seen.json '.sections == ["roofline", "timeline", "heat-map", "time", "regions", "placement", "tables", "quality"]'
+	holds seen.json '.heat_rows == 40 and .bars == 32 and (.text | contains("node003 socket 1"))'
+	holds seen.json '.background == "rgb(244, 245, 247)" and (.overflows | not)'
+}
+
+@test "one rank fits a phone in the dark, with its curves at their rates" {
+	report single "${ROOFS[@]}" -o page.html
+	look page.html --width 360 --scheme dark
+	holds seen.json '.background == "rgb(18, 22, 28)" and (.overflows | not)'
+	holds seen.json '.curves["DRAM bandwidth"] | (.[0] | near(70e9; 0.02)) and (.[1] | near(30e9; 0.03))'
+	holds seen.json '.curves["FLOP rate"][0] | near(560e9 / 60; 0.02)'
+	holds seen.json '.roofline.points[0] | (.intensity | near(560 / 5150; 0.02)) and (.rate | near(560e9 / 60; 0.02))'
+}
+
+@test "hostile names are shown as text" {
+	report hostile -o page.html
+	look page.html --width 360
+	holds seen.json "(.text | contains(\"$HOSTILE\")) and (.elements | index(\"img\") == null)"
+	holds seen.json '.overflows | not'
+}
+
+@test "a killed job says so, and prints dark on white" {
+	report killed -o page.html
+	look page.html --media print --scheme dark
+	holds seen.json '.text | contains("incomplete") and contains("6 of 8 ranks") and contains("covers 75%")'
+	holds seen.json '.background == "rgba(0, 0, 0, 0)"'
+}
+
+@test "a job without counters has reasons and fixes, and no empty charts" {
+	report blind -o page.html
+	look page.html
+	holds seen.json '.tiles.dram_bytes_per_second == "unavailable" and .roofline == null and .heat_rows == 0'
+	holds seen.json '.text | contains("no_pmu") and contains("dramtally simulate ./app")'
+}
+
+@test "a simulated run has an intensity, and no invented rate or timeline" {
+	report simulated "${ROOFS[@]}" -o page.html
+	look page.html
+	holds seen.json '.roofline.points == [] and .curves == {} and .bars == 0'
+	holds seen.json '[.roofline.guides[] | .intensity | near(0.25; 0.01)] == [true, true]'
+}
+
+@test "the SVG file is the roofline alone, with regions as points" {
+	make_up simulated
+	report blind --with "$JOBS/simulated" "${ROOFS[@]}" -o roofline.svg
+	look roofline.svg
+	add_report blind --with "$JOBS/simulated"
+	holds seen.json '.elements[0] == "svg" and [.roofline.points[].name] == ["solve", "solver"]'
+	holds seen.json "$at_place"' .report as $report | .roofline.points
+		| (.[0] | at($report.regions[0])) and (.[1] | at($report))'
+}

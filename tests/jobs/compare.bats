@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# Beside the usual job, the slower one runs 10% longer at the same rates; the leaner moves half.
+
+load ../lib/common
+load ../lib/reports
+
+compare() {
+	make_up "$1" "$2"
+	dramtally compare "$JOBS/$1" "$JOBS/$2" "${@:3}"
+}
+
+@test "it shows what changed, for the job and its regions" {
+	run -0 compare usual leaner
+	fits_the_width "$output"
+	grep -Ex 'DRAM traffic +20.6 TB +10.3 TB +-50.0% +measured' <<<"$output"
+	grep -Ex 'FLOP/byte +0.109 +0.217 +\+100% +measured' <<<"$output"
+	lacks "$output" Note
+	run -0 compare usual slower
+	grep -Ex 'Elapsed time +60.0 s +66.0 s +\+10.0% +measured' <<<"$output"
+	grep -A1 -x solve <<<"$output" | grep -E 'Time +30.0 s +33.0 s +\+10.0%'
+}
+
+@test "a run is a path, a job or a step" {
+	make_up usual steps
+	mkdir dramtally-out
+	cp -r "$JOBS"/usual/* "$JOBS"/steps/* dramtally-out
+	dramtally compare 101 110 --format json >job.json
+	holds job.json '.changes[] | select(.name == "dram_bytes" and .scope == "job") | .relative_change == 1'
+	dramtally compare 101 110.1 --format json >step.json
+	holds step.json '.b.id == "110.1" and all(.changes[]; .relative_change | . == null or fabs < 1e-9)'
+	run -1 dramtally compare 101 999
+	contains "$output" 999
+}
+
+@test "it notes differences in ranks, machine and quality" {
+	run -0 compare usual single
+	contains "$output" "differ in ranks: 4 in A, 1 in B"
+	compare usual hostile --format json >machine.json
+	holds machine.json '[.notes[].code] == ["machine"]'
+	run -0 compare usual blind
+	grep -Ex 'DRAM traffic +20.6 TB +- +- +measured' <<<"$output"
+	contains "$output" "the quality of their bytes"
+}
+
+@test "a region that one run lacks is listed once, with nothing on that side" {
+	compare usual hostile --format json >regions.json
+	holds regions.json '[.changes[] | select(.name == "seconds") | [.a.value, .b.value]] == [[30, null], [null, 30]]'
+	run -0 compare usual slower --format csv
+	[[ $(grep -c '^region,solve,seconds,30,33,0.1,' <<<"$output") == 1 ]]
+}
+
+@test "--fail-above fails above its limit, and not at it" {
+	run -1 compare usual slower --fail-above 9.9%
+	grep -E '^FAILED +elapsed_seconds rose by 10%' <<<"$output"
+	run -0 compare usual slower --fail-above 10
+	run -0 compare slower usual --fail-above 0
+}
+
+@test "a limit that names its metric knows which way is worse" {
+	run -1 compare leaner usual --fail-above dram_bytes=50%
+	run -0 compare usual leaner --fail-above dram_bytes=5%
+	run -1 compare leaner usual --fail-above arithmetic_intensity=49%
+	run -0 compare usual leaner --fail-above ARITHMETIC_INTENSITY=5%
+	run -0 compare leaner usual --fail-above dram_bytes=100% --fail-above 1%
+}
+
+@test "a gate that cannot judge does not pass" {
+	run -1 compare blind blind --fail-above flops=5%
+	contains "$output" "unavailable in both"
+	run -1 compare usual simulated --fail-above 1000%
+	run -1 compare usual killed --fail-above 100000%
+	contains "$output" "run B is incomplete"
+}
+
+@test "a general limit makes do with what both runs have" {
+	compare blind blind --fail-above 5% --format json >blind.json
+	holds blind.json '[.gates[].outcome] == ["passed", "skipped", "skipped"] and .failed == false'
+	compare simulated simulated --fail-above 0% --format json >simulated.json
+	holds simulated.json '[.gates[].outcome] == ["skipped", "passed", "passed"]'
+}
+
+@test "a bad limit is bad usage" {
+	for limit in five -1 5x nan flops= =5; do
+		run -2 dramtally compare a b --fail-above="$limit"
+	done
+	run -2 dramtally compare a b --fail-above dram_byte=5
+	contains "$output" dram_bytes
+}

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * made_up_job KIND DIR: writes the dumps of a job whose figures are known, for tests of the
+ * outputs.
+ *
+ * Each socket has one rank of 8 threads. In the first sixth of the time it reads 10 GB/s and
+ * writes 5; after that, 70 and 30. A thread does 1 GFLOP/s in vectors and 1/6 GFLOP/s in scalars.
+ * So in 60 s a socket moves 3600 + 1550 GB, and its rank does 560 GFLOP.
+ */
+#include <math.h>
+
+#include "preload/base/text.h"
+#include "tests/lib/dump_builder.h"
+
+#define CORES 8
+#define HOSTILE "=<img src=x onerror=alert(1)>\"'&amp;\033[2J|\\,\xff"
+
+struct script {
+	const char *kind, *job;
+	uint32_t ranks;
+	double seconds;
+	double traffic; /* a factor on the usual, if it is not 0 */
+	bool uneven, killed, blind, simulated, hostile, two_steps;
+};
+
+static const struct script scripts[] = {
+	{ "usual", "101", 4, 60 },
+	{ "slower", "102", 4, 66 },
+	{ "leaner", "103", 4, 60, .traffic = 0.5 },
+	{ "single", "104", 1, 60 },
+	{ "large", "105", 1600, 3600, .uneven = true },
+	{ "killed", "106", 8, 600, .uneven = true, .killed = true },
+	{ "blind", "107", 4, 60, .blind = true },
+	{ "simulated", "108", 4, 60, .simulated = true },
+	{ "hostile", "109", 4, 60, .hostile = true },
+	{ "steps", "110", 4, 60, .two_steps = true },
+};
+
+enum {
+	EVENT_MISSES = USUAL_EVENTS
+};
+
+static struct plan *make_plan(struct scene *scene, const struct script *script)
+{
+	struct plan *plan;
+
+	if (script->simulated)
+		return plan_simulated(scene);
+	if (script->blind) {
+		plan = plan_without_counters(scene, "no_pmu");
+		FOR_EACH(finding, plan->findings, SUBJECT_COUNT) {
+			finding->cause = "This virtual machine has no hardware counters.";
+			finding->fix = "Add a simulated run: `dramtally simulate ./app`";
+		}
+		return plan;
+	}
+	plan = plan_new(scene, script->ranks > 1 ? 2 : 1, CORES, 2);
+	plan->findings[SUBJECT_BYTES].source = "memory controllers (uncore_imc)";
+	plan->findings[SUBJECT_FLOPS].source = "core counters";
+	plan->findings[SUBJECT_ENERGY].quality = QUALITY_MEASURED;
+	plan_add_thread_event(
+		scene, plan,
+		(struct plan_event){ script->hostile ? HOSTILE : "LLC_MISSES", ROLE_USER, 1 });
+	for (size_t domain = 0; domain < plan->domain_count; domain++)
+		plan_add_socket_event(scene, plan, domain,
+				      (struct plan_event){ "energy-pkg", ROLE_PACKAGE_JOULES, 1 });
+	if (script->hostile)
+		plan->processor = HOSTILE;
+	return plan;
+}
+
+static void count(struct dump_counts *counts, const struct script *script, double thread_seconds)
+{
+	if (script->simulated) {
+		counts->values[0] = (uint64_t)llround(thread_seconds * 1e9);
+		counts->values[1] = (uint64_t)llround(thread_seconds * 3e9);
+		counts->values[2] = (uint64_t)llround(thread_seconds * 1e9);
+	} else if (!script->blind) {
+		counts->values[EVENT_CYCLES] = (uint64_t)llround(thread_seconds * 2e9);
+		counts->values[EVENT_INSTRUCTIONS] = (uint64_t)llround(thread_seconds * 1e9);
+		counts->values[EVENT_SCALAR] = (uint64_t)llround(thread_seconds * 1e9 / 6);
+		counts->values[EVENT_VECTOR] = (uint64_t)llround(thread_seconds * 1e9 / 4);
+		counts->values[EVENT_MISSES] = (uint64_t)llround(thread_seconds * 1000);
+	}
+}
+
+/* Rank 0 spends 3% of its time in MPI, and ranks 1 to 3 each 1% more. */
+static void work(struct actor *actor, const struct script *script, double seconds, double pace)
+{
+	struct dump_process *process = &actor->process;
+	double in_mpi = seconds * (0.03 + 0.01 * (process->rank % 4)) / pace;
+	uint32_t first_cpu = (uint32_t)process->rank % 2 * CORES;
+
+	process->threads->cpu = (int32_t)first_cpu;
+	process->threads->affinity = FORMAT(&actor->scene->arena, "%u", first_cpu);
+	if (script->blind)
+		process->threads->cpu = process->rank % 2 * 4;
+	for (uint32_t i = 1; i < (script->blind ? 4 : CORES); i++)
+		actor_add_thread(actor, THREAD_OPENMP, (uint32_t)process->threads->cpu + i);
+	FOR_EACH(thread, process->threads, process->thread_count) {
+		count(&thread->counts, script, seconds * pace);
+		thread->parallel_ns = ns(seconds - in_mpi);
+	}
+	actor_add_call(actor,
+		       (struct dump_call){ "MPI_Allreduce", 1000, ns(in_mpi * 0.75), 8000, true });
+	actor_add_call(actor, (struct dump_call){ "MPI_Send", 5000, ns(in_mpi * 0.25), 5000000 });
+	count(&actor_add_region(actor, REGION_USER, script->hostile ? HOSTILE : "solve",
+				seconds / 2)
+		       ->counts,
+	      script, seconds * CORES / 2);
+	if (!script->simulated)
+		actor_sample(actor, script->blind ? 0 : pace * CORES * 7e9 / 6, 0,
+			     in_mpi / seconds);
+}
+
+static void read_socket(struct actor *actor, const struct casting *casting,
+			const struct script *script, double factor)
+{
+	const struct phase phases[] = {
+		{ 0, factor * 10e9, factor * 5e9 },
+		{ casting->begin + script->seconds / 6, factor * 70e9, factor * 30e9 },
+		{ 0 },
+	};
+	struct dump_tenure *tenure = actor_read(actor, casting->socket, casting->begin,
+						casting->begin + casting->seconds, CORES, phases);
+
+	tenure->counts.values[tenure->counts.value_count - 1] = (uint64_t)(100 * casting->seconds);
+}
+
+/* Within 10% of the usual, but for one slow socket. */
+static double pace_of(const struct script *script, uint32_t rank)
+{
+	return !script->uneven ? 1 : rank == 5 ? 0.4 : 1 + 0.1 * sin(rank * rank);
+}
+
+static void add_rank(struct scene *scene, const struct plan *plan, const struct script *script,
+		     uint32_t rank, uint32_t step)
+{
+	struct casting casting = {
+		script->job,
+		step ? "1" : "0",
+		FORMAT(&scene->arena, "%s%03u", script->hostile ? HOSTILE : "node", rank / 2 + 1),
+		(int32_t)rank,
+		script->ranks,
+		step * script->seconds,
+		script->killed && rank < 2 ? script->seconds / 2 : script->seconds,
+		plan->socket_count > 1 ? rank % 2 : 0,
+	};
+	struct actor *actor = scene_add(scene, plan, casting);
+	double pace = pace_of(script, rank);
+
+	if (script->hostile)
+		actor->process.program = actor->process.command = actor->process.job.user = HOSTILE;
+	if (step)
+		actor->process.command = "/opt/app/bin/solver restart.dat";
+	if (script->killed)
+		actor->process.ending = ENDING_NONE;
+	work(actor, script, casting.seconds, pace);
+	if (plan->domain_count)
+		read_socket(actor, &casting, script, (script->traffic ?: 1) * pace);
+}
+
+static void write_job(const struct script *script, const char *dir)
+{
+	struct scene scene = { dir };
+	const struct plan *plan = make_plan(&scene, script);
+
+	/* The last node of a killed job leaves no dump. */
+	for (uint32_t step = 0; step <= script->two_steps; step++) {
+		for (uint32_t rank = 0; rank < script->ranks - 2 * script->killed; rank++)
+			add_rank(&scene, plan, script, rank, step);
+	}
+	scene_write(&scene);
+	arena_free(&scene.arena);
+}
+
+int main(int argc, char **argv)
+{
+	FOR_EACH(script, scripts, ARRAY_SIZE(scripts)) {
+		if (argc == 3 && text_equal(argv[1], script->kind)) {
+			write_job(script, argv[2]);
+			return 0;
+		}
+	}
+	fputs("usage: made_up_job KIND DIR\n", stderr);
+	return 2;
+}

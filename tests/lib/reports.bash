@@ -1,0 +1,35 @@
+# For tests of the outputs, on jobs whose figures made_up_job.c works out.
+# shellcheck disable=SC2034 # the variables are for the files that load this one
+
+JOBS=$BATS_FILE_TMPDIR
+ROOFS=(--roof-bandwidth 220 --roof-flops 1000)
+HOSTILE='<img src=x onerror=alert(1)>'
+
+# make_up KIND...: writes each job's dumps to $JOBS/KIND.
+make_up() {
+	local kind
+	[[ -x $BUILD/tests/lib/made_up_job ]] || skip "needs the test programs, which need cmocka"
+	for kind; do
+		[[ -d $JOBS/$kind ]] || "$BUILD/tests/lib/made_up_job" "$kind" "$JOBS/$kind"
+	done
+}
+
+# report KIND [OPTION...]
+report() {
+	make_up "$1"
+	dramtally report "$JOBS/$1" "${@:2}"
+}
+
+# Sets PYTHON to an interpreter that has this module, or skips the test.
+need_python() {
+	for PYTHON in /usr/bin/python3 python3; do
+		"$PYTHON" -c "import $1" 2>/dev/null && return
+	done
+	skip "needs Python with $1"
+}
+
+fits_the_width() {
+	local wide
+	wide=$(LC_ALL=C.UTF-8 grep -E '^.{81}' <<<"$1") || return 0
+	fail "wider than 80 columns: $wide"
+}
