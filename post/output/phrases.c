@@ -38,6 +38,21 @@ const char *phrase_socket(const struct model_socket *socket, struct arena *arena
 	return FORMAT(arena, "%s socket %u", socket->node->host, socket->id);
 }
 
+const char *phrase_mpi_ends(const struct model *model, struct arena *arena)
+{
+	const struct figure *init = &model->metrics.of[METRIC_MPI_INIT_SECONDS];
+	const struct figure *finalize = &model->metrics.of[METRIC_MPI_FINALIZE_SECONDS];
+	const char *text =
+		FORMAT(arena, "%s in MPI_Init", quantity(init->value, UNIT_SECONDS).text);
+
+	if (!figure_known(init))
+		return NULL;
+	if (!figure_known(finalize) || !model->job.complete)
+		return text;
+	return FORMAT(arena, "%s and %s in MPI_Finalize", text,
+		      quantity(finalize->value, UNIT_SECONDS).text);
+}
+
 const char *phrase_simulation(const struct model_simulation *simulation, struct arena *arena)
 {
 	return FORMAT(arena, "run %s, with a cache of %s for each rank", simulation->id,

@@ -16,6 +16,8 @@ const char *phrase_rank(const struct model *model, const struct model_rank *rank
 			struct arena *arena);
 /* "node7 socket 1". */
 const char *phrase_socket(const struct model_socket *socket, struct arena *arena);
+/* "453 ms in MPI_Init and 65.1 ms in MPI_Finalize"; NULL without MPI. */
+const char *phrase_mpi_ends(const struct model *model, struct arena *arena);
 /* "run 4712, with a cache of 8.39 MB for each rank". */
 const char *phrase_simulation(const struct model_simulation *simulation, struct arena *arena);
 

@@ -95,7 +95,7 @@ static void add_bandwidth(struct screen *screen, const struct report *report, bo
 	add_figure(screen, "Bandwidth", model, METRIC_DRAM_BYTES_PER_SECOND);
 	append_roof(screen, &roofs->bandwidth_share, &roofs->of[ROOF_BANDWIDTH],
 		    UNIT_BYTES_PER_SECOND);
-	append(screen, "; ", "HBM %s", model, METRIC_HBM_BYTES_PER_SECOND);
+
 	if (!sparkline && !has(model, METRIC_PEAK_DRAM_BYTES_PER_SECOND))
 		return;
 	screen_add(screen, "", "%s", "");
@@ -117,6 +117,15 @@ static void add_traffic(struct screen *screen, const struct model *model)
 	if (has(model, METRIC_DRAM_BYTES) &&
 	    figures[METRIC_SOCKET_DRAM_BYTES].value > figures[METRIC_DRAM_BYTES].value * 1.001)
 		append(screen, "; ", "the whole sockets moved %s", model, METRIC_SOCKET_DRAM_BYTES);
+}
+
+static void add_hbm(struct screen *screen, const struct model *model)
+{
+	if (!has(model, METRIC_HBM_BYTES))
+		return;
+	add_figure(screen, "HBM", model, METRIC_HBM_BYTES);
+	append(screen, " ", "at %s", model, METRIC_HBM_BYTES_PER_SECOND);
+	append(screen, ", ", "beside %s of DDR", model, METRIC_DDR_BYTES);
 }
 
 /* Leaves out a share that would read as 0.0%. */
@@ -216,6 +225,7 @@ void summary_add_counts(struct screen *screen, const struct report *report, bool
 	if (has(model, METRIC_DRAM_BYTES) || has(model, METRIC_FLOPS)) {
 		add_bandwidth(screen, report, unicode);
 		add_traffic(screen, model);
+		add_hbm(screen, model);
 		add_flops(screen, report);
 		add_figure(screen, "Intensity", model, METRIC_ARITHMETIC_INTENSITY);
 	} else {

@@ -30,6 +30,14 @@ static void add_mpi(struct screen *screen, const struct model *model)
 	}
 }
 
+static void add_mpi_ends(struct screen *screen, const struct model *model)
+{
+	const char *text = phrase_mpi_ends(model, screen->arena);
+
+	if (text)
+		screen_add(screen, "", "not counted: %s", text)->need = NEED_LITTLE;
+}
+
 static void add_efficiencies(struct screen *screen, const struct model *model)
 {
 	if (has(model, METRIC_PARALLEL_EFFICIENCY) && model->job.threads > 1)
@@ -84,14 +92,20 @@ static const char *and_figure(const char *text, const struct metrics *metrics, e
 		      figure_text(&metrics->of[metric], metric_table[metric].unit).text);
 }
 
-static void add_place(struct screen *screen, const char *label, size_t index, const char *name,
-		      const struct metrics *metrics)
+/* Its share of the time and the most telling count, whose quality is the job's unless it says. */
+static void add_place(struct screen *screen, const struct model *model, const char *label,
+		      size_t index, const char *name, const struct metrics *metrics)
 {
+	bool placed = figure_known(&metrics->of[METRIC_ARITHMETIC_INTENSITY]);
+	enum metric count = placed ? METRIC_ARITHMETIC_INTENSITY : METRIC_FLOPS;
+	enum quality quality = metrics->of[count].quality;
 	const char *facts = and_figure("", metrics, METRIC_TIME_SHARE, screen->arena);
 
 	if (!*facts)
 		facts = and_figure(facts, metrics, METRIC_DRAM_BYTES, screen->arena);
-	facts = and_figure(facts, metrics, METRIC_ARITHMETIC_INTENSITY, screen->arena);
+	facts = and_figure(facts, metrics, count, screen->arena);
+	if (quality != QUALITY_UNAVAILABLE && quality != model->metrics.of[count].quality)
+		facts = FORMAT(screen->arena, "%s (%s)", facts, quality_name(quality));
 	add_named(screen, index ? "" : label, name, facts)->need = index ? NEED_MUCH : NEED_ALWAYS;
 }
 
@@ -122,13 +136,15 @@ void summary_add_times(struct screen *screen, const struct report *report)
 	const struct model *model = report->model;
 
 	add_mpi(screen, model);
+	add_mpi_ends(screen, model);
 	add_efficiencies(screen, model);
 	add_slowest(screen, model);
 	if (model->step_count > 1)
 		add_steps(screen, model);
 	for (size_t i = 0; i < MIN(model->region_count, PLACES_SHOWN); i++)
-		add_place(screen, "Regions", i, model->regions[i].name, &model->regions[i].metrics);
+		add_place(screen, model, "Regions", i, model->regions[i].name,
+			  &model->regions[i].metrics);
 	for (size_t i = 0; i < MIN(model->function_count, PLACES_SHOWN); i++)
-		add_place(screen, "Functions", i, model->functions[i].name,
+		add_place(screen, model, "Functions", i, model->functions[i].name,
 			  &model->functions[i].metrics);
 }

@@ -81,7 +81,7 @@ at_place='def at($row): $row.metrics as $m
 	report blind --with "$JOBS/simulated" "${ROOFS[@]}" -o roofline.svg
 	look roofline.svg
 	add_report blind --with "$JOBS/simulated"
-	holds seen.json '.elements[0] == "svg" and [.roofline.points[].name] == ["solve", "solver"]'
+	holds seen.json '.elements[0] == "svg" and [.roofline.points[].name] == ["node001", "node002", "solve", "solver"]'
 	holds seen.json "$at_place"' .report as $report | .roofline.points
-		| (.[0] | at($report.regions[0])) and (.[1] | at($report))'
+		| (.[2] | at($report.regions[0])) and (.[3] | at($report))'
 }

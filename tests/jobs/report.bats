@@ -28,7 +28,7 @@ load ../lib/reports
 	contains "$output" "4.5% of the time: MPI_Allreduce 3.4%, MPI_Send 1.1%"
 	contains "$output" "95.5% parallel = 98.5% load balance x 97.0% communication"
 	contains "$output" "rank 0 on node001 (58.2 s useful)"
-	grep -Ex 'Regions +solve +50.0%' <<<"$output"
+	grep -Ex 'Regions +solve +50.0%, 1.12 TFLOP' <<<"$output"
 }
 
 @test "the summary fits a screen, whatever the size of the job" {

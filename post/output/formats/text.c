@@ -21,7 +21,7 @@ static void add_heading(struct screen *screen, const struct model *model)
 		->style = job->complete ? STYLE_BOLD : STYLE_BAD;
 }
 
-static void add_gap_line(struct screen *screen)
+static void add_blank_line(struct screen *screen)
 {
 	screen_add(screen, NULL, "%s", "")->need = NEED_SOME;
 }
@@ -65,20 +65,18 @@ static void add_gaps(struct screen *screen, const struct report *report)
 
 	FOR_EACH(gap, gaps, count) {
 		const struct figure *figure = gap->figure;
-		bool known = figure_known(figure);
-		/* Of a figure that the simulator made up for, the user has heard already. */
-		enum need need = figure->quality == QUALITY_SIMULATED ? NEED_LITTLE : NEED_ALWAYS;
-		struct screen_line *line =
-			screen_add(screen, known ? "Caveat" : "Missing", "%s: %s", gap->subjects,
-				   figure_cause(figure, screen->arena) ?: "no cause is known.");
+		/* Whoever added a simulated run has read this before, and acted on it. */
+		bool old_news = figure->quality == QUALITY_SIMULATED && !report->verbose;
+		struct screen_line *line = screen_add(
+			screen, figure_known(figure) ? "Caveat" : "Missing", "%s: %s",
+			gap->subjects, figure_cause(figure, screen->arena) ?: "no cause is known.");
 
 		line->label_style = STYLE_WARNING;
-		line->need = need;
-		if (need == NEED_ALWAYS && figure->fix && *figure->fix &&
-		    !text_equal(figure->fix, last_fix)) {
-			screen_add(screen, "Fix", "%s", figure->fix)->label_style = STYLE_WARNING;
-			last_fix = figure->fix;
-		}
+		line->need = old_news ? NEED_SOME : NEED_ALWAYS;
+		if (old_news || !figure->fix || text_equal(figure->fix, last_fix))
+			continue;
+		screen_add(screen, "Fix", "%s", figure->fix)->label_style = STYLE_WARNING;
+		last_fix = figure->fix;
 	}
 }
 
@@ -111,10 +109,10 @@ static void print_summary(struct terminal *terminal, const struct report *report
 			  struct screen *screen)
 {
 	add_verdict(screen, report->verdict);
-	add_gap_line(screen);
+	add_blank_line(screen);
 	summary_add_counts(screen, report, terminal->unicode);
 	summary_add_times(screen, report);
-	add_gap_line(screen);
+	add_blank_line(screen);
 	add_sources(screen, report);
 	add_roofs(screen, report);
 	add_gaps(screen, report);
@@ -131,7 +129,7 @@ static void print_view(struct terminal *terminal, const struct report *report,
 	struct table table = report->view->table(report, screen->arena);
 	struct screen after = { .arena = screen->arena };
 
-	add_gap_line(screen);
+	add_blank_line(screen);
 	if (!table.count)
 		screen_add(screen, NULL, "%s", report->view->if_empty ?: "There is none.");
 	screen_print(screen, terminal, true);

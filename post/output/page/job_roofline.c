@@ -38,10 +38,11 @@ static void add_roofs(struct contents *contents, const struct page *page)
 	       peak = value_or_zero(&job->compute);
 	static const enum roof lesser[] = { ROOF_SINGLE_VECTOR, ROOF_DOUBLE_VECTOR,
 					    ROOF_DOUBLE_SCALAR };
+	bool calibrated = figure_known(&job->of[ROOF_DOUBLE_SCALAR]);
 	const char *peak_name = "Compute";
 
 	FOR_EACH(roof, lesser, ARRAY_SIZE(lesser)) {
-		if (fabs(value_or_zero(&job->of[*roof]) - peak) < 0.05 * peak)
+		if (calibrated && fabs(value_or_zero(&job->of[*roof]) - peak) < 0.05 * peak)
 			peak_name = roof_table[*roof].label;
 	}
 	contents->roofs[contents->roof_count++] =
@@ -92,11 +93,13 @@ static void add_nodes(struct contents *contents, const struct page *page)
 	count = page_sample(page, rates, model->node_count, NODES_MAX, &chosen);
 	FOR_EACH(index, chosen, count) {
 		const struct model_node *node = model->nodes[*index];
+		struct roofline_point point = { node->host, .colour = "blue", .radius = 4,
+						.crowd = count > 8 };
 
-		contents->nodes +=
-			add_point(contents, page, &node->metrics,
-				  (struct roofline_point){ node->host, .colour = "blue",
-							   .radius = 4, .crowd = count > 8 });
+		/* A file has no legend, so one node speaks for all. */
+		point.labelled = contents->standalone && !contents->nodes;
+		point.label = point.labelled ? "nodes" : NULL;
+		contents->nodes += add_point(contents, page, &node->metrics, point);
 	}
 }
 

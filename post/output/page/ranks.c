@@ -36,6 +36,7 @@ static void draw_ranks(const struct page *page)
 	const struct model *model = page->model;
 	double *useful = NEW(page->arena, double, model->rank_count), longest = 0;
 	struct chart ruler = { page->out, "Time", "ruler", .y = { 0, 1 }, .height = 1 };
+	const char *ends = phrase_mpi_ends(model, page->arena);
 	size_t *chosen, count;
 
 	for (size_t i = 0; i < model->rank_count; i++) {
@@ -59,8 +60,8 @@ static void draw_ranks(const struct page *page)
 		markup(page->out,
 		       "%zu of %s, the slowest first: both extremes, and a sample of the rest. ",
 		       count, quantity_of((double)model->rank_count, "rank").text);
-	markup(page->out,
-	       "As each rank's main thread spent it, without MPI_Init and MPI_Finalize.</p>\n");
+	markup(page->out, "As each rank's main thread spent it%s%s.</p>\n",
+	       ends ? ", not counting " : "", ends ?: "");
 }
 
 void page_rank_times(const struct page *page)
