@@ -9,11 +9,19 @@ struct invocation {
 	int rank; /* the destination or root; 0 if the call has neither */
 };
 
-uint64_t mpi_cache_type(struct cached_type *cached, word handle)
+/* With a count of 0 the type may be null. */
+static uint64_t bytes_of(struct mpi_thread *thread, int64_t count, word type)
 {
-	cached->size = mpi_type_size(handle);
-	POKE(cached->handle, handle);
-	return cached->size;
+	word handle = mpi_handle(type);
+	struct cached_type *cached = mpi_cached_type(thread, handle);
+
+	if (count <= 0)
+		return 0;
+	if (PEEK(cached->handle) != handle) {
+		cached->size = mpi_type_size(handle);
+		POKE(cached->handle, handle);
+	}
+	return count * cached->size;
 }
 
 /* The count at this position, of the type at the next. */
@@ -21,9 +29,8 @@ static uint64_t buffer_bytes(const struct invocation *this, int at)
 {
 	word count = this->arguments[at];
 
-	return mpi_bytes_of(this->thread,
-			    this->call->flags & CALL_LARGE ? (int64_t)count : (int)count,
-			    this->arguments[at + 1]);
+	return bytes_of(this->thread, this->call->flags & CALL_LARGE ? (int64_t)count : (int)count,
+			this->arguments[at + 1]);
 }
 
 static int64_t count_in_array(const struct invocation *this, int at, int index)
@@ -50,9 +57,9 @@ static uint64_t gather_bytes(const struct invocation *this)
 		return buffer_bytes(this, this->call->count_at);
 	if (this->call->payload == PAYLOAD_GATHER)
 		return buffer_bytes(this, RECEIVE_COUNT);
-	return mpi_bytes_of(this->thread,
-			    count_in_array(this, RECEIVE_COUNT, mpi_comm_rank(this->comm)),
-			    this->arguments[RECEIVE_TYPE_V]);
+	return bytes_of(this->thread,
+			count_in_array(this, RECEIVE_COUNT, mpi_comm_rank(this->comm)),
+			this->arguments[RECEIVE_TYPE_V]);
 }
 
 /* The counts are followed by displacements, and then by the type or the types. */
@@ -69,10 +76,10 @@ static uint64_t uneven_blocks_bytes(const struct invocation *this, int at,
 		if (one_type)
 			elements += count_in_array(this, at, i);
 		else
-			bytes += mpi_bytes_of(this->thread, count_in_array(this, at, i),
-					      mpi_handle_at(types, i));
+			bytes += bytes_of(this->thread, count_in_array(this, at, i),
+					  mpi_handle_at(types, i));
 	}
-	return one_type ? mpi_bytes_of(this->thread, elements, types) : bytes;
+	return one_type ? bytes_of(this->thread, elements, types) : bytes;
 }
 
 static uint64_t blocks_bytes(const struct invocation *this)
@@ -102,7 +109,7 @@ static uint64_t reduce_scatter_bytes(const struct invocation *this)
 
 	for (int i = mpi_comm_size(this->comm); i-- > 0;)
 		elements += count_in_array(this, at, i);
-	return mpi_bytes_of(this->thread, elements, this->arguments[at + 1]);
+	return bytes_of(this->thread, elements, this->arguments[at + 1]);
 }
 
 uint64_t mpi_bytes_sent(struct mpi_thread *thread, const struct mpi_call *call,
@@ -127,7 +134,7 @@ uint64_t mpi_bytes_sent(struct mpi_thread *thread, const struct mpi_call *call,
 	case PAYLOAD_MESSAGE:
 		return this.rank < 0 ? 0 : buffer_bytes(&this, at);
 	case PAYLOAD_ELEMENT:
-		return this.rank < 0 ? 0 : mpi_bytes_of(thread, 1, arguments[call->rank_at - 1]);
+		return this.rank < 0 ? 0 : bytes_of(thread, 1, arguments[call->rank_at - 1]);
 	case PAYLOAD_PARTITIONS:
 		return this.rank < 0 ? 0 : (int)arguments[at - 1] * buffer_bytes(&this, at);
 	case PAYLOAD_BROADCAST:

@@ -34,6 +34,7 @@ struct mpi_thread *mpi_thread_find(void);
 /* For when a call has ended without returning to its wrapper. */
 void mpi_thread_stop_clocks(struct mpi_thread *thread);
 
+/* With an unknown MPI every handle is 0, and so finds the size 0 in the empty cache. */
 static inline struct cached_type *mpi_cached_type(struct mpi_thread *thread, word handle)
 {
 	return &thread->types[(uint32_t)handle * 0x9e3779b1U >> (32 - TYPE_CACHE_BITS)];

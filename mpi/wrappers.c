@@ -3,15 +3,20 @@
 
 /* The wrappers of mpi/calls.def. tests/bench/mpi-call.bench counts the instructions of one. */
 
-static inline __attribute__((always_inline)) void add_message(struct mpi_thread *thread,
-							      enum mpi_call_id id,
-							      const struct mpi_call call,
-							      const word *arguments)
+/* False if the message's type is not in the cache. */
+static inline __attribute__((always_inline)) bool find_bytes(struct mpi_thread *thread,
+							     const struct mpi_call call,
+							     const word *arguments, uint64_t *bytes)
 {
-	if (call.payload == PAYLOAD_MESSAGE && (int)arguments[call.rank_at] >= 0)
-		tally_add(&thread->calls[id].bytes,
-			  mpi_bytes_of(thread, (int)arguments[call.count_at],
-				       arguments[call.count_at + 1]));
+	const struct cached_type *cached;
+	word type;
+
+	if (call.payload != PAYLOAD_MESSAGE || UNLIKELY((int)arguments[call.rank_at] < 0))
+		return true;
+	type = mpi_handle(arguments[call.count_at + 1]);
+	cached = mpi_cached_type(thread, type);
+	*bytes = (uint32_t)arguments[call.count_at] * cached->size;
+	return PEEK(cached->handle) == type;
 }
 
 #define SHARED(prefix, name, n, ...)                                                         \
@@ -20,29 +25,29 @@ static inline __attribute__((always_inline)) void add_message(struct mpi_thread 
 	}
 
 /* The usual case of mpi_intercept(), with the arguments left in their registers. */
-#define INLINE(prefix, name, n, ...)                                                     \
-	{                                                                                \
-		struct mpi_thread *thread = mpi_caller.ready;                            \
-		int (*next)(PARAMETERS(n)) = PEEK(mpi_next[CALL_##name][prefix]);        \
-		struct stopwatch *watch;                                                 \
-		int64_t running;                                                         \
-		int result;                                                              \
-                                                                                         \
-		if (UNLIKELY(!thread || !next))                                          \
-			SHARED(prefix, name, n)                                          \
-		mpi_caller.ready = NULL;                                                 \
-		mpi_caller.frame = WRAPPER_FRAME;                                        \
-		tally_add(&thread->calls[CALL_##name].count, 1);                         \
-		watch = &thread->calls[CALL_##name].time[in_parallel_region];            \
-		running = stopwatch_start(watch, ticks_of_processor());                  \
-		result = next(ARGUMENTS(n));                                             \
-		stopwatch_finish(watch, running, ticks_of_processor());                  \
-		if (LIKELY(result == 0))                                                 \
-			add_message(thread, CALL_##name,                                 \
-				    (struct mpi_call)MPI_CALL_ROW(name, n, __VA_ARGS__), \
-				    ARGUMENT_ARRAY(n));                                  \
-		mpi_caller.ready = thread;                                               \
-		return result;                                                           \
+#define INLINE(prefix, name, n, ...)                                                \
+	{                                                                           \
+		const struct mpi_call call = MPI_CALL_ROW(name, n, __VA_ARGS__);    \
+		struct mpi_thread *thread = mpi_caller.ready;                       \
+		int (*next)(PARAMETERS(n)) = PEEK(mpi_next[CALL_##name][prefix]);   \
+		struct stopwatch *watch;                                            \
+		uint64_t bytes = 0;                                                 \
+		int64_t running;                                                    \
+		int result;                                                         \
+                                                                                    \
+		if (UNLIKELY(!thread || !next ||                                    \
+			     !find_bytes(thread, call, ARGUMENT_ARRAY(n), &bytes))) \
+			SHARED(prefix, name, n)                                     \
+		mpi_caller = (struct mpi_caller){ .frame = WRAPPER_FRAME };         \
+		tally_add(&thread->calls[CALL_##name].count, 1);                    \
+		watch = &thread->calls[CALL_##name].time[in_parallel_region];       \
+		running = stopwatch_start(watch, ticks_of_processor());             \
+		result = next(ARGUMENTS(n));                                        \
+		stopwatch_finish(watch, running, ticks_of_processor());             \
+		if (call.payload != PAYLOAD_NONE && LIKELY(result == 0))            \
+			tally_add(&thread->calls[CALL_##name].bytes, bytes);        \
+		mpi_caller.ready = thread;                                          \
+		return result;                                                      \
 	}
 
 #define ENTRY(path, name, n, ...) DEFINE_BOTH_NAMES(name, n, path, __VA_ARGS__)
