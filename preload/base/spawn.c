@@ -102,7 +102,7 @@ int spawn_start(struct spawn *spawn, const char *const argv[], const char *const
 	int err;
 
 	if (shared == MAP_FAILED)
-		return -errno;
+		return -ENOMEM;
 	shared->argv = argv;
 	shared->envp = envp;
 	shared->output = output;
