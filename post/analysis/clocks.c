@@ -86,7 +86,7 @@ static void warn_of_skew(struct model *model, double epoch)
 	if (worst)
 		warnings_add(
 			&model->merged->warnings, &model->arena, "clock_skew",
-			"The clock of %s is %s from the others'. Rates are not affected, since nodes are aligned by their ranks' start; tell the administrator.",
+			"The clock of %s is %s from the others', unless its ranks really began that far from theirs. The figures take it that all began together.",
 			worst->model.host, quantity(most, UNIT_SECONDS).text);
 }
 

@@ -52,13 +52,13 @@ void functions_finish(struct model *model, struct symbols *symbols)
 	struct function_row *rows;
 	size_t count;
 
-	if (merged->twin)
-		spot_sums_join(&merged->spots, &merged->twin->merged->spots);
+	if (merged->code_twin)
+		spot_sums_join(&merged->spots, &merged->code_twin->merged->spots);
 	count = spot_sums_to_functions(&merged->spots, symbols, &model->arena, &rows);
 	FOR_EACH(row, rows, count) {
 		profile.seconds += (double)row->time_ns / 1e9;
 		if (row->flops || row->read_bytes || row->write_bytes)
-			profile.simulated = model->job.simulated ? model : merged->twin;
+			profile.simulated = model->job.simulated ? model : merged->code_twin;
 	}
 	count = MIN(count, FUNCTIONS_MAX);
 	model->functions = NEW(&model->arena, struct model_function, count);

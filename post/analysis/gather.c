@@ -11,6 +11,7 @@
 #include "post/merge/progress.h"
 #include "preload/base/text.h"
 
+#define READING_TRIES 2
 #define WORKERS_MAX 16
 /* Less than this is not worth another thread. */
 #define WORKER_BYTES_MIN ((uint64_t)4 << 20)
@@ -63,22 +64,25 @@ static bool is_wanted(const struct dump_process *process, void *context)
 	return process->simulated == filter->run->simulated;
 }
 
-static int read_file(struct worker *worker, struct task *task, const char *path,
+static int read_file(struct worker *worker, struct task *task, const struct dump_file *file,
 		     struct reader *reader, struct records *records)
 {
 	struct failure failure;
 	struct damage damage;
-	int err = reader_read(reader, path, &failure);
+	int err, tries = 0;
 
-	if (err == 0)
-		err = records_add(records, reader, path, &damage, &failure);
+	/* A running job may have been writing at that moment. What comes twice counts once. */
+	do
+		err = reader_read(reader, file, &failure) ?: records_add(records, reader, file->path, &damage, &failure);
+	while (err == 0 && damage.places && ++tries < READING_TRIES);
+
 	if (err < 0)
 		task->complaint = FORMAT(worker->arena, "%s", failure.text);
 	else if (damage.places)
 		warnings_add(
 			&task->warnings, worker->arena, "damaged_dump",
 			"%s is cut short or damaged: %s in %s could not be read. All the rest is reported.",
-			path, quantity_of((double)damage.bytes, "byte").text,
+			file->path, quantity_of((double)damage.bytes, "byte").text,
 			quantity_of((double)damage.places, "place").text);
 	return err;
 }
@@ -99,7 +103,7 @@ static int do_task(struct worker *worker, struct task *task, struct reader *read
 	};
 
 	FOR_EACH(label, task->labels, task->label_count) {
-		int err = read_file(worker, task, (*label)->file->path, reader, &records);
+		int err = read_file(worker, task, (*label)->file, reader, &records);
 
 		if (err < 0)
 			return err;

@@ -27,7 +27,7 @@ static void list_machines(struct model *model)
 static void set_identity(struct model *model)
 {
 	struct merged *merged = model->merged;
-	const struct step *busiest = merged->steps[0];
+	struct step *busiest = merged->steps[0];
 	struct model_job *job = &model->job;
 	const char *step = job->identity.step;
 

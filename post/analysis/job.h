@@ -19,6 +19,7 @@ struct step {
 	double cpu_seconds;
 	bool placed;
 	const struct step *twin; /* of the simulated run */
+	unsigned int takers; /* of a simulated step: how many have it as their twin */
 };
 
 /* What lies behind a model. */
@@ -27,7 +28,7 @@ struct merged {
 	size_t host_count;
 	struct step **steps; /* as model.steps */
 	size_t step_count;
-	const struct step *busiest; /* by CPU time */
+	struct step *busiest; /* by CPU time */
 	struct spans windows;
 	struct series series;
 	struct map regions; /* of struct region_total */
@@ -38,6 +39,8 @@ struct merged {
 	struct arena *arenas; /* the hosts' */
 	size_t arena_count;
 	struct model *twin; /* the simulated run, which the model's figures may point into */
+	/* The same if each of its steps stands for one, since regions and functions are sums over all. */
+	const struct model *code_twin;
 };
 
 /* Makes the model from its hosts, of which there is at least one. */

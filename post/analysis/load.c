@@ -53,30 +53,44 @@ static void pair(struct loading *loading, struct model *other, bool forced)
 	loading->paired_job = other->job.identity.id;
 }
 
+/* Leaves out the simulated steps that match nothing, such as earlier tries in one allocation. */
+static void narrow_to_match(const struct loading *loading, struct catalogue *catalogue,
+			    struct model **simulated)
+{
+	struct model *narrower = NULL;
+
+	catalogue->step = pairing_only_step(loading->model, *simulated);
+	if (catalogue->step && gather(loading, catalogue, true, &narrower) == 0) {
+		model_free(*simulated);
+		*simulated = narrower;
+	}
+}
+
 static void try_pairing(struct loading *loading, const struct catalogue *catalogue, const char *job)
 {
 	bool simulated = !loading->model->job.simulated;
 	struct catalogue candidate = { catalogue->labels, catalogue->count, .job = job };
-	const struct model *ours = loading->model;
 	struct arena *arena = loading->search.arena;
-	struct model *other = NULL;
+	AUTO_MODEL struct model *other = NULL;
 	const char *difference;
 
 	if (loading->paired_job || loading->trials++ >= TRIALS_MAX ||
-	    gather(loading, &candidate, simulated, &other) < 0)
+	    gather(loading, &candidate, simulated, &other) < 0 ||
+	    (!simulated && !pairing_would_help(other)))
 		return;
-	difference = simulated ? pairing_difference(ours, other, arena)
-			       : pairing_difference(other, ours, arena);
+	difference = simulated ? pairing_difference(loading->model, other, arena)
+			       : pairing_difference(other, loading->model, arena);
 	if (!difference) {
+		if (simulated)
+			narrow_to_match(loading, &candidate, &other);
 		pair(loading, other, false);
-		return;
-	}
-	if (!loading->mismatch)
+		other = NULL;
+	} else if (!loading->mismatch) {
 		loading->mismatch = FORMAT(
 			arena,
 			"The %s run %s is not used, because it differs in its %s. \"--with %s\" pairs them anyway.",
 			simulated ? "simulated" : "native", job, difference, job);
-	model_free(other);
+	}
 }
 
 enum likeness {

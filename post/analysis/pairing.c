@@ -19,7 +19,7 @@ static bool lacks_counts(const struct metrics *metrics)
 
 bool pairing_would_help(const struct model *native)
 {
-	return lacks_counts(&native->metrics) || native->merged->spots.object_count;
+	return lacks_counts(&native->metrics) || native->merged->spots.table.count;
 }
 
 static const char *counts_differ(struct arena *arena, const char *what, uint64_t native,
@@ -56,14 +56,16 @@ static const char *step_difference(const struct step *native, const struct step 
 	return NULL;
 }
 
-static const struct step *same_step_in(const struct model *simulated, const struct step *native)
+/* The latest of those that the fewest native steps have taken, so that repeats pair one to one. */
+static struct step *same_step_in(const struct model *simulated, const struct step *native)
 {
 	AUTO_ARENA struct arena scratch = { 0 };
+	struct step *same = NULL;
 
 	FOR_EACH(step, simulated->merged->steps, simulated->merged->step_count)
-		if (!step_difference(native, *step, &scratch))
-			return *step;
-	return NULL;
+		if ((!same || (*step)->takers <= same->takers) && !step_difference(native, *step, &scratch))
+			same = *step;
+	return same;
 }
 
 const char *pairing_difference(const struct model *native, const struct model *simulated,
@@ -178,17 +180,33 @@ static void fill_node(struct host *host)
 /* Runs that differ are paired step by step if they have as many, or else by their busiest. */
 static void find_twins(struct model *native, const struct model *simulated, bool forced)
 {
-	const struct merged *ours = native->merged, *theirs = simulated->merged;
+	struct merged *ours = native->merged, *theirs = simulated->merged;
 
 	for (size_t i = 0; i < ours->step_count; i++) {
-		struct step *step = ours->steps[i];
+		struct step *twin = same_step_in(simulated, ours->steps[i]);
 
-		step->twin = same_step_in(simulated, step);
-		if (!step->twin && forced && ours->step_count == theirs->step_count)
-			step->twin = theirs->steps[i];
-		else if (!step->twin && forced && step == ours->busiest)
-			step->twin = theirs->busiest;
+		if (!twin && forced && ours->step_count == theirs->step_count)
+			twin = theirs->steps[i];
+		else if (!twin && forced && ours->steps[i] == ours->busiest)
+			twin = theirs->busiest;
+		ours->steps[i]->twin = twin;
+		if (twin)
+			twin->takers++;
 	}
+	ours->code_twin = simulated;
+	FOR_EACH(step, theirs->steps, theirs->step_count)
+		if ((*step)->takers != 1)
+			ours->code_twin = NULL;
+}
+
+const char *pairing_only_step(const struct model *native, const struct model *simulated)
+{
+	const struct step *twin;
+
+	if (native->step_count > 1 || simulated->step_count == 1)
+		return NULL;
+	twin = same_step_in(simulated, native->merged->steps[0]);
+	return twin ? twin->model->id : NULL;
 }
 
 void pairing_apply(struct model *native, struct model *simulated, bool forced)

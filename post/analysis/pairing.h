@@ -12,6 +12,9 @@ bool pairing_would_help(const struct model *native);
 const char *pairing_difference(const struct model *native, const struct model *simulated,
 			       struct arena *arena);
 
+/* The one of several simulated steps that matches a native run of one step; or NULL. */
+const char *pairing_only_step(const struct model *native, const struct model *simulated);
+
 /* The native model takes the simulated one, and frees it with itself. */
 void pairing_apply(struct model *native, struct model *simulated, bool forced);
 

@@ -236,7 +236,7 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 			const struct region_total *total)
 {
 	const struct region_facts *facts = &total->facts;
-	const struct model *twin = model->merged->twin;
+	const struct model *twin = model->merged->code_twin;
 	const struct region_total *simulated =
 		twin ? map_find(&twin->merged->regions, facts->key) : NULL;
 	struct figure seconds = time_figure(total->seconds, model->job.simulated);

@@ -35,14 +35,18 @@ static double cpu_seconds_on(const struct record *record, uint32_t socket)
 static struct tenants find_tenants(const struct host_work *work, const struct part *part,
 				   const struct socket_count *count, struct arena *arena)
 {
+	struct span extent = spans_extent(&part->windows);
 	double strangers = count->busy_seconds;
 	struct tenants tenants = { 0 };
 
 	FOR_EACH(item, work->records->items, work->records->count) {
 		const struct record *record = *item;
 		const struct dump_job *job = &record->process.job;
-		double common = spans_overlap(&part->windows, record->window), cpus;
+		double common, cpus;
 
+		if (record->window.end <= extent.begin || record->window.begin >= extent.end)
+			continue;
+		common = spans_overlap(&part->windows, record->window);
 		if (common <= 0)
 			continue;
 		cpus = cpu_seconds_on(record, count->socket) / span_length(record->window);
@@ -83,11 +87,12 @@ static double share_among_steps(const struct host_work *work, const struct part 
 	double own = 0, all = 0;
 
 	FOR_EACH(domain, work->domains, work->domain_count) {
-		FOR_EACH(reading, domain->readings, domain->spans.count) {
+		for (size_t i = spans_search(&domain->spans, extent.begin); domain->socket == count->socket && i < domain->spans.count; i++) {
+			const struct reading *reading = &domain->readings[i];
 			struct span limit = span_common(reading->span, extent);
 
-			if (domain->socket != count->socket || span_length(limit) <= 0)
-				continue;
+			if (reading->span.begin > extent.end)
+				break;
 			FOR_EACH(slice, reading->slices, reading->slice_count) {
 				struct span span = span_common(slice->span, limit);
 				double bytes = slice->bytes * spans_overlap(&part->windows, span) /
@@ -119,6 +124,8 @@ struct sharing sharing_find(const struct host_work *work, const struct selection
 	} else if (usage->fill_bytes > 0 && figure_known(reads) && reads->value > 0) {
 		sharing.share = MIN(usage->fill_bytes * count->coverage / reads->value, 1);
 		sharing.by_fills = true;
+		/* Fills are reads: against a count that has the writes too, they make too small a share. */
+		sharing.bound = reads == &count->bytes ? BOUND_LOWER : BOUND_NONE;
 	} else if (selection->part) {
 		sharing.share = share_among_steps(work, selection->part, count, own / busy);
 	} else {
@@ -134,7 +141,7 @@ struct figure sharing_apply(const struct sharing *sharing, const struct figure *
 	if (!sharing->shared || sharing->share == 0 || !figure_known(&part))
 		return part;
 	part.quality = MIN(part.quality, QUALITY_ESTIMATED);
-	part.bound = BOUND_NONE;
+	part.bound = sharing->bound;
 	part.source = sharing->by_fills ? "memory controllers, shared out by DRAM fills"
 					: "memory controllers, shared out by CPU time";
 	figure_explain(&part, why(WHY_SHARED));

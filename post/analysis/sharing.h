@@ -19,8 +19,9 @@ struct selection {
 /* What they did on one socket. */
 struct usage {
 	struct amounts stayed; /* of the threads that stayed on it */
-	double cpu_seconds;
-	double all_cpu_seconds;	  /* on any socket */
+	double cpu_seconds; /* of whole processes, as the busy time has it */
+	double thread_seconds; /* of the application's threads alone */
+	double all_cpu_seconds; /* the same on all sockets */
 	double wandering_seconds; /* of the threads that did not stay */
 	double starting_seconds;  /* in MPI_Init, while the socket was read for earlier ranks */
 	double fill_bytes;
@@ -32,6 +33,7 @@ struct sharing {
 	double share;
 	bool shared;
 	bool by_fills;
+	enum bound bound;
 };
 
 struct sharing sharing_find(const struct host_work *work, const struct selection *selection,

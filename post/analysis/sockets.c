@@ -66,6 +66,7 @@ static void add_thread(const struct host *host, const struct model_rank *rank,
 
 		usages[i].fill_bytes += share * detail->tallies[METER_READ_BYTES].value;
 		usages[i].threads += share;
+usages[i].thread_seconds += share * detail->cpu_seconds;
 		if (share >= 1 - NEGLIGIBLE_SHARE)
 			amounts = &usages[i].stayed;
 		else
@@ -181,7 +182,7 @@ static void set_socket_metrics(struct host *host, struct metrics *metrics,
 {
 	struct figure elapsed = time_figure(spans_length(&host->windows), false);
 	struct figure read = time_figure(count->seconds, false);
-	struct figure cpu = time_figure(usage->cpu_seconds, false);
+	struct figure cpu = time_figure(usage->thread_seconds, false);
 	struct figure own_bytes = sharing_apply(sharing, &count->bytes), *of = metrics->of;
 	struct amounts amounts = { 0 }, whole = { 0 };
 

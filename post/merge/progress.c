@@ -17,7 +17,8 @@ void progress_begin(struct progress *progress, bool wanted)
 
 void progress_add(struct progress *progress, uint64_t bytes)
 {
-	uint64_t done = progress->done += bytes, due = progress->next_ns, now = clock_now();
+	uint64_t done = atomic_fetch_add(&progress->done, bytes) + bytes;
+	uint64_t due = progress->next_ns, now = clock_now();
 
 	if (!progress->wanted || now < due ||
 	    !atomic_compare_exchange_strong(&progress->next_ns, &due, now + THEN_EVERY_NS))

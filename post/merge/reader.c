@@ -30,8 +30,9 @@ static int cannot_read(const char *path, struct failure *failure)
 }
 
 /* Not mmap(), which would end us with SIGBUS if the file shrank. */
-static int read_start(struct reader *reader, const char *path, size_t most, struct failure *failure)
+static int read_start(struct reader *reader, const struct dump_file *file, size_t most, struct failure *failure)
 {
+	const char *path = file->path;
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK |
 					       (reader->follow_links ? 0 : O_NOFOLLOW));
 	struct stat status;
@@ -39,6 +40,9 @@ static int read_start(struct reader *reader, const char *path, size_t most, stru
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return cannot_read(path, failure);
+	/* A folder above it may have become a link since it was found. */
+	if (status.st_uid != file->owner)
+		return failure_set(failure, -ESTALE, "%s was replaced while it was being read: try again", path);
 	if ((uint64_t)status.st_size > READER_BYTES_MAX)
 		return failure_set(failure, -E2BIG,
 				   "%s is beyond the limit of 4 GiB for a dump: leave it out",
@@ -62,9 +66,9 @@ static int read_start(struct reader *reader, const char *path, size_t most, stru
 	return 0;
 }
 
-int reader_read(struct reader *reader, const char *path, struct failure *failure)
+int reader_read(struct reader *reader, const struct dump_file *file, struct failure *failure)
 {
-	return read_start(reader, path, SIZE_MAX, failure);
+	return read_start(reader, file, SIZE_MAX, failure);
 }
 
 int reader_next_frame(struct frame_cursor *cursor, struct frame *frame, const char *path,
@@ -141,7 +145,7 @@ static int find_label(const struct reader *reader, struct label *label, struct a
 int reader_label(struct reader *reader, const struct dump_file *file, struct label *label,
 		 struct arena *arena, struct failure *failure)
 {
-	int err = read_start(reader, file->path, LABEL_NEAR_BYTES, failure);
+	int err = read_start(reader, file, LABEL_NEAR_BYTES, failure);
 
 	*label = (struct label){ file };
 	if (err < 0)
@@ -149,6 +153,6 @@ int reader_label(struct reader *reader, const struct dump_file *file, struct lab
 	err = find_label(reader, label, arena, failure);
 	if ((err != -ENODATA && err != -EBADMSG) || reader->size < LABEL_NEAR_BYTES)
 		return err;
-	return read_start(reader, file->path, LABEL_FAR_BYTES, failure)
+	return read_start(reader, file, LABEL_FAR_BYTES, failure)
 		       ?: find_label(reader, label, arena, failure);
 }

@@ -22,7 +22,7 @@ void reader_free(struct reader *reader);
 #define AUTO_READER __attribute__((cleanup(reader_free)))
 
 /* Reads the whole file. 0, or -errno. */
-int reader_read(struct reader *reader, const char *path, struct failure *failure);
+int reader_read(struct reader *reader, const struct dump_file *file, struct failure *failure);
 
 /* frame_next(), which also refuses a frame of a later format, with -EPROTO. */
 int reader_next_frame(struct frame_cursor *cursor, struct frame *frame, const char *path,

@@ -101,7 +101,7 @@ static int judge(int err, size_t frame_size, const char *path, struct damage *da
 {
 	if (err == -E2BIG || err == -ENOMEM)
 		return failure_set(failure, -E2BIG,
-				   "%s holds a record beyond the limits of a dump: leave it out",
+				   "%s is beyond the limits on processes, ranks or the size of a record: leave it out",
 				   path);
 	if (err < 0) {
 		damage->places++;
@@ -129,7 +129,11 @@ int records_add(struct records *records, const struct reader *reader, const char
 			err = note_totals(records, &frame, &pending, &pending_count);
 		else if (frame.type == FRAME_PLAN)
 			err = add_plan(records, &frame);
-		if (err < 0 && (err = judge(err, frame.size, path, damage, failure)) < 0)
+		if (records->by_key.count > RECORDS_PROCESSES_MAX)
+			err = -E2BIG;
+		if (err < 0)
+			err = judge(err, frame.size, path, damage, failure);
+		if (err < 0)
 			break;
 	}
 	FOR_EACH(record, pending, pending_count) {

@@ -11,6 +11,7 @@
  * depend on the order of files or frames, or on how often a frame comes.
  */
 
+#define RECORDS_PROCESSES_MAX (1 << 20)
 #define RECORDS_RANKS_MAX (1 << 24)
 
 struct record {

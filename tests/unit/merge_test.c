@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "post/merge/progress.h"
 #include "preload/dump/crc32c.h"
 #include "preload/dump/frame.h"
 #include "tests/lib/model_checks.h"
@@ -162,6 +163,37 @@ static void test_samples_from_before_the_window_do_not_count(void **state)
 	assert_near(LOAD(*state)->points[0].flops_per_second, 1e9);
 }
 
+/* What a terminal shows of work that is half done, and has or has not taken long. */
+static void show_progress(bool taking_long, char *text, size_t size)
+{
+	AUTO_CLOSE int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+	AUTO_CLOSE int saved = dup(STDERR_FILENO);
+	AUTO_CLOSE int screen = unlockpt(terminal) ?: open(ptsname(terminal), O_WRONLY | O_NOCTTY);
+	struct progress progress = { .total = 2000000000 };
+	size_t length = 0;
+
+	assert_true(dup2(screen, STDERR_FILENO) >= 0);
+	progress_begin(&progress, true);
+	progress.next_ns = taking_long ? 0 : UINT64_MAX;
+	progress_add(&progress, 1000000000);
+	progress_end(&progress);
+	fputc('$', stderr);
+	dup2(saved, STDERR_FILENO);
+	while (length < size - 1 && read(terminal, text + length, 1) == 1 && text[length] != '$')
+		length++;
+	text[length] = '\0';
+}
+
+static void test_only_long_work_shows_progress(void **state)
+{
+	char text[256];
+
+	show_progress(false, text, sizeof(text));
+	assert_string_equal(text, "");
+	show_progress(true, text, sizeof(text));
+	assert_contains(text, "merging 2.00 GB of dumps:  50%\r   ");
+}
+
 static double random_seconds(uint64_t *seed, double most)
 {
 	return (double)random_below(seed, (uint64_t)(most * 1000)) / 1000;
@@ -281,7 +313,8 @@ int main(void)
 		STAGED(test_links_are_followed_only_if_allowed),
 		STAGED(test_names_are_only_ever_text),
 		STAGED(test_samples_from_before_the_window_do_not_count),
-		STAGED(test_order_and_repetition_of_files_and_frames_do_not_matter),
+		STAGED(test_only_long_work_shows_progress),
+STAGED(test_order_and_repetition_of_files_and_frames_do_not_matter),
 		STAGED(test_overlapping_readers_never_raise_a_total),
 	};
 

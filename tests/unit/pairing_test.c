@@ -125,6 +125,26 @@ static void test_a_step_without_a_twin_makes_the_figure_partial(void **state)
 	assert_near(FIGURE(model, FLOPS)->coverage, 0.25);
 }
 
+static void test_a_native_run_that_lacks_nothing_is_left_alone(void **state)
+{
+	actor_read(ACTOR(*state, plan_new(*state, 1, 4, 2)), 0, 0, 10, 1, STEADY(1e9, 0));
+	SIMULATE(*state, .job = "2");
+	assert_null(LOAD(*state, .job = "1")->simulation);
+	assert_true(LOAD(*state, .job = "2")->job.simulated);
+}
+
+static void test_only_the_matching_step_gives_its_counts_to_the_code(void **state)
+{
+	actor_add_region(ACTOR(*state, plan_without_counters(*state, "no_pmu")), REGION_USER, "a", 1);
+	for (int i = 1; i <= 2; i++) {
+		struct actor *actor = SIMULATE(*state, .step = i == 1 ? "1" : "2", .begin = 1000 * i);
+
+		actor->process.arguments_hash = i - 1;
+		actor_add_region(actor, REGION_USER, "a", 50)->counts.values[SIMULATED_FLOPS] = 100 * i;
+	}
+	assert_figure(FIGURE(LOAD(*state)->regions, FLOPS), 100, "simulated");
+}
+
 static void test_regions_add_up_over_ranks(void **state)
 {
 	const struct plan *plan = plan_new(*state, 1, 4, 2);
@@ -185,7 +205,9 @@ int main(void)
 		STAGED(test_haswell_takes_only_its_flops_from_a_step_of_the_same_job),
 		STAGED(test_any_difference_is_named_and_with_overrides_it),
 		STAGED(test_a_step_without_a_twin_makes_the_figure_partial),
-		STAGED(test_regions_add_up_over_ranks),
+		STAGED(test_a_native_run_that_lacks_nothing_is_left_alone),
+STAGED(test_only_the_matching_step_gives_its_counts_to_the_code),
+STAGED(test_regions_add_up_over_ranks),
 		STAGED(test_functions_have_native_times_and_simulated_counts),
 	};
 
