@@ -40,10 +40,9 @@ void calls_finish(struct model *model, double rank_seconds)
 
 	FOR_EACH(host, model->merged->hosts, model->merged->host_count)
 		MAP_FOR_EACH(const struct model_call, call, &(*host)->calls)
-	add(&calls, call, &model->arena);
+			add(&calls, call, &model->arena);
 	model->calls = NEW(&model->arena, struct model_call, calls.count);
-	MAP_FOR_EACH(struct model_call, call, &calls)
-	{
+	MAP_FOR_EACH(struct model_call, call, &calls) {
 		call->share = rank_seconds > 0 ? MIN(call->seconds / rank_seconds, 1) : 0;
 		model->calls[model->call_count++] = *call;
 	}

@@ -67,7 +67,7 @@ static struct gauge *gauge_of(struct survey *survey, const struct plan_event *ev
 	if (survey->itemised && counts_bytes(event)) {
 		struct flow *channel =
 			MAP_GET(&survey->channels, hash_text(event->memory, event->channel),
-				  struct flow, scratch);
+				struct flow, scratch);
 
 		channel->name = event->channel;
 		channel->memory = event->memory;
@@ -75,7 +75,7 @@ static struct gauge *gauge_of(struct survey *survey, const struct plan_event *ev
 	}
 	if (survey->itemised && event->role == ROLE_USER) {
 		struct user_gauge *user = MAP_GET(&survey->events, event_key(event->name, true),
-						    struct user_gauge, scratch);
+						  struct user_gauge, scratch);
 
 		user->name = event->name;
 		return &user->gauge;
@@ -317,8 +317,7 @@ void controllers_itemise(struct host_work *work, struct host_socket *socket,
 	take_survey(&survey, model->id);
 	origin = bytes_origin(&survey);
 	model->channels = NEW(work->arena, struct model_channel, survey.channels.count);
-	MAP_FOR_EACH(const struct flow, flow, &survey.channels)
-	{
+	MAP_FOR_EACH(const struct flow, flow, &survey.channels) {
 		struct figure bytes = flow_bytes(flow, &origin);
 
 		model->channels[model->channel_count++] = (struct model_channel){
@@ -335,8 +334,7 @@ void controllers_itemise(struct host_work *work, struct host_socket *socket,
 		warn_if_lopsided(work, model, memory);
 
 	origin = figure_measured(0, "socket counters");
-	MAP_FOR_EACH(const struct user_gauge, user, &survey.events)
-	{
+	MAP_FOR_EACH(const struct user_gauge, user, &survey.events) {
 		struct figure figure = gauge_figure(&user->gauge, &origin);
 
 		total_add(event_total_in(&socket->events, user->name, true, work->arena), &figure,

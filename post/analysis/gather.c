@@ -73,7 +73,8 @@ static int read_file(struct worker *worker, struct task *task, const struct dump
 
 	/* A running job may have been writing at that moment. What comes twice counts once. */
 	do
-		err = reader_read(reader, file, &failure) ?: records_add(records, reader, file->path, &damage, &failure);
+		err = reader_read(reader, file, &failure)
+			      ?: records_add(records, reader, file->path, &damage, &failure);
 	while (err == 0 && damage.places && ++tries < READING_TRIES);
 
 	if (err < 0)

@@ -119,8 +119,7 @@ static void set_events(struct model *model, double coverage)
 	FOR_EACH(host, merged->hosts, merged->host_count)
 		event_totals_merge(&events, &(*host)->events, &model->arena);
 	model->events = NEW(&model->arena, struct model_event, events.count);
-	MAP_FOR_EACH(const struct event_total, event, &events)
-	{
+	MAP_FOR_EACH(const struct event_total, event, &events) {
 		struct figure count = total_figure(&event->total);
 
 		figure_cover(&count, coverage, why(WHY_MISSING_RANKS));

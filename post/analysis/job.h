@@ -19,7 +19,7 @@ struct step {
 	double cpu_seconds;
 	bool placed;
 	const struct step *twin; /* of the simulated run */
-	unsigned int takers; /* of a simulated step: how many have it as their twin */
+	unsigned int takers;	 /* of a simulated step: how many have it as their twin */
 };
 
 /* What lies behind a model. */
@@ -39,7 +39,8 @@ struct merged {
 	struct arena *arenas; /* the hosts' */
 	size_t arena_count;
 	struct model *twin; /* the simulated run, which the model's figures may point into */
-	/* The same if each of its steps stands for one, since regions and functions are sums over all. */
+	/* The same if each of its steps stands for one, since regions and functions are sums over
+	 * all. */
 	const struct model *code_twin;
 };
 

@@ -171,7 +171,7 @@ static void search_for_pair(struct loading *loading, const char *dir)
 		    text_equal(label->job, catalogue->job))
 			continue;
 		seen = MAP_GET(&tried, hash_text(HASH_START, label->job), bool,
-				 loading->search.arena);
+			       loading->search.arena);
 		if (!*seen)
 			try_pairing(loading, catalogue, label->job);
 		*seen = true;

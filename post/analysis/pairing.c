@@ -63,7 +63,8 @@ static struct step *same_step_in(const struct model *simulated, const struct ste
 	struct step *same = NULL;
 
 	FOR_EACH(step, simulated->merged->steps, simulated->merged->step_count)
-		if ((!same || (*step)->takers <= same->takers) && !step_difference(native, *step, &scratch))
+		if ((!same || (*step)->takers <= same->takers) &&
+		    !step_difference(native, *step, &scratch))
 			same = *step;
 	return same;
 }

@@ -26,7 +26,7 @@ struct pen {
 
 struct layout {
 	const struct host_work *work;
-	struct map affinities; /* each text is worked out once */
+	struct map affinities;	 /* each text is worked out once */
 	struct cpulist *sockets; /* the cores of each */
 	struct cpulist used;
 	unsigned int cores;
@@ -70,7 +70,7 @@ static const struct affinity *affinity_of(struct layout *layout, const char *tex
 {
 	const struct host *host = layout->work->host;
 	struct affinity *affinity = MAP_GET(&layout->affinities, hash_text(HASH_START, text),
-					      struct affinity, layout->work->scratch);
+					    struct affinity, layout->work->scratch);
 	unsigned int cpus = 0;
 
 	if (affinity->key)
@@ -105,8 +105,7 @@ static void warn_of_crowding(struct host_work *work, struct layout *layout, cons
 			continue;
 		FOR_EACH(thread, rank->threads, rank->thread_count) {
 			const struct affinity *affinity = affinity_of(layout, thread->affinity);
-			struct pen *pen =
-				MAP_GET(&pens, affinity->key, struct pen, work->scratch);
+			struct pen *pen = MAP_GET(&pens, affinity->key, struct pen, work->scratch);
 
 			pen->cores = affinity->core_count;
 			pen->affinity = thread->affinity;
@@ -115,9 +114,9 @@ static void warn_of_crowding(struct host_work *work, struct layout *layout, cons
 		}
 	}
 	MAP_FOR_EACH(const struct pen, pen, &pens)
-	if (pen->cores && round(pen->seats) > pen->cores &&
-	    (!worst || pen->seats / pen->cores > worst->seats / worst->cores))
-		worst = pen;
+		if (pen->cores && round(pen->seats) > pen->cores &&
+		    (!worst || pen->seats / pen->cores > worst->seats / worst->cores))
+			worst = pen;
 	if (worst && worst->cores < layout->cores &&
 	    (round(seats) <= layout->cores || pens.count == 1))
 		warnings_add(

@@ -222,15 +222,14 @@ void ranks_build(struct host_work *work, struct part *part, struct record **reco
 		const struct dump_process *process = &(*record)->process;
 		struct lineage *lineage =
 			MAP_GET(&lineages, (process->lineage ?: process->key) ^ process->boot,
-				  struct lineage, work->scratch);
+				struct lineage, work->scratch);
 
 		*APPEND(work->scratch, lineage->records, lineage->count) = *record;
 		lineage->thread_count += process->thread_count;
 		any_mpi |= process->uses_mpi;
 	}
 	part->ranks = &work->host->ranks[work->host->rank_count];
-	MAP_FOR_EACH(const struct lineage, lineage, &lineages)
-	{
+	MAP_FOR_EACH(const struct lineage, lineage, &lineages) {
 		struct model_rank *rank = &part->ranks[part->rank_count++];
 		const struct dump_process *face = face_of(lineage);
 

@@ -166,11 +166,10 @@ static void add_part(struct model *model, const struct part *part)
 	const struct figure *socket_origin =
 		&part->host->model.metrics.of[METRIC_SOCKET_DRAM_BYTES];
 
-	MAP_FOR_EACH(const struct region_tallies, tallies, &part->regions)
-	{
+	MAP_FOR_EACH(const struct region_tallies, tallies, &part->regions) {
 		const struct region_facts *facts = &tallies->facts;
 		struct region_total *total = MAP_GET(&model->merged->regions, facts->key,
-						       struct region_total, &model->arena);
+						     struct region_total, &model->arena);
 
 		if (total->step)
 			add_facts(&total->facts, facts);
@@ -193,7 +192,7 @@ void regions_sum(struct model *model)
 		FOR_EACH(part, (*step)->parts, (*step)->part_count)
 			add_part(model, *part);
 	MAP_FOR_EACH(struct region_total, total, &model->merged->regions)
-	close_step(total);
+		close_step(total);
 }
 
 static void set_socket_bytes(struct figure *of, const struct region_total *total)
@@ -227,7 +226,8 @@ static struct figure rate_of(const struct figure *amount, const struct figure *s
 
 static struct figure intensity_of_counted(const struct figure *flops, const struct figure *bytes)
 {
-	struct figure matching = figure_with_value(bytes, bytes->value * flops->coverage / bytes->coverage);
+	struct figure matching =
+		figure_with_value(bytes, bytes->value * flops->coverage / bytes->coverage);
 
 	return figure_ratio(flops, &matching);
 }
@@ -254,7 +254,8 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 	}
 	of[METRIC_DRAM_BYTES_PER_SECOND] = rate_of(&of[METRIC_DRAM_BYTES], &seconds);
 	of[METRIC_FLOPS_PER_SECOND] = rate_of(&of[METRIC_FLOPS], &seconds);
-	of[METRIC_ARITHMETIC_INTENSITY] = intensity_of_counted(&of[METRIC_FLOPS], &of[METRIC_DRAM_BYTES]);
+	of[METRIC_ARITHMETIC_INTENSITY] =
+		intensity_of_counted(&of[METRIC_FLOPS], &of[METRIC_DRAM_BYTES]);
 	of[METRIC_TIME_SHARE] = share_of(&seconds, &elapsed);
 	of[METRIC_OPENMP_IMBALANCE] =
 		facts->kind == REGION_OPENMP ? share_of(&lost, &longest) : *why(WHY_NO_OPENMP);
@@ -287,8 +288,7 @@ static int compare_regions(const void *left, const void *right)
 void regions_finish(struct model *model, struct symbols *symbols)
 {
 	model->regions = NEW(&model->arena, struct model_region, model->merged->regions.count);
-	MAP_FOR_EACH(const struct region_total, total, &model->merged->regions)
-	{
+	MAP_FOR_EACH(const struct region_total, total, &model->merged->regions) {
 		struct model_region *region = &model->regions[model->region_count++];
 
 		region->kind = total->facts.kind;

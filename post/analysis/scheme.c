@@ -55,8 +55,7 @@ static void find_sets(struct meter *meter, const struct plan *plan)
 	uint64_t seen = 0;
 	unsigned int sets = 0;
 
-	FOR_EACH_BIT(group, meter->groups)
-	{
+	FOR_EACH_BIT(group, meter->groups) {
 		sets += !(seen & BIT(group));
 		for (size_t other = 0; other < plan->group_count; other++)
 			if (plan->groups[other].set == plan->groups[group].set)
@@ -175,12 +174,12 @@ void scheme_tally(const struct scheme *scheme, const struct dump_counts *counts,
 		const struct meter *meter = &scheme->meters[i];
 
 		FOR_EACH_BIT(event, meter->events & values)
-		tallies[i].value +=
-			(double)counts->values[event] * scheme->plan->thread_events[event].weight;
+			tallies[i].value += (double)counts->values[event] *
+					    scheme->plan->thread_events[event].weight;
 		FOR_EACH_BIT(group, meter->groups & schedules)
-		tally_add_schedule(&tallies[i], &counts->schedules[group], meter->set_weight);
-		FOR_EACH_BIT(group, meter->blind_groups & schedules)
-		{
+			tally_add_schedule(&tallies[i], &counts->schedules[group],
+					   meter->set_weight);
+		FOR_EACH_BIT(group, meter->blind_groups & schedules) {
 			const struct dump_schedule *blind = &counts->schedules[group];
 
 			tally_add_schedule(

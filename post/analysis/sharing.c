@@ -87,7 +87,8 @@ static double share_among_steps(const struct host_work *work, const struct part 
 	double own = 0, all = 0;
 
 	FOR_EACH(domain, work->domains, work->domain_count) {
-		for (size_t i = spans_search(&domain->spans, extent.begin); domain->socket == count->socket && i < domain->spans.count; i++) {
+		for (size_t i = spans_search(&domain->spans, extent.begin);
+		     domain->socket == count->socket && i < domain->spans.count; i++) {
 			const struct reading *reading = &domain->readings[i];
 			struct span limit = span_common(reading->span, extent);
 
@@ -124,7 +125,8 @@ struct sharing sharing_find(const struct host_work *work, const struct selection
 	} else if (usage->fill_bytes > 0 && figure_known(reads) && reads->value > 0) {
 		sharing.share = MIN(usage->fill_bytes * count->coverage / reads->value, 1);
 		sharing.by_fills = true;
-		/* Fills are reads: against a count that has the writes too, they make too small a share. */
+		/* Fills are reads: against a count that has the writes too, they make too small a
+		 * share. */
 		sharing.bound = reads == &count->bytes ? BOUND_LOWER : BOUND_NONE;
 	} else if (selection->part) {
 		sharing.share = share_among_steps(work, selection->part, count, own / busy);
@@ -156,14 +158,16 @@ void sharing_warn(struct host_work *work, const struct socket_count *count,
 	if (!sharing->shared || !figure_known(&count->bytes))
 		return;
 	if (sharing->share == 0)
-		warnings_add(&work->host->warnings, work->arena, "shared_socket",
-			     "Only others used socket %u of %s, so its %s is not charged to the job.",
-			     count->socket, host, quantity(count->bytes.value, UNIT_BYTES).text);
+		warnings_add(
+			&work->host->warnings, work->arena, "shared_socket",
+			"Only others used socket %u of %s, so its %s is not charged to the job.",
+			count->socket, host, quantity(count->bytes.value, UNIT_BYTES).text);
 	else
 		warnings_add(
 			&work->host->warnings, work->arena, "shared_socket",
 			"Others had %s of the CPU time on socket %u of %s, so the job is charged %s of its traffic, going by %s. %s",
 			quantity(sharing->others_seconds / count->busy_seconds, UNIT_SHARE).text,
 			count->socket, host, quantity(sharing->share, UNIT_SHARE).text,
-			sharing->by_fills ? "its own DRAM fills" : "CPU time", why(WHY_SHARED)->fix);
+			sharing->by_fills ? "its own DRAM fills" : "CPU time",
+			why(WHY_SHARED)->fix);
 }

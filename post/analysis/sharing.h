@@ -18,10 +18,10 @@ struct selection {
 
 /* What they did on one socket. */
 struct usage {
-	struct amounts stayed; /* of the threads that stayed on it */
-	double cpu_seconds; /* of whole processes, as the busy time has it */
-	double thread_seconds; /* of the application's threads alone */
-	double all_cpu_seconds; /* the same on all sockets */
+	struct amounts stayed;	  /* of the threads that stayed on it */
+	double cpu_seconds;	  /* of whole processes, as the busy time has it */
+	double thread_seconds;	  /* of the application's threads alone */
+	double all_cpu_seconds;	  /* the same on all sockets */
 	double wandering_seconds; /* of the threads that did not stay */
 	double starting_seconds;  /* in MPI_Init, while the socket was read for earlier ranks */
 	double fill_bytes;

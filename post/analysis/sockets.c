@@ -34,10 +34,10 @@ void sockets_list(struct host_work *work)
 	}
 	host->sockets = NEW(work->arena, struct host_socket, found.count);
 	MAP_FOR_EACH(const struct plan_socket, socket, &found)
-	host->sockets[host->socket_count++] = (struct host_socket){
-		.model = { &host->model, socket->id, socket->cores },
-		.cpus = socket->cpus,
-	};
+		host->sockets[host->socket_count++] = (struct host_socket){
+			.model = { &host->model, socket->id, socket->cores },
+			.cpus = socket->cpus,
+		};
 	SORT(host->sockets, host->socket_count, compare_sockets);
 }
 
@@ -66,7 +66,7 @@ static void add_thread(const struct host *host, const struct model_rank *rank,
 
 		usages[i].fill_bytes += share * detail->tallies[METER_READ_BYTES].value;
 		usages[i].threads += share;
-usages[i].thread_seconds += share * detail->cpu_seconds;
+		usages[i].thread_seconds += share * detail->cpu_seconds;
 		if (share >= 1 - NEGLIGIBLE_SHARE)
 			amounts = &usages[i].stayed;
 		else
@@ -103,9 +103,9 @@ static struct usage *find_usages(const struct host_work *work, const struct sele
 		cpu_seconds += detail->cpu_seconds;
 	}
 	FOR_EACH(usage, usages, host->socket_count) {
-amounts_merge(amounts, &usage->stayed);
-usage->all_cpu_seconds = cpu_seconds;
-}
+		amounts_merge(amounts, &usage->stayed);
+		usage->all_cpu_seconds = cpu_seconds;
+	}
 	cpu = figure_with_value(&cpu, cpu_seconds);
 	total_add(&amounts->of[AMOUNT_CPU_SECONDS], &cpu, cpu_seconds);
 	return usages;
@@ -173,7 +173,8 @@ static struct figure count_of_stayers(const struct usage *usage, const struct am
 		return everywhere;
 	if (usage->wandering_seconds > NEGLIGIBLE_SHARE * usage->all_cpu_seconds)
 		return *why(WHY_UNBOUND);
-	return stayed->weight > 0 ? total_figure(stayed) : figure_with_value(&everywhere, stayed->figure.value);
+	return stayed->weight > 0 ? total_figure(stayed)
+				  : figure_with_value(&everywhere, stayed->figure.value);
 }
 
 static void set_socket_metrics(struct host *host, struct metrics *metrics,
@@ -236,7 +237,8 @@ static void measure(struct host_work *work, const struct selection *selection,
 		    struct amounts *amounts, bool describing)
 {
 	struct host *host = work->host;
-	const struct spans *windows = selection->part || work->only_step ? selection->windows : NULL;
+	const struct spans *windows =
+		selection->part || work->only_step ? selection->windows : NULL;
 	AUTO_FREE struct usage *usages = find_usages(work, selection, amounts);
 	double elapsed = spans_length(selection->windows);
 	struct amounts sockets = { 0 };
@@ -244,12 +246,11 @@ static void measure(struct host_work *work, const struct selection *selection,
 	for (size_t i = 0; i < host->socket_count; i++) {
 		struct host_socket *socket = &host->sockets[i];
 		struct socket_count count = controllers_count(work, socket->model.id, windows);
-		struct sharing sharing =
-			sharing_find(work, selection, &count, &usages[i]);
+		struct sharing sharing = sharing_find(work, selection, &count, &usages[i]);
 
 		add_count(&sockets, &count, &sharing, elapsed);
 		if (describing)
- describe_socket(work, socket, windows, &count, &usages[i], &sharing);
+			describe_socket(work, socket, windows, &count, &usages[i], &sharing);
 	}
 	if (!host->socket_count)
 		add_no_sockets(&sockets, amounts, host->simulated, elapsed);
@@ -262,7 +263,8 @@ void sockets_measure_host(struct host_work *work)
 {
 	struct host *host = work->host;
 	const struct selection all = { host->ranks, host->rank_count, &host->windows,
-				       work->only_step && host->part_count == 1 ? host->parts : NULL };
+				       work->only_step && host->part_count == 1 ? host->parts
+										: NULL };
 
 	measure(work, &all, &host->amounts, true);
 }

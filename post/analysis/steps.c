@@ -62,7 +62,7 @@ void steps_gather(struct model *model)
 		FOR_EACH(part, (*host)->parts, (*host)->part_count) {
 			struct step *step =
 				MAP_GET(&steps, hash_text(HASH_START + part->restarts, part->id),
-					  struct step, &model->arena);
+					struct step, &model->arena);
 
 			if (!step->part_count)
 				*APPEND(&model->arena, merged->steps, merged->step_count) = step;

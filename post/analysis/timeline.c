@@ -169,7 +169,8 @@ static double finite_or_nan(double value)
 	return isfinite(value) ? value : NAN;
 }
 
-static struct model_point point_at(const struct merged *merged, const struct series *paired, size_t i)
+static struct model_point point_at(const struct merged *merged, const struct series *paired,
+				   size_t i)
 {
 	const struct series *series = &merged->series;
 	const struct spans *windows = &merged->windows;
@@ -182,7 +183,8 @@ static struct model_point point_at(const struct merged *merged, const struct ser
 		.read_bytes_per_second = series_rate(series, i, TRACE_READ_BYTES, windows),
 		.write_bytes_per_second = series_rate(series, i, TRACE_WRITE_BYTES, windows),
 		.flops_per_second = series_rate(series, i, TRACE_FLOPS, windows),
-		.intensity = finite_or_nan(series_rate(paired, i, TRACE_FLOPS, windows) / series_rate(paired, i, TRACE_BYTES, windows)),
+		.intensity = finite_or_nan(series_rate(paired, i, TRACE_FLOPS, windows) /
+					   series_rate(paired, i, TRACE_BYTES, windows)),
 		.mpi_share =
 			finite_or_nan(MIN(amounts[TRACE_MPI_SECONDS], amounts[TRACE_RANK_SECONDS]) /
 				      amounts[TRACE_RANK_SECONDS]),
@@ -220,7 +222,8 @@ static void set_points(struct model *model)
 	series_init(&paired, merged->series.width, merged->series.extent, &scratch);
 	FOR_EACH(host, merged->hosts, merged->host_count)
 		if (figure_known(&(*host)->model.metrics.of[METRIC_ARITHMETIC_INTENSITY]))
-			series_merge(&paired, &(*host)->series, &(*host)->windows, (*host)->offset, 1);
+			series_merge(&paired, &(*host)->series, &(*host)->windows, (*host)->offset,
+				     1);
 	model->points = NEW(&model->arena, struct model_point, merged->series.count);
 	for (; model->point_count < merged->series.count; model->point_count++)
 		model->points[model->point_count] = point_at(merged, &paired, model->point_count);

@@ -178,5 +178,6 @@ struct total *event_total_in(struct map *events, const char *name, bool of_socke
 void event_totals_merge(struct map *events, const struct map *part, struct arena *arena)
 {
 	MAP_FOR_EACH(const struct event_total, event, part)
-	total_merge(event_total_in(events, event->name, event->of_sockets, arena), &event->total);
+		total_merge(event_total_in(events, event->name, event->of_sockets, arena),
+			    &event->total);
 }

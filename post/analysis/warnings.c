@@ -60,8 +60,7 @@ void warnings_publish(struct model *model, const struct warnings *warnings)
 		}
 		*said = true;
 	}
-	MAP_FOR_EACH(const struct tale, tale, &codes)
-	{
+	MAP_FOR_EACH(const struct tale, tale, &codes) {
 		struct model_warning *last = &model->warnings[tale->last_shown];
 
 		if (tale->count > SHOWN_FOR_EACH_CODE)

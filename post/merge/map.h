@@ -20,7 +20,7 @@ void *map_get(struct map *map, uint64_t key, size_t size, struct arena *arena);
 #define MAP_GET(map, key, type, arena) ((type *)map_get(map, key, sizeof(type), arena))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): "item" is declared here */
-#define MAP_FOR_EACH(type, item, map)                                            \
+#define MAP_FOR_EACH(type, item, map)                                              \
 	for (size_t item##_index = 0; item##_index < (map)->count; item##_index++) \
 		for (type *item = (map)->items[item##_index]; item; item = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -30,7 +30,8 @@ static int cannot_read(const char *path, struct failure *failure)
 }
 
 /* Not mmap(), which would end us with SIGBUS if the file shrank. */
-static int read_start(struct reader *reader, const struct dump_file *file, size_t most, struct failure *failure)
+static int read_start(struct reader *reader, const struct dump_file *file, size_t most,
+		      struct failure *failure)
 {
 	const char *path = file->path;
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK |
@@ -42,7 +43,8 @@ static int read_start(struct reader *reader, const struct dump_file *file, size_
 		return cannot_read(path, failure);
 	/* A folder above it may have become a link since it was found. */
 	if (status.st_uid != file->owner)
-		return failure_set(failure, -ESTALE, "%s was replaced while it was being read: try again", path);
+		return failure_set(failure, -ESTALE,
+				   "%s was replaced while it was being read: try again", path);
 	if ((uint64_t)status.st_size > READER_BYTES_MAX)
 		return failure_set(failure, -E2BIG,
 				   "%s is beyond the limit of 4 GiB for a dump: leave it out",

@@ -100,9 +100,10 @@ static int judge(int err, size_t frame_size, const char *path, struct damage *da
 		 struct failure *failure)
 {
 	if (err == -E2BIG || err == -ENOMEM)
-		return failure_set(failure, -E2BIG,
-				   "%s is beyond the limits on processes, ranks or the size of a record: leave it out",
-				   path);
+		return failure_set(
+			failure, -E2BIG,
+			"%s is beyond the limits on processes, ranks or the size of a record: leave it out",
+			path);
 	if (err < 0) {
 		damage->places++;
 		damage->bytes += FRAME_HEADER_BYTES + frame_size;
@@ -268,8 +269,7 @@ static int compare_records(const void *left, const void *right)
 void records_finish(struct records *records, bool (*wanted)(const struct dump_process *, void *),
 		    void *context)
 {
-	MAP_FOR_EACH(struct record, record, &records->by_key)
-	{
+	MAP_FOR_EACH(struct record, record, &records->by_key) {
 		struct plan **plan = map_find(&records->plans, record->process.plan_id);
 
 		if (!record->decoded || !wanted(&record->process, context))

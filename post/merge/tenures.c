@@ -17,8 +17,8 @@ struct claims {
 static struct claims *claims_on(struct map *map, const struct plan_domain *domain,
 				struct arena *arena)
 {
-	struct claims *claims = MAP_GET(map, (uint64_t)domain->socket << 32 | domain->cpu,
-					  struct claims, arena);
+	struct claims *claims =
+		MAP_GET(map, (uint64_t)domain->socket << 32 | domain->cpu, struct claims, arena);
 
 	if (!claims->domain)
 		claims->domain = domain;
@@ -33,11 +33,13 @@ static void find_slices(struct reading *reading, struct arena *arena)
 	FOR_EACH(traffic, record->traffic, record->traffic_count) {
 		struct span span = record_traffic_span(record, traffic);
 		double middle = (span.begin + span.end) / 2;
-		double bytes = (double)traffic->read_bytes + (double)traffic->write_bytes + (double)traffic->unsplit_bytes;
+		double bytes = (double)traffic->read_bytes + (double)traffic->write_bytes +
+			       (double)traffic->unsplit_bytes;
 
 		if (traffic->domain == reading->tenure->domain && span_length(span) > 0 &&
 		    middle >= reading->whole.begin && middle <= reading->whole.end)
-			*APPEND(arena, reading->slices, reading->slice_count) = (struct slice){ span, bytes, traffic };
+			*APPEND(arena, reading->slices, reading->slice_count) =
+				(struct slice){ span, bytes, traffic };
 	}
 }
 
@@ -70,14 +72,16 @@ static struct portion portion_in(const struct reading *reading, const struct spa
 	double bytes = 0, all_bytes = 0, busy = 0, all_busy = 0;
 
 	FOR_EACH(slice, reading->slices, reading->slice_count) {
-		double part = spans_overlap(windows, span_common(slice->span, limit)) / span_length(slice->span);
+		double part = spans_overlap(windows, span_common(slice->span, limit)) /
+			      span_length(slice->span);
 
 		bytes += part * slice->bytes;
 		all_bytes += slice->bytes;
 		busy += part * (double)slice->traffic->busy_ms;
 		all_busy += (double)slice->traffic->busy_ms;
 	}
-	return (struct portion){ all_bytes > 0 ? bytes / all_bytes : time, time, all_busy > 0 ? busy / all_busy : time };
+	return (struct portion){ all_bytes > 0 ? bytes / all_bytes : time, time,
+				 all_busy > 0 ? busy / all_busy : time };
 }
 
 /* All of its bytes may have come within the span, unless its busiest second says otherwise. */
@@ -102,9 +106,11 @@ static double most_counted_twice(const struct reading *reading, const struct rea
 		struct span span = span_common(slice->span, overlap);
 		double ours = slice_most_in(slice, span), theirs = 0, seen = 0;
 
-		while (first < earlier->slice_count && earlier->slices[first].span.end <= span.begin)
+		while (first < earlier->slice_count &&
+		       earlier->slices[first].span.end <= span.begin)
 			first++;
-		for (size_t i = first; i < earlier->slice_count && earlier->slices[i].span.begin < span.end; i++) {
+		for (size_t i = first;
+		     i < earlier->slice_count && earlier->slices[i].span.begin < span.end; i++) {
 			theirs += slice_most_in(&earlier->slices[i], span);
 			seen += span_length(span_common(earlier->slices[i].span, span));
 		}
@@ -125,7 +131,8 @@ static void yield_to(struct reading *reading, const struct reading *earlier)
 	FOR_EACH(slice, reading->slices, reading->slice_count)
 		bytes += slice->bytes;
 	if (bytes > 0)
-		reading->portion.of_traffic = MAX(1 - most_counted_twice(reading, earlier, overlap) / bytes, 0);
+		reading->portion.of_traffic =
+			MAX(1 - most_counted_twice(reading, earlier, overlap) / bytes, 0);
 }
 
 /* Whether the other has read the same time, but for slivers at the edges. */

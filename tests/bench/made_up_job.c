@@ -39,10 +39,11 @@ static struct plan *make_plan(struct scene *scene, const struct shape *shape)
 	struct plan *plan = plan_new(scene, SOCKETS, cores, CHANNELS);
 
 	for (int i = 0; i < 8; i++) {
-		plan_add_thread_event(scene, plan,
-				      (struct plan_event){ "FP_ARITH_INST_RETIRED:512B_PACKED_DOUBLE",
-							   i < 6 ? ROLE_FLOPS : ROLE_READ_BYTES, i < 6 ? 8 : 64,
-							   .precision = PRECISION_DOUBLE, .width = 512 });
+		plan_add_thread_event(
+			scene, plan,
+			(struct plan_event){ "FP_ARITH_INST_RETIRED:512B_PACKED_DOUBLE",
+					     i < 6 ? ROLE_FLOPS : ROLE_READ_BYTES, i < 6 ? 8 : 64,
+					     .precision = PRECISION_DOUBLE, .width = 512 });
 		/* Four to a group. */
 		plan->group_count = 3 + i / 4;
 		plan->thread_events[USUAL_EVENTS + i].group = 2 + i / 4;
@@ -51,21 +52,23 @@ static struct plan *make_plan(struct scene *scene, const struct shape *shape)
 	return plan;
 }
 
-static struct actor *make_rank(struct scene *scene, const struct plan *plan, const struct shape *shape,
-			       uint32_t node, uint32_t local)
+static struct actor *make_rank(struct scene *scene, const struct plan *plan,
+			       const struct shape *shape, uint32_t node, uint32_t local)
 {
 	uint32_t socket = local % SOCKETS;
 	uint32_t cpu = socket * plan->sockets->cores + local / SOCKETS * shape->threads;
 	struct actor *actor = ACTOR(scene, plan, .host = FORMAT(&scene->arena, "node%04u", node),
 				    .rank = (int32_t)(node * shape->ranks + local),
-				    .ranks = shape->nodes * shape->ranks, .seconds = shape->seconds, .socket = socket);
+				    .ranks = shape->nodes * shape->ranks, .seconds = shape->seconds,
+				    .socket = socket);
 
 	actor->process.threads->affinity = FORMAT(&scene->arena, "%u", cpu);
 	actor->process.threads->cpu = (int32_t)cpu;
 	for (uint32_t i = 1; i < shape->threads; i++)
 		actor_add_thread(actor, THREAD_OPENMP, cpu + i);
 	for (int i = 0; i < CALLS; i++)
-		actor_add_call(actor, (struct dump_call){ FORMAT(&scene->arena, "MPI_Function_%02d", i) });
+		actor_add_call(actor,
+			       (struct dump_call){ FORMAT(&scene->arena, "MPI_Function_%02d", i) });
 	for (int i = 0; i < REGIONS; i++)
 		actor_add_region(actor, REGION_OPENMP, "", 0)->team_size = shape->threads;
 	actor_sample(actor, 4e9 * shape->threads, 4e8 * shape->threads, 0.2);
@@ -73,7 +76,8 @@ static struct actor *make_rank(struct scene *scene, const struct plan *plan, con
 		actor_read(actor, socket, 0, shape->seconds, 0, STEADY(150e9, 50e9));
 		FOR_EACH(traffic, actor->traffic, actor->traffic_count) {
 			traffic->peak_bytes_per_second = 230e9;
-			traffic->busy_ms = traffic->length_us / 1000 * (shape->ranks / SOCKETS) * shape->threads;
+			traffic->busy_ms = traffic->length_us / 1000 * (shape->ranks / SOCKETS) *
+					   shape->threads;
 		}
 	}
 	return actor;
@@ -102,10 +106,12 @@ static void grow(struct dump_process *process, const struct shape *shape, double
 	}
 	process->threads->mpi_ns = process->threads->serial_mpi_ns = ns(mpi);
 	FOR_EACH(call, process->calls, process->call_count)
-		*call = (struct dump_call){ call->name, (uint64_t)(1e3 * age), ns(mpi / CALLS), (uint64_t)(1e7 * age) };
+		*call = (struct dump_call){ call->name, (uint64_t)(1e3 * age), ns(mpi / CALLS),
+					    (uint64_t)(1e7 * age) };
 	FOR_EACH(region, process->regions, process->region_count) {
 		region->calls = (uint64_t)(10 * age);
-		region->time_ns = region->counted_time_ns = region->longest_work_ns = ns(0.7 * age / REGIONS);
+		region->time_ns = region->counted_time_ns = region->longest_work_ns =
+			ns(0.7 * age / REGIONS);
 		region->mean_work_ns = ns(0.65 * age / REGIONS);
 		grow_counts(&region->counts, shape->threads * 0.7 * age / REGIONS, 7.5e7);
 	}
@@ -116,7 +122,8 @@ static void grow(struct dump_process *process, const struct shape *shape, double
 	}
 }
 
-static void update(struct member *member, const struct shape *shape, double age, struct frame_buffer *frames)
+static void update(struct member *member, const struct shape *shape, double age,
+		   struct frame_buffer *frames)
 {
 	struct dump_process *process = &member->actor->process;
 
@@ -127,15 +134,18 @@ static void update(struct member *member, const struct shape *shape, double age,
 	must(dump_writer_update(&member->writer, frames));
 }
 
-static void append_interval(struct member *members, size_t count, size_t interval, struct frame_buffer *frames)
+static void append_interval(struct member *members, size_t count, size_t interval,
+			    struct frame_buffer *frames)
 {
 	frames->used = 0;
 	FOR_EACH(member, members, count) {
 		const struct actor *actor = member->actor;
 
-		must(frame_buffer_add(frames, FRAME_SAMPLE, &dump_sample_layout, &actor->samples[interval]));
+		must(frame_buffer_add(frames, FRAME_SAMPLE, &dump_sample_layout,
+				      &actor->samples[interval]));
 		if (interval < actor->traffic_count)
-			must(frame_buffer_add(frames, FRAME_TRAFFIC, &dump_traffic_layout, &actor->traffic[interval]));
+			must(frame_buffer_add(frames, FRAME_TRAFFIC, &dump_traffic_layout,
+					      &actor->traffic[interval]));
 	}
 	must(dump_writer_append(&members->writer, frames));
 }
@@ -151,7 +161,8 @@ static void write_node(const struct shape *shape, uint32_t node, struct frame_bu
 	frames->used = 0;
 	must(frame_buffer_add(frames, FRAME_PLAN, &plan_layout, plan));
 	for (uint32_t local = 0; local < shape->ranks; local++) {
-		struct actor *actor = members[local].actor = make_rank(&scene, plan, shape, node, local);
+		struct actor *actor = members[local].actor =
+			make_rank(&scene, plan, shape, node, local);
 
 		actor->process.plan_id = hash_bytes(HASH_START, frames->data + FRAME_HEADER_BYTES,
 						    frames->used - FRAME_HEADER_BYTES);
@@ -188,10 +199,12 @@ int main(int argc, char **argv)
 	struct shape shape;
 
 	if (argc != 7) {
-		fputs("usage: made_up_job DIR NODES RANKS-PER-NODE THREADS SECONDS SOCKETS-READ\n", stderr);
+		fputs("usage: made_up_job DIR NODES RANKS-PER-NODE THREADS SECONDS SOCKETS-READ\n",
+		      stderr);
 		return EXIT_FAILURE;
 	}
-	shape = (struct shape){ argv[1], number(argv[2]), number(argv[3]), number(argv[4]), number(argv[5]), number(argv[6]) };
+	shape = (struct shape){ argv[1],	 number(argv[2]), number(argv[3]),
+				number(argv[4]), number(argv[5]), number(argv[6]) };
 	for (uint32_t node = 0; node < shape.nodes; node++)
 		write_node(&shape, node, &frames);
 	frame_buffer_free(&frames);

@@ -50,7 +50,8 @@ static void add_socket(struct scene *scene, struct plan *plan, uint32_t id, uint
 	for (uint32_t cpu = id * cores; cpu < (id + 1) * cores; cpu++)
 		*APPEND(arena, plan->core_of_cpu, plan->cpu_count) = cpu;
 	if (channels)
-		*APPEND(arena, plan->domains, plan->domain_count) = (struct plan_domain){ id, id * cores };
+		*APPEND(arena, plan->domains, plan->domain_count) =
+			(struct plan_domain){ id, id * cores };
 	for (uint32_t i = 0; i < 2 * channels; i++)
 		plan_add_socket_event(scene, plan, id,
 				      (struct plan_event){
@@ -87,7 +88,8 @@ struct plan *plan_without_counters(struct scene *scene, const char *reason)
 
 	add_socket(scene, plan, 0, 8, 0);
 	FOR_EACH(finding, plan->findings, SUBJECT_COUNT)
-		*finding = (struct plan_finding){ .reason = reason, .cause = "Why.", .fix = "How." };
+		*finding =
+			(struct plan_finding){ .reason = reason, .cause = "Why.", .fix = "How." };
 	return plan;
 }
 
@@ -170,7 +172,8 @@ struct actor *scene_add(struct scene *scene, const struct plan *plan, struct cas
 		.ranks = casting.ranks,
 		.task = -1,
 		.mpi_bytes_known = true,
-		.begin_wall_ns = ns(EPOCH_SECONDS) + (uint64_t)llround((casting.begin + casting.skew) * 1e9),
+		.begin_wall_ns =
+			ns(EPOCH_SECONDS) + (uint64_t)llround((casting.begin + casting.skew) * 1e9),
 		.begin_ns = ns(BOOT_SECONDS + casting.begin),
 		.end_ns = ns(BOOT_SECONDS + casting.begin + (casting.seconds ?: 10)),
 		.ending = ENDING_COMPLETE,
@@ -178,7 +181,8 @@ struct actor *scene_add(struct scene *scene, const struct plan *plan, struct cas
 		.socket_cpu_ns = NEW(&scene->arena, uint64_t, plan->socket_count),
 		.socket_count = plan->socket_count,
 	};
-	actor_add_thread(actor, THREAD_MAIN, casting.socket * cores + (uint32_t)casting.rank % cores);
+	actor_add_thread(actor, THREAD_MAIN,
+			 casting.socket * cores + (uint32_t)casting.rank % cores);
 	return actor;
 }
 
@@ -273,7 +277,8 @@ struct dump_tenure *actor_read(struct actor *actor, uint32_t domain, double begi
 {
 	const struct plan_domain *planned = &actor->plan->domains[domain];
 	struct arena *arena = &actor->scene->arena;
-	struct dump_tenure *tenure = APPEND(arena, actor->process.tenures, actor->process.tenure_count);
+	struct dump_tenure *tenure =
+		APPEND(arena, actor->process.tenures, actor->process.tenure_count);
 	struct phase all = bytes_between(phases, begin, end);
 
 	*tenure = (struct dump_tenure){
@@ -290,9 +295,12 @@ struct dump_tenure *actor_read(struct actor *actor, uint32_t domain, double begi
 		struct phase bytes = bytes_between(phases, begin, next);
 
 		*APPEND(arena, actor->traffic, actor->traffic_count) = (struct dump_traffic){
-			actor->process.key,	 domain,
-			ns(BOOT_SECONDS + begin) / 1000, ns(next - begin) / 1000,
-			(uint64_t)bytes.reads,	 (uint64_t)bytes.writes,
+			actor->process.key,
+			domain,
+			ns(BOOT_SECONDS + begin) / 1000,
+			ns(next - begin) / 1000,
+			(uint64_t)bytes.reads,
+			(uint64_t)bytes.writes,
 			.busy_ms = ns(busy_cpus * (next - begin)) / 1000000,
 		};
 		begin = next;

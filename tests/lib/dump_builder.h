@@ -12,8 +12,17 @@
 #define EPOCH_SECONDS 1800000000
 
 /* The thread events of plan_new(), in two groups. */
-enum { EVENT_CYCLES, EVENT_INSTRUCTIONS, EVENT_SCALAR, EVENT_VECTOR, USUAL_EVENTS };
-enum { GROUP_CYCLES, GROUP_FLOPS };
+enum {
+	EVENT_CYCLES,
+	EVENT_INSTRUCTIONS,
+	EVENT_SCALAR,
+	EVENT_VECTOR,
+	USUAL_EVENTS
+};
+enum {
+	GROUP_CYCLES,
+	GROUP_FLOPS
+};
 
 struct actor {
 	struct scene *scene;

@@ -12,8 +12,8 @@ int stage_open(void **state)
 	struct stage *stage = must_have(calloc(1, sizeof(*stage)));
 
 	*state = stage;
-	stage->scene.dir = mkdtemp(
-		FORMAT(&stage->scene.arena, "%s/dramtally-test-XXXXXX", getenv("TMPDIR") ?: "/tmp"));
+	stage->scene.dir = mkdtemp(FORMAT(&stage->scene.arena, "%s/dramtally-test-XXXXXX",
+					  getenv("TMPDIR") ?: "/tmp"));
 	return stage->scene.dir ? 0 : -1;
 }
 
@@ -90,4 +90,10 @@ const char *warning_of(const struct model *model, const char *code)
 		if (text_equal(warning->code, code))
 			return warning->message;
 	return NULL;
+}
+
+void assert_contains(const char *text, const char *part)
+{
+	if (!strstr(text ?: "nothing", part))
+		fail_msg("expected \"%s\" in: %s", part, text ?: "nothing");
 }

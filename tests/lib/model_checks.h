@@ -26,7 +26,7 @@ int stage_try(struct scene *scene, struct load_request request);
 const struct model *stage_load(struct scene *scene, struct load_request request);
 #define TRY(scene, ...) stage_try(scene, (struct load_request){ __VA_ARGS__ })
 #define LOAD(scene, ...) stage_load(scene, (struct load_request){ __VA_ARGS__ })
-#define PATHS(...)                                 \
+#define PATHS(...)                                \
 	.paths = (const char *[]){ __VA_ARGS__ }, \
 	.path_count = sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *)
 
@@ -49,16 +49,16 @@ const char *warning_of(const struct model *model, const char *code);
 	} while (0)
 #define assert_near(value, expected) assert_within(value, expected, 1e-6)
 
-#define assert_figure(figure, expected, grade)                           \
-	do {                                                             \
+#define assert_figure(figure, expected, grade)                               \
+	do {                                                                 \
 		assert_string_equal(quality_name((figure)->quality), grade); \
-		assert_near((figure)->value, expected);                  \
+		assert_near((figure)->value, expected);                      \
 	} while (0)
 
-#define assert_reason(figure, code)                                   \
-	do {                                                          \
+#define assert_reason(figure, code)                                    \
+	do {                                                           \
 		assert_string_equal((figure)->reason ?: "none", code); \
-		assert_non_null((figure)->fix);                       \
+		assert_non_null((figure)->fix);                        \
 	} while (0)
 
 #define assert_missing(figure, code)                \
@@ -67,9 +67,5 @@ const char *warning_of(const struct model *model, const char *code);
 		assert_reason(figure, code);        \
 	} while (0)
 
-#define assert_contains(text, part)                                         \
-	do {                                                                \
-		const char *whole = (text) ?: "nothing";                    \
-		if (!strstr(whole, part))                                   \
-			fail_msg("expected \"%s\" in: %s", part, whole); \
-	} while (0)
+/* The text may be NULL, which reads as "nothing". */
+void assert_contains(const char *text, const char *part);

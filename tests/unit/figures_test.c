@@ -8,7 +8,8 @@ static void test_rates_of_a_job_its_node_and_its_sockets(void **state)
 	const struct model *model;
 
 	for (uint32_t socket = 0; socket < 2; socket++) {
-		struct actor *rank = ACTOR(*state, plan, .rank = socket, .ranks = 2, .socket = socket);
+		struct actor *rank =
+			ACTOR(*state, plan, .rank = socket, .ranks = 2, .socket = socket);
 		uint64_t *values = rank->process.threads->counts.values;
 
 		values[EVENT_CYCLES] = 20e9;
@@ -60,8 +61,10 @@ static void test_peaks_of_sockets_that_are_apart_in_time_do_not_add_up(void **st
 	struct actor *rank = ACTOR(*state, plan_new(*state, 2, 4, 2));
 	const struct model *model;
 
-	actor_read(rank, 0, 0, 10, 1, (struct phase[]){ { 0, 1e9 }, { 3, 8e9 }, { 4, 1e9 }, { 0 } });
-	actor_read(rank, 1, 0, 10, 0, (struct phase[]){ { 0, 1e9 }, { 6, 5e9 }, { 7, 1e9 }, { 0 } });
+	actor_read(rank, 0, 0, 10, 1,
+		   (struct phase[]){ { 0, 1e9 }, { 3, 8e9 }, { 4, 1e9 }, { 0 } });
+	actor_read(rank, 1, 0, 10, 0,
+		   (struct phase[]){ { 0, 1e9 }, { 6, 5e9 }, { 7, 1e9 }, { 0 } });
 	model = LOAD(*state);
 	assert_figure(FIGURE(model->sockets[1], PEAK_DRAM_BYTES_PER_SECOND), 5e9, "measured");
 	assert_figure(FIGURE(model, PEAK_DRAM_BYTES_PER_SECOND), 9e9, "measured");
@@ -113,7 +116,8 @@ static void test_a_derived_figure_is_as_weak_as_its_inputs(void **state)
 
 static size_t add_fills(struct scene *scene, struct plan *plan)
 {
-	return plan_add_thread_event(scene, plan, (struct plan_event){ "fills", ROLE_READ_BYTES, 64 });
+	return plan_add_thread_event(scene, plan,
+				     (struct plan_event){ "fills", ROLE_READ_BYTES, 64 });
 }
 
 static void test_the_estimate_is_a_lower_bound_and_its_intensity_an_upper_one(void **state)
@@ -145,7 +149,8 @@ static void test_the_estimate_is_a_lower_bound_and_its_intensity_an_upper_one(vo
 static void fail_all(struct dump_counts *counts, enum fault fault)
 {
 	FOR_EACH(schedule, counts->schedules, counts->schedule_count)
-		*schedule = (struct dump_schedule){ .missed_ns = schedule->counted_ns, .fault = fault };
+		*schedule =
+			(struct dump_schedule){ .missed_ns = schedule->counted_ns, .fault = fault };
 }
 
 static void test_events_that_never_ran_are_no_count(void **state)
@@ -184,7 +189,8 @@ static void test_threads_without_descriptors_are_not_made_up(void **state)
 
 	rank->process.threads->counts.values[EVENT_SCALAR] = 1e9;
 	for (uint32_t cpu = 1; cpu < 4; cpu++)
-		fail_all(&actor_add_thread(rank, THREAD_OPENMP, cpu)->counts, FAULT_DESCRIPTOR_LIMIT);
+		fail_all(&actor_add_thread(rank, THREAD_OPENMP, cpu)->counts,
+			 FAULT_DESCRIPTOR_LIMIT);
 	actor_read(rank, 0, 0, 10, 4, STEADY(1e9, 0));
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, FLOPS), 1e9, "measured");
@@ -197,7 +203,8 @@ static void test_threads_without_descriptors_are_not_made_up(void **state)
 static void test_kinds_of_core_are_not_scaled_to_each_other(void **state)
 {
 	struct plan *plan = plan_new(*state, 1, 4, 0);
-	size_t small = plan_add_thread_event(*state, plan, (struct plan_event){ "c", ROLE_CYCLES, 1 });
+	size_t small =
+		plan_add_thread_event(*state, plan, (struct plan_event){ "c", ROLE_CYCLES, 1 });
 	const struct model *model;
 	struct dump_counts *counts;
 
@@ -224,7 +231,8 @@ static void test_intensity_is_of_the_nodes_that_counted_both(void **state)
 	const struct model *model;
 
 	for (int i = 0; i < 2; i++) {
-		struct actor *rank = ACTOR(*state, plans[i], .host = i ? "b" : "a", .rank = i, .ranks = 2);
+		struct actor *rank =
+			ACTOR(*state, plans[i], .host = i ? "b" : "a", .rank = i, .ranks = 2);
 
 		rank->process.threads->counts.values[EVENT_SCALAR] = 1e9;
 		actor_sample(rank, 1e8, 0, 0);
@@ -250,7 +258,8 @@ static void test_hbm_energy_and_users_events(void **state)
 	};
 	static const uint64_t values[] = { 1e9, UINT64_C(1500) << 32, UINT64_C(500) << 32, 7, 8 };
 	struct plan *plan = plan_new(*state, 1, 4, 2);
-	size_t misses = plan_add_thread_event(*state, plan, (struct plan_event){ "MISS", ROLE_USER, 1 });
+	size_t misses =
+		plan_add_thread_event(*state, plan, (struct plan_event){ "MISS", ROLE_USER, 1 });
 	const struct model *model;
 	struct actor *rank;
 
@@ -259,7 +268,8 @@ static void test_hbm_energy_and_users_events(void **state)
 	rank = ACTOR(*state, plan);
 	rank->process.threads->counts.values[misses] = 40;
 	actor_add_thread(rank, THREAD_OPENMP, 1)->counts.values[misses] = 2;
-	memcpy(actor_read(rank, 0, 0, 10, 2, STEADY(1e9, 0))->counts.values + 4, values, sizeof(values));
+	memcpy(actor_read(rank, 0, 0, 10, 2, STEADY(1e9, 0))->counts.values + 4, values,
+	       sizeof(values));
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 10e9, "measured");
 	assert_figure(FIGURE(model, HBM_BYTES_PER_SECOND), 3.2e9, "measured");
@@ -270,7 +280,10 @@ static void test_hbm_energy_and_users_events(void **state)
 	assert_figure(&model->events[0].count, 15, "measured");
 	assert_figure(&model->sockets[0]->events[0], 15, "measured");
 	assert_figure(&model->events[1].count, 42, "measured");
-	assert_near(model_thread_event(*model->ranks, (*model->ranks)->threads + 1, model->events + 1).value, 2);
+	assert_near(
+		model_thread_event(*model->ranks, (*model->ranks)->threads + 1, model->events + 1)
+			.value,
+		2);
 }
 
 static void test_idle_channels_are_normal_and_a_lopsided_socket_is_not(void **state)

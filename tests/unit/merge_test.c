@@ -16,7 +16,8 @@ static void write_two_nodes(struct scene *scene, const char *paths[2])
 	const struct plan *plan = plan_new(scene, 1, 2, 1);
 
 	for (int i = 0; i < 2; i++) {
-		struct actor *rank = ACTOR(scene, plan, .host = i ? "b" : "a", .rank = i, .ranks = 2, .seconds = 2);
+		struct actor *rank = ACTOR(scene, plan, .host = i ? "b" : "a", .rank = i,
+					   .ranks = 2, .seconds = 2);
 
 		actor_read(rank, 0, 0, 2, 1, STEADY(1e9, 0));
 		paths[i] = actor_path(rank);
@@ -88,7 +89,8 @@ static void test_damage_at_any_byte_is_told_and_leaves_the_rest(void **state)
 		assert_contains(warning_of(model, "damaged_dump"), "hurt.dump");
 		assert_int_equal(model->job.ranks, 2);
 		/* Only without its plan does the node have no count. */
-		assert_near(FIGURE(model, DRAM_BYTES)->value, 4e9 * FIGURE(model, DRAM_BYTES)->coverage);
+		assert_near(FIGURE(model, DRAM_BYTES)->value,
+			    4e9 * FIGURE(model, DRAM_BYTES)->coverage);
 	}
 }
 
@@ -140,7 +142,8 @@ static void test_links_are_followed_only_if_allowed(void **state)
 
 static void test_names_are_only_ever_text(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_without_counters(*state, "no_pmu"), .host = "a\033[2Jb");
+	struct actor *rank =
+		ACTOR(*state, plan_without_counters(*state, "no_pmu"), .host = "a\033[2Jb");
 	const struct model *model;
 
 	actor_add_region(rank, REGION_USER, "\033]0;title\a", 1);
@@ -158,7 +161,10 @@ static void test_samples_from_before_the_window_do_not_count(void **state)
 
 	actor_sample(rank, 1e9, 0, 0);
 	*APPEND(&rank->scene->arena, rank->samples, rank->sample_count) = (struct dump_sample){
-		rank->process.key, BOOT_SECONDS * 1000 - 500, 1000, 5e9,
+		rank->process.key,
+		BOOT_SECONDS * 1000 - 500,
+		1000,
+		5e9,
 	};
 	assert_near(LOAD(*state)->points[0].flops_per_second, 1e9);
 }
@@ -202,19 +208,21 @@ static double random_seconds(uint64_t *seed, double most)
 static void make_up_phases(uint64_t *seed, struct phase phases[8])
 {
 	for (int i = 0; i < 7; i++)
-		phases[i] = (struct phase){ i ? phases[i - 1].from + 0.01 + random_seconds(seed, 6) : 0,
-					    (double)random_below(seed, 8) * 1e9,
-					    (double)random_below(seed, 3) * 1e9 };
+		phases[i] =
+			(struct phase){ i ? phases[i - 1].from + 0.01 + random_seconds(seed, 6) : 0,
+					(double)random_below(seed, 8) * 1e9,
+					(double)random_below(seed, 3) * 1e9 };
 	phases[7] = (struct phase){ 0 };
 }
 
-static void make_up_rank(struct scene *scene, const struct plan *plan, uint64_t *seed, const char *job, int number)
+static void make_up_rank(struct scene *scene, const struct plan *plan, uint64_t *seed,
+			 const char *job, int number)
 {
 	double begin = random_seconds(seed, 5), seconds = 1 + random_seconds(seed, 15);
 	struct actor *rank = ACTOR(scene, plan, .job = job, .step = number % 2 ? "1" : "0",
 				   .host = (const char *[]){ "a", "b", "c" }[random_below(seed, 3)],
-				   .rank = number / 2, .ranks = 4, .begin = begin, .seconds = seconds,
-				   .socket = (uint32_t)random_below(seed, 2));
+				   .rank = number / 2, .ranks = 4, .begin = begin,
+				   .seconds = seconds, .socket = (uint32_t)random_below(seed, 2));
 	struct phase phases[8];
 
 	make_up_phases(seed, phases);
@@ -226,7 +234,8 @@ static void make_up_rank(struct scene *scene, const struct plan *plan, uint64_t 
 }
 
 /* Its frames in another order, and some of them twice. */
-static const char *shuffled_copy(struct scene *scene, const char *path, const char *name, uint64_t *seed)
+static const char *shuffled_copy(struct scene *scene, const char *path, const char *name,
+				 uint64_t *seed)
 {
 	size_t size, count = 0, used = 0;
 	const uint8_t *data = stage_get(scene, path, &size);
@@ -244,7 +253,8 @@ static const char *shuffled_copy(struct scene *scene, const char *path, const ch
 		}
 	}
 	FOR_EACH(each, frames, count) {
-		memcpy(copy + used, each->payload - FRAME_HEADER_BYTES, FRAME_HEADER_BYTES + each->size);
+		memcpy(copy + used, each->payload - FRAME_HEADER_BYTES,
+		       FRAME_HEADER_BYTES + each->size);
 		used += FRAME_HEADER_BYTES + each->size;
 	}
 	return stage_put(scene, name, copy, used);
@@ -265,10 +275,14 @@ static void test_order_and_repetition_of_files_and_frames_do_not_matter(void **s
 		}
 		digest = model_digest(LOAD(scene, .job = job, .options.threads = 1));
 		for (int i = 0; i < 8; i++)
-			paths[8 + i] = shuffled_copy(
-				scene, paths[i], FORMAT(&scene->arena, "%d-%d.dump", (int)random_below(&seed, 10), i), &seed);
-		assert_int_equal(model_digest(LOAD(scene, .paths = paths + 8, .path_count = 8)), digest);
-		assert_int_equal(model_digest(LOAD(scene, .paths = paths, .path_count = 16, .options.threads = 3)),
+			paths[8 + i] = shuffled_copy(scene, paths[i],
+						     FORMAT(&scene->arena, "%d-%d.dump",
+							    (int)random_below(&seed, 10), i),
+						     &seed);
+		assert_int_equal(model_digest(LOAD(scene, .paths = paths + 8, .path_count = 8)),
+				 digest);
+		assert_int_equal(model_digest(LOAD(scene, .paths = paths, .path_count = 16,
+						   .options.threads = 3)),
 				 digest);
 	}
 }
@@ -292,7 +306,8 @@ static void test_overlapping_readers_never_raise_a_total(void **state)
 			double begin = fmax(end - random_seconds(&seed, 6), 0);
 			double until = fmin(begin + 0.1 + random_seconds(&seed, 10), 20);
 
-			actor_read(ACTOR(scene, plan, .job = crowd, .seconds = 20), 0, begin, until, 0, phases);
+			actor_read(ACTOR(scene, plan, .job = crowd, .seconds = 20), 0, begin, until,
+				   0, phases);
 			end = MAX(end, until);
 		}
 		truth = FIGURE(LOAD(scene, .job = alone), DRAM_BYTES)->value;
@@ -314,7 +329,7 @@ int main(void)
 		STAGED(test_names_are_only_ever_text),
 		STAGED(test_samples_from_before_the_window_do_not_count),
 		STAGED(test_only_long_work_shows_progress),
-STAGED(test_order_and_repetition_of_files_and_frames_do_not_matter),
+		STAGED(test_order_and_repetition_of_files_and_frames_do_not_matter),
 		STAGED(test_overlapping_readers_never_raise_a_total),
 	};
 

@@ -4,7 +4,11 @@
 
 #include "tests/lib/model_checks.h"
 
-enum { SIMULATED_FLOPS, SIMULATED_READS, SIMULATED_WRITES };
+enum {
+	SIMULATED_FLOPS,
+	SIMULATED_READS,
+	SIMULATED_WRITES
+};
 
 static struct actor *simulate(struct scene *scene, struct casting casting)
 {
@@ -56,7 +60,8 @@ static void test_it_fills_in_on_the_native_clock_whichever_is_asked_for(void **s
 		model_rank_metrics(model->ranks[1], &metrics);
 		assert_figure(&metrics.of[METRIC_ARITHMETIC_INTENSITY], 0.25, "simulated");
 	}
-	assert_missing(FIGURE(LOAD(*state, .job = "1", .options.native_only = true), FLOPS), "no_pmu");
+	assert_missing(FIGURE(LOAD(*state, .job = "1", .options.native_only = true), FLOPS),
+		       "no_pmu");
 }
 
 static void test_haswell_takes_only_its_flops_from_a_step_of_the_same_job(void **state)
@@ -65,7 +70,8 @@ static void test_haswell_takes_only_its_flops_from_a_step_of_the_same_job(void *
 	const struct model *model;
 
 	plan->thread_event_count = EVENT_SCALAR;
-	plan->findings[SUBJECT_FLOPS] = (struct plan_finding){ .reason = "no_event", .fix = "How." };
+	plan->findings[SUBJECT_FLOPS] =
+		(struct plan_finding){ .reason = "no_event", .fix = "How." };
 	actor_read(ACTOR(*state, plan), 0, 0, 10, 1, STEADY(1e9, 0));
 	SIMULATE(*state, .step = "1", .begin = 10);
 	model = LOAD(*state);
@@ -79,14 +85,16 @@ static void test_haswell_takes_only_its_flops_from_a_step_of_the_same_job(void *
 static void test_any_difference_is_named_and_with_overrides_it(void **state)
 {
 	static const char *const differences[] = {
-		"build id", "arguments", "directory", "ranks", "threads", "collective calls", "state",
+		"build id", "arguments",	"directory", "ranks",
+		"threads",  "collective calls", "state",
 	};
 	struct scene *scene = *state;
 
 	for (size_t i = 0; i < ARRAY_SIZE(differences); i++) {
 		const char *job = FORMAT(&scene->arena, "native%zu", i);
 		const char *twin = FORMAT(&scene->arena, "simulated%zu", i);
-		struct actor *native = ACTOR(scene, plan_without_counters(scene, "no_pmu"), .job = job, .ranks = 1);
+		struct actor *native = ACTOR(scene, plan_without_counters(scene, "no_pmu"),
+					     .job = job, .ranks = 1);
 		struct dump_process *process = &native->process;
 		const struct model *model;
 
@@ -135,12 +143,15 @@ static void test_a_native_run_that_lacks_nothing_is_left_alone(void **state)
 
 static void test_only_the_matching_step_gives_its_counts_to_the_code(void **state)
 {
-	actor_add_region(ACTOR(*state, plan_without_counters(*state, "no_pmu")), REGION_USER, "a", 1);
+	actor_add_region(ACTOR(*state, plan_without_counters(*state, "no_pmu")), REGION_USER, "a",
+			 1);
 	for (int i = 1; i <= 2; i++) {
-		struct actor *actor = SIMULATE(*state, .step = i == 1 ? "1" : "2", .begin = 1000 * i);
+		struct actor *actor =
+			SIMULATE(*state, .step = i == 1 ? "1" : "2", .begin = 1000 * i);
 
 		actor->process.arguments_hash = i - 1;
-		actor_add_region(actor, REGION_USER, "a", 50)->counts.values[SIMULATED_FLOPS] = 100 * i;
+		actor_add_region(actor, REGION_USER, "a", 50)->counts.values[SIMULATED_FLOPS] =
+			100 * i;
 	}
 	assert_figure(FIGURE(LOAD(*state)->regions, FLOPS), 100, "simulated");
 }
@@ -152,7 +163,8 @@ static void test_regions_add_up_over_ranks(void **state)
 
 	for (int i = 0; i < 2; i++) {
 		struct actor *rank = ACTOR(*state, plan, .rank = i, .ranks = 2);
-		struct dump_region *region = actor_add_region(rank, REGION_USER, "solve", 4 + 2 * i);
+		struct dump_region *region =
+			actor_add_region(rank, REGION_USER, "solve", 4 + 2 * i);
 
 		region->counts.values[EVENT_VECTOR] = 1e9;
 		region->socket_calls = i;
@@ -191,7 +203,8 @@ static void test_functions_have_native_times_and_simulated_counts(void **state)
 	assert_missing(FIGURE(&model->functions[0], FLOPS), "not_simulated");
 	assert_true(model->functions[1].waiting);
 
-	actor_add_spot(SIMULATE(*state, .job = "2"), (struct dump_spot){ { 0, 0x1000 }, 0, 1.6e9, 3e9, 1e9 });
+	actor_add_spot(SIMULATE(*state, .job = "2"),
+		       (struct dump_spot){ { 0, 0x1000 }, 0, 1.6e9, 3e9, 1e9 });
 	model = LOAD(*state);
 	assert_figure(FIGURE(&model->functions[0], FLOPS_PER_SECOND), 2e8, "simulated");
 	assert_figure(FIGURE(&model->functions[0], ARITHMETIC_INTENSITY), 0.4, "simulated");
@@ -206,8 +219,8 @@ int main(void)
 		STAGED(test_any_difference_is_named_and_with_overrides_it),
 		STAGED(test_a_step_without_a_twin_makes_the_figure_partial),
 		STAGED(test_a_native_run_that_lacks_nothing_is_left_alone),
-STAGED(test_only_the_matching_step_gives_its_counts_to_the_code),
-STAGED(test_regions_add_up_over_ranks),
+		STAGED(test_only_the_matching_step_gives_its_counts_to_the_code),
+		STAGED(test_regions_add_up_over_ranks),
 		STAGED(test_functions_have_native_times_and_simulated_counts),
 	};
 

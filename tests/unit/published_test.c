@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Raw readings that others published, with the table's weights, give the figures that they printed. */
+/* Raw readings that others published, with the table's weights, give the figures that they printed.
+ */
 #include "preload/probe/table/table.h"
 #include "tests/lib/model_checks.h"
 
-static const struct section *set_of(struct scene *scene, const char *processor, enum section_kind kind)
+static const struct section *set_of(struct scene *scene, const char *processor,
+				    enum section_kind kind)
 {
 	struct table table = { 0 };
 	const struct section *entry;
@@ -20,23 +22,29 @@ static struct plan *plan_for(struct scene *scene, const char *processor, uint32_
 	const struct section *memory = set_of(scene, processor, SECTION_MEMORY);
 	struct plan *plan = plan_new(scene, sockets, 24, 1);
 
-	for (const struct table_event *event = set_of(scene, processor, SECTION_FLOPS)->events; event;
-	     event = event->next)
+	for (const struct table_event *event = set_of(scene, processor, SECTION_FLOPS)->events;
+	     event; event = event->next)
 		plan_add_thread_event(scene, plan,
-				      (struct plan_event){ event->name, event->role, table_event_weight(event),
-							   .precision = event->precision, .width = event->width });
+				      (struct plan_event){ event->name, event->role,
+							   table_event_weight(event),
+							   .precision = event->precision,
+							   .width = event->width });
 	for (uint32_t socket = 0; socket < sockets; socket++) {
 		plan->domains[socket].event_count = 0;
 		for (uint32_t channel = 0; channel < channels; channel++)
-			for (const struct table_event *event = memory->events; event; event = event->next)
-				plan_add_socket_event(scene, plan, socket,
-						      (struct plan_event){ event->name, event->role, table_event_weight(event),
-									   .channel = FORMAT(&scene->arena, "%u", channel) });
+			for (const struct table_event *event = memory->events; event;
+			     event = event->next)
+				plan_add_socket_event(
+					scene, plan, socket,
+					(struct plan_event){
+						event->name, event->role, table_event_weight(event),
+						.channel = FORMAT(&scene->arena, "%u", channel) });
 	}
 	return plan;
 }
 
-static void count_flops(struct actor *actor, enum precision precision, uint32_t width, uint64_t count)
+static void count_flops(struct actor *actor, enum precision precision, uint32_t width,
+			uint64_t count)
 {
 	for (size_t i = USUAL_EVENTS; i < actor->plan->thread_event_count; i++)
 		if (actor->plan->thread_events[i].precision == precision &&
@@ -64,7 +72,8 @@ static void test_stream_on_two_xeon_platinum_8160(void **state)
 		  { 3217797560, 3217380286, 3217696588, 3215393374, 3215688693, 3215865468 } },
 	};
 	const double seconds = 32.359682;
-	struct actor *actor = ACTOR(*state, plan_for(*state, "skylake-sp", 2, 6), .seconds = seconds);
+	struct actor *actor =
+		ACTOR(*state, plan_for(*state, "skylake-sp", 2, 6), .seconds = seconds);
 	const struct model *model;
 
 	for (uint32_t socket = 0; socket < 2; socket++) {
@@ -83,7 +92,8 @@ static void test_stream_on_two_xeon_platinum_8160(void **state)
 /* github.com/JuliaPerf/LIKWID.jl, examples/cli/likwid-perfctr/perfctr_both/saxpy.out. */
 static void test_saxpy_on_a_xeon_gold_6246(void **state)
 {
-	struct actor *actor = ACTOR(*state, plan_for(*state, "cascade-lake", 1, 6), .seconds = 0.090796);
+	struct actor *actor =
+		ACTOR(*state, plan_for(*state, "cascade-lake", 1, 6), .seconds = 0.090796);
 	const struct model *model;
 
 	count_flops(actor, PRECISION_SINGLE, 256, 25000000);
@@ -98,10 +108,13 @@ static void test_saxpy_on_a_xeon_gold_6246(void **state)
 /* A log of LIKWID's group MEM_DP. */
 static void test_mem_dp_on_a_xeon_gold_6132(void **state)
 {
-	static const uint64_t reads[] = { 29167960, 29215580, 29233670, 29050570, 29046210, 29060190 };
+	static const uint64_t reads[] = {
+		29167960, 29215580, 29233670, 29050570, 29046210, 29060190
+	};
 	static const uint64_t writes[] = { 4692538, 4703591, 4735096, 4723825, 4712213, 4688654 };
 	const double seconds = 13.625510;
-	struct actor *actor = ACTOR(*state, plan_for(*state, "skylake-sp", 1, 6), .seconds = seconds);
+	struct actor *actor =
+		ACTOR(*state, plan_for(*state, "skylake-sp", 1, 6), .seconds = seconds);
 	struct dump_tenure *tenure = actor_read(actor, 0, 0, seconds, 1, STEADY(0, 0));
 	const struct model *model;
 
@@ -131,13 +144,21 @@ static void test_perf_on_a_ryzen_9_5950x(void **state)
 		double seconds, mebibytes, bytes;
 		uint64_t counts[8];
 	} rows[] = {
-		{ "a", 2.001465439, 10885.3, 11420608128, { 38420402, 31334338, 54679601, 54012661 } },
-		{ "b", 2.001196512, 10297.2, 10803668096, { 38975242, 32346663, 49934162, 47551247 } },
+		{ "a",
+		  2.001465439,
+		  10885.3,
+		  11420608128,
+		  { 38420402, 31334338, 54679601, 54012661 } },
+		{ "b",
+		  2.001196512,
+		  10297.2,
+		  10803668096,
+		  { 38975242, 32346663, 49934162, 47551247 } },
 	};
 
 	FOR_EACH(row, rows, ARRAY_SIZE(rows)) {
-		struct actor *actor = ACTOR(*state, plan_for(*state, "zen3-epyc", 1, 8), .job = row->job,
-					    .seconds = row->seconds);
+		struct actor *actor = ACTOR(*state, plan_for(*state, "zen3-epyc", 1, 8),
+					    .job = row->job, .seconds = row->seconds);
 		struct dump_tenure *tenure = actor_read(actor, 0, 0, row->seconds, 1, STEADY(0, 0));
 		const struct model *model;
 

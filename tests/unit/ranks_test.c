@@ -12,7 +12,8 @@ static void test_efficiencies_between_ranks(void **state)
 		struct actor *rank = ACTOR(*state, plan, .rank = i, .ranks = 4);
 
 		actor_add_call(rank, (struct dump_call){ "MPI_Send", 5, ns(1), 100 });
-		actor_add_call(rank, (struct dump_call){ "MPI_Barrier", 1, ns(7 - 2 * i), 0, true });
+		actor_add_call(rank,
+			       (struct dump_call){ "MPI_Barrier", 1, ns(7 - 2 * i), 0, true });
 		rank->process.mpi_init_ns = ns(i);
 	}
 	model = LOAD(*state);
@@ -162,7 +163,8 @@ static void test_every_task_being_rank_0(void **state)
 }
 
 /* Two ranks of two threads on 2 x 4 cores, which are CPUs 0-7, and their siblings 8-15. */
-static const struct model *place(struct scene *scene, const char *job, const char *const affinities[4])
+static const struct model *place(struct scene *scene, const char *job,
+				 const char *const affinities[4])
 {
 	struct plan *plan = plan_new(scene, 2, 4, 0);
 
@@ -171,7 +173,8 @@ static const struct model *place(struct scene *scene, const char *job, const cha
 	for (uint64_t core = 0; core < 8; core++)
 		*APPEND(&scene->arena, plan->core_of_cpu, plan->cpu_count) = core;
 	for (int i = 0; i < 2; i++) {
-		struct actor *rank = ACTOR(scene, plan, .job = job, .rank = i, .ranks = 2, .socket = i);
+		struct actor *rank =
+			ACTOR(scene, plan, .job = job, .rank = i, .ranks = 2, .socket = i);
 
 		actor_add_thread(rank, THREAD_OPENMP, 4 * i)->affinity = affinities[2 * i + 1];
 		rank->process.threads->affinity = affinities[2 * i];
@@ -202,7 +205,8 @@ static void test_many_nodes_do_not_repeat_a_warning_and_outliers_are_found(void 
 	const struct model *model;
 
 	for (int i = 0; i < 12; i++)
-		actor_read(ACTOR(scene, plan, .host = FORMAT(&scene->arena, "n%d", i), .rank = i, .ranks = 12),
+		actor_read(ACTOR(scene, plan, .host = FORMAT(&scene->arena, "n%d", i), .rank = i,
+				 .ranks = 12),
 			   0, 0, 10, 2, STEADY(i == 10 ? 1e9 : 4e9, 0));
 	model = LOAD(scene);
 	assert_int_equal(model->warning_count, 3);
@@ -219,11 +223,12 @@ static void test_skewed_clocks_give_no_wrong_rate(void **state)
 	const struct model *model;
 
 	for (int i = 0; i < 3; i++)
-		actor_read(ACTOR(*state, plan, .host = (const char *[]){ "a", "b", "c" }[i], .rank = i, .ranks = 3,
-				 .skew = skews[i]), 0, 0, 10, 1, STEADY(1e9, 0));
+		actor_read(ACTOR(*state, plan, .host = (const char *[]){ "a", "b", "c" }[i],
+				 .rank = i, .ranks = 3, .skew = skews[i]),
+			   0, 0, 10, 1, STEADY(1e9, 0));
 	/* By the next step, the clock of one has been set back by a day. */
-	actor_read(ACTOR(*state, plan, .host = "b", .step = "1", .begin = 10, .skew = -86400), 0, 10, 20, 1,
-		   STEADY(3e9, 0));
+	actor_read(ACTOR(*state, plan, .host = "b", .step = "1", .begin = 10, .skew = -86400), 0,
+		   10, 20, 1, STEADY(3e9, 0));
 	model = LOAD(*state);
 	assert_near(model->job.elapsed_seconds, 20);
 	assert_within(model->job.begin_time, EPOCH_SECONDS, 0);

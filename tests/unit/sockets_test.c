@@ -36,7 +36,8 @@ static void test_a_takeover_shows_its_gap(void **state)
 
 static void test_delay_at_the_edges_is_no_gap(void **state)
 {
-	actor_read(ACTOR(*state, plan_new(*state, 1, 4, 2), .seconds = 2), 0, 0.3, 2.2, 1, BURST_AT(1));
+	actor_read(ACTOR(*state, plan_new(*state, 1, 4, 2), .seconds = 2), 0, 0.3, 2.2, 1,
+		   BURST_AT(1));
 	assert_within(FIGURE(LOAD(*state), DRAM_BYTES)->value, 1e9, 0);
 	assert_within(FIGURE(LOAD(*state), DRAM_BYTES)->coverage, 1, 0);
 }
@@ -69,7 +70,8 @@ static void test_dies_add_up_to_their_socket(void **state)
 	assert_figure(FIGURE(model, PEAK_DRAM_BYTES_PER_SECOND), 3e9, "measured");
 }
 
-static const struct model *share(struct scene *scene, const char *job, uint32_t threads, double others)
+static const struct model *share(struct scene *scene, const char *job, uint32_t threads,
+				 double others)
 {
 	struct actor *rank = ACTOR(scene, plan_new(scene, 1, 32, 2), .job = job, .seconds = 100);
 
@@ -121,7 +123,8 @@ static void test_ticks_do_not_make_a_short_job_shared(void **state)
 static void test_shares_by_fills_add_up_to_the_count(void **state)
 {
 	struct plan *plan = plan_new(*state, 1, 4, 2);
-	size_t fills = plan_add_thread_event(*state, plan, (struct plan_event){ "f", ROLE_READ_BYTES, 64 });
+	size_t fills = plan_add_thread_event(*state, plan,
+					     (struct plan_event){ "f", ROLE_READ_BYTES, 64 });
 
 	for (int i = 1; i <= 4; i++) {
 		const char *job = (const char *[]){ "1", "2", "3", "4" }[i - 1];
@@ -160,7 +163,8 @@ static void test_steps_side_by_side_total_the_socket_once(void **state)
 	const struct model *model;
 
 	/* From 5 s on, both steps run; only the first reads. */
-	actor_read(reader, 0, 0, 10, 1, (struct phase[]){ { 0, 1e9 }, { 5, 4e9 }, { 0 } })->busy_ns = ns(15);
+	actor_read(reader, 0, 0, 10, 1, (struct phase[]){ { 0, 1e9 }, { 5, 4e9 }, { 0 } })
+		->busy_ns = ns(15);
 	FOR_EACH(traffic, reader->traffic, reader->traffic_count)
 		traffic->busy_ms *= traffic->begin_us >= ns(BOOT_SECONDS + 5) / 1000 ? 2 : 1;
 	ACTOR(*state, plan, .step = "1", .begin = 5, .seconds = 5);
