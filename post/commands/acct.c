@@ -12,6 +12,9 @@
 #include "post/support/message.h"
 #include "preload/base/text.h"
 
+#define NOT_GIVEN UINT64_MAX
+#define ROWS_FOR_A_TERMINAL 1000
+
 enum format {
 	FORMAT_TEXT,
 	FORMAT_CSV,
@@ -28,7 +31,7 @@ static struct {
 	int format, sort;
 	uint64_t limit;
 	bool steps, reverse, wide, as_sacct;
-} given = { .format = -1, .sort = -1 };
+} given = { .format = -1, .sort = -1, .limit = NOT_GIVEN };
 
 #define FILTER(which) OPTION_LIST(&given.filters[FILTER_##which])
 
@@ -52,7 +55,7 @@ static const struct command_option options[] = {
 	{ "sort", 0, "KEY", "the order, with the greatest amounts first",
 	  OPTION_CHOICE(&given.sort, sort_names) },
 	{ "reverse", 0, NULL, "the opposite order", OPTION_SWITCH(&given.reverse) },
-	{ "limit", 0, "N", "only the first N rows", OPTION_COUNT(&given.limit) },
+	{ "limit", 0, "N", "only the first N rows; 0 for all", OPTION_COUNT(&given.limit) },
 	{ "long", 'l', NULL, "more columns in the text", OPTION_SWITCH(&given.wide) },
 	{ "format", 'f', "FORMAT", "a table, or the overview as html",
 	  OPTION_CHOICE(&given.format, formats) },
@@ -128,7 +131,7 @@ static int parse_query(struct query *query, struct groups *groups, struct arena 
 
 	*query = (struct query){ .steps = given.steps,
 				 .reverse = given.reverse,
-				 .limit = given.limit };
+				 .limit = given.limit == NOT_GIVEN ? 0 : given.limit };
 	*groups = (struct groups){ .wide = given.wide };
 	if (parse_filters(query, arena) || parse_groupings(groups, arena))
 		return EXIT_USAGE;
@@ -142,7 +145,7 @@ static int parse_query(struct query *query, struct groups *groups, struct arena 
 	if (query->steps && (groups->by_count || is_overview))
 		return message_usage(
 			"steps cannot be summed, since those that ran side by side share their traffic; ask for whole jobs");
-	if (is_overview && (groups->by_count || given.sort >= 0 || given.limit))
+	if (is_overview && (groups->by_count || given.sort >= 0 || query->limit))
 		return message_usage(
 			"the overview has its own tables; leave out --by, --sort and --limit, or choose text, csv or json");
 	if (groups->by_count && !groups_can_sort(groups, query->sort))
@@ -171,6 +174,21 @@ static void print_table(FILE *out, const char *key, const struct table *table)
 	}
 }
 
+/* Nobody wants to wait while a whole site's history scrolls by. */
+static void shorten_for_terminal(struct listing *listing, const struct query *query, FILE *out)
+{
+	bool newest_are_last = query->sort == SORT_START && !query->reverse;
+
+	if (listing->count <= ROWS_FOR_A_TERMINAL || given.limit != NOT_GIVEN ||
+	    !isatty(fileno(out)))
+		return;
+	message_note("these are the %s %d of %zu rows; for the rest, add --limit 0",
+		     newest_are_last ? "last" : "first", ROWS_FOR_A_TERMINAL, listing->count);
+	if (newest_are_last)
+		listing->keys += listing->count - ROWS_FOR_A_TERMINAL;
+	listing->count = ROWS_FOR_A_TERMINAL;
+}
+
 static void answer(FILE *out, struct ledger *ledger, const struct query *query,
 		   struct groups *groups, struct arena *arena)
 {
@@ -187,6 +205,7 @@ static void answer(FILE *out, struct ledger *ledger, const struct query *query,
 	} else {
 		listing_open(&listing, ledger, query, arena);
 		listing.wide = given.wide;
+		shorten_for_terminal(&listing, query, out);
 		table = listing_table(&listing);
 	}
 	if (!ledger->error)

@@ -101,7 +101,8 @@ static int run_ingest(struct arena *arena, size_t count, char **operands)
 	if (ledger.error)
 		return message_failure("%s", ledger.failure.text);
 	if (!any_spool && memcmp(&counts, &(struct ingest_counts){}, sizeof(counts)) == 0)
-		message_note("found no dumps; name a folder that holds JOB/STEP/HOST.dump, or one JOB");
+		message_note(
+			"found no dumps; name a folder that holds JOB/STEP/HOST.dump, or one JOB");
 	if (!given.quiet)
 		print_ingest_counts(&counts);
 	return status;

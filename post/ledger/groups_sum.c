@@ -14,6 +14,7 @@
 #define FIRST_SLOTS 1024
 /* Every time zone's days begin on a quarter of an hour. */
 #define DATE_STEP_SECONDS 900
+#define DATE_STEPS_KNOWN (1 << 17) /* nearly four years */
 
 const char *const grouping_names[GROUPING_COUNT + 1] = {
 	[GROUP_USER] = "user",		 [GROUP_ACCOUNT] = "account",
@@ -49,7 +50,7 @@ struct summing {
 	struct known_date {
 		double step;
 		struct date_text text;
-	} dates[GROUPINGS_MAX][256];
+	} dates[GROUPINGS_MAX][DATE_STEPS_KNOWN];
 };
 
 static const char *text_of(sqlite3_value *value)
@@ -67,7 +68,7 @@ static const char *date_label(struct summing *summing, size_t position, double s
 {
 	double step = floor(seconds / DATE_STEP_SECONDS);
 	size_t slot = step >= 0 && step < 1e15 ? (size_t)step : 0;
-	struct known_date *known = &summing->dates[position][slot % ARRAY_SIZE(summing->dates[0])];
+	struct known_date *known = &summing->dates[position][slot % DATE_STEPS_KNOWN];
 
 	if (known->step != step)
 		*known = (struct known_date){

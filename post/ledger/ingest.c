@@ -45,8 +45,7 @@ static const char *user_name(struct ingest *ingest, uid_t uid)
 	return ingest->user;
 }
 
-static int load(const struct job_files *files, struct model **model,
-		struct failure *failure)
+static int load(const struct job_files *files, struct model **model, struct failure *failure)
 {
 	static const struct load_options options = {
 		.follow_no_links = true,
@@ -176,8 +175,7 @@ static struct source read_job(struct ingest *ingest, const struct found_job *job
 	AUTO_MODEL struct model *model = NULL;
 	struct source source = { .is_current = true };
 	struct failure failure;
-	int err = can_read_all(job, &failure) ? load(&job->files, &model, &failure)
-					      : -EACCES;
+	int err = can_read_all(job, &failure) ? load(&job->files, &model, &failure) : -EACCES;
 	int64_t key = err < 0 ? 0 : find_job(ingest, &model->job);
 
 	if (key)

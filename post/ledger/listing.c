@@ -60,7 +60,7 @@ static void add_identity(struct row *row, const struct record *job)
 	const struct listing *listing = row->context;
 
 	row_text(row, NULL, listing->steps ? "Step" : "Job", display_id(job, &row->arena));
-	row_text(row, "id", NULL, job->id);
+	row_text(row, "id", if_wide(row, "Raw id"), job->id);
 	if (listing->steps)
 		row_text(row, "step", NULL, job->step);
 	row_text(row, "array_job", NULL, job->array_job);

@@ -59,7 +59,8 @@ static void match_job(sqlite3_str *sql, const char *item)
 {
 	int length = (int)strcspn(item, "."), array_length = (int)strcspn(item, "_.");
 
-	sqlite3_str_appendf(sql, "(id = %.*Q OR array_job = %.*Q", length, item, array_length, item);
+	sqlite3_str_appendf(sql, "(id = %.*Q OR array_job = %.*Q", length, item, array_length,
+			    item);
 	if (array_length < length)
 		sqlite3_str_appendf(sql, " AND array_task = %.*Q", length - array_length - 1,
 				    item + array_length + 1);
@@ -132,7 +133,8 @@ int64_t *query_keys(struct ledger *ledger, const struct query *query, size_t *co
 		ledger,
 		"SELECT key FROM %s WHERE %s ORDER BY (%s) IS NULL, %s %s, begin_time, key LIMIT %lld",
 		query_table(query), query_condition(query, arena), order, order,
-		query->reverse ? "DESC" : "ASC", query->limit ? (long long)query->limit : -1);
+		query->reverse ? "DESC" : "ASC",
+		query->limit ? (long long)MIN(query->limit, INT64_MAX) : -1);
 	int64_t *keys = NULL;
 
 	*count = 0;

@@ -21,7 +21,7 @@ struct level {
 	int depth;
 	struct dump_file *dumps;
 	size_t dump_count;
-	struct arena arena;
+	struct arena *arena; /* shared by all folders of this depth, to spare each an mmap() */
 };
 
 static uint64_t modified_ns(const struct stat *status)
@@ -70,8 +70,8 @@ static void note_dump(struct level *step, int fd, const char *name)
 
 	if (!job || fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(status.st_mode))
 		return;
-	*APPEND(&job->arena, job->dumps, job->dump_count) = (struct dump_file){
-		.path = FORMAT(&job->arena, "%s/%s", step->path, name),
+	*APPEND(job->arena, job->dumps, job->dump_count) = (struct dump_file){
+		.path = FORMAT(job->arena, "%s/%s", step->path, name),
 		.bytes = (uint64_t)status.st_size,
 		.modified_ns = modified_ns(&status),
 		.owner = status.st_uid,
@@ -85,7 +85,7 @@ static void descend(struct walk *walk, struct level *parent, int parent_fd, cons
 	int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	int error = errno;
 	char path[PATH_MAX];
-	struct level level = { parent, path, parent->depth + 1 };
+	struct level level = { parent, path, parent->depth + 1, .arena = parent->arena + 1 };
 
 	text_format(path, sizeof(path), "%s/%s", parent->path, name);
 	if (fd >= 0) {
@@ -112,7 +112,7 @@ static void scan_entries(struct walk *walk, struct level *level, DIR *folder)
 	}
 	if (level->dump_count)
 		visit_jobs(walk, level, dirfd(folder));
-	arena_free(&level->arena);
+	arena_reset(level->arena);
 }
 
 /* Takes the descriptor. */
@@ -134,9 +134,12 @@ int walk_jobs(struct walk *walk, const char *root)
 {
 	AUTO_FREE char *path = realpath(root, NULL);
 	int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	struct arena arenas[DEPTH_MAX + 1] = {};
 
 	if (fd < 0)
 		return -errno;
-	scan(walk, &(struct level){ .path = path }, fd);
+	scan(walk, &(struct level){ .path = path, .arena = arenas }, fd);
+	FOR_EACH(arena, arenas, ARRAY_SIZE(arenas))
+		arena_free(arena);
 	return 0;
 }

@@ -1,67 +1,76 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A user's way back to a job in the spool. */
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "preload/base/clock.h"
 #include "preload/base/text.h"
 #include "preload/settings/spool.h"
 
+enum depth {
+	IN_SPOOL,
+	IN_USER_FOLDER,
+	IN_SHELF,
+};
+
 struct search {
-	const char *job;
-	char *found;
+	const char *job; /* NULL for any */
+	char *shelf;
 	uint64_t newest_ns;
 };
 
-static bool is_own_folder(const char *path, struct stat *status)
+/* Gives its path and when it changed; 0 if it is not a folder of the caller's. */
+static uint64_t look_at(char path[PATH_MAX], const char *parent, const char *name)
 {
-	return lstat(path, status) == 0 && S_ISDIR(status->st_mode) && status->st_uid == geteuid();
+	struct stat status;
+
+	if (name[0] == '.' || text_format(path, PATH_MAX, "%s/%s", parent, name) < 0 ||
+	    lstat(path, &status) < 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+		return 0;
+	return status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
 }
 
-static void consider_shelf(struct search *search, const char *shelf)
+static void consider_job(struct search *search, const char *shelf, const char *job)
 {
 	char path[PATH_MAX];
-	struct stat status;
-	uint64_t changed_ns;
+	uint64_t changed_ns = look_at(path, shelf, job);
 
-	if (text_format(path, sizeof(path), "%s/%.*s", shelf, (int)strcspn(search->job, "."),
-			search->job) < 0 ||
-	    !is_own_folder(path, &status))
-		return;
-	changed_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
-	if (changed_ns >= search->newest_ns) {
+	if (changed_ns > search->newest_ns) {
 		search->newest_ns = changed_ns;
-		text_format(search->found, PATH_MAX, "%s", shelf);
+		text_format(search->shelf, PATH_MAX, "%s", shelf);
 	}
 }
 
-static void search_own_folders(struct search *search, const char *parent, int depth)
+static void search_folder(struct search *search, const char *parent, enum depth depth)
 {
 	AUTO_CLOSEDIR DIR *folder = opendir(parent);
 
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
 		char path[PATH_MAX];
-		struct stat status;
+		uint64_t changed_ns = depth == IN_SHELF ? 0 : look_at(path, parent, entry->d_name);
 
-		if (entry->d_name[0] == '.' ||
-		    text_format(path, sizeof(path), "%s/%s", parent, entry->d_name) < 0 ||
-		    !is_own_folder(path, &status))
-			continue;
-		if (depth > 1)
-			search_own_folders(search, path, depth - 1);
-		else
-			consider_shelf(search, path);
+		if (depth == IN_SHELF)
+			consider_job(search, parent, entry->d_name);
+		else if (changed_ns && depth == IN_SPOOL)
+			search_folder(search, path, IN_USER_FOLDER);
+		else if (changed_ns && search->job)
+			consider_job(search, path, search->job);
+		/* No job is newer than its shelf, but a prune makes an old shelf look new. */
+		else if (changed_ns > search->newest_ns)
+			search_folder(search, path, IN_SHELF);
 	}
 }
 
 int spool_find_dir(char dir[PATH_MAX], const struct settings *settings, const char *job)
 {
-	struct search search = { .job = job ? job : "", .found = dir };
+	char id[JOB_ID_SIZE];
+	struct search search = { .job = job ? id : NULL, .shelf = dir };
 
 	text_format(dir, PATH_MAX, "%s", settings->dir);
 	if (!spool_is_in_use(settings))
 		return 0;
-	search_own_folders(&search, settings->spool, 2);
+	if (job)
+		text_format(id, sizeof(id), "%.*s", (int)strcspn(job, "."), job);
+	search_folder(&search, settings->spool, IN_SPOOL);
 	return search.newest_ns ? 0 : -ENOENT;
 }

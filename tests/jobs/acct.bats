@@ -63,6 +63,17 @@ fill_ledger() {
 		<(sqlite3 -csv .data/dramtally/ledger.db 'SELECT user, count(*), CAST(sum(core_seconds) AS INT) FROM jobs GROUP BY 1')
 }
 
+@test "a terminal gets the last thousand jobs, and a pipe all" {
+	need script
+	fill_ledger
+	sqlite3 .data/dramtally/ledger.db "WITH n(i) AS (SELECT 6 UNION ALL SELECT i + 1 FROM n WHERE i < 1100)
+		INSERT INTO jobs (id, begin_time) SELECT i, 1.9e9 + i FROM n"
+	(($(dramtally acct -f csv | wc -l) == 1101))
+	run -0 script -qec 'dramtally acct -f csv' /dev/null
+	contains "${lines[0]}" "the last 1000 of 1100"
+	[[ ${lines[2]} == 101,* && ${lines[-1]} == 1100,* ]]
+}
+
 @test "the share that is bound by memory follows the verdicts" {
 	# Jobs 1 and 3 move 6.4 GB/s; the others 3.2 at most.
 	fill_ledger --roof-bandwidth 7 --roof-flops 1000

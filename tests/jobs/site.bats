@@ -103,6 +103,7 @@ modules_work() {
 	SLURM_JOB_ID=13000 SLURM_STEP_ID=0 SLURM_CLUSTER_NAME=c LD_PRELOAD=$LIBRARY ./job 1
 	[[ $(stat -c %a "spool/$UID" "spool/$UID"/c-12xxx/{,12345/{,0/{,*.dump}}} | xargs) == '770 777 777 777 644' ]]
 	[[ ! -e dramtally-out ]]
+	touch "spool/$UID/c-12xxx" # as a prune there would
 	dramtally report --format json >newest.json
 	holds newest.json '.job.id == "13000"'
 	dramtally report --job 12345.0 --format json >named.json

@@ -39,7 +39,8 @@ static const struct plan *plan_for(struct scene *scene, const char *kind)
 	return text_equal(kind, "simulated") ? plan_simulated(scene) : plan_new(scene, 1, CORES, 2);
 }
 
-static void add_rank(struct scene *scene, const struct plan *plan, const struct line *line, int rank)
+static void add_rank(struct scene *scene, const struct plan *plan, const struct line *line,
+		     int rank)
 {
 	struct actor *actor = ACTOR(scene, plan, line->job, line->step, .rank = rank,
 				    .ranks = (uint32_t)line->ranks, .begin = line->begin,
@@ -57,7 +58,8 @@ static void add_rank(struct scene *scene, const struct plan *plan, const struct 
 		process->ending = ENDING_NONE;
 	if (!plan->domain_count)
 		return;
-	process->threads->counts.values[EVENT_SCALAR] = (uint64_t)(line->gigaflops * 1e9 / line->ranks);
+	process->threads->counts.values[EVENT_SCALAR] =
+		(uint64_t)(line->gigaflops * 1e9 / line->ranks);
 	if (rank == 0)
 		actor_read(actor, 0, line->begin, line->begin + line->seconds, crowd * line->ranks,
 			   STEADY(rate * 3 / 4, rate / 4));

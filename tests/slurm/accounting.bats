@@ -111,6 +111,15 @@ has_run_for() {
 	for job in "$out" "$late" "$excluded" "$shells"; do leaves_nothing "$job"; done
 }
 
+@test "run and simulate still work there, and a simulated job stays out of the ledger" {
+	need_feature VALGRIND
+	run -0 as ada srun -n2 -J explicit dramtally run hybrid
+	run -0 as ada srun -J simulated dramtally simulate threaded 1
+	contains "$(as ada dramtally report)" "simulated"
+	look_up --name explicit,simulated
+	holds jobs.json '.jobs | map([.name, .ranks, .threads]) == [["explicit", 2, 4]]'
+}
+
 @test "the user's own LD_PRELOAD stays first" {
 	run -0 as ada env LD_PRELOAD=libm.so.6 srun printenv LD_PRELOAD
 	[[ $output == "libm.so.6:$PREFIX/lib"*/libdramtally.so ]]
