@@ -113,7 +113,7 @@ modules_work() {
 @test "run writes to the spool, unless it is given a folder" {
 	make_spool
 	run -0 dramtally run ./job 1
-	contains "$output" "DRAM"
+	contains "$output" "2 threads"
 	dramtally run -o mine ./job 1
 	[[ $(find spool -name '*.dump' | wc -l) == 1 && $(find mine -name '*.dump' | wc -l) == 1 ]]
 }

@@ -176,6 +176,15 @@ END
 	[[ $(as ada squeue -h -t all -j "$job" -o %k) == "$line" ]]
 }
 
+@test "the manual's questions have answers" {
+	as ada srun threaded 1
+	look_up
+	run -0 as bob bash -ec "$(grep '^dramtally acct' "$SOURCE/docs/site.md")"
+	contains "$output" ada
+	contains "$output" threaded
+	grep -q 'Leading users' "$SITE/home/bob/overview.html"
+}
+
 @test "the accountant prunes the spool without root, and the ledger keeps the jobs" {
 	as ada srun threaded 1
 	look_up

@@ -49,6 +49,12 @@ is_reported_as_killed() {
 	contains "$output" "2 nodes"
 }
 
+@test "a user can try the TaskProlog on one job" {
+	as ada srun --task-prolog="$PREFIX/libexec/dramtally/task-prolog" -n 2 hybrid
+	report
+	holds report.json '.job | .ranks == 2 and .state == "completed"'
+}
+
 @test "each launch in a batch script is one step, whatever launches it" {
 	need mpicc.mpich mpiexec.mpich
 	(cd "$PREFIX/bin" && compile hybrid-mpich mpicc.mpich batch_job.c -DUSE_MPI)
