@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/support/folders.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
 #include "post/support/memory.h"
 
 const char *folder_of_user_data(const char *name, struct arena *arena)
@@ -13,14 +10,4 @@ const char *folder_of_user_data(const char *name, struct arena *arena)
 	if (data && data[0] == '/')
 		return FORMAT(arena, "%s/dramtally/%s", data, name);
 	return home && home[0] ? FORMAT(arena, "%s/.local/share/dramtally/%s", home, name) : NULL;
-}
-
-void folders_make_above(const char *path)
-{
-	AUTO_FREE char *copy = must_have(strdup(path));
-
-	for (char *slash = copy; (slash = strchr(slash, '/')); *slash++ = '/') {
-		*slash = '\0';
-		mkdir(copy, 0777);
-	}
 }

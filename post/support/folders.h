@@ -5,6 +5,3 @@
 
 /* The path of this name in ~/.local/share/dramtally, or its XDG like. NULL without a home. */
 const char *folder_of_user_data(const char *name, struct arena *arena);
-
-/* Makes the folders that lead to the file. Opening the file then tells of any failure. */
-void folders_make_above(const char *path);

@@ -99,3 +99,15 @@ offers() {
 	contains "$(offers run -o out printen)" printenv
 	[[ -z $(offers run ./app --fun) ]]
 }
+
+@test "every flag that the docs give to a command exists" {
+	local command flag help
+	for command in $(commands_of); do
+		help=$(<"$BUILD/share/man/man1/dramtally-$command.1")
+		for flag in $(cat "$SOURCE"/README.md "$SOURCE"/docs/*.md |
+			grep -oE "(dramtally |\`)$command( [a-z]+)?( -[-a-zA-Z]+([ =][^- \`|][^ \`]*)?)+" |
+			grep -oE ' --[a-z-]+' | sort -u); do
+			[[ ${help//\\/} =~ ${flag}[^a-z-] ]] || fail "the docs show '$command $flag'"
+		done
+	done
+}
