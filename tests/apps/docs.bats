@@ -55,8 +55,8 @@ type_line() {
 	set_the_scene
 	while read -r line; do
 		type_line "$line"
-		# These two answer with 1 on a machine without counters, or a busy one.
-		[[ $status == 0 || ($status == 1 && $line =~ dramtally\ (check|calibrate)) ]] ||
+		# These answer with 1 on a machine without counters, or a busy one.
+		[[ $status == 0 || ($status == 1 && $line =~ dramtally\ (check|events|calibrate)) ]] ||
 			fail "status $status from: $line"$'\n'"$output"
 		count=$((count + 1))
 	done < <(for page in "$SOURCE"/{README,docs/*}.md; do

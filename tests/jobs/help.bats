@@ -101,13 +101,14 @@ offers() {
 }
 
 @test "every flag that the docs give to a command exists" {
-	local command flag help
+	local command flag manual count=0
 	for command in $(commands_of); do
-		help=$(<"$BUILD/share/man/man1/dramtally-$command.1")
-		for flag in $(cat "$SOURCE"/README.md "$SOURCE"/docs/*.md |
-			grep -oE "(dramtally |\`)$command( [a-z]+)?( -[-a-zA-Z]+([ =][^- \`|][^ \`]*)?)+" |
-			grep -oE ' --[a-z-]+' | sort -u); do
-			[[ ${help//\\/} =~ ${flag}[^a-z-] ]] || fail "the docs show '$command $flag'"
-		done
+		manual=$(sed 's/\\f.//g; s/\\//g' "$BUILD/share/man/man1/dramtally-$command.1")
+		while read -r flag; do
+			grep -qE -e "$flag( |$)" <<<"$manual" || fail "the docs show '$command $flag'"
+			count=$((count + 1))
+		done < <(grep -ohE "(dramtally |\`)$command( [a-z]+)?( -[-a-zA-Z]+([ =][^- \`|][^ \`]*)?)+" \
+			"$SOURCE"/README.md "$SOURCE"/docs/*.md | grep -oE ' --[a-z-]+' | sort -u)
 	done
+	((count >= 10))
 }
