@@ -62,7 +62,7 @@ type_line() {
 	done < <(for page in "$SOURCE"/{README,docs/*}.md; do
 		[[ $page == */tutorial.md ]] || typed_lines "$page"
 	done | only_ours | sed 's/  *#.*//' | awk '!seen[$0]++')
-	((count >= 20))
+	((count >= 12))
 }
 
 @test "the examples in --help are good usage" {

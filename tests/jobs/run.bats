@@ -121,7 +121,7 @@ has_ended() {
 }
 
 @test "a static program runs, with a message, behind a wrapper too" {
-	echo 'int main(void) { return 5; }' | cc -static -x c -o static -
+	echo 'int main(void) { return 5; }' | cc -static -x c -o static - || skip "needs a static libc"
 	run -5 dramtally run ./static
 	[[ ${#lines[@]} == 1 ]]
 	contains "$output" "./static is statically linked"
