@@ -34,7 +34,7 @@ struct simulator_spot {
 enum simulator_request {
 	/* Gives the size of the simulated cache. */
 	REQUEST_CACHE_BYTES = 'D' << 24 | 'T' << 16,
-	/* Zeroes all counts. */
+	/* Zeroes all counts. The calling thread is the library's, and is left out from now on. */
 	REQUEST_FORGET,
 	/* (kernel thread id, uint64_t[COUNTER_COUNT]): takes the counts of a thread, even if ended.
 	 */

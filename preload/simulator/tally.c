@@ -24,6 +24,7 @@ struct spot_number {
 struct running running;
 
 static struct cache cache;
+static ThreadId running_thread, left_out_thread = VG_INVALID_THREADID;
 static VgHashTable *accounts;
 static struct account **account_of_thread;
 static VgHashTable *spot_numbers;
@@ -45,7 +46,9 @@ void tally_init(uint64_t cache_bytes)
 
 void tally_run_trace(void)
 {
-	cache_run(&cache, running.trace, running.next_access - running.trace, running.spots);
+	if (running_thread != left_out_thread)
+		cache_run(&cache, running.trace, running.next_access - running.trace,
+			  running.spots);
 	running.next_access = running.trace;
 }
 
@@ -89,6 +92,16 @@ static void move_count(uint64_t *to, uint64_t *from)
 	*from = 0;
 }
 
+void tally_leave_out(ThreadId thread)
+{
+	left_out_thread = thread;
+}
+
+void tally_thread_resumed(ThreadId thread)
+{
+	running_thread = thread;
+}
+
 void tally_thread_stopped(ThreadId thread)
 {
 	uint64_t *counts = own_account(thread)->counts;
@@ -105,11 +118,14 @@ void tally_thread_ended(ThreadId thread)
 	if (account_of_thread[thread])
 		account_of_thread[thread]->ended = true;
 	account_of_thread[thread] = NULL;
+	if (thread == left_out_thread)
+		left_out_thread = VG_INVALID_THREADID;
 }
 
 void tally_forked(ThreadId thread)
 {
 	tally_forget();
+	left_out_thread = VG_INVALID_THREADID;
 }
 
 /* Threads that are alive get a new account when they next stop. */
@@ -137,7 +153,7 @@ void tally_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT])
 
 /*
  * A call that fills its room is continued by the next, and one that does not ends the round. To
- * start afresh each time would never end, since the caller's own code keeps making counts.
+ * start afresh each time might never end, since other threads run in between.
  */
 size_t tally_take_spots(struct simulator_spot *spots, size_t room)
 {

@@ -32,10 +32,13 @@ void tally_run_trace(void);
 unsigned int tally_spot(Addr address);
 
 /* Each is called in the thread itself. */
+void tally_thread_resumed(ThreadId thread);
 void tally_thread_stopped(ThreadId thread);
 void tally_thread_ended(ThreadId thread);
 void tally_forked(ThreadId thread);
 
 void tally_forget(void);
+/* Keeps one thread's accesses out of the cache. */
+void tally_leave_out(ThreadId thread);
 void tally_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT]);
 size_t tally_take_spots(struct simulator_spot *spots, size_t room);

@@ -40,6 +40,7 @@ static Bool answer_request(ThreadId thread, UWord *words, UWord *answer)
 		return True;
 	case REQUEST_FORGET:
 		tally_forget();
+		tally_leave_out(thread);
 		return True;
 	case REQUEST_TAKE_THREAD:
 		tally_take_thread(words[1], (uint64_t *)words[2]);
@@ -51,6 +52,11 @@ static Bool answer_request(ThreadId thread, UWord *words, UWord *answer)
 	default:
 		return False;
 	}
+}
+
+static void thread_resumed(ThreadId thread, ULong blocks)
+{
+	tally_thread_resumed(thread);
 }
 
 /* Valgrind stops a thread before each system call, client request and change of thread. */
@@ -98,6 +104,7 @@ static void describe_tool(void)
 	VG_(basic_tool_funcs)(start, instrument, finish);
 	VG_(needs_command_line_options)(take_option, print_options, print_debug_options);
 	VG_(needs_client_requests)(answer_request);
+	VG_(track_start_client_code)(thread_resumed);
 	VG_(track_stop_client_code)(thread_stopped);
 	VG_(track_pre_thread_ll_exit)(tally_thread_ended);
 	VG_(atfork)(NULL, NULL, tally_forked);

@@ -19,7 +19,7 @@ struct profiled_thread {
 
 static struct {
 	LIST_HEAD(, profiled_thread) threads;
-	bool can_place;
+	bool may_sample;
 	bool is_frozen;
 	int failure; /* why a thread could not be sampled */
 	bool any_sampled;
@@ -85,7 +85,10 @@ static bool start(const struct plan *plan, const struct settings *settings)
 		return false;
 	/* A forked child has its parent's list, but not the rings. */
 	memset(&profile, 0, sizeof(profile));
-	profile.can_place = spots_start();
+	profile.may_sample = spots_start() && !plan->events_refused;
+	/* Then we must not even try: a seccomp filter may answer by killing the job. */
+	if (plan->events_refused)
+		profile.failure = -EPERM;
 	return true;
 }
 
@@ -94,7 +97,7 @@ static void open_thread(void *state, pid_t tid)
 	struct profiled_thread *thread = state;
 	int err;
 
-	if (!profile.can_place)
+	if (!profile.may_sample)
 		return;
 	err = ring_open(&thread->ring, tid);
 	if (err < 0) {
@@ -141,11 +144,10 @@ static const char *explain_failure(int err)
 {
 	switch (err) {
 	case -EACCES:
-		return "the kernel denies this user perf_event_open; an administrator can allow it with 'sysctl kernel.perf_event_paranoid=2', and 'dramtally simulate --functions' works without";
 	case -EPERM:
 	case -ENOSYS:
 	case -ENOENT:
-		return "perf_event_open is blocked or missing here; 'dramtally check' says why, and 'dramtally simulate --functions' works without";
+		return "perf_event_open is refused here; 'dramtally check' says why, and 'dramtally simulate --functions' works without";
 	case -ENOMEM:
 		return "no more memory may be locked for samples; raise 'ulimit -l' or kernel.perf_event_mlock_kb";
 	default:

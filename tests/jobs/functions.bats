@@ -65,6 +65,7 @@ as_plain_user() {
 	function_has triad '.metrics.dram_bytes.value | near(16 * 32 * 1048576; 0.02)'
 	function_has product '.metrics.flops.value | near(8 * 2 * 128 * 128 * 128; 0.001)'
 	function_has product '.metrics.arithmetic_intensity.value > 10'
+	holds report.json '[.functions[3:][].metrics.dram_bytes.value] | add < 100000'
 	holds report.json '[.functions[] | select(.name == "idle") | .metrics.flops.value] | add // 0 | . == 0'
 
 	need_sampling
