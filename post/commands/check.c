@@ -32,13 +32,11 @@ static const char *or_null(const char *text)
 	return text[0] ? text : NULL;
 }
 
-struct figure checkup_figure(const struct checkup *checkup, enum subject subject)
+struct figure checkup_figure_of(const struct plan_finding *finding, double coverage)
 {
-	const struct plan_finding *finding = &checkup->plan.findings[subject];
-
 	return (struct figure){
 		.value = NAN,
-		.coverage = checkup->coverage[subject],
+		.coverage = coverage,
 		.quality = finding->quality,
 		.bound = finding->bound,
 		.source = or_null(finding->source),
@@ -46,6 +44,11 @@ struct figure checkup_figure(const struct checkup *checkup, enum subject subject
 		.cause = or_null(finding->cause),
 		.fix = or_null(finding->fix),
 	};
+}
+
+struct figure checkup_figure(const struct checkup *checkup, enum subject subject)
+{
+	return checkup_figure_of(&checkup->plan.findings[subject], checkup->coverage[subject]);
 }
 
 bool checkup_sockets_count(const struct checkup *checkup, enum event_role role)

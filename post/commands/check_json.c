@@ -71,6 +71,7 @@ static json_t *json_of_metrics(const struct checkup *checkup)
 					     METRIC_COMMUNICATION_EFFICIENCY,
 					     METRIC_PARALLEL_EFFICIENCY };
 	const struct figure clocks = figure_measured(0, "clocks");
+	const struct figure hbm = checkup_figure_of(&checkup->plan.hbm_finding, 1);
 	json_t *metrics = json_object();
 
 	FOR_EACH(row, direct, ARRAY_SIZE(direct)) {
@@ -80,6 +81,8 @@ static json_t *json_of_metrics(const struct checkup *checkup)
 	}
 	add_direction(metrics, checkup, METRIC_DRAM_READ_BYTES);
 	add_direction(metrics, checkup, METRIC_DRAM_WRITE_BYTES);
+	if (figure_known(&hbm))
+		add_metric(metrics, METRIC_HBM_BYTES, &hbm, &checkup->plan.hbm_finding);
 	add_intensity(metrics, checkup);
 	FOR_EACH(metric, timed, ARRAY_SIZE(timed))
 		add_metric(metrics, *metric, &clocks, &(struct plan_finding){ .evidence = "" });

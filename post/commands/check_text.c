@@ -87,11 +87,14 @@ static void print_further_events(struct page *page)
 static void print_table(struct page *page)
 {
 	const struct figure clocks = figure_measured(0, "clocks");
+	const struct figure hbm = checkup_figure_of(&page->checkup->plan.hbm_finding, 1);
 
 	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
 		struct figure figure = checkup_figure(page->checkup, subject);
 
 		print_row(page, subject_names[subject], &figure);
+		if (subject == SUBJECT_BYTES && figure_known(&hbm))
+			print_row(page, "HBM bytes", &hbm);
 	}
 	print_row(page, "Times", &clocks);
 	print_further_events(page);
@@ -160,24 +163,25 @@ static const char *name_gap(const struct page *page, enum subject subject)
 	return words_join(page->arena, names, ", ", " and ");
 }
 
+static void print_gap(struct page *page, const char *names, const struct plan_finding *finding)
+{
+	if (!names || !finding->cause[0])
+		return;
+	print_heading(page, FORMAT(page->arena, "For %s: %s", names, finding->reason));
+	print_field(page, "Cause", finding->cause);
+	print_field(page, "Evidence", finding->evidence);
+	print_field(page, "Fix", finding->fix);
+	if (finding->fix[0])
+		print_field(page, "Who",
+			    finding->needs_administrator ? "An administrator."
+							 : "You; it takes no administrator.");
+}
+
 static void print_gaps(struct page *page)
 {
-	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
-		const struct plan_finding *finding = &page->findings[subject];
-		const char *names = name_gap(page, subject);
-
-		if (!names)
-			continue;
-		print_heading(page, FORMAT(page->arena, "For %s: %s", names, finding->reason));
-		print_field(page, "Cause", finding->cause);
-		print_field(page, "Evidence", finding->evidence);
-		print_field(page, "Fix", finding->fix);
-		if (finding->fix[0])
-			print_field(page, "Who",
-				    finding->needs_administrator
-					    ? "An administrator."
-					    : "You; it takes no administrator.");
-	}
+	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+		print_gap(page, name_gap(page, subject), &page->findings[subject]);
+	print_gap(page, "HBM bytes", &page->checkup->plan.hbm_finding);
 }
 
 static void print_notes(struct page *page)

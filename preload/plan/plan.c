@@ -68,7 +68,8 @@ const struct wire_layout plan_layout = WIRE_LAYOUT(struct plan,
 	WIRE_STRUCT(struct plan, findings[SUBJECT_ENERGY], finding_layout),
 	WIRE_STRUCTS(struct plan, notes, note_count, note_layout, 1024),
 	WIRE_VALUE(struct plan, table_file),
-	WIRE_VALUE(struct plan, events_refused));
+	WIRE_VALUE(struct plan, events_refused),
+	WIRE_STRUCT(struct plan, hbm_finding, finding_layout));
 /* clang-format on */
 
 int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *arena)

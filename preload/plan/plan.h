@@ -161,6 +161,8 @@ struct plan {
 	size_t note_count;
 	const char *table_file; /* the site's file that the entry is from, or empty */
 	bool events_refused;	/* even software events: a seccomp filter may kill whoever asks */
+	/* Where HBM is counted. Beside it, the finding on bytes is that of DDR alone. */
+	struct plan_finding hbm_finding;
 };
 
 extern const struct wire_layout plan_layout;

@@ -15,13 +15,17 @@ const char *kernel_root(void)
 	return "";
 }
 
+/*
+ * For a thread that cannot exist: the kernel looks for it after its checks of permission, and is
+ * spared the milliseconds that it takes to switch its first event on.
+ */
 static int open_software_event(void)
 {
 	const struct plan_event clock = { .type = PERF_TYPE_SOFTWARE,
 					  .config = PERF_COUNT_SW_TASK_CLOCK };
-	AUTO_CLOSE int fd = plan_open_thread_event(&clock, 0, -1);
+	AUTO_CLOSE int fd = plan_open_thread_event(&clock, INT32_MAX, -1);
 
-	return MIN(fd, 0);
+	return fd >= 0 || fd == -ESRCH ? 0 : fd;
 }
 
 /* A seccomp filter may answer by killing the caller, so under one a child does the asking. */

@@ -9,18 +9,6 @@
 #include "preload/probe/domains.h"
 #include "preload/probe/kernel.h"
 
-static const char *name_source(struct probe *probe)
-{
-	const char *names = NULL;
-
-	FOR_EACH(pmu, probe->memory.pmus, MEMORY_KIND_COUNT)
-		if (*pmu)
-			names = FORMAT(probe->arena, "%s%s%s", names ?: "", names ? ", " : "",
-				       pmu_family(*pmu, probe->arena));
-	return FORMAT(probe->arena, "memory controllers (%s%s)", names,
-		      probe->plan.through_broker ? ", by the broker" : "");
-}
-
 /* How many of the domains before this index are on the socket. */
 static size_t count_dies(const struct plan *plan, uint32_t socket, size_t before)
 {
@@ -59,8 +47,10 @@ static void check_dies(struct probe *probe, const struct section *set, struct pl
 		diagnose_hidden_dies(probe, plan->domain_count, dies, finding);
 }
 
-static struct plan_finding judge_memory(struct probe *probe, const struct proof *proof)
+static struct plan_finding judge_memory(struct probe *probe, const struct proof *proof,
+					enum memory_kind kind)
 {
+	const struct section *set = probe->memory.sets[kind];
 	struct plan_finding finding = { .quality = proof->multiplexed ? QUALITY_SCALED
 								      : QUALITY_MEASURED };
 
@@ -70,13 +60,12 @@ static struct plan_finding judge_memory(struct probe *probe, const struct proof 
 			     FORMAT(probe->arena, "That leaves out %zu of the %zu controllers.",
 				    proof->failing, proof->failing + proof->counting));
 	}
-	finding.source = name_source(probe);
-	FOR_EACH(set, probe->memory.sets, MEMORY_KIND_COUNT) {
-		if (*set && (*set)->estimate)
-			probe_weaken(probe, &finding, (*set)->bound, (*set)->estimate);
-		if (*set)
-			check_dies(probe, *set, &finding);
-	}
+	finding.source = FORMAT(probe->arena, "memory controllers (%s%s)",
+				pmu_family(probe->memory.pmus[kind], probe->arena),
+				probe->plan.through_broker ? ", by the broker" : "");
+	if (set->estimate)
+		probe_weaken(probe, &finding, set->bound, set->estimate);
+	check_dies(probe, set, &finding);
 	return finding;
 }
 
@@ -123,7 +112,10 @@ bool sockets_plan_memory(struct probe *probe)
 		return false;
 	}
 	tell_dies_apart(probe);
-	*finding = judge_memory(probe, &proof);
+	if (probe->memory.sets[MEMORY_HBM])
+		*finding = probe->plan.hbm_finding = judge_memory(probe, &proof, MEMORY_HBM);
+	if (probe->memory.sets[MEMORY_DDR])
+		*finding = judge_memory(probe, &proof, MEMORY_DDR);
 	return true;
 }
 
