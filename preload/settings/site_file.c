@@ -9,6 +9,7 @@
 
 #define FILE_BYTES_MAX 65536
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define COMPLAINTS_MAX 8
 
 static const struct setting *find_setting(const char *name)
@@ -93,6 +94,9 @@ void site_file_parse(struct site_file *file, char *text, size_t size, const char
 	}
 	if (text_starts_with(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
+	/* They come with lines that are copied from a web page. */
+	for (char *space = text; (space = strstr(space, NO_BREAK_SPACE));)
+		memset(space, ' ', strlen(NO_BREAK_SPACE));
 	for (unsigned int number = 1; *text; number++) {
 		const char *fault = parse_line(file, cut_line(&text), arena);
 		size_t used = strlen(faults);

@@ -26,8 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FREE char *text = strndup((const char *)data, size);
 	char *variables[32] = { 0 }, **original = environ, *rest = text;
 
-	for (size_t i = 0; rest && i < ARRAY_SIZE(variables) - 1; i++)
-		variables[i] = strsep(&rest, "\n");
+	/* No entry may be empty: glibc's getenv() reads two bytes of each. */
+	for (size_t i = 0; i < ARRAY_SIZE(variables) - 1; i++)
+		variables[i] = strtok_r(rest, "\n", &rest);
 	environ = variables;
 	read_environment();
 	environ = original;

@@ -90,7 +90,7 @@ static void nonsense_gets_one_message_and_the_default(void **state)
 static void the_file_is_taken_as_people_type_it(void **state)
 {
 	struct settings settings = LOAD("\xef\xbb\xbf# ours\r\n\r\n"
-					"  Spool=/srv/a#b   # shared\r\n"
+					"  Spool=\xc2\xa0/srv/a#b   # shared\r\n"
 					"LONGER_THAN\t=\t2 Min\r"
 					"; so there\n"
 					"export DRAMTALLY_EXCLUDE=\"gdb, # x\" # why\n"
