@@ -21,7 +21,7 @@ END
 # look_up ARGUMENT...: ingests, without root and without complaint, and queries into jobs.json.
 look_up() {
 	[[ $(as tally dramtally acct ingest --quiet 2>&1) == "" ]] || fail "ingest complained" || return
-	as bob dramtally acct "$@" --format json | tee jobs.json
+	as bob dramtally acct "$@" --format json >jobs.json && jq -c "(.jobs // .steps)[] | del(.metrics)" jobs.json
 }
 
 # leaves_nothing JOB
@@ -190,7 +190,7 @@ END
 	look_up
 	mv jobs.json before.json
 	as tally dramtally acct prune --older-than 0s
-	[[ $(find "$SPOOL" -mindepth 3) == "" ]]
+	for job in $(jq -r '.jobs[].id' before.json); do leaves_nothing "$job"; done
 	look_up
 	cmp jobs.json before.json
 }
