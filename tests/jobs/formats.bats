@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The outputs for programs. tests/lib/made_up_job.c works out the figures.
+# The outputs for programs. tests/lib/known_job.c works out the figures.
 
 load ../lib/common
 load ../lib/reports

@@ -1,4 +1,4 @@
-# For tests of the outputs, on jobs whose figures made_up_job.c works out.
+# For tests of the outputs, on jobs whose figures known_job.c works out.
 # shellcheck disable=SC2034 # the variables are for the files that load this one
 
 JOBS=$BATS_FILE_TMPDIR
@@ -8,9 +8,9 @@ HOSTILE='<img src=x onerror=alert(1)>'
 # make_up KIND...: writes each job's dumps to $JOBS/KIND.
 make_up() {
 	local kind
-	[[ -x $BUILD/tests/lib/made_up_job ]] || skip "needs the test programs, which need cmocka"
+	[[ -x $BUILD/tests/lib/known_job ]] || skip "needs the test programs, which need cmocka"
 	for kind; do
-		[[ -d $JOBS/$kind ]] || "$BUILD/tests/lib/made_up_job" "$kind" "$JOBS/$kind"
+		[[ -d $JOBS/$kind ]] || "$BUILD/tests/lib/known_job" "$kind" "$JOBS/$kind"
 	done
 }
 

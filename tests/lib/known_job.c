@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * made_up_job KIND DIR: writes the dumps of a job whose figures are known, for tests of the
+ * known_job KIND DIR: writes the dumps of a job whose figures are known, for tests of the
  * outputs.
  *
  * Each socket has one rank of 8 threads. In the first sixth of the time it reads 10 GB/s and
@@ -182,6 +182,6 @@ int main(int argc, char **argv)
 			return 0;
 		}
 	}
-	fputs("usage: made_up_job KIND DIR\n", stderr);
+	fputs("usage: known_job KIND DIR\n", stderr);
 	return 2;
 }
