@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The HTML report, as headless Chromium draws it. observe.js says what is read off the page.
+# shellcheck disable=SC2016 # the variables are jq's
 
 load ../lib/common
 load ../lib/reports
@@ -21,7 +22,6 @@ add_report() {
 	mv both.json seen.json
 }
 
-# shellcheck disable=SC2016 # jq's variables
 at_place='def at($row): $row.metrics as $m
 	| (.intensity | near($m.arithmetic_intensity.value; 0.01)) and (.rate | near($m.flops_per_second.value; 0.01));'
 
