@@ -33,6 +33,11 @@ const char *phrase_rank(const struct model *model, const struct model_rank *rank
 	return model->step_count > 1 ? FORMAT(arena, "step %s %s", rank->step->id, name) : name;
 }
 
+double seconds_outside_mpi(const struct model_rank *rank)
+{
+	return MAX(rank->seconds - rank->mpi_seconds, 0);
+}
+
 const char *phrase_socket(const struct model_socket *socket, struct arena *arena)
 {
 	return FORMAT(arena, "%s socket %u", socket->node->host, socket->id);

@@ -14,6 +14,8 @@ const char *phrase_size(const struct model *model, struct arena *arena);
 /* "rank 3"; "step 1 rank 3" in a job of several steps. */
 const char *phrase_rank(const struct model *model, const struct model_rank *rank,
 			struct arena *arena);
+/* What makes a rank slow: its work, and its waits for its own threads. */
+double seconds_outside_mpi(const struct model_rank *rank);
 /* "node7 socket 1". */
 const char *phrase_socket(const struct model_socket *socket, struct arena *arena);
 /* "453 ms in MPI_Init and 65.1 ms in MPI_Finalize"; NULL without MPI. */

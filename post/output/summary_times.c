@@ -63,8 +63,8 @@ static void add_slowest(struct screen *screen, const struct model *model)
 		const char *text = FORMAT(screen->arena, "%s on %s (%s%s)",
 					  phrase_rank(model, rank, screen->arena),
 					  terminal_cut(rank->node->host, 28, screen->arena),
-					  quantity(rank->useful_seconds, UNIT_SECONDS).text,
-					  slow == model->slowest ? " useful" : "");
+					  quantity(seconds_outside_mpi(rank), UNIT_SECONDS).text,
+					  slow == model->slowest ? " outside MPI" : "");
 
 		if (!screen_append_if_room(screen, ", ", text))
 			break;

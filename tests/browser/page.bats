@@ -76,12 +76,12 @@ at_place='def at($row): $row.metrics as $m
 	holds seen.json '[.roofline.guides[] | .intensity | near(0.25; 0.01)] == [true, true]'
 }
 
-@test "the SVG file is the roofline alone, with regions as points" {
-	make_up simulated
-	report blind --with "$JOBS/simulated" "${ROOFS[@]}" -o roofline.svg
+@test "the SVG file is the roofline alone, with functions and regions as points" {
+	make_up profiled-simulated
+	report profiled --with "$JOBS/profiled-simulated" "${ROOFS[@]}" -o roofline.svg
 	look roofline.svg
-	add_report blind --with "$JOBS/simulated"
-	holds seen.json '.elements[0] == "svg" and [.roofline.points[].name] == ["node001", "node002", "solve", "solver"]'
-	holds seen.json "$at_place"' .report as $report | .roofline.points
-		| (.[2] | at($report.regions[0])) and (.[3] | at($report))'
+	add_report profiled --with "$JOBS/profiled-simulated"
+	holds seen.json '.elements[0] == "svg" and (.roofline.points | length == 6)'
+	holds seen.json "$at_place"' INDEX(.roofline.points[]; .name) as $points
+		| all(.report | .functions[], .regions[], {name: "solver", metrics}; . as $row | $points[.name] | at($row))'
 }

@@ -49,6 +49,11 @@ compare() {
 	[[ $(grep -c '^region,solve,seconds,30,33,0.1,' <<<"$output") == 1 ]]
 }
 
+@test "functions are compared by name" {
+	run -0 compare profiled-simulated profiled-simulated
+	grep -A1 -Fx solver+0x1000 <<<"$output" | grep -E 'DRAM traffic +6.40 TB +6.40 TB +0% +simulated'
+}
+
 @test "--fail-above fails above its limit, and not at it" {
 	run -1 compare usual slower --fail-above 9.9%
 	grep -E '^FAILED +elapsed_seconds rose by 10%' <<<"$output"

@@ -27,7 +27,7 @@ load ../lib/reports
 	run -0 report usual
 	contains "$output" "4.5% of the time: MPI_Allreduce 3.4%, MPI_Send 1.1%"
 	contains "$output" "95.5% parallel = 98.5% load balance x 97.0% communication"
-	contains "$output" "rank 0 on node001 (58.2 s useful)"
+	contains "$output" "rank 0 on node001 (58.2 s outside MPI)"
 	grep -Ex 'Regions +solve +50.0%, 1.12 TFLOP' <<<"$output"
 }
 
@@ -90,6 +90,22 @@ load ../lib/reports
 	run -0 report blind --with "$JOBS/simulated"
 	grep -Ex 'Bandwidth +128 GB/s +simulated' <<<"$output"
 	contains "$output" "simulated in job 108"
+}
+
+@test "HBM is shown apart from DDR" {
+	run -0 report hbm
+	grep -Ex 'HBM +48.0 TB at 800 GB/s, beside 20.6 TB of DDR +measured' <<<"$output"
+	run -0 report hbm --by channel
+	grep -E 'uncore_hbm_0 +hbm +12.0 TB' <<<"$output"
+}
+
+@test "functions have the native run's time and the simulated run's counts" {
+	make_up profiled-simulated
+	run -0 report profiled --with "$JOBS/profiled-simulated"
+	grep -Ex 'Functions +solver\+0x1000 +75.0%, 0.100 FLOP/byte' <<<"$output"
+	run -0 report profiled --with "$JOBS/profiled-simulated" --by function
+	fits_the_width "$output"
+	grep -E '^solver\+0x1000 +12 min 00 s +75.0% .*6.40 TB .*640 GFLOP +0.100' <<<"$output"
 }
 
 @test "steps are listed with their commands, and --job picks one" {

@@ -20,7 +20,7 @@ struct script {
 	uint32_t ranks;
 	double seconds;
 	double traffic; /* a factor on the usual, if it is not 0 */
-	bool uneven, killed, blind, simulated, hostile, two_steps;
+	bool uneven, killed, blind, simulated, hostile, two_steps, hbm, functions;
 };
 
 static const struct script scripts[] = {
@@ -34,6 +34,9 @@ static const struct script scripts[] = {
 	{ "simulated", "108", 4, 60, .simulated = true },
 	{ "hostile", "109", 4, 60, .hostile = true },
 	{ "steps", "110", 4, 60, .two_steps = true },
+	{ "hbm", "111", 4, 60, .hbm = true },
+	{ "profiled", "112", 4, 60, .blind = true, .functions = true },
+	{ "profiled-simulated", "113", 4, 60, .simulated = true, .functions = true },
 };
 
 enum {
@@ -61,6 +64,11 @@ static struct plan *make_plan(struct scene *scene, const struct script *script)
 	plan_add_thread_event(
 		scene, plan,
 		(struct plan_event){ script->hostile ? HOSTILE : "LLC_MISSES", ROLE_USER, 1 });
+	for (size_t domain = 0; script->hbm && domain < plan->domain_count; domain++)
+		plan_add_socket_event(scene, plan, domain,
+				      (struct plan_event){ "hbm", ROLE_READ_BYTES, 1,
+							   .channel = "uncore_hbm_0",
+							   .memory = MEMORY_HBM });
 	for (size_t domain = 0; domain < plan->domain_count; domain++)
 		plan_add_socket_event(scene, plan, domain,
 				      (struct plan_event){ "energy-pkg", ROLE_PACKAGE_JOULES, 1 });
@@ -125,6 +133,21 @@ static void read_socket(struct actor *actor, const struct casting *casting,
 						casting->begin + casting->seconds, CORES, phases);
 
 	tenure->counts.values[tenure->counts.value_count - 1] = (uint64_t)(100 * casting->seconds);
+	if (script->hbm)
+		tenure->counts.values[tenure->counts.value_count - 2] =
+			(uint64_t)(200e9 * casting->seconds);
+}
+
+/* The first takes 3/4 of the time at 0.1 FLOP/byte, and the second the rest at 4. */
+static void add_functions(struct actor *actor, const struct script *script)
+{
+	if (script->simulated) {
+		actor_add_spot(actor, (struct dump_spot){ { 0, 0x1000 }, 0, 160e9, 1600e9 });
+		actor_add_spot(actor, (struct dump_spot){ { -1 }, 0, 320e9, 80e9 });
+	} else {
+		actor_add_spot(actor, (struct dump_spot){ { 0, 0x1000 }, ns(180) });
+		actor_add_spot(actor, (struct dump_spot){ { -1 }, ns(60) });
+	}
 }
 
 /* Within 10% of the usual, but for one slow socket. */
@@ -156,6 +179,8 @@ static void add_rank(struct scene *scene, const struct plan *plan, const struct 
 	if (script->killed)
 		actor->process.ending = ENDING_NONE;
 	work(actor, script, casting.seconds, pace);
+	if (script->functions)
+		add_functions(actor, script);
 	if (plan->domain_count)
 		read_socket(actor, &casting, script, (script->traffic ?: 1) * pace);
 }

@@ -63,7 +63,7 @@ static void fill_slowest(struct row *row, const void *item)
 	row_text(row, "step", NULL, rank->step->id);
 	row_number(row, "rank", NULL, UNIT_INDEX, rank->rank);
 	row_text(row, "host", NULL, rank->node->host);
-	row_number(row, "useful_seconds", NULL, UNIT_SECONDS, rank->useful_seconds);
+	row_number(row, "seconds_outside_mpi", NULL, UNIT_SECONDS, seconds_outside_mpi(rank));
 }
 
 static void fill_outlier(struct row *row, const void *item)

@@ -34,17 +34,17 @@ static void draw_rank(const struct page *page, const struct model_rank *rank, do
 static void draw_ranks(const struct page *page)
 {
 	const struct model *model = page->model;
-	double *useful = NEW(page->arena, double, model->rank_count), longest = 0;
+	double *busy = NEW(page->arena, double, model->rank_count), longest = 0;
 	struct chart ruler = { page->out, "Time", "ruler", .y = { 0, 1 }, .height = 1 };
 	const char *ends = phrase_mpi_ends(model, page->arena);
 	size_t *chosen, count;
 
 	for (size_t i = 0; i < model->rank_count; i++) {
-		useful[i] = model->ranks[i]->useful_seconds;
+		busy[i] = seconds_outside_mpi(model->ranks[i]);
 		longest = MAX(longest, model->ranks[i]->seconds);
 	}
 	ruler.x = axis_of_time(longest);
-	count = page_sample(page, useful, model->rank_count, RANKS_MAX, &chosen);
+	count = page_sample(page, busy, model->rank_count, RANKS_MAX, &chosen);
 	markup(page->out, "<div class=\"legend\">");
 	chart_key(page->out, "blue", "Useful");
 	chart_key(page->out, "orange", "In MPI");
