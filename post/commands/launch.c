@@ -67,6 +67,18 @@ const struct command_option *launch_options(struct arena *arena)
 	return options;
 }
 
+void launch_load_settings(struct settings *settings, struct arena *arena)
+{
+	struct settings users;
+
+	settings_from_environment(&users, arena);
+	settings_load(settings, arena);
+	if (settings->disable && !users.disable) {
+		setenv("DRAMTALLY_DISABLE", "0", 1);
+		settings->disable = false;
+	}
+}
+
 static const char *advise_on_missing(const char *name, struct arena *arena)
 {
 	const char *here;
@@ -299,7 +311,7 @@ int launch_command(const char *const *wrapper, char *const *command, struct aren
 
 	if (status)
 		return status;
-	settings_load(&settings, arena);
+	launch_load_settings(&settings, arena);
 	if (settings.disable)
 		return execute(command);
 

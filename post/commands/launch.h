@@ -2,11 +2,15 @@
 #pragma once
 
 #include "post/commands/command.h"
+#include "preload/settings/settings.h"
 
 /* Starting the user's command with the library in it: what "run" and "simulate" share. */
 
 /* For more_options: a flag for each setting, which sets its variable for the command. */
 const struct command_option *launch_options(struct arena *arena);
+
+/* settings_load(), except that typing the command opts in at a site whose default is off. */
+void launch_load_settings(struct settings *settings, struct arena *arena);
 
 /*
  * The file that the name stands for, by way of PATH. Returns 0; or says what is wrong and returns

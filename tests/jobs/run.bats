@@ -78,6 +78,15 @@ has_ended() {
 	lacks "$output" libdramtally
 }
 
+@test "typing it opts in at a site whose default is off" {
+	compile bound cc bound.c -fopenmp
+	echo 'disable = yes' >site.conf
+	DRAMTALLY_CONFIG=$PWD/site.conf run -0 dramtally run ./bound serial
+	contains "$output" "Bound by serial code"
+	DRAMTALLY_DISABLE=1 run -0 dramtally run ./bound compute
+	[[ -z $output ]]
+}
+
 @test "signals reach the command, and its death by one is ours" {
 	dramtally run sh -c 'trap "exit 9" USR1; touch ready; while :; do sleep 0.05; done' 3>&- &
 	pid=$!
