@@ -25,6 +25,7 @@
 
 #define STACK_BYTES (32 << 10)
 #define DYING_NS (NS_PER_SECOND / 2)
+#define LOOK_AGAIN_NS (NS_PER_SECOND / 10)
 #define OUTPUT_MAX ((size_t)16 << 20)
 
 struct spawn_shared {
@@ -156,8 +157,9 @@ int spawn_finish(struct spawn *spawn, uint64_t deadline)
 	return result;
 }
 
-int spawn_capture(const char *const argv[], const char *const envp[], uint64_t deadline,
-		  struct arena *arena, void **output, size_t *size)
+int spawn_capture_until(const char *const argv[], const char *const envp[],
+			const moving_deadline *deadline, struct arena *arena, void **output,
+			size_t *size)
 {
 	struct spawn spawn = { 0 };
 	int ends[2], err, status;
@@ -172,17 +174,29 @@ int spawn_capture(const char *const argv[], const char *const envp[], uint64_t d
 	}
 	err = read_to_end(ends[0], deadline, arena, output, size);
 	close(ends[0]);
-	status = spawn_finish(&spawn, deadline);
+	status = spawn_finish(&spawn, clock_now() + (err < 0 ? 0 : 4 * DYING_NS));
 	return err < 0 ? err : status;
 }
 
-int read_to_end(int fd, uint64_t deadline, struct arena *arena, void **data, size_t *size)
+static bool becomes_readable(int fd, const moving_deadline *deadline)
+{
+	struct pollfd wanted = { .fd = fd, .events = POLLIN };
+
+	do {
+		if (poll(&wanted, 1, clock_ms_until(MIN(*deadline, clock_now() + LOOK_AGAIN_NS))) >
+		    0)
+			return true;
+	} while (clock_now() < *deadline);
+	return false;
+}
+
+int read_to_end(int fd, const moving_deadline *deadline, struct arena *arena, void **data,
+		size_t *size)
 {
 	size_t room = 0, used = 0;
 	char *buffer = NULL;
 
 	for (;;) {
-		struct pollfd wanted = { .fd = fd, .events = POLLIN };
 		ssize_t got;
 
 		if (used == room) {
@@ -195,7 +209,7 @@ int read_to_end(int fd, uint64_t deadline, struct arena *arena, void **data, siz
 			if (smaller)
 				memcpy(buffer, smaller, used);
 		}
-		if (TEMP_FAILURE_RETRY(poll(&wanted, 1, clock_ms_until(deadline))) <= 0)
+		if (!becomes_readable(fd, deadline))
 			return -ETIMEDOUT;
 		got = TEMP_FAILURE_RETRY(read(fd, buffer + used, room - used));
 		if (got < 0)

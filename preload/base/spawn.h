@@ -25,9 +25,22 @@ int spawn_start(struct spawn *spawn, const char *const argv[], const char *const
  */
 int spawn_finish(struct spawn *spawn, uint64_t deadline);
 
+/* A deadline that another thread may move while we wait. */
+typedef _Atomic uint64_t moving_deadline;
+
 /* Runs a helper to its end and keeps its output. Returns as spawn_finish() does. */
-int spawn_capture(const char *const argv[], const char *const envp[], uint64_t deadline,
-		  struct arena *arena, void **output, size_t *size);
+int spawn_capture_until(const char *const argv[], const char *const envp[],
+			const moving_deadline *deadline, struct arena *arena, void **output,
+			size_t *size);
+
+static inline int spawn_capture(const char *const argv[], const char *const envp[],
+				uint64_t deadline, struct arena *arena, void **output, size_t *size)
+{
+	moving_deadline fixed = deadline;
+
+	return spawn_capture_until(argv, envp, &fixed, arena, output, size);
+}
 
 /* Reads a pipe or socket to its end, or fails with -ETIMEDOUT at the deadline. */
-int read_to_end(int fd, uint64_t deadline, struct arena *arena, void **data, size_t *size);
+int read_to_end(int fd, const moving_deadline *deadline, struct arena *arena, void **data,
+		size_t *size);

@@ -6,17 +6,15 @@
 #include <sys/wait.h>
 
 #include "preload/base/layout.h"
-#include "preload/base/spawn.h"
 #include "preload/base/text.h"
 #include "preload/runtime/meeting.h"
 #include "preload/runtime/plugins.h"
 
-/* It takes milliseconds, but may have to come from a file system that all nodes ask at once. */
-#define PROBE_SECONDS 3
-#define HANDOVER_NS (NS_PER_SECOND / 2)
-
-#define REINSTALL \
-	"install the library and dramtally-probe of one release together, where every node and container sees them"
+#define PROBE "dramtally-probe"
+#define FIX_BROKEN \
+	"Install the library and the probe of one release together, where every node and container sees them."
+#define FIX_SLOW \
+	"Run `dramtally check` on that node. If it is slow too, install dramtally on a quicker file system."
 
 static void encode(struct planning *planning, struct arena *arena)
 {
@@ -80,35 +78,39 @@ static const char *describe_failure(int status, struct arena *arena)
 	}
 }
 
-static void run_probe(struct planning *planning, const struct origin *origin, uint64_t deadline,
-		      struct arena *arena)
+static void blame_probe(struct planning *planning, int status, struct arena *arena)
 {
-	const char *events = origin->settings.events, *failure;
-	char path[PATH_MAX] = "dramtally-probe";
+	const char *failure = describe_failure(status, arena);
+	char path[PATH_MAX] = PROBE;
+
+	layout_path(path, LAYOUT_LIBEXEC, PROBE);
+	if (status == -EMFILE || status == -ENFILE)
+		planning_give_up(planning, "descriptor_limit",
+				 "too few descriptors are allowed to count anything",
+				 "Raise the limit: `ulimit -n 4096`.", arena);
+	else
+		planning_give_up(planning, "probe_failed",
+				 arena_printf(arena, "%s %s", path, failure ? failure : "failed"),
+				 status == -ETIMEDOUT ? FIX_SLOW : FIX_BROKEN, arena);
+}
+
+/* 0, or as spawn_finish(). */
+static int run_probe(struct planning *planning, const struct origin *origin, struct arena *arena)
+{
+	const char *events = origin->settings.events;
+	char path[PATH_MAX];
 	const char *argv[] = { path, NULL };
 	/* Above all, no LD_PRELOAD; and none of the application's settings for hwloc or libpfm4. */
 	const char *envp[] = { arena_printf(arena, "DRAMTALLY_EVENTS=%s", events ? events : ""),
 			       NULL };
-	int status = layout_path(path, LAYOUT_LIBEXEC, "dramtally-probe");
+	int status = layout_path(path, LAYOUT_LIBEXEC, PROBE);
 	void *output = NULL;
 	size_t size = 0;
 
 	if (status == 0)
-		status = spawn_capture(argv, envp, deadline, arena, &output, &size);
-	if (status == 0)
-		status = accept_plan(planning, output, size, arena);
-	if (status == 0)
-		return;
-	if (status == -EMFILE || status == -ENFILE) {
-		planning_give_up(planning, "descriptor_limit",
-				 "too few descriptors are allowed to count anything",
-				 "raise the limit: ulimit -n 4096", arena);
-		return;
-	}
-	failure = describe_failure(status, arena);
-	planning_give_up(planning, "probe_failed",
-			 arena_printf(arena, "%s %s", path, failure ? failure : "failed"),
-			 REINSTALL, arena);
+		status =
+			spawn_capture_until(argv, envp, &planning->deadline, arena, &output, &size);
+	return status == 0 ? accept_plan(planning, output, size, arena) : status;
 }
 
 static void hand_over(struct watched *listener)
@@ -122,11 +124,11 @@ static void hand_over(struct watched *listener)
 		watch_remove(planning->watch, listener);
 }
 
-static int receive_plan(struct planning *planning, int fd, uint64_t deadline, struct arena *arena)
+static int receive_plan(struct planning *planning, int fd, struct arena *arena)
 {
 	void *data = NULL;
 	size_t size = 0;
-	int err = read_to_end(fd, deadline, arena, &data, &size);
+	int err = read_to_end(fd, &planning->deadline, arena, &data, &size);
 
 	close(fd);
 	return err < 0 ? err : accept_plan(planning, data, size, arena);
@@ -136,20 +138,22 @@ void planning_obtain(struct planning *planning, const struct origin *origin, str
 		     struct arena *arena)
 {
 	uint64_t name = meeting_name(origin, "plan", origin->process.job.step);
-	uint64_t deadline = clock_now() + PROBE_SECONDS * NS_PER_SECOND;
+	int fd = -1, status = -EBADMSG;
 	bool holding = false;
-	int fd = -1;
 
-	/* The first holder may end before it gets to us. */
-	for (int attempt = 0; attempt < 3 && !holding; attempt++) {
-		fd = meeting_join(name, deadline, &holding);
-		if (fd < 0)
+	/* The holder may end before it gets to us. */
+	for (int attempt = 0; attempt < 3 && status != 0 && status != -ETIMEDOUT; attempt++) {
+		fd = meeting_join(name, clock_now() + PLAN_AWAITED_NS / 4, &holding);
+		if (fd < 0 || holding)
 			break;
-		if (!holding && receive_plan(planning, fd, deadline + HANDOVER_NS, arena) == 0)
-			return;
+		status = receive_plan(planning, fd, arena);
 	}
-	planning->is_first = holding || origin->launch.local_task <= 0;
-	run_probe(planning, origin, MAX(deadline, clock_now() + HANDOVER_NS), arena);
+	if (status != 0 && status != -ETIMEDOUT) {
+		planning->is_first = holding || origin->launch.local_task <= 0;
+		status = run_probe(planning, origin, arena);
+	}
+	if (status != 0)
+		blame_probe(planning, status, arena);
 	if (!holding)
 		return;
 	planning->watch = watch;

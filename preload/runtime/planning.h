@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "preload/base/spawn.h"
 #include "preload/runtime/origin.h"
 #include "preload/runtime/watch.h"
 
 /* Getting the plan: one process of the step runs the probe, and hands the plan to the others. */
 struct planning {
+	moving_deadline deadline;
+
 	struct plan plan;
 	const void *encoded;
 	size_t encoded_size;
@@ -15,6 +18,19 @@ struct planning {
 	struct watch *watch;
 	struct watched listener;
 };
+
+/*
+ * The probe takes milliseconds, but may have to come from a file system that all nodes ask at once.
+ * So it gets long while nobody waits for it, and a few seconds from when the application does.
+ */
+#define PLAN_UNHURRIED_NS (120 * NS_PER_SECOND)
+#define PLAN_AWAITED_NS (4 * NS_PER_SECOND)
+
+/* From any thread. */
+static inline void planning_allow(struct planning *planning, uint64_t from_now_ns)
+{
+	planning->deadline = clock_now() + from_now_ns;
+}
 
 /* There is always a plan afterwards, if only one that says why nothing can be counted. */
 void planning_obtain(struct planning *planning, const struct origin *origin, struct watch *watch,

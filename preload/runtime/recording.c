@@ -28,7 +28,7 @@ static void obtain_plan(struct recording *recording)
 		planning_give_up(
 			planning, "seccomp",
 			"close_range() and unshare() are both refused, so counters cannot be kept apart from the program's descriptors",
-			"allow either in the container's seccomp profile", &recording->arena);
+			"Allow either in the container's seccomp profile.", &recording->arena);
 		planning->is_first = origin->launch.local_task <= 0;
 	}
 	recording->process.plan_id =
@@ -39,7 +39,8 @@ static void obtain_plan(struct recording *recording)
 
 	/* A copy or two in each dump survives a damaged frame; one for each rank would be waste. */
 	frame_buffer_add(&scribe->preamble, FRAME_PLAN, &plan_layout, &planning->plan);
-	scribe->preamble_is_due = planning->is_first || origin->launch.local_task < 2;
+	scribe->preamble_is_due =
+		planning->is_first || planning->trouble || origin->launch.local_task < 2;
 }
 
 static void stand_for_own_socket(struct recording *recording)

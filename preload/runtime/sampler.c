@@ -53,6 +53,7 @@ static uint64_t consider_self_start(struct recording *recording, uint64_t born_n
 	if (now < look_at && !(start->on_real_work && has_seen_real_work()))
 		return start->on_real_work ? MIN(look_at, now + pause) : look_at;
 	recording->is_kept = true;
+	planning_allow(&recording->planning, PLAN_AWAITED_NS);
 	recording_open_window(recording);
 	recording_publish(recording);
 	return now;
@@ -128,12 +129,14 @@ static void open_window(struct recording *recording, void *unused)
 
 void sampler_open_window(struct recording *recording)
 {
+	planning_allow(&recording->planning, PLAN_AWAITED_NS);
 	mailbox_ask(&recording->mailbox, open_window, NULL);
 }
 
 static void enter_mpi_init(struct recording *recording, void *unused)
 {
 	recording_take_back_window(recording);
+	planning_allow(&recording->planning, PLAN_UNHURRIED_NS);
 	recording->prepares_early = true;
 }
 
@@ -166,6 +169,7 @@ static void leave_mpi_init(struct recording *recording, void *argument)
 void sampler_mpi_init_returned(struct recording *recording, const struct mpi_world *world,
 			       uint64_t init_ns)
 {
+	planning_allow(&recording->planning, PLAN_AWAITED_NS);
 	mailbox_ask(&recording->mailbox, leave_mpi_init, &(struct mpi_start){ world, init_ns });
 }
 
@@ -309,6 +313,7 @@ void sampler_checkpoint(struct recording *recording, enum ending ending)
 
 void sampler_finish(struct recording *recording, enum ending ending)
 {
+	planning_allow(&recording->planning, 0);
 	write_out(recording, write_last, ending);
 }
 

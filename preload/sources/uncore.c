@@ -48,37 +48,48 @@ int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool th
 	return 0;
 }
 
-static void read_event(int fd, struct counter *counter, uint64_t elapsed_ns,
-		       struct dump_counts *counts)
+/* Returns the time since its last read, by the event's own clock; 0 if it gave none. */
+static uint64_t read_event(int fd, struct counter *counter, uint64_t elapsed_ns,
+			   struct dump_counts *counts)
 {
 	struct dump_schedule *schedule = &counts->schedules[counter->schedule];
 	struct event_reading event;
 	struct group_reading group;
+	uint64_t accounted_ns = counter->enabled_ns + counter->carried_ns;
 
 	if (fd < 0) {
 		counter_miss(schedule, elapsed_ns, fault_of_open(fd));
-		return;
+		return 0;
 	}
 	if (read(fd, &event, sizeof(event)) != sizeof(event)) {
 		/* Should it ever recover, the next interval would count this time again. */
 		counter->enabled_ns += elapsed_ns;
 		counter_miss(schedule, elapsed_ns, FAULT_READ_FAILED);
-		return;
+		return 0;
 	}
 	group.enabled_ns = event.enabled_ns;
 	group.running_ns = event.running_ns;
 	group.values[0] = event.value;
 	counter_account(counter, &group,
 			event.enabled_ns - MIN(counter->enabled_ns, event.enabled_ns), counts);
+	return event.enabled_ns - MIN(accounted_ns, event.enabled_ns);
 }
 
 void uncore_read(struct uncore *uncore, struct dump_counts *counts)
 {
-	uint64_t now = clock_now();
+	uint64_t before = clock_now(), passed_ns = 0, clocks = 0, after;
 
-	for (size_t i = 0; i < uncore->domain->event_count; i++)
-		read_event(uncore->fds[i], &uncore->counters[i], now - uncore->read_at_ns, counts);
-	uncore->read_at_ns = now;
+	for (size_t i = 0; i < uncore->domain->event_count; i++) {
+		uint64_t own_ns = read_event(uncore->fds[i], &uncore->counters[i],
+					     before - uncore->read_at_ns, counts);
+
+		passed_ns += own_ns;
+		clocks += own_ns > 0;
+	}
+	/* If we lost the CPU among the reads, only the events know when they were read. */
+	after = clock_now();
+	uncore->read_at_ns += clocks ? passed_ns / clocks : 0;
+	uncore->read_at_ns = MIN(MAX(uncore->read_at_ns, before), after);
 }
 
 void uncore_settle(struct uncore *uncore, struct dump_counts *counts)
