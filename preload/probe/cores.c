@@ -9,6 +9,7 @@
 #include "preload/probe/kernel.h"
 #include "preload/probe/schedule.h"
 #include "preload/probe/system.h"
+#include "preload/probe/trial.h"
 
 static bool is_core_pmu(const struct pmu *pmu)
 {
@@ -45,8 +46,9 @@ const struct section *cores_find_set(const struct probe *probe, const struct cor
 {
 	const struct words *names = &probe->processor->sets[wanted];
 
-	FOR_EACH(name, names->items, names->count) {
-		const struct section *set = table_find(&probe->table, wanted, *name);
+	for (size_t i = wanted == SECTION_FILLS ? probe->fills_given_up : 0; i < names->count;
+	     i++) {
+		const struct section *set = table_find(&probe->table, wanted, names->items[i]);
 
 		if (set_has_pmu(set, kind->pmu))
 			return set;
@@ -151,13 +153,12 @@ static void add_flop_caveats(struct probe *probe, const struct section *set,
 		diagnose_old_kernel(probe, set->kernel, finding);
 }
 
-static bool flop_event_is_dead(const struct probe *probe, const struct section *set)
+static bool set_is_dead(const struct probe *probe, const struct section *set)
 {
 	struct plan_event event;
 
-	return probe->kind_count == 1 && set->may_read_zero && set->events &&
-	       cores_encode(probe->kinds, set->events, &event) == 0 &&
-	       !schedule_sees_arithmetic(&event);
+	return probe->kind_count == 1 && set->events &&
+	       cores_encode(probe->kinds, set->events, &event) == 0 && trial_finds_dead(&event);
 }
 
 static struct plan_finding schedule_flops(struct probe *probe)
@@ -174,7 +175,7 @@ static struct plan_finding schedule_flops(struct probe *probe)
 	if (count == 0)
 		return set ? diagnose_no_flop_event(probe, set->absent)
 			   : diagnose_unknown_processor(probe, "count FLOPs");
-	if (set && flop_event_is_dead(probe, set)) {
+	if (set && set->may_read_zero && set_is_dead(probe, set)) {
 		schedule_undo(probe, mark);
 		return diagnose_dead_event(probe, set->events->name);
 	}
@@ -192,14 +193,29 @@ void cores_plan_flops(struct probe *probe)
 	diagnose_offer_simulator(probe, &findings[SUBJECT_FLOPS]);
 }
 
+/* The first set that counts: a virtual machine may lack the registers of off-core events. */
+static bool schedule_fills(struct probe *probe)
+{
+	size_t mark = schedule_mark(probe), sets = probe->processor->sets[SECTION_FILLS].count;
+
+	for (; probe->fills_given_up < sets; probe->fills_given_up++) {
+		struct misfit last = { 0 };
+
+		if (schedule_sets(probe, SECTION_FILLS, &last) > 0 && last.set &&
+		    !(system_virtual_sign(probe) && set_is_dead(probe, last.set)))
+			return true;
+		schedule_undo(probe, mark);
+	}
+	return false;
+}
+
 void cores_plan_estimate(struct probe *probe)
 {
 	struct plan_finding *finding = &probe->plan.findings[SUBJECT_BYTES];
-	struct misfit culprit;
 	const char *omissions =
 		"The estimate counts each thread's reads, and leaves out writes, DMA and the kernel's traffic.";
 
-	if (schedule_sets(probe, SECTION_FILLS, &culprit) > 0) {
+	if (schedule_fills(probe)) {
 		const struct section *set = cores_find_set(probe, probe->kinds, SECTION_FILLS);
 
 		probe_weaken(probe, finding, BOUND_LOWER,
@@ -212,9 +228,8 @@ void cores_plan_estimate(struct probe *probe)
 void cores_plan_spare_fills(struct probe *probe)
 {
 	size_t mark = schedule_mark(probe), turns = schedule_turns(probe);
-	struct misfit culprit;
 
-	schedule_sets(probe, SECTION_FILLS, &culprit);
+	schedule_fills(probe);
 	if (turns <= 1 && schedule_turns(probe) > 1)
 		schedule_undo(probe, mark);
 }

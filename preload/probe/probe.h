@@ -25,6 +25,7 @@ struct probe {
 
 	struct table table;
 	const struct section *processor;
+	size_t fills_given_up; /* how many of its sets of fills do not count here */
 	struct memory_events memory;
 
 	struct catalogue *catalogue; /* made when it is first needed */

@@ -174,22 +174,6 @@ bool schedule_is_crowded(const struct probe *probe)
 	return probe->schedule->crowded;
 }
 
-bool schedule_sees_arithmetic(const struct plan_event *event)
-{
-	int fd = kernel_open_thread_event(event, -1);
-	struct event_reading reading = { 0 };
-	volatile double sum = 1;
-
-	if (fd < 0)
-		return false;
-	kernel_enable(fd, true);
-	for (int i = 0; i < 1000; i++)
-		sum += 0.5;
-	kernel_read(fd, true, &reading);
-	kernel_close(fd);
-	return sum > 1 && (reading.value > 0 || reading.running_ns == 0);
-}
-
 struct plan_event schedule_generic_event(const struct probe *probe, const struct core_kind *kind,
 					 uint64_t config)
 {

@@ -26,9 +26,6 @@ size_t schedule_turns(const struct probe *probe);
 /* Was a group split because others hold more counters than the NMI watchdog does? */
 bool schedule_is_crowded(const struct probe *probe);
 
-/* Does the event count anything while the thread does floating-point arithmetic? */
-bool schedule_sees_arithmetic(const struct plan_event *event);
-
 /* One of the kernel's generic hardware events, for this kind of core. */
 struct plan_event schedule_generic_event(const struct probe *probe, const struct core_kind *kind,
 					 uint64_t config);

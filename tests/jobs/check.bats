@@ -88,6 +88,14 @@ VM='intel 0x55 4 hypervisor; paranoid 2'
 	[[ $output != *paranoid* && $output != *modprobe* ]]
 }
 
+@test "a virtual machine's dead fill events give way to the next, and never to a 0" {
+	machine "$VM; standin dead 0x1b7"
+	gives '.thread_events[] | select(.role == "read_bytes").config' 0x412e
+	finds dram_bytes 'estimated lower no_pmu'
+	machine "$VM; standin dead -1"
+	finds dram_bytes 'unavailable no_pmu'
+}
+
 @test "seccomp, whichever errno it gives, is told from a security module and a bare kernel" {
 	local errno
 	for errno in 1 13 38; do

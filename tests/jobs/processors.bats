@@ -214,7 +214,7 @@ fills() {
 		pmu nvidia_scf_pmu_1 cpumask=2 format/event=config:0-32'
 	entry neoverse-v2 '0x80c0*1 0x80c1*1' 'r0x1a5*32 w0x1db*1' 4
 	finds dram_bytes measured
-	machine 'arm 0xd4f; standin dead 1; file /sys/class/dmi/id/sys_vendor "Amazon EC2"
+	machine 'arm 0xd4f; standin dead 0x80c1; file /sys/class/dmi/id/sys_vendor "Amazon EC2"
 		file /sys/class/dmi/id/product_name c8g.large'
 	finds flops 'unavailable no_event'
 	finds dram_bytes 'estimated lower no_pmu'

@@ -11,7 +11,7 @@
  *   broker           enum broker_obstacle (missing)
  *   allowed_cpus     the cpuset, as a mask
  *   vector_bits      of SVE (128)
- *   dead             if 1, every event counts 0
+ *   dead             the config of an event that counts 0, or -1 for every one
  */
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -137,11 +137,12 @@ int kernel_read(int fd, bool is_group, struct event_reading *reading)
 {
 	struct event_reading *state = &descriptors[fd].reading;
 	bool enabled = descriptors[fd].enabled;
+	long dead = setting("dead", -2);
 
 	state->enabled_ns += enabled ? NS_PER_MS : 0;
 	if (enabled && (is_group ? group_fits(fd) : socket_event_fits(fd))) {
 		state->running_ns += NS_PER_MS;
-		state->value += !setting("dead", 0);
+		state->value += dead != -1 && (uint64_t)dead != descriptors[fd].event.config;
 	}
 	*reading = *state;
 	return 0;

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/plan/plan.h"
+
+/*
+ * A hypervisor may let an event open and run, and yet count nothing. This does some of the work
+ * that a FLOP or fill event counts, and is true if the event ran through it and stayed at 0.
+ */
+bool trial_finds_dead(const struct plan_event *event);
