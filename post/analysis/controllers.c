@@ -180,6 +180,7 @@ static void add_domain(struct survey *survey, const struct domain_readings *doma
 static void take_survey(struct survey *survey, uint32_t socket)
 {
 	survey->plan = survey->work->host->model.plan;
+	survey->memories[MEMORY_HBM].memory = MEMORY_HBM;
 	FOR_EACH(domain, survey->work->domains, survey->work->domain_count)
 		if (domain->socket == socket)
 			add_domain(survey, domain);
@@ -201,18 +202,22 @@ static bool is_planned(const struct flow *flow)
 	return flow->of[READS].domains || flow->of[WRITES].domains || flow->of[UNSPLIT].domains;
 }
 
-static struct figure bytes_origin(const struct survey *survey)
+static struct figure origin_of(const struct plan *plan, const struct flow *flow)
 {
-	return origin_in_plan(&survey->plan->findings[SUBJECT_BYTES], "memory controllers");
+	bool apart = flow->memory == MEMORY_HBM && plan->hbm_finding.quality != QUALITY_UNAVAILABLE;
+
+	return origin_in_plan(apart ? &plan->hbm_finding : &plan->findings[SUBJECT_BYTES],
+			      "memory controllers");
 }
 
-static struct figure flow_bytes(const struct flow *flow, const struct figure *origin)
+static struct figure flow_bytes(const struct survey *survey, const struct flow *flow)
 {
+	struct figure origin = origin_of(survey->plan, flow);
 	struct total total = { 0 };
 
 	FOR_EACH(gauge, flow->of, DIRECTION_COUNT) {
 		if (gauge->domains) {
-			struct figure figure = gauge_figure(gauge, origin);
+			struct figure figure = gauge_figure(gauge, &origin);
 
 			total_add(&total, &figure, 1);
 		}
@@ -220,12 +225,13 @@ static struct figure flow_bytes(const struct flow *flow, const struct figure *or
 	return total_figure(&total);
 }
 
-static struct figure flow_direction(const struct flow *flow, enum direction direction,
-				    const struct figure *origin)
+static struct figure flow_direction(const struct survey *survey, const struct flow *flow,
+				    enum direction direction)
 {
+	struct figure origin = origin_of(survey->plan, flow);
 	if (flow->of[UNSPLIT].domains || !flow->of[direction].domains)
 		return *why(WHY_UNSPLIT);
-	return gauge_figure(&flow->of[direction], origin);
+	return gauge_figure(&flow->of[direction], &origin);
 }
 
 static struct figure energy(const struct survey *survey, const struct gauge *gauge)
@@ -242,10 +248,8 @@ struct socket_count controllers_count(const struct host_work *work, uint32_t soc
 	struct survey survey = { work, windows };
 	const struct flow *ddr = &survey.memories[MEMORY_DDR], *hbm = &survey.memories[MEMORY_HBM];
 	struct socket_count *count = &survey.count;
-	struct figure origin;
 
 	take_survey(&survey, socket);
-	origin = bytes_origin(&survey);
 	count->socket = socket;
 	count->package_joules = energy(&survey, &survey.package);
 	count->dram_joules = energy(&survey, &survey.dram);
@@ -258,11 +262,11 @@ struct socket_count controllers_count(const struct host_work *work, uint32_t soc
 		return *count;
 	}
 	count->memory = is_planned(ddr) ? MEMORY_DDR : MEMORY_HBM;
-	count->ddr_bytes = is_planned(ddr) ? flow_bytes(ddr, &origin) : *why(WHY_NO_DDR);
-	count->hbm_bytes = is_planned(hbm) ? flow_bytes(hbm, &origin) : *why(WHY_NO_HBM);
+	count->ddr_bytes = is_planned(ddr) ? flow_bytes(&survey, ddr) : *why(WHY_NO_DDR);
+	count->hbm_bytes = is_planned(hbm) ? flow_bytes(&survey, hbm) : *why(WHY_NO_HBM);
 	count->bytes = is_planned(ddr) ? count->ddr_bytes : count->hbm_bytes;
-	count->read_bytes = flow_direction(&survey.memories[count->memory], READS, &origin);
-	count->write_bytes = flow_direction(&survey.memories[count->memory], WRITES, &origin);
+	count->read_bytes = flow_direction(&survey, &survey.memories[count->memory], READS);
+	count->write_bytes = flow_direction(&survey, &survey.memories[count->memory], WRITES);
 	return *count;
 }
 
@@ -310,22 +314,22 @@ static int compare_channels(const void *left, const void *right)
 void controllers_itemise(struct host_work *work, struct host_socket *socket,
 			 const struct spans *windows, const struct socket_count *count)
 {
-	struct figure seconds = time_figure(count->seconds, false), origin;
+	struct figure seconds = time_figure(count->seconds, false);
+	struct figure origin = figure_measured(0, "socket counters");
 	struct survey survey = { work, windows, .itemised = true };
 	struct model_socket *model = &socket->model;
 
 	take_survey(&survey, model->id);
-	origin = bytes_origin(&survey);
 	model->channels = NEW(work->arena, struct model_channel, survey.channels.count);
 	MAP_FOR_EACH(const struct flow, flow, &survey.channels) {
-		struct figure bytes = flow_bytes(flow, &origin);
+		struct figure bytes = flow_bytes(&survey, flow);
 
 		model->channels[model->channel_count++] = (struct model_channel){
 			flow->name,
 			flow->memory,
 			bytes,
-			flow_direction(flow, READS, &origin),
-			flow_direction(flow, WRITES, &origin),
+			flow_direction(&survey, flow, READS),
+			flow_direction(&survey, flow, WRITES),
 			figure_ratio(&bytes, &seconds),
 		};
 	}
@@ -333,7 +337,6 @@ void controllers_itemise(struct host_work *work, struct host_socket *socket,
 	for (int memory = 0; memory < MEMORY_KIND_COUNT; memory++)
 		warn_if_lopsided(work, model, memory);
 
-	origin = figure_measured(0, "socket counters");
 	MAP_FOR_EACH(const struct user_gauge, user, &survey.events) {
 		struct figure figure = gauge_figure(&user->gauge, &origin);
 

@@ -198,7 +198,7 @@ struct model {
 	size_t socket_count;
 	struct model_rank **ranks; /* by step, then rank */
 	size_t rank_count;
-	/* Those with the most useful time, for which the others wait; none if there is one rank. */
+	/* With the most time outside MPI, for which the others wait; none if there is one rank. */
 	const struct model_rank *slowest[MODEL_SLOWEST_MAX];
 	size_t slowest_count;
 	/* The job's sockets whose bandwidth is far from their median, the farthest first. */

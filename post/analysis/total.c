@@ -64,6 +64,9 @@ struct figure total_figure(const struct total *total)
 
 	if (is_empty(total))
 		return *why(WHY_NOT_COUNTED);
+	/* "At least 0" says nothing, and most likely the event does not work here. */
+	if (figure.quality == QUALITY_ESTIMATED && figure.bound == BOUND_LOWER && figure.value == 0)
+		return *why(WHY_NO_FILLS);
 	if (!figure_known(&figure) || total->weight <= 0)
 		return figure;
 	figure.coverage = 1;

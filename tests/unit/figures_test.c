@@ -168,6 +168,15 @@ static void test_events_that_never_ran_are_no_count(void **state)
 	assert_int_equal(model->point_count, 0);
 }
 
+static void test_fills_that_counted_nothing_are_no_estimate(void **state)
+{
+	struct plan *plan = plan_new(*state, 1, 4, 0);
+
+	add_fills(*state, plan);
+	ACTOR(*state, plan);
+	assert_missing(FIGURE(LOAD(*state), DRAM_BYTES), "nothing_counted");
+}
+
 static void test_fills_stand_in_for_controllers_that_failed(void **state)
 {
 	struct plan *plan = plan_new(*state, 1, 4, 2);
@@ -265,6 +274,7 @@ static void test_hbm_energy_and_users_events(void **state)
 
 	FOR_EACH(event, events, ARRAY_SIZE(events))
 		plan_add_socket_event(*state, plan, 0, *event);
+	plan->hbm_finding.quality = QUALITY_ESTIMATED;
 	rank = ACTOR(*state, plan);
 	rank->process.threads->counts.values[misses] = 40;
 	actor_add_thread(rank, THREAD_OPENMP, 1)->counts.values[misses] = 2;
@@ -272,7 +282,7 @@ static void test_hbm_energy_and_users_events(void **state)
 	       sizeof(values));
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 10e9, "measured");
-	assert_figure(FIGURE(model, HBM_BYTES_PER_SECOND), 3.2e9, "measured");
+	assert_figure(FIGURE(model, HBM_BYTES_PER_SECOND), 3.2e9, "estimated");
 	assert_int_equal(model->sockets[0]->channels[2].memory, MEMORY_HBM);
 	assert_figure(FIGURE(model, DRAM_JOULES), 500, "measured");
 	assert_figure(FIGURE(model, POWER_WATTS), 200, "measured");
@@ -329,6 +339,7 @@ int main(void)
 		STAGED(test_a_derived_figure_is_as_weak_as_its_inputs),
 		STAGED(test_the_estimate_is_a_lower_bound_and_its_intensity_an_upper_one),
 		STAGED(test_events_that_never_ran_are_no_count),
+		STAGED(test_fills_that_counted_nothing_are_no_estimate),
 		STAGED(test_fills_stand_in_for_controllers_that_failed),
 		STAGED(test_threads_without_descriptors_are_not_made_up),
 		STAGED(test_kinds_of_core_are_not_scaled_to_each_other),
