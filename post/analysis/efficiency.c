@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/efficiency.h"
 
+#include "post/analysis/footprint.h"
 #include "post/analysis/ranks.h"
 #include "post/analysis/reasons.h"
 
@@ -14,7 +15,6 @@ struct team {
 struct stretch {
 	struct team threads;
 	struct team ranks;
-	double memory_bytes;
 };
 
 void activity_add_rank(struct activity *activity, const struct model_rank *rank)
@@ -54,23 +54,22 @@ static void add_team(struct balance *balance, const struct team *team, double el
 	balance->elapsed += team->seats * MAX(elapsed, team->greatest);
 }
 
-void activity_add_step(struct activity *activity, struct model_rank *const *ranks,
-		       const struct span *windows, size_t count)
+void activity_add_step(struct activity *activity, struct model_rank *const *ranks, size_t count)
 {
 	AUTO_ARENA struct arena scratch = { 0 };
 	struct spans together = { 0 };
 	struct stretch *stretches;
 
-	FOR_EACH(window, windows, count)
-		spans_add(&together, *window, &scratch);
+	FOR_EACH(rank, ranks, count)
+		spans_add(&together, rank_window_in_job(*rank), &scratch);
 	spans_unite(&together);
 	stretches = NEW(&scratch, struct stretch, together.count);
 	for (size_t i = 0; i < count; i++) {
 		const struct model_rank *rank = ranks[i];
-		struct stretch *stretch = &stretches[spans_search(&together, windows[i].begin)];
+		struct stretch *stretch =
+			&stretches[spans_search(&together, rank_window_in_job(rank).begin)];
 
 		activity_add_rank(activity, rank);
-		stretch->memory_bytes += rank->detail->peak_memory_bytes;
 		join(&stretch->ranks, 1, MAX(rank->seconds - rank->mpi_seconds, 0));
 		FOR_EACH(thread, rank->threads, rank->thread_count)
 			join(&stretch->threads, thread_seats(rank, thread), thread->useful_seconds);
@@ -78,7 +77,6 @@ void activity_add_step(struct activity *activity, struct model_rank *const *rank
 	for (size_t i = 0; i < together.count; i++) {
 		add_team(&activity->threads, &stretches[i].threads, span_length(together.items[i]));
 		add_team(&activity->ranks, &stretches[i].ranks, span_length(together.items[i]));
-		activity->memory_bytes = MAX(activity->memory_bytes, stretches[i].memory_bytes);
 	}
 }
 
@@ -103,7 +101,6 @@ void activity_merge(struct activity *activity, const struct activity *part)
 	activity->mean_work_seconds += part->mean_work_seconds;
 	activity->longest_work_seconds += part->longest_work_seconds;
 	activity->rank_memory_bytes = MAX(activity->rank_memory_bytes, part->rank_memory_bytes);
-	activity->memory_bytes = MAX(activity->memory_bytes, part->memory_bytes);
 }
 
 struct figure share_of(const struct figure *part, const struct figure *whole)
@@ -112,14 +109,6 @@ struct figure share_of(const struct figure *part, const struct figure *whole)
 
 	share.value = MIN(MAX(share.value, 0), 1);
 	return share;
-}
-
-struct figure memory_figure(double bytes, bool simulated)
-{
-	if (simulated)
-		return *why(WHY_SIMULATED);
-	return bytes > 0 ? figure_measured(bytes, "the kernel's peak resident size")
-			 : *why(WHY_NO_MEMORY_SIZE);
 }
 
 static struct figure share(const struct figure *origin, double part, double whole)
@@ -160,7 +149,6 @@ void activity_set_metrics(const struct activity *activity, struct metrics *metri
 		share(openmp, activity->longest_work_seconds - activity->mean_work_seconds,
 		      activity->longest_work_seconds);
 
-	of[METRIC_PEAK_RANK_MEMORY_BYTES] = memory_figure(activity->rank_memory_bytes, simulated);
-	of[METRIC_PEAK_MEMORY_BYTES] = memory_figure(activity->memory_bytes, simulated);
-	figure_cover(&of[METRIC_PEAK_MEMORY_BYTES], coverage, why(WHY_MISSING_RANKS));
+	of[METRIC_PEAK_RANK_MEMORY_BYTES] =
+		footprint_figure(activity->rank_memory_bytes, simulated);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "post/analysis/model.h"
-#include "post/merge/spans.h"
 
 /* Where the ranks' time went. All of it adds up, over ranks and over steps; zeroed, it is empty. */
 
@@ -25,19 +24,17 @@ struct activity {
 	double serial_seconds;
 	double mean_work_seconds;
 	double longest_work_seconds;
-	double rank_memory_bytes; /* these two do not add up: they are the greatest */
-	double memory_bytes;
+	double rank_memory_bytes; /* the greatest */
 };
 
-/* Everything but the balances and memory_bytes, which take the ranks that ran together. */
+/* Everything but the balances, which take the ranks that ran together. */
 void activity_add_rank(struct activity *activity, const struct model_rank *rank);
 
 /*
- * Adds a step's ranks, each with its window on one common time. Those that never overlap, as when
+ * Adds a step's ranks. Those that never overlap, as when
  * a script runs one program after another, do not wait for each other and are balanced apart.
  */
-void activity_add_step(struct activity *activity, struct model_rank *const *ranks,
-		       const struct span *windows, size_t count);
+void activity_add_step(struct activity *activity, struct model_rank *const *ranks, size_t count);
 
 void activity_merge(struct activity *activity, const struct activity *part);
 void activity_set_metrics(const struct activity *activity, struct metrics *metrics, bool simulated,
@@ -45,4 +42,3 @@ void activity_set_metrics(const struct activity *activity, struct metrics *metri
 
 /* figure_ratio(), held to 1 against the rounding of times that different clocks took. */
 struct figure share_of(const struct figure *part, const struct figure *whole);
-struct figure memory_figure(double bytes, bool simulated);

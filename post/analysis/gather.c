@@ -68,7 +68,7 @@ static int read_file(struct worker *worker, struct task *task, const struct dump
 		     struct reader *reader, struct records *records)
 {
 	struct failure failure;
-	struct damage damage;
+	struct damage damage = { 0 };
 	int err, tries = 0;
 
 	/* A running job may have been writing at that moment. What comes twice counts once. */

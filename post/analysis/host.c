@@ -2,7 +2,7 @@
 #include "post/analysis/host.h"
 
 #include "post/analysis/calls.h"
-#include "post/analysis/efficiency.h"
+#include "post/analysis/footprint.h"
 #include "post/analysis/placement.h"
 #include "post/analysis/ranks.h"
 #include "post/analysis/reasons.h"
@@ -119,29 +119,11 @@ static void warn_of_faults(struct host_work *work)
 				     why_fault(fault)->cause, why_fault(fault)->fix);
 }
 
-/* The most that the ranks of one step had, each at its own peak. */
-static double peak_memory_bytes(const struct host *host)
-{
-	double most = 0;
-
-	FOR_EACH(part, host->parts, host->part_count) {
-		AUTO_FREE double *sums = must_have(calloc(part->windows.count, sizeof(double)));
-
-		FOR_EACH(rank, part->ranks, part->rank_count) {
-			double *sum =
-				&sums[spans_search(&part->windows, rank->detail->window.begin)];
-
-			*sum += rank->detail->peak_memory_bytes;
-			most = MAX(most, *sum);
-		}
-	}
-	return most;
-}
-
 static void set_node(struct host_work *work)
 {
 	struct host *host = work->host;
 	struct model_node *node = &host->model;
+	struct model_rank **ranks = NEW(work->scratch, struct model_rank *, host->rank_count);
 	struct figure elapsed = time_figure(spans_length(&host->windows), host->simulated);
 
 	node->processor = node->plan ? node->plan->processor : "";
@@ -150,8 +132,9 @@ static void set_node(struct host_work *work)
 	FOR_EACH(socket, host->sockets, host->socket_count)
 		node->sockets[node->socket_count++] = &socket->model;
 	metrics_from_amounts(&node->metrics, &host->amounts, &elapsed, 1);
-	node->metrics.of[METRIC_PEAK_MEMORY_BYTES] =
-		memory_figure(peak_memory_bytes(host), host->simulated);
+	for (size_t i = 0; i < host->rank_count; i++)
+		ranks[i] = &host->ranks[i];
+	node->metrics.of[METRIC_PEAK_MEMORY_BYTES] = footprint_of(ranks, host->rank_count, 1);
 }
 
 bool host_analyse(struct host_work *work)

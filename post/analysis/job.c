@@ -3,6 +3,7 @@
 
 #include "post/analysis/calls.h"
 #include "post/analysis/clocks.h"
+#include "post/analysis/footprint.h"
 #include "post/analysis/functions.h"
 #include "post/analysis/reasons.h"
 #include "post/analysis/regions.h"
@@ -92,6 +93,8 @@ static void set_metrics(struct model *model, double coverage)
 	metrics_from_amounts(&model->metrics, &amounts, &elapsed, coverage);
 	activity_set_metrics(&activity, &model->metrics, model->job.simulated, coverage);
 	mix_set_shares(&mix, &model->metrics);
+	model->metrics.of[METRIC_PEAK_MEMORY_BYTES] =
+		footprint_of(model->ranks, model->rank_count, coverage);
 	calls_finish(model, activity.mpi_rank_seconds);
 }
 

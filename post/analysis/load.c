@@ -36,10 +36,12 @@ static int gather(const struct loading *loading, const struct catalogue *catalog
 /* The native run if there is one, since a simulated run never enters a job's totals. */
 static int gather_either(struct loading *loading)
 {
-	int err = gather(loading, &loading->catalogue, false, &loading->model);
+	struct model *model = NULL;
+	int err = gather(loading, &loading->catalogue, false, &model);
 
 	if (err == -ENODATA && !loading->options.native_only)
-		err = gather(loading, &loading->catalogue, true, &loading->model);
+		err = gather(loading, &loading->catalogue, true, &model);
+	loading->model = model;
 	return err;
 }
 

@@ -63,8 +63,8 @@ static struct step *same_step_in(const struct model *simulated, const struct ste
 	struct step *same = NULL;
 
 	FOR_EACH(step, simulated->merged->steps, simulated->merged->step_count)
-		if ((!same || (*step)->takers <= same->takers) &&
-		    !step_difference(native, *step, &scratch))
+		if (!step_difference(native, *step, &scratch) &&
+		    (!same || (*step)->takers <= same->takers))
 			same = *step;
 	return same;
 }
@@ -178,21 +178,26 @@ static void fill_node(struct host *host)
 				  host->model.elapsed_seconds);
 }
 
+static void take(struct step *step, struct step *twin)
+{
+	step->twin = twin;
+	twin->takers++;
+}
+
 /* Runs that differ are paired step by step if they have as many, or else by their busiest. */
 static void find_twins(struct model *native, const struct model *simulated, bool forced)
 {
 	struct merged *ours = native->merged, *theirs = simulated->merged;
 
 	for (size_t i = 0; i < ours->step_count; i++) {
-		struct step *twin = same_step_in(simulated, ours->steps[i]);
+		struct step *step = ours->steps[i], *same = same_step_in(simulated, step);
 
-		if (!twin && forced && ours->step_count == theirs->step_count)
-			twin = theirs->steps[i];
-		else if (!twin && forced && ours->steps[i] == ours->busiest)
-			twin = theirs->busiest;
-		ours->steps[i]->twin = twin;
-		if (twin)
-			twin->takers++;
+		if (same)
+			take(step, same);
+		else if (forced && ours->step_count == theirs->step_count)
+			take(step, theirs->steps[i]);
+		else if (forced && step == ours->busiest)
+			take(step, theirs->busiest);
 	}
 	ours->code_twin = simulated;
 	FOR_EACH(step, theirs->steps, theirs->step_count)

@@ -18,6 +18,12 @@ double thread_seats(const struct model_rank *rank, const struct model_thread *th
 /* Of its main thread: outside OpenMP regions and MPI. */
 double rank_serial_seconds(const struct model_rank *rank);
 
+/* Once the hosts are on the job's time. */
+static inline struct span rank_window_in_job(const struct model_rank *rank)
+{
+	return span_moved(rank->detail->window, ((const struct host *)rank->node)->offset);
+}
+
 /* The detail of a rank that is still being made. */
 static inline struct rank_detail *rank_detail(struct model_rank *rank)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/steps.h"
 
+#include "post/analysis/footprint.h"
 #include "post/analysis/ranks.h"
 #include "post/analysis/warnings.h"
 #include "preload/base/text.h"
@@ -215,17 +216,6 @@ static void warn_of_singletons(struct model *model, const struct step *step)
 		of_step(model, step->model));
 }
 
-static void measure_activity(struct step *step)
-{
-	size_t count = step->model->ranks;
-	AUTO_FREE struct span *windows = must_have(calloc(count, sizeof(*windows)));
-
-	for (size_t i = 0; i < count; i++)
-		windows[i] = span_moved(step->ranks[i]->detail->window,
-					((const struct host *)step->ranks[i]->node)->offset);
-	activity_add_step(&step->activity, step->ranks, windows, count);
-}
-
 static void measure(struct step *step, bool simulated, bool uses_mpi)
 {
 	struct model_step *row = step->model;
@@ -246,10 +236,12 @@ static void measure(struct step *step, bool simulated, bool uses_mpi)
 		step->signature.directory += part->signature.directory;
 		step->signature.collective_calls += part->signature.collective_calls;
 	}
-	measure_activity(step);
+	activity_add_step(&step->activity, step->ranks, row->ranks);
 	metrics_from_amounts(&row->metrics, &amounts, &elapsed, coverage);
 	activity_set_metrics(&step->activity, &row->metrics, simulated, coverage);
 	mix_set_shares(&step->mix, &row->metrics);
+	row->metrics.of[METRIC_PEAK_MEMORY_BYTES] =
+		footprint_of(step->ranks, step->process_count, coverage);
 }
 
 static void analyse(struct model *model, struct step *step)

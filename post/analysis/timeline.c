@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-/* A sample's instants are cut to milliseconds. */
+/* A sample's instants are cut to milliseconds, which moves them and its rates by this much. */
 #define SAMPLE_ROUNDING_SECONDS 0.002
+#define TIMELINE_ROUNDING 0.002
 /* Over less time than this, the moment at which each counter was read would show as a peak. */
 #define PEAK_SECONDS_MIN 0.2
 
@@ -56,8 +57,9 @@ static void set_peak(struct metrics *metrics, struct peak peak, double seconds)
 {
 	const struct figure *mean = &metrics->of[METRIC_DRAM_BYTES_PER_SECOND];
 
-	if (peak.seconds <= 0 || peak.bytes_per_second < mean->value)
-		peak = (struct peak){ mean->value, seconds };
+	if (peak.seconds <= 0 || peak.bytes_per_second < mean->value * (1 - TIMELINE_ROUNDING))
+		peak.seconds = seconds;
+	peak.bytes_per_second = MAX(peak.bytes_per_second, mean->value);
 	metrics->of[METRIC_PEAK_DRAM_BYTES_PER_SECOND] =
 		figure_with_value(mean, peak.bytes_per_second);
 	metrics->of[METRIC_PEAK_INTERVAL_SECONDS] =

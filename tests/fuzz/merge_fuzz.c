@@ -35,7 +35,8 @@ static void put_process(int fd, const uint8_t *payload, size_t size, uint64_t pl
 /* Hardly a mutation would get past the checksums, so they are made anew. */
 static void put_mended(int fd, const uint8_t *data, size_t size)
 {
-	AUTO_FREE uint8_t *copy = memcpy(malloc(size + 1), data, size);
+	AUTO_ARENA struct arena arena = { 0 };
+	uint8_t *copy = arena_copy(&arena, data, size);
 	uint64_t plan_id = 0;
 
 	for (uint8_t *frame = copy; size >= FRAME_HEADER_BYTES;) {

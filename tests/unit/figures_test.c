@@ -258,13 +258,6 @@ static void test_intensity_is_of_the_nodes_that_counted_both(void **state)
 
 static void test_hbm_energy_and_users_events(void **state)
 {
-	static const struct plan_event events[] = {
-		{ "hbm", ROLE_READ_BYTES, 32, .channel = "uncore_hbm_0", .memory = MEMORY_HBM },
-		{ "package", ROLE_PACKAGE_JOULES, 0x1p-32 },
-		{ "ram", ROLE_DRAM_JOULES, 0x1p-32 },
-		{ "CAS:RD", ROLE_USER, 1, .channel = "uncore_imc_0" },
-		{ "CAS:RD", ROLE_USER, 1, .channel = "uncore_imc_1" },
-	};
 	static const uint64_t values[] = { 1e9, UINT64_C(1500) << 32, UINT64_C(500) << 32, 7, 8 };
 	struct plan *plan = plan_new(*state, 1, 4, 2);
 	size_t misses =
@@ -272,8 +265,16 @@ static void test_hbm_energy_and_users_events(void **state)
 	const struct model *model;
 	struct actor *rank;
 
-	FOR_EACH(event, events, ARRAY_SIZE(events))
-		plan_add_socket_event(*state, plan, 0, *event);
+	plan_add_socket_event(
+		*state, plan, 0,
+		(struct plan_event){ "hbm", ROLE_READ_BYTES, 32, .memory = MEMORY_HBM });
+	plan_add_socket_event(*state, plan, 0,
+			      (struct plan_event){ "package", ROLE_PACKAGE_JOULES, 0x1p-32 });
+	plan_add_socket_event(*state, plan, 0,
+			      (struct plan_event){ "ram", ROLE_DRAM_JOULES, 0x1p-32 });
+	for (int channel = 0; channel < 2; channel++)
+		plan_add_socket_event(*state, plan, 0,
+				      (struct plan_event){ "CAS:RD", ROLE_USER, 1 });
 	plan->hbm_finding.quality = QUALITY_ESTIMATED;
 	rank = ACTOR(*state, plan);
 	rank->process.threads->counts.values[misses] = 40;

@@ -150,6 +150,7 @@ static void test_steps_in_turn_leave_out_the_time_between(void **state)
 	assert_near(model->job.elapsed_seconds, 20);
 	assert_near(model->job.end_time - model->job.begin_time, 40);
 	assert_figure(FIGURE(model, DRAM_BYTES_PER_SECOND), 31e9 / 20, "measured");
+	assert_figure(FIGURE(model, PEAK_MEMORY_BYTES), 1e8, "measured");
 	assert_string_equal(model->steps[0].id, "9");
 	assert_within(FIGURE(&model->steps[0], DRAM_BYTES)->value, 1e9, 0);
 	assert_figure(FIGURE(&model->steps[1], DRAM_BYTES_PER_SECOND), 3e9, "measured");
@@ -170,6 +171,7 @@ static void test_steps_side_by_side_total_the_socket_once(void **state)
 	ACTOR(*state, plan, .step = "1", .begin = 5, .seconds = 5);
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 25e9, "measured");
+	assert_figure(FIGURE(model, PEAK_MEMORY_BYTES), 2e8, "measured");
 	assert_figure(FIGURE(&model->steps[0], DRAM_BYTES), 15e9, "estimated");
 	assert_figure(FIGURE(&model->steps[1], DRAM_BYTES), 10e9, "estimated");
 
