@@ -80,7 +80,7 @@ static int launch_simulated(const char *starter, char **command, struct arena *a
 	struct launch launch;
 	uint64_t cache = given_cache;
 
-	settings_load(&settings, arena);
+	launch_load_settings(&settings, arena);
 	if (settings.disable)
 		return launch_command(NULL, command, arena);
 	identity_find_launch(&launch);
@@ -139,7 +139,7 @@ DEFINE_COMMAND(simulate) = {
 	.name = "simulate",
 	.summary = "count FLOPs and bytes without hardware counters",
 	.description =
-		"Runs the command under a Valgrind tool that counts its floating-point operations and models the last-level cache. It needs no counters and no privilege, and takes some 5 to 50 times as long. It goes after mpirun or srun, in front of the program.\n"
+		"Runs the command under a Valgrind tool that counts its floating-point operations and models the last-level cache. It needs no counters and no privilege, and takes some 10 to 60 times as long. It goes after mpirun or srun, in front of the program.\n"
 		"Alone, a simulated run gives FLOPs, bytes and their ratio. Run the same command under 'dramtally run' as well, in the same folder, and 'dramtally report' joins the two into GB/s and GFLOP/s.",
 	.exit_status = "That of the command.",
 	.examples = examples,

@@ -33,10 +33,20 @@ static void charge(struct dump_spot spot, uint64_t ns)
 	spots_add(&spot);
 }
 
+/* Kernel time with the same function on both sides of it is that function's. */
+static struct dump_spot owner_of_gap(const struct profiled_thread *thread,
+				     const struct sample *sample, const struct dump_spot *spot)
+{
+	if (sample->follows_loss)
+		return SPOT_NOWHERE(SPOT_CODE);
+	if (thread->ring.sees_kernel || dump_spot_same_place(spot, &thread->latest))
+		return *spot;
+	return sample->fault_pc ? spots_at(sample->fault_pc) : SPOT_NOWHERE(SPOT_KERNEL);
+}
+
 /*
  * A sample stands for all CPU time since the last. If that is much more than a period, the ring
- * was full, or the samples between fell in the kernel, where most users may not look. Kernel time
- * with the same function on both sides of it is that function's.
+ * was full, or the samples between fell in the kernel, where most users may not look.
  */
 static void take_sample(struct profiled_thread *thread, const struct sample *sample)
 {
@@ -44,15 +54,10 @@ static void take_sample(struct profiled_thread *thread, const struct sample *sam
 	uint64_t ns = sample->clock_ns - MIN(thread->clock_ns, sample->clock_ns);
 	uint64_t gap_ns = ns > RING_PERIOD_NS * 3 / 2 ? ns - RING_PERIOD_NS : 0;
 
-	if (gap_ns && sample->follows_loss) {
-		charge(SPOT_NOWHERE(SPOT_CODE), gap_ns);
+	if (gap_ns)
+		charge(owner_of_gap(thread, sample, &spot), gap_ns);
+	if (sample->follows_loss)
 		profile.lost_ns += gap_ns;
-	} else if (gap_ns) {
-		bool is_own =
-			thread->ring.sees_kernel || dump_spot_same_place(&spot, &thread->latest);
-
-		charge(is_own ? spot : SPOT_NOWHERE(SPOT_KERNEL), gap_ns);
-	}
 	charge(spot, ns - gap_ns);
 	profile.sampled_ns += ns;
 	thread->clock_ns = sample->clock_ns;

@@ -23,7 +23,7 @@ static const char openmp_libraries[] =
 	"libgomp.* libgomp-* libomp.* libomp-* libomp5.* libiomp5.* libnvomp.* libcraymp.*";
 static const char serving_libraries[] =
 	"[vdso] libc.* libc-2.* libpthread* librt.* librt-2.* ld-linux* ld-2.* libevent* "
-	"libstdc++.* libc++.* libgfortran.* libdramtally.so";
+	"libstdc++.* libc++.* libgfortran.*";
 
 struct scan {
 	uintptr_t wanted;

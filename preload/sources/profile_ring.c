@@ -8,7 +8,8 @@
 #include <sys/syscall.h>
 
 /* A fifth of a second's worth. */
-#define DATA_BYTES 32768
+#define DATA_BYTES 16384
+#define FAULTS_PER_RECORD 128
 
 /* The kernel writes them in the order of their numbers. */
 #ifdef __x86_64__
@@ -25,9 +26,13 @@
 	}
 #endif
 
+/* A page fault's record ends after the pc. */
 struct record {
 	struct perf_event_header header;
-	uint64_t clock_ns;
+	union {
+		uint64_t clock_ns;
+		uint64_t fault_pc;
+	};
 	uint64_t abi;
 	uint64_t registers[__builtin_popcountll(REGISTERS)];
 	uint64_t stack_room;
@@ -35,22 +40,53 @@ struct record {
 	uint64_t stack_size;
 };
 
+static int open_event(struct perf_event_attr *attributes, pid_t tid)
+{
+	long fd;
+
+	attributes->size = sizeof(*attributes);
+	attributes->type = PERF_TYPE_SOFTWARE;
+	attributes->exclude_hv = 1;
+	fd = syscall(SYS_perf_event_open, attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? -errno : (int)fd;
+}
+
+/* Not close(), since ThreadSanitizer would take the number for one of the application's. */
+static void close_event(int fd)
+{
+	if (fd >= 0)
+		syscall(SYS_close, fd);
+}
+
+/* Touching new memory is nearly all kernel time, and hardly a sample of the clock shows where. */
+static int watch_faults(pid_t tid, int clock)
+{
+	struct perf_event_attr attributes = {
+		.config = PERF_COUNT_SW_PAGE_FAULTS,
+		.sample_period = FAULTS_PER_RECORD,
+		.sample_type = PERF_SAMPLE_IP,
+		.exclude_kernel = 1,
+	};
+	int fd = open_event(&attributes, tid);
+
+	if (fd >= 0 && syscall(SYS_ioctl, fd, PERF_EVENT_IOC_SET_OUTPUT, clock) == 0)
+		return fd;
+	close_event(fd);
+	return -1;
+}
+
 static int open_clock(pid_t tid, bool with_kernel)
 {
 	struct perf_event_attr attributes = {
-		.size = sizeof(attributes),
-		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = RING_PERIOD_NS,
 		.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		.sample_regs_user = REGISTERS,
 		.sample_stack_user = RING_STACK_BYTES,
 		.exclude_kernel = !with_kernel,
-		.exclude_hv = 1,
 	};
-	long fd = syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
-	return fd < 0 ? -errno : (int)fd;
+	return open_event(&attributes, tid);
 }
 
 int ring_open(struct ring *ring, pid_t tid)
@@ -70,15 +106,17 @@ int ring_open(struct ring *ring, pid_t tid)
 		ring->page = memory == MAP_FAILED ? NULL : memory;
 		ring->size = page + data;
 	}
-	/* Not close(), which ThreadSanitizer would take for one of the application's table. */
-	syscall(SYS_close, fd);
+	ring->faults = ring->page && !ring->sees_kernel ? watch_faults(tid, fd) : -1;
+	close_event(fd);
 	return ring->page ? 0 : -ENOMEM;
 }
 
 void ring_close(struct ring *ring)
 {
-	if (ring->page)
-		munmap(ring->page, ring->size);
+	if (!ring->page)
+		return;
+	close_event(ring->faults);
+	munmap(ring->page, ring->size);
 	ring->page = NULL;
 }
 
@@ -96,28 +134,34 @@ bool ring_take(struct ring *ring, struct sample *sample)
 {
 	static struct record record;
 	struct perf_event_mmap_page *page = ring->page;
-	bool lost = false;
 
 	while (page && page->data_tail != __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE)) {
 		copy_out(page, &record.header, sizeof(record.header));
 		copy_out(page, &record, MIN(record.header.size, sizeof(record)));
 		__atomic_store_n(&page->data_tail, page->data_tail + record.header.size,
 				 __ATOMIC_RELEASE);
-		lost |= record.header.type == PERF_RECORD_LOST ||
-			record.header.type == PERF_RECORD_UNTHROTTLE;
-		if (record.header.type != PERF_RECORD_SAMPLE ||
-		    record.header.size != sizeof(record))
+		/* We ask for no other records than those of losses and of throttling. */
+		if (record.header.type != PERF_RECORD_SAMPLE) {
+			ring->has_lost = true;
 			continue;
+		}
+		if (record.header.size != sizeof(record)) {
+			ring->fault_pc = record.fault_pc;
+			continue;
+		}
 		*sample = (struct sample){
 			.clock_ns = record.clock_ns,
 			.in_kernel = (record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 				     PERF_RECORD_MISC_KERNEL,
-			.follows_loss = lost,
+			.follows_loss = ring->has_lost,
+			.fault_pc = ring->fault_pc,
 			.frame = FRAME_OF(record.registers),
 		};
 		sample->frame.stack = record.stack;
 		sample->frame.stack_address = sample->frame.stack_pointer;
 		sample->frame.stack_size = MIN(record.stack_size, sizeof(record.stack));
+		ring->has_lost = false;
+		ring->fault_pc = 0;
 		return true;
 	}
 	return false;

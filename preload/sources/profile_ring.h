@@ -7,22 +7,28 @@
 
 /* Samples of one thread on its CPU clock, which the kernel leaves in a ring. It sends no signal. */
 
-/* Near 250 a second, but out of step with the kernel's tick and with round sleeps. */
-#define RING_PERIOD_NS UINT64_C(3989000)
+/* Near 125 a second, but out of step with the kernel's tick and with round sleeps. */
+#define RING_PERIOD_NS UINT64_C(7949000)
 /* Enough to get out of libc. */
 #define RING_STACK_BYTES 512
 
-/* A zeroed struct is closed. The mapping alone keeps the event alive: it takes no descriptor. */
+/* A zeroed struct is closed. The mapping alone keeps the clock alive: it takes no descriptor. */
 struct ring {
 	struct perf_event_mmap_page *page;
 	size_t size;
 	bool sees_kernel; /* if not, samples that fall there are left out */
+	int faults;	  /* then this event, or -1, tells where page faults happen */
+
+	/* Since the last sample: */
+	uintptr_t fault_pc;
+	bool has_lost;
 };
 
 struct sample {
 	uint64_t clock_ns; /* the thread's CPU time since the ring was opened */
 	bool in_kernel;
 	bool follows_loss;
+	uintptr_t fault_pc; /* of one of many page faults since the last sample, or 0 */
 	struct frame frame; /* in user mode; its stack lasts until the next call */
 };
 

@@ -8,7 +8,7 @@
 
 #define WORTH_A_LOOK_NS ((int64_t)NS_PER_MS)
 /* After so many, the time was not sleep: a hypervisor took it. */
-#define LOOKS_IN_VAIN_MAX 50
+#define LOOKS_IN_VAIN_MAX 25
 
 /* The second number in the file. */
 static uint64_t read_queued_ns(pid_t tid)
@@ -27,6 +27,7 @@ static bool find_bed(pid_t tid, struct dump_spot *bed)
 {
 	static uint8_t stack[4096];
 	struct frame frame = { .stack = stack };
+	struct dump_spot found;
 	char text[256], *last;
 
 	if (text_read_file(text, sizeof(text), "/proc/self/task/%d/syscall", tid) < 0)
@@ -41,7 +42,12 @@ static bool find_bed(pid_t tid, struct dump_spot *bed)
 		return false;
 	frame.stack_address = frame.stack_pointer = strtoull(last, NULL, 16);
 	frame.stack_size = memory_read(stack, frame.stack_address, sizeof(stack));
-	*bed = spots_of_frame(frame, true);
+	found = spots_of_frame(frame, true);
+	/* To wait for us, as at the window's end, is none of the application's doing. */
+	if (found.place.object >= 0 &&
+	    found.place.object == spots_at((uintptr_t)find_bed).place.object)
+		return false;
+	*bed = found;
 	return true;
 }
 

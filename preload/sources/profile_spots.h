@@ -9,7 +9,7 @@
 
 /* How often to place what was counted. An address means something only while its library is loaded.
  */
-#define SPOTS_TICK_NS (20 * NS_PER_MS)
+#define SPOTS_TICK_NS (40 * NS_PER_MS)
 
 #define SPOT_NOWHERE(spot_kind) ((struct dump_spot){ .place.object = -1, .kind = (spot_kind) })
 

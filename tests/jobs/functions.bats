@@ -57,6 +57,14 @@ as_plain_user() {
 	shares_match_timers
 }
 
+@test "the kernel's time for new memory goes to the function that touches it" {
+	need_sampling
+	compile phases cc phases.c -DELEMENTS='(1 << 24)'
+	as_plain_user dramtally run --functions ./phases 1 300 0 >out 2>err
+	report
+	share_is triad "$(jq .triad out)" 0.1
+}
+
 @test "simulated functions have their own counts, and rates once there is a native profile" {
 	need_feature VALGRIND
 	compile phases cc phases.c

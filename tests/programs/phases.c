@@ -9,7 +9,9 @@
 #include "tests/programs/pause.h"
 
 #define PHASE __attribute__((noinline))
+#ifndef ELEMENTS
 #define ELEMENTS (1 << 20)
+#endif
 #define ORDER 128
 #define BLOCK 32
 
