@@ -40,6 +40,28 @@ counters() {
 	echo "$2" >"$STANDIN/$1/counters"
 }
 
+# As docs/broker.md has it, for the group "counters", whose id is 2000.
+install_broker() {
+	chgrp counters "$BROKER"
+	chmod 750 "$BROKER"
+	setcap cap_perfmon=ep "$BROKER"
+}
+
+# nap SECONDS: sleeps without starting a program, whose CPU time would count as a neighbour's.
+nap() {
+	read -r -t "$1" <>/run/silence || true
+}
+
+# await_file FILE: until something has been written to it, for about four minutes at most.
+await_file() {
+	local tries
+	for ((tries = 0; tries < 1200; tries++)); do
+		[[ ! -s $1 ]] || return 0
+		nap 0.2
+	done
+	return 1
+}
+
 # as_user COMMAND...: as an ordinary user, who is also in $USER_GROUPS if that is set.
 as_user() {
 	setpriv --reuid=1000 --regid=1000 --groups="${USER_GROUPS:-1000}" "$@"
@@ -67,11 +89,13 @@ scene() (
 measure() {
 	scene "$1" "${@:2}" sh -c 'dramtally check --format json >check.json
 		dramtally check >check.txt; echo $? >check.status
-		OMP_NUM_THREADS=4 LD_PRELOAD=$0 work move 0,1,2,3 spin 0.5' "$LIBRARY"
+		OMP_NUM_THREADS=4 LD_PRELOAD=$0 work move 0,1,2,3 spin 1' "$LIBRARY"
 }
 
-# Copies, so that they are quick to load, open to the user wherever the build is, and can be setcap.
 /busybox mkdir /results
+/busybox mkfifo /run/silence
+
+# Copies, so that they are quick to load, open to the user wherever the build is, and can be setcap.
 /busybox cp -R /job/in/dramtally /job/in/programs /opt
 /busybox cp -R /job/in/pmus /run
 /busybox chmod -R a+rX /opt
@@ -82,6 +106,9 @@ if [[ $flags ]]; then
 	/busybox sed "/^flags/s/\$/ $flags/" /proc/cpuinfo >/run/cpuinfo
 	/busybox mount --bind /run/cpuinfo /proc/cpuinfo
 fi
+
+# A program's first run is many times slower, as its files and its emulated code are not yet cached.
+"$PREFIX/libexec/dramtally/dramtally-probe" >/dev/null
 
 paranoid 0
 cd /tmp

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define FEED_PATH "/sys/kernel/debug/standin/feed"
+#define ROUNDS_PER_SECOND 4000
 
 static inline void require(bool condition, const char *what)
 {
@@ -32,13 +33,16 @@ static inline double thread_seconds(void)
 	return seconds_of(CLOCK_THREAD_CPUTIME_ID);
 }
 
-/* Uses this much CPU time. The emulator runs one CPU at a time, and turns to the next at a pause.
+/*
+ * Uses at least this much CPU time, and at least the work of that on an idle host. So on a busy
+ * one, where a program's start and exit take longer, they are still the same small part of its
+ * time. The emulator runs one CPU at a time, and turns to the next at a pause.
  */
 static inline void spin(double seconds)
 {
 	double end = thread_seconds() + seconds;
 
-	while (thread_seconds() < end)
+	for (long round = 0; thread_seconds() < end || round < seconds * ROUNDS_PER_SECOND; round++)
 		for (int i = 0; i < 100; i++)
 			__asm__ volatile("pause");
 }

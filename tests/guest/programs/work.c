@@ -55,10 +55,10 @@ static void move_to(const char *cpus)
  * them. */
 static void stream(const char *milliseconds)
 {
-	for (long left = strtol(milliseconds, NULL, 10); left > 0; left--) {
-		spin(0.001);
-		feed("data_fill 6000");
-		feed("read 1000");
+	for (long left = strtol(milliseconds, NULL, 10); left > 0; left -= 50) {
+		spin(0.05);
+		feed("data_fill 300000");
+		feed("read 50000");
 	}
 }
 
@@ -124,26 +124,42 @@ static void take_step(const char *name, const char *argument)
 	require(false, name);
 }
 
-int main(int argc, char **argv)
+/* Measuring starts with MPI_Init, or else with the first team. */
+static void open_window(int *argc, char ***argv)
 {
-	double cpu_seconds = 0;
 #ifdef WITH_MPI
 	int provided;
 
-	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+	MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+#else
+#pragma omp parallel num_threads(1)
+	sched_yield();
 #endif
-#pragma omp parallel reduction(+ : cpu_seconds)
-	{
-		double before = thread_seconds();
+}
 
+int main(int argc, char **argv)
+{
+	double workers = 0, before, seconds;
+	char line[64];
+
+	/* The emulator is slow the first time that it runs any code, which the last line must not
+	 * be. */
+	snprintf(line, sizeof(line), "%f", thread_seconds());
+	open_window(&argc, &argv);
+	before = thread_seconds();
+#pragma omp parallel reduction(+ : workers)
+	{
+#pragma omp barrier
 		for (int i = 1; i + 1 < argc; i += 2)
 			take_step(argv[i], argv[i + 1]);
-		cpu_seconds = thread_seconds() - before;
+#pragma omp barrier
+		workers = omp_get_thread_num() == 0 ? 0 : thread_seconds();
 	}
+	seconds = workers + thread_seconds() - before;
 #ifdef WITH_MPI
 	MPI_Finalize();
 #endif
-	printf("cpu_seconds %f\n", cpu_seconds);
-	return 0;
+	snprintf(line, sizeof(line), "cpu_seconds %f\n", seconds);
+	return write(STDOUT_FILENO, line, strlen(line)) < 0;
 }
