@@ -61,6 +61,8 @@ static const char *change_text(struct row *row, const struct change *change)
 {
 	if (!isfinite(change->relative))
 		return "-";
+	if (change->relative >= 9)
+		return FORMAT(&row->arena, "x%s", quantity(1 + change->relative, UNIT_RATIO).text);
 	return FORMAT(&row->arena, "%s%s", change->relative > 0 ? "+" : "",
 		      quantity(change->relative, UNIT_SHARE).text);
 }

@@ -20,6 +20,11 @@ compare() {
 	grep -A1 -x solve <<<"$output" | grep -E 'Time +30.0 s +33.0 s +\+10.0%'
 }
 
+@test "a tenfold rise or more is shown as a factor" {
+	run -0 compare usual killed
+	grep -Ex 'Elapsed time +60.0 s +10 min 00 s +x10.0 +measured' <<<"$output"
+}
+
 @test "a run is a path, a job or a step" {
 	make_up usual steps
 	mkdir dramtally-out
