@@ -14,6 +14,7 @@ struct profiled_thread {
 	struct ring ring;
 	uint64_t clock_ns;	 /* of the last sample */
 	struct dump_spot latest; /* where the last sample fell */
+	bool was_sampled;	 /* within the window */
 	struct sleeper sleeper;
 };
 
@@ -62,6 +63,7 @@ static void take_sample(struct profiled_thread *thread, const struct sample *sam
 	profile.sampled_ns += ns;
 	thread->clock_ns = sample->clock_ns;
 	thread->latest = spot;
+	thread->was_sampled = true;
 }
 
 static void catch_up(struct profiled_thread *thread)
@@ -72,7 +74,7 @@ static void catch_up(struct profiled_thread *thread)
 		return;
 	while (ring_take(&thread->ring, &sample))
 		take_sample(thread, &sample);
-	sleeper_look(&thread->sleeper, thread->clock_ns ? &thread->latest : NULL);
+	sleeper_look(&thread->sleeper, thread->was_sampled ? &thread->latest : NULL);
 }
 
 static void tick(void)
@@ -80,8 +82,8 @@ static void tick(void)
 	struct profiled_thread *thread;
 
 	code_map_begin_round();
-	LIST_FOREACH(thread, &profile.threads, link)
-	catch_up(thread);
+	for (thread = LIST_FIRST(&profile.threads); thread; thread = LIST_NEXT(thread, link))
+		catch_up(thread);
 }
 
 static bool start(const struct plan *plan, const struct settings *settings)
@@ -123,6 +125,7 @@ static void close_thread(void *state)
 	if (!thread->ring.page)
 		return;
 	catch_up(thread);
+	sleeper_end(&thread->sleeper);
 	ring_close(&thread->ring);
 	LIST_REMOVE(thread, link);
 }
@@ -134,8 +137,10 @@ static void begin(void)
 	profile.is_frozen = false;
 	tick();
 	spots_forget();
-	LIST_FOREACH(thread, &profile.threads, link)
-	sleeper_begin(&thread->sleeper, thread->sleeper.tid);
+	for (thread = LIST_FIRST(&profile.threads); thread; thread = LIST_NEXT(thread, link)) {
+		thread->was_sampled = false;
+		sleeper_begin(&thread->sleeper, thread->sleeper.tid);
+	}
 	profile.sampled_ns = profile.lost_ns = 0;
 }
 

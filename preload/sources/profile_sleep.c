@@ -110,3 +110,10 @@ void sleeper_look(struct sleeper *sleeper, const struct dump_spot *running)
 		sleeper->owed_ns = 0;
 	}
 }
+
+void sleeper_end(const struct sleeper *sleeper)
+{
+	if (sleeper->held_ns)
+		charge(sleeper->asleep ? &sleeper->bed : &SPOT_NOWHERE(SPOT_CODE),
+		       sleeper->held_ns);
+}

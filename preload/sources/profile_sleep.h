@@ -28,3 +28,6 @@ void sleeper_begin(struct sleeper *sleeper, pid_t tid);
  * is held back while that is not known (NULL).
  */
 void sleeper_look(struct sleeper *sleeper, const struct dump_spot *running);
+
+/* What is still held back goes to where it sleeps, or else to unknown code. */
+void sleeper_end(const struct sleeper *sleeper);

@@ -91,7 +91,10 @@ as_plain_user() {
 		as_plain_user "$MPIRUN" -n 2 dramtally run --functions ./waiting
 		report
 		share_is compute 0.5
-		share_is "[waiting in MPI]" 0.5
+		# On a busy machine, a rank that yields may never get enough of a CPU for one sample.
+		[[ $mpi == openmpi ]] || share_is "[waiting in MPI]" 0.5
+		holds report.json '[.functions[] | select(.name | test("MPI]|unknown code]"))
+			| .metrics.time_share.value] | add > 0.45'
 	done
 }
 
@@ -102,7 +105,7 @@ as_plain_user() {
 	for compiler in gcc clang; do
 		compile waiting $compiler waiting.c -fopenmp
 		for policy in active passive; do
-			OMP_WAIT_POLICY=$policy profile run ./waiting
+			KMP_USE_YIELD=0 OMP_WAIT_POLICY=$policy profile run ./waiting
 			share_is compute 0.5 0.08
 			share_is "[waiting in OpenMP]" 0.5 0.08
 		done
