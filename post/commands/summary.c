@@ -121,6 +121,7 @@ static int load(const struct launch_dumps *ours, const char *dir, struct model *
 	return model_load(&request, model, failure);
 }
 
+/* The summary says to type "dramtally report", which by itself would not look in another DIR. */
 static void point_to_report(const struct launch_dumps *ours)
 {
 	AUTO_FREE char *here = get_current_dir_name();
@@ -128,9 +129,8 @@ static void point_to_report(const struct launch_dumps *ours)
 	const char *folder = ours->files.folder;
 
 	folder += text_starts_with(folder, prefix) ? strlen(prefix) : 0;
-	message_note(strchr(folder, ' ') ? "see more with: dramtally report '%s'"
-					 : "see more with: dramtally report %s",
-		     folder);
+	if (!text_starts_with(folder, "dramtally-out/"))
+		message_note("for 'dramtally report', the dumps are in %s", folder);
 }
 
 bool summarise_launch(const struct settings *settings, const char *run_id, uint64_t began_ns,
