@@ -19,8 +19,12 @@ void build_id_of_notes(const ElfW(Phdr) * segment, const void *notes, size_t siz
 		if (at > end || note->n_type != NT_GNU_BUILD_ID ||
 		    note->n_namesz != sizeof("GNU") || memcmp(note + 1, "GNU", sizeof("GNU")) != 0)
 			continue;
-		for (size_t i = 0; i < MIN(note->n_descsz, BUILD_ID_TEXT_BYTES / 2); i++)
-			snprintf(text + 2 * i, 3, "%02x", id[i]);
+		for (size_t i = 0; i < MIN(note->n_descsz, BUILD_ID_TEXT_BYTES / 2); i++) {
+			*text++ = digits[id[i] >> 4];
+			*text++ = digits[id[i] & 0xf];
+		}
+		*text = '\0';
+		return;
 	}
 }
 

@@ -20,7 +20,7 @@
 /*
  * A child made with exit signal 0 is invisible to wait() and sends no SIGCHLD, but exec undoes
  * that. So a go-between that never execs is the helper's parent. Both run in our memory, on our
- * thread's errno, which is why they make nothing but system calls. Valgrind refuses such a clone.
+ * thread's errno, which is why they make nothing but system calls.
  */
 
 #define STACK_BYTES (32 << 10)
@@ -95,10 +95,18 @@ WITHOUT_SANITIZERS static int go_between(void *argument)
 	return 0;
 }
 
+/* Valgrind ends a program that clones with CLONE_VM alone, so there the memory is copied. */
+static int sharing(void)
+{
+	const char *preload = getenv("LD_PRELOAD");
+
+	return preload && strstr(preload, "vgpreload_core") ? 0 : CLONE_VM;
+}
+
 int spawn_start(struct spawn *spawn, const char *const argv[], const char *const envp[], int output)
 {
 	struct spawn_shared *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
-					   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+					   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	sigset_t all, before;
 	int err;
 
@@ -113,7 +121,7 @@ int spawn_start(struct spawn *spawn, const char *const argv[], const char *const
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	spawn->shared = shared;
 	spawn->go_between =
-		__clone(go_between, shared->go_between_stack + STACK_BYTES, CLONE_VM, shared);
+		__clone(go_between, shared->go_between_stack + STACK_BYTES, sharing(), shared);
 	err = spawn->go_between < 0 ? -errno : 0;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (err < 0)

@@ -14,7 +14,7 @@ enum fault {
 	FAULT_OPEN_FAILED,
 	FAULT_READ_FAILED, /* as when read() gives 0 bytes */
 	FAULT_IMPOSSIBLE_RATE,
-	FAULT_SHORT_LIVED, /* ran too briefly to get counters, or its turn on them */
+	FAULT_SHORT_LIVED, /* one of very many short threads, which get no counters */
 	FAULT_COUNT,
 };
 

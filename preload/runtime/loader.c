@@ -45,6 +45,11 @@ void *loader_next_global(const char *name)
 	return look_up(RTLD_NEXT, name);
 }
 
+bool loader_has_before_us(const char *name)
+{
+	return look_up(RTLD_DEFAULT, name) && !look_up(RTLD_NEXT, name);
+}
+
 struct name_list {
 	struct arena arena;
 	struct name {

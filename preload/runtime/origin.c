@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "preload/base/text.h"
+#include "preload/runtime/loader.h"
 
 /* Some commands have megabytes of arguments, and this runs in every process. */
 #define HASHED_BYTES_MAX 65536
@@ -72,6 +73,9 @@ static int gather(void)
 	origin_remember(1, &program_invocation_name);
 	settings_load(settings, &arena);
 	if (settings->disable || is_excluded(settings))
+		return -ECANCELED;
+	/* ThreadSanitizer would not hear of our threads, and crash when they call into it. */
+	if (loader_has_before_us("__tsan_init"))
 		return -ECANCELED;
 	if (settings->dir[0] != '/' && directory[0])
 		settings->dir =

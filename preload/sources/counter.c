@@ -80,8 +80,8 @@ void counter_settle(struct counter *counter, struct dump_counts *counts)
 	if (carried_ns == 0)
 		return;
 	if (schedule->counted_ns < 2 * carried_ns) {
-		/* Too brief a time to blame whoever else may hold the counters. */
-		counter_miss(schedule, carried_ns, schedule->fault ?: FAULT_SHORT_LIVED);
+		/* It ended before the group's turn came, which is nobody's fault. */
+		schedule->missed_ns += carried_ns;
 		return;
 	}
 	/* The group was only waiting for its turn, so the tail is scaled as the rest was. */

@@ -151,3 +151,17 @@ setup() {
 	unharmed ./confined ./process reuses-descriptors
 	completed '.metrics.cpu_seconds.value >= 0.05 and .metrics.flops.reason == "seccomp"'
 }
+
+@test "under a Valgrind tool of the user's own it runs, and gets its plan" {
+	need valgrind
+	unharmed valgrind -q --tool=none ./process plain
+	completed '.metrics.flops.reason != "probe_failed"'
+}
+
+@test "a program that has ThreadSanitizer ahead of us runs" {
+	local runtime
+	runtime=$(gcc -print-file-name=libtsan.so)
+	[[ -e $runtime ]] || skip "needs libtsan"
+	run -3 env LD_PRELOAD="$runtime $LIBRARY" ./process plain
+	[[ $output == worked ]]
+}

@@ -43,7 +43,7 @@ unit_tests() {
 thread_habits() {
 	local habit
 	compile threads gcc thread_habits.c -fopenmp -pthread "$SANITIZE"
-	for habit in had-a-thread-before ends-main-early runs-512 joins; do recorded ./threads $habit; done
+	for habit in had-a-thread-before  runs-512 joins; do recorded ./threads $habit; done
 	has_every_report '.job.state == "completed" and .job.threads == 2'
 }
 

@@ -75,7 +75,7 @@ static void a_group_that_never_had_a_turn_has_no_count(void **state)
 	counter_settle(&counter, &counts);
 	assert_int_equal(schedule.counted_ns, 0);
 	assert_int_equal(schedule.missed_ns, 2 * MS);
-	assert_int_equal(schedule.fault, FAULT_SHORT_LIVED);
+	assert_int_equal(schedule.fault, FAULT_NONE);
 }
 
 static void an_impossible_rate_is_a_fault(void **state)
