@@ -8,6 +8,7 @@
 void build_id_of_notes(const ElfW(Phdr) * segment, const void *notes, size_t size,
 		       char text[BUILD_ID_TEXT_BYTES])
 {
+	static const char digits[] = "0123456789abcdef";
 	const unsigned char *at = notes, *end = at + size;
 	size_t alignment = segment->p_align == 8 ? 8 : 4;
 

@@ -143,7 +143,7 @@ void planning_obtain(struct planning *planning, const struct origin *origin, str
 
 	/* The holder may end before it gets to us. */
 	for (int attempt = 0; attempt < 3 && status != 0 && status != -ETIMEDOUT; attempt++) {
-		fd = meeting_join(name, clock_now() + PLAN_AWAITED_NS / 4, &holding);
+		fd = meeting_join(name, clock_now() + NS_PER_SECOND, &holding);
 		if (fd < 0 || holding)
 			break;
 		status = receive_plan(planning, fd, arena);

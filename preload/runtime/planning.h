@@ -24,7 +24,7 @@ struct planning {
  * So it gets long while nobody waits for it, and a few seconds from when the application does.
  */
 #define PLAN_UNHURRIED_NS (120 * NS_PER_SECOND)
-#define PLAN_AWAITED_NS (4 * NS_PER_SECOND)
+#define PLAN_AWAITED_NS (8 * NS_PER_SECOND)
 
 /* From any thread. */
 static inline void planning_allow(struct planning *planning, uint64_t from_now_ns)
