@@ -149,14 +149,14 @@ static struct ruling only_simulated(const struct evidence *evidence)
 	};
 }
 
-static struct ruling at_memory_roof(const struct evidence *evidence)
+static struct ruling memory_reaches(const struct evidence *evidence, double threshold)
 {
 	const struct roof_set *job = &evidence->roofs->job;
 
-	if (surely_reaches(&job->bandwidth_share, AT_MEMORY_ROOF))
+	if (surely_reaches(&job->bandwidth_share, threshold))
 		return (struct ruling){ VERDICT_MEMORY, job->bandwidth_share.quality,
 					against_memory_roof(evidence) };
-	if (!surely_reaches(&job->read_share, AT_MEMORY_ROOF))
+	if (!surely_reaches(&job->read_share, threshold))
 		return (struct ruling){};
 	return (struct ruling){
 		VERDICT_MEMORY, job->read_share.quality,
@@ -166,6 +166,11 @@ static struct ruling at_memory_roof(const struct evidence *evidence)
 		       percent(evidence, job->read_share.value),
 		       quantity(job->read_bandwidth.value, UNIT_BYTES_PER_SECOND).text)
 	};
+}
+
+static struct ruling at_memory_roof(const struct evidence *evidence)
+{
+	return memory_reaches(evidence, AT_MEMORY_ROOF);
 }
 
 static struct ruling mostly_waiting(const struct evidence *evidence)
@@ -259,6 +264,17 @@ static struct ruling right_of_ridge(const struct evidence *evidence)
 				       percent(evidence, job->bandwidth_share.value)) };
 }
 
+/* Page faults, small pages and narrow vectors keep a plain streaming loop well below the roof. */
+static struct ruling streaming(const struct evidence *evidence)
+{
+	struct ruling ruling = memory_reaches(evidence, MUCH_TRAFFIC);
+
+	if (ruling.text && surely_below(&evidence->roofs->job.compute_share, AT_COMPUTE_ROOF))
+		ruling.text =
+			FORMAT(evidence->arena, "%s, and no other limit is near", ruling.text);
+	return ruling;
+}
+
 /* Why a share of a roof rules nothing out; NULL if it does. */
 static const char *doubt(const struct evidence *evidence, const struct figure *share,
 			 double threshold, enum metric metric, const char *subject)
@@ -277,7 +293,7 @@ static const char *doubt(const struct evidence *evidence, const struct figure *s
 
 static const char *doubt_about_memory(const struct evidence *evidence)
 {
-	return doubt(evidence, &evidence->roofs->job.bandwidth_share, AT_MEMORY_ROOF,
+	return doubt(evidence, &evidence->roofs->job.bandwidth_share, MUCH_TRAFFIC,
 		     METRIC_DRAM_BYTES_PER_SECOND, "memory traffic");
 }
 
@@ -323,7 +339,8 @@ static const char *caveat(const struct evidence *evidence, const struct ruling *
 			       : ruling->quality == QUALITY_ESTIMATED ? " (estimated)"
 								      : "";
 
-	if (ruling->kind != VERDICT_COMPUTE || !doubt_about_memory(evidence))
+	if (ruling->kind != VERDICT_COMPUTE ||
+	    surely_below(&evidence->roofs->job.bandwidth_share, AT_MEMORY_ROOF))
 		return weakness;
 	return FORMAT(evidence->arena, "%s, though memory is not ruled out", weakness);
 }
@@ -332,7 +349,8 @@ const struct verdict *verdict_reach(struct model *model, const struct roofs *roo
 {
 	static struct ruling (*const rules[])(const struct evidence *) = {
 		only_simulated,	 at_memory_roof, mostly_waiting, some_sockets_at_roof,
-		at_compute_roof, right_of_ridge, undecided,	 none_of_these,
+		at_compute_roof, right_of_ridge, streaming,	 undecided,
+		none_of_these,
 	};
 	struct verdict *verdict = NEW(&model->arena, struct verdict, 1);
 	struct evidence evidence = gather(model, roofs);

@@ -8,6 +8,7 @@
 /* Every threshold, as a share. A test holds the table in docs/verdict.md equal to this one. */
 /* clang-format off */
 #define AT_MEMORY_ROOF     0.60 /* of the memory roof, or of the roof for reads alone */
+#define MUCH_TRAFFIC       0.40 /* of the same, when nothing else binds */
 #define SOCKETS_AT_ROOF    0.25 /* of the sockets, when the job as a whole is below it */
 #define AT_COMPUTE_ROOF    0.50 /* of the compute roof; of the scalar one for scalar code */
 #define SOME_ARITHMETIC    0.01 /* of the compute roof, for a job to the right of the ridge */

@@ -134,7 +134,12 @@ static void memory_binds_at_its_threshold(void **state)
 {
 	set(METRIC_DRAM_BYTES, 47e9);
 	set(METRIC_DRAM_BYTES_PER_SECOND, 47e9);
-	EXPECT("none", "59% of the memory roof");
+	EXPECT("memory", "59% of the 80.0 GB/s memory roof, and no other limit is near");
+	set(METRIC_RANK_LOAD_BALANCE, 0.7);
+	EXPECT("imbalance", "");
+	set(METRIC_RANK_LOAD_BALANCE, 1);
+	set(METRIC_DRAM_BYTES_PER_SECOND, 31e9);
+	EXPECT("none", "39% of the memory roof");
 	set(METRIC_DRAM_BYTES_PER_SECOND, 49e9);
 	set(METRIC_ARITHMETIC_INTENSITY, 0.125);
 	EXPECT("memory", "49.0 GB/s is 61% of the 80.0 GB/s memory roof.");
