@@ -140,7 +140,7 @@ static void search_dir(struct loading *loading, const char *dir)
 		enum likeness likeness = UNLIKE;
 		struct catalogue glance;
 
-		if (text_equal(names[i], loading->catalogue.job))
+		if (text_equal(names[i], loading->model->job.identity.id))
 			continue;
 		catalogue_glance(&glance, folder, &loading->search);
 		FOR_EACH(label, glance.labels, glance.count)

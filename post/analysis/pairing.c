@@ -56,16 +56,20 @@ static const char *step_difference(const struct step *native, const struct step 
 	return NULL;
 }
 
-/* The latest of those that the fewest native steps have taken, so that repeats pair one to one. */
-static struct step *same_step_in(const struct model *simulated, const struct step *native)
+/*
+ * The latest of those that the fewest native steps have taken, so that repeats pair one to one.
+ * SIZE_MAX if none did the same work.
+ */
+static size_t find_same_step(const struct model *simulated, const struct step *native)
 {
+	struct step *const *steps = simulated->merged->steps;
 	AUTO_ARENA struct arena scratch = { 0 };
-	struct step *same = NULL;
+	size_t same = SIZE_MAX;
 
-	FOR_EACH(step, simulated->merged->steps, simulated->merged->step_count)
-		if (!step_difference(native, *step, &scratch) &&
-		    (!same || (*step)->takers <= same->takers))
-			same = *step;
+	for (size_t i = 0; i < simulated->step_count; i++)
+		if (!step_difference(native, steps[i], &scratch) &&
+		    (same == SIZE_MAX || steps[i]->takers <= steps[same]->takers))
+			same = i;
 	return same;
 }
 
@@ -73,7 +77,7 @@ const char *pairing_difference(const struct model *native, const struct model *s
 			       struct arena *arena)
 {
 	FOR_EACH(step, native->merged->steps, native->merged->step_count)
-		if (same_step_in(simulated, *step))
+		if (find_same_step(simulated, *step) < simulated->step_count)
 			return NULL;
 	return step_difference(native->merged->busiest, simulated->merged->busiest, arena);
 }
@@ -190,10 +194,11 @@ static void find_twins(struct model *native, const struct model *simulated, bool
 	struct merged *ours = native->merged, *theirs = simulated->merged;
 
 	for (size_t i = 0; i < ours->step_count; i++) {
-		struct step *step = ours->steps[i], *same = same_step_in(simulated, step);
+		struct step *step = ours->steps[i];
+		size_t same = find_same_step(simulated, step);
 
-		if (same)
-			take(step, same);
+		if (same < theirs->step_count)
+			take(step, theirs->steps[same]);
 		else if (forced && ours->step_count == theirs->step_count)
 			take(step, theirs->steps[i]);
 		else if (forced && step == ours->busiest)
@@ -207,12 +212,12 @@ static void find_twins(struct model *native, const struct model *simulated, bool
 
 const char *pairing_only_step(const struct model *native, const struct model *simulated)
 {
-	const struct step *twin;
+	size_t same;
 
 	if (native->step_count > 1 || simulated->step_count == 1)
 		return NULL;
-	twin = same_step_in(simulated, native->merged->steps[0]);
-	return twin ? twin->model->id : NULL;
+	same = find_same_step(simulated, native->merged->steps[0]);
+	return same < simulated->step_count ? simulated->steps[same].id : NULL;
 }
 
 void pairing_apply(struct model *native, struct model *simulated, bool forced)

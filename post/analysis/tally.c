@@ -6,20 +6,13 @@
 #define OPENING_SECONDS 0.005
 #define OPENING_SHARE 0.01
 
-void tally_add(struct tally *tally, const struct tally *part)
-{
-	tally->value += part->value;
-	tally->counted_seconds += part->counted_seconds;
-	tally->missed_seconds += part->missed_seconds;
-	tally->fault = tally->fault ?: part->fault;
-	tally->scaled |= part->scaled;
-}
-
 void tally_add_schedule(struct tally *tally, const struct dump_schedule *schedule, double weight)
 {
+	float missed = (float)((double)schedule->missed_ns * 1e-9 * weight);
 	tally->counted_seconds += (float)((double)schedule->counted_ns * 1e-9 * weight);
-	tally->missed_seconds += (float)((double)schedule->missed_ns * 1e-9 * weight);
-	tally->fault = tally->fault ?: schedule->fault;
+	if (schedule->fault && (!tally->fault || missed > tally->missed_seconds))
+		tally->fault = schedule->fault;
+	tally->missed_seconds += missed;
 	tally->scaled |= schedule->running_ns < schedule->counted_ns;
 }
 

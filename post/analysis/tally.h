@@ -13,7 +13,6 @@ struct tally {
 	bool scaled;
 };
 
-void tally_add(struct tally *tally, const struct tally *part);
 /* The schedule of an event that counts it; the weight is for one of several that run at once. */
 void tally_add_schedule(struct tally *tally, const struct dump_schedule *schedule, double weight);
 

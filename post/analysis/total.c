@@ -36,6 +36,20 @@ void total_add(struct total *total, const struct figure *figure, double weight)
 					    figure_known(figure) ? weight * figure->coverage : 0 });
 }
 
+/* Why a figure is estimated or simulated matters more than why it is partial. */
+static void blame_widest_gap(struct total *total, const struct total *part)
+{
+	double gap = part->widest_gap ?: part->weight - part->covered;
+
+	if (gap <= total->widest_gap)
+		return;
+	total->widest_gap = gap;
+	if (total->figure.quality >= QUALITY_SCALED && part->figure.reason) {
+		total->figure.reason = NULL;
+		figure_explain(&total->figure, &part->figure);
+	}
+}
+
 void total_merge(struct total *total, const struct total *part)
 {
 	bool known = figure_known(&total->figure), part_known = figure_known(&part->figure);
@@ -49,11 +63,14 @@ void total_merge(struct total *total, const struct total *part)
 		struct figure missing = total->figure;
 
 		total->figure = part->figure;
+		if (total->weight > 0 && total->figure.quality >= QUALITY_SCALED)
+			total->figure.reason = NULL;
 		if (total->weight > 0)
 			figure_explain(&total->figure, &missing);
 	} else if (is_empty(total) || part->weight > total->weight) {
 		total->figure = part->figure;
 	}
+	blame_widest_gap(total, part);
 	total->weight += part->weight;
 	total->covered += part->covered;
 }

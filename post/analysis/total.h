@@ -12,6 +12,7 @@ struct total {
 	struct figure figure;
 	double weight;
 	double covered;
+	double widest_gap; /* the most that any one figure missed, whose reason is the sum's */
 };
 
 void total_add(struct total *total, const struct figure *figure, double weight);

@@ -209,6 +209,16 @@ static void test_threads_without_descriptors_are_not_made_up(void **state)
 	assert_int_equal(FIGURE(model->sockets[0], ARITHMETIC_INTENSITY)->bound, BOUND_LOWER);
 }
 
+static void test_the_reason_is_that_of_the_widest_gap(void **state)
+{
+	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 4, 0));
+
+	rank->process.threads->counts.schedules[GROUP_FLOPS] =
+		(struct dump_schedule){ ns(9.9), ns(9.9), ns(0.1), FAULT_NEVER_RAN };
+	fail_all(&actor_add_thread(rank, THREAD_OPENMP, 1)->counts, FAULT_DESCRIPTOR_LIMIT);
+	assert_reason(FIGURE(LOAD(*state), FLOPS), "descriptor_limit");
+}
+
 static void test_kinds_of_core_are_not_scaled_to_each_other(void **state)
 {
 	struct plan *plan = plan_new(*state, 1, 4, 0);
@@ -343,6 +353,7 @@ int main(void)
 		STAGED(test_fills_that_counted_nothing_are_no_estimate),
 		STAGED(test_fills_stand_in_for_controllers_that_failed),
 		STAGED(test_threads_without_descriptors_are_not_made_up),
+		STAGED(test_the_reason_is_that_of_the_widest_gap),
 		STAGED(test_kinds_of_core_are_not_scaled_to_each_other),
 		STAGED(test_intensity_is_of_the_nodes_that_counted_both),
 		STAGED(test_hbm_energy_and_users_events),
