@@ -12,6 +12,7 @@ struct region_facts {
 	const char *name;
 	struct dump_object object; /* its path is NULL if the region is in none */
 	uint64_t address;
+	uint64_t starter_address;
 
 	uint64_t calls;
 	uint32_t ranks;
@@ -59,6 +60,7 @@ static void set_identity(struct region_facts *facts, const struct dump_region *r
 	facts->kind = region->kind;
 	facts->name = FORMAT(arena, "%s", region->name);
 	facts->address = region->place.address;
+	facts->starter_address = region->starter_address;
 	if (object)
 		facts->object = (struct dump_object){ FORMAT(arena, "%s", object->path),
 						      FORMAT(arena, "%s", object->build_id) };
@@ -263,7 +265,7 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 }
 
 static void set_name(struct model_region *region, const struct region_facts *facts,
-		     struct symbols *symbols)
+		     struct symbols *symbols, struct arena *arena)
 {
 	const struct dump_object *object = facts->object.path ? &facts->object : NULL;
 	struct code_name name;
@@ -276,6 +278,11 @@ static void set_name(struct model_region *region, const struct region_facts *fac
 	region->name = symbols_region_label(symbols, object, facts->address);
 	region->file = name.file;
 	region->line = name.line;
+	if (name.named || !facts->starter_address)
+		return;
+	name = symbols_function(symbols, object, facts->starter_address);
+	if (name.named)
+		region->name = FORMAT(arena, "%s (%s)", name.function, region->name);
 }
 
 static int compare_regions(const void *left, const void *right)
@@ -297,7 +304,7 @@ void regions_finish(struct model *model, struct symbols *symbols)
 		region->ranks = total->facts.ranks;
 		region->team_size = total->facts.team_size;
 		region->events = job_event_figures(model, &total->events, false);
-		set_name(region, &total->facts, symbols);
+		set_name(region, &total->facts, symbols, &model->arena);
 		set_metrics(&region->metrics, model, total);
 	}
 	SORT(model->regions, model->region_count, compare_regions);
