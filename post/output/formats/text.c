@@ -80,17 +80,18 @@ static void add_gaps(struct screen *screen, const struct report *report)
 	}
 }
 
-/* Says how to get roofs where there are none and a rate to hold against them. */
+/* Whoever has a rate must hear how to get a roof for it, or why the roof is in doubt. */
 static void add_roofs(struct screen *screen, const struct report *report)
 {
 	const struct figure *figures = report->model->metrics.of;
+	const struct figure *roof = &report->roofs->job.of[ROOF_BANDWIDTH];
 	bool wanted = figure_known(&figures[METRIC_DRAM_BYTES_PER_SECOND]) ||
 		      figure_known(&figures[METRIC_FLOPS_PER_SECOND]);
-	bool found = figure_known(&report->roofs->job.of[ROOF_BANDWIDTH]);
+	bool sound = figure_known(roof) && !roof->reason;
 
-	if (wanted || !found)
+	if (wanted || !sound)
 		screen_add(screen, "Roofs", "%s", report->roofs->origin)->need =
-			wanted && !found ? NEED_ALWAYS : NEED_LITTLE;
+			wanted && !sound ? NEED_ALWAYS : NEED_LITTLE;
 }
 
 static void add_warnings(struct screen *screen, const struct report *report)
