@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/base/wire.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <math.h>
 
@@ -21,6 +22,7 @@ struct input {
 	struct arena *arena;
 	size_t allowance;
 	int error;
+	const uint8_t *buffer_end;
 };
 
 static size_t varint_length(uint64_t value)
@@ -166,8 +168,36 @@ static inline uint64_t get_varint(struct input *in)
 	return refuse(in, -EBADMSG);
 }
 
+/*
+ * Most of a dump is numbers of a few bytes, so those are read a word at a time, at a cursor that
+ * can stay in a register. False if the number is longer, or too near the end of the buffer.
+ */
+static inline bool get_short_varint(const uint8_t **next, const uint8_t *end,
+				    const uint8_t *buffer_end, uint64_t *value)
+{
+	uint64_t word, stops;
+	size_t length;
+
+	if (UNLIKELY(buffer_end - *next < (ptrdiff_t)sizeof(word)))
+		return false;
+	memcpy(&word, *next, sizeof(word));
+	word = le64toh(word);
+	stops = ~word & UINT64_C(0x8080808080808080);
+	if (UNLIKELY(!stops))
+		return false;
+	length = (size_t)__builtin_ctzll(stops) / 8 + 1;
+	if (UNLIKELY(length > (size_t)(end - *next)))
+		return false;
+	*next += length;
+	word &= stops ^ (stops - 1);
+	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+	*value = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+	return true;
+}
+
 /* The number of bytes or items that follow, each of which takes a byte at least. */
-static size_t get_length(struct input *in, uint64_t limit)
+static inline size_t get_length(struct input *in, uint64_t limit)
 {
 	uint64_t length = get_varint(in);
 
@@ -206,12 +236,19 @@ static void get_record(struct input *in, const struct wire_layout *layout, size_
 static void get_list(struct input *in, const struct wire_field *field, char *record)
 {
 	size_t size = field->type == WIRE_NUMBERS ? sizeof(uint64_t) : field->layout->size;
-	size_t count = get_length(in, field->limit);
+	size_t count = get_length(in, field->limit), i = 0;
 	char *items = count ? allocate(in, count, size) : NULL;
 
 	*(char **)(record + field->offset) = items;
 	*(size_t *)(record + field->count_offset) = items ? count : 0;
-	for (size_t i = 0; items && i < count && !in->error; i++) {
+	if (items && field->type == WIRE_NUMBERS) {
+		const uint8_t *next = in->next, *end = in->end, *buffer_end = in->buffer_end;
+
+		while (i < count && get_short_varint(&next, end, buffer_end, (uint64_t *)items + i))
+			i++;
+		in->next = next;
+	}
+	for (; items && i < count && !in->error; i++) {
 		if (in->next == in->end)
 			refuse(in, -EBADMSG);
 		else if (field->type == WIRE_NUMBERS)
@@ -267,12 +304,24 @@ static void get_record(struct input *in, const struct wire_layout *layout, size_
 		       char *record)
 {
 	size_t length = get_length(in, UINT64_MAX);
-	const uint8_t *outer_end = in->end;
+	const uint8_t *outer_end = in->end, *buffer_end = in->buffer_end, *next, *end;
 
 	in->end = in->next + length;
 	field_count = MIN(field_count, layout->field_count);
-	FOR_EACH(field, layout->fields, field_count)
+	next = in->next;
+	end = in->end;
+	FOR_EACH(field, layout->fields, field_count) {
+		uint64_t value;
+
+		if (field->type == WIRE_UNSIGNED && field->size == sizeof(value) && !field->limit &&
+		    get_short_varint(&next, end, buffer_end, &value)) {
+			*(uint64_t *)(record + field->offset) = value;
+			continue;
+		}
+		in->next = next;
 		get_field(in, field, record);
+		next = in->next;
+	}
 	in->next = in->error ? outer_end : in->end;
 	in->end = outer_end;
 }
@@ -280,7 +329,8 @@ static void get_record(struct input *in, const struct wire_layout *layout, size_
 int wire_peek(const struct wire_layout *layout, size_t field_count, void *record, const void *data,
 	      size_t size, struct arena *arena)
 {
-	struct input in = { data, (const uint8_t *)data + size, arena, DECODED_BYTES_MAX };
+	struct input in = { data, (const uint8_t *)data + size, arena, DECODED_BYTES_MAX,
+			    .buffer_end = (const uint8_t *)data + size };
 
 	if (size == 0)
 		return -EBADMSG;
