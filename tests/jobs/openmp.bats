@@ -13,36 +13,44 @@ need_libomp() {
 	[[ -e $LIBOMP ]] || skip "needs libomp"
 }
 
-# build RUNTIME [FILE]: makes ./app, and sets RUNTIME_PATH to where its runtime is found first.
+# build RUNTIME [FILE]: makes ./app, and puts any runtime that replaces its own in ./runtime.
 build() {
-	RUNTIME_PATH=
+	rm -rf runtime
 	[[ $1 == *libgomp ]] || need_libomp
 	compile app "${1%-*}" "${2:-omp_scenes.c}" -fopenmp
 	if [[ $1 == gcc-libomp ]]; then
-		RUNTIME_PATH=$PWD/runtime
-		mkdir -p runtime
+		mkdir runtime
 		ln -sf "$LIBOMP" runtime/libgomp.so.1
 	fi
 }
 
 # Runs ./app with and without the library, which must make no difference to its output.
 play_twice() {
-	LD_LIBRARY_PATH=$RUNTIME_PATH ./app "$@" >native
+	LD_LIBRARY_PATH=$PWD/runtime ./app "$@" >native
 	play "$@"
 	diff native printed
 }
 
 play() {
-	LD_LIBRARY_PATH=$RUNTIME_PATH preloaded ./app "$@" >printed
+	LD_LIBRARY_PATH=$PWD/runtime preloaded ./app "$@" >printed
 }
 
-# on_each_runtime SCENE FILTER
+# on_each_runtime SCENE FILTER. The scenes only sleep, so they can run side by side.
 on_each_runtime() {
+	local players=()
 	for runtime in "${RUNTIMES[@]}"; do
-		echo "$runtime"
+		mkdir "$BATS_TEST_TMPDIR/$runtime"
+		cd "$BATS_TEST_TMPDIR/$runtime" || return
 		build "$runtime"
-		play "$1"
-		holds report.json "$2" || { jq -c '.regions[]' report.json && false; }
+	done
+	for runtime in "${RUNTIMES[@]}"; do
+		cd "$BATS_TEST_TMPDIR/$runtime" || return
+		play "$1" &
+		players+=($!)
+	done
+	for i in "${!RUNTIMES[@]}"; do
+		wait "${players[i]}"
+		holds "$BATS_TEST_TMPDIR/${RUNTIMES[i]}/report.json" "$2"
 	done
 }
 
@@ -67,11 +75,11 @@ on_each_runtime() {
 
 @test "a region is named by the line of its directive" {
 	need_feature LIBDW
-	line=$(grep -n -A2 'void imbalance' "$SOURCE/tests/programs/omp_scenes.c" | sed -n 's/-#pragma.*//p')
+	line=$(grep -n -A2 'void plain' "$SOURCE/tests/programs/omp_scenes.c" | sed -n 's/-#pragma.*//p')
 	for runtime in gcc-libgomp clang-libomp; do
 		build $runtime
-		play imbalance
-		holds report.json ".regions[0].name == \"imbalance (omp_scenes.c:$line)\""
+		play constructs
+		holds report.json "any(.regions[]; .name == \"plain (omp_scenes.c:$line)\")"
 	done
 }
 
@@ -138,6 +146,24 @@ on_each_runtime() {
 	wait $! || true
 	report
 	holds report.json '.regions[0].count == 1 and (.metrics.load_balance.value | near(0.5; 0.15))'
+}
+
+@test "a library may start a team while it is being loaded" {
+	compile host cc plugin_host.c -ldl
+	for compiler in gcc clang; do
+		need $compiler
+		compile plugin.so $compiler omp_scenes.c -fopenmp -shared -fPIC -DWHILE_LOADING
+		preloaded ./host -./plugin.so
+		holds report.json '([.regions[].count] | add) == 28'
+	done
+}
+
+@test "a region in a stripped library is named after the function that starts it" {
+	need_feature LIBDW
+	compile host cc plugin_host.c -ldl
+	compile plugin.so gcc omp_old_gcc.c -fopenmp -shared -fPIC -s
+	preloaded ./host ./plugin.so
+	holds report.json '.regions[0].name | test("^main \\(plugin.so\\+0x[0-9a-f]+\\)$")'
 }
 
 @test "plugins that bring their own copies of libgomp each keep theirs" {

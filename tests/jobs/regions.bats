@@ -53,6 +53,24 @@ nests() {
 	c++ -std=c++11 -Wold-style-cast "${strict[@]}" -x c++ strict.c
 }
 
+@test "other languages find the functions by name" {
+	need python3
+	preloaded python3 -c 'import ctypes
+for edge in "begin", "end": getattr(ctypes.CDLL(None), "dramtally_" + edge)(b"solve")'
+	holds report.json '[.regions[] | [.name, .count]] == [["solve", 1]]'
+}
+
+@test "times are right where the kernel distrusts the processor's counter" {
+	sources=/sys/devices/system/clocksource/clocksource0/available_clocksource
+	[[ -e $sources ]] && unshare -rm true || skip "needs a mount namespace"
+	compile app cc marked.c -pthread
+	echo "hpet acpi_pm " >sources
+	unshare -rm sh -c "mount --bind sources $sources && LD_PRELOAD='$LIBRARY' ./app"
+	report
+	holds report.json "$REGION"'region("outer").seconds >= 0.1
+		and region("outer").seconds <= .job.elapsed_seconds'
+}
+
 @test "any thread may mark a region" {
 	compile app cc marked.c -pthread
 	preloaded ./app threads

@@ -83,7 +83,11 @@ REGION void serialised(void)
 
 /* The first is called once, the second twice, and so on. Teams never grow, as libgomp ends the
  * threads that it does not need. */
-static void constructs(void)
+#ifdef WHILE_LOADING
+__attribute__((constructor))
+#endif
+static void
+constructs(void)
 {
 	void (*const regions[])(void) = { plain,    dynamic_loop,      guided_loop, runtime_loop,
 					  sections, copy_and_barriers, serialised };
