@@ -3,8 +3,8 @@
 
 #include "preload/regions/marks.h"
 
-/* Looking at the workers' times costs a cache miss, so of shorter calls only some are weighed. */
-#define ALWAYS_WEIGHED_US 20
+/* Looking at the workers' times costs a cache miss, so of brief calls only some are weighed. */
+#define BRIEF_US 20
 #define WEIGHED_ONE_IN 17
 
 /*
@@ -25,6 +25,13 @@ static bool is_worth_counting(const struct region *region)
 	return last_time >= COUNTED_FROM_US * ticks_per_microsecond &&
 	       PEEK(region->uncounted_time) >=
 		       COUNTED_EVERY_US(PEEK(region->team_size)) * ticks_per_microsecond;
+}
+
+static bool is_brief(const struct region *region)
+{
+	uint64_t last_time = region ? PEEK(region->last_time) : 0;
+
+	return last_time > 0 && last_time < BRIEF_US * ticks_per_microsecond;
 }
 
 /* A reading has all the threads of the process, so it is no use beside another team. */
@@ -67,13 +74,17 @@ struct team *team_begin(uintptr_t address, uintptr_t starter)
 			team->is_counted = read_counters(team, 0);
 		}
 	}
-	if (region && region->calls++ == 0)
-		region->starter = starter;
+	atomic_store_explicit(&team->visit.region, region, memory_order_release);
+	if (region) {
+		visit_count(&team->visit);
+		if (starter && !PEEK(region->starter))
+			POKE(region->starter, starter);
+	}
 
-	now = ticks_now();
+	/* A brief region is timed from just after the fork, where the clock delays nobody. */
+	now = !in_parallel_region && is_brief(region) ? 0 : ticks_now();
 	POKE(team->size, 0);
 	POKE(team->is_outermost, !in_parallel_region);
-	atomic_store_explicit(&team->visit.region, region, memory_order_release);
 	POKE(team->visit.began, now);
 	team->primary_was_working = omp_set_working_at(self, false, now);
 	team->primary_work_before = stopwatch_read(&self->work, now);
@@ -84,8 +95,12 @@ struct team *team_begin(uintptr_t address, uintptr_t starter)
 
 void team_join_as_primary(struct team *team, unsigned int size)
 {
+	uint64_t now = ticks_now();
+
 	POKE(team->size, size);
-	omp_set_working(true);
+	if (!PEEK(team->visit.began))
+		POKE(team->visit.began, now);
+	omp_set_working_at(team->primary, true, now);
 }
 
 struct omp_thread *team_adopt_worker(void)
@@ -150,7 +165,7 @@ static void add_to_region(struct team *team, unsigned int size, uint64_t time, u
 		region->team_size = PEEK(team->size);
 	POKE(region->last_time, time ?: 1);
 	tally_add(&region->uncounted_time, time);
-	if (is_first || time >= ALWAYS_WEIGHED_US * ticks_per_microsecond) {
+	if (is_first || time >= BRIEF_US * ticks_per_microsecond) {
 		weigh(team, size, 1, now);
 	} else {
 		if (unweighed >= WEIGHED_ONE_IN)

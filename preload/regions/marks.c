@@ -86,7 +86,7 @@ static void begin(struct marks *marks, struct region *region, uint64_t entered)
 	struct mark *mark;
 
 	if (level >= 0) {
-		region->calls++;
+		visit_count(&marks->stack[level]->visit);
 		marks->stack[level]->recursions++;
 		return;
 	}
@@ -95,8 +95,8 @@ static void begin(struct marks *marks, struct region *region, uint64_t entered)
 		trouble_report(TROUBLE_TOO_DEEP, region->name, strlen(region->name));
 		return;
 	}
-	region->calls++;
 	mark->visit.region = region;
+	visit_count(&mark->visit);
 	mark->recursions = 0;
 	mark->scope =
 		region->starts_teams && !in_parallel_region ? READ_ALL_THREADS : READ_THIS_THREAD;

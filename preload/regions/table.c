@@ -120,6 +120,34 @@ static uint64_t time_so_far(const struct visit *visit, uint64_t now)
 	return now > began ? now - began : 0;
 }
 
+static void sum_add(struct region_sum *sum, const struct visit *visit, uint64_t amount)
+{
+	if (LIKELY(visit->region->first_visitor == visit))
+		tally_add(&sum->of_first, amount);
+	else
+		sum->of_others += amount;
+}
+
+static uint64_t sum_read(const struct region_sum *sum)
+{
+	return sum->of_first + sum->of_others;
+}
+
+static void sum_clear(struct region_sum *sum)
+{
+	sum->of_first = sum->of_others = 0;
+}
+
+void visit_count(const struct visit *visit)
+{
+	struct region *region = visit->region;
+	const struct visit *nobody = NULL;
+
+	if (UNLIKELY(!region->first_visitor))
+		atomic_compare_exchange_strong(&region->first_visitor, &nobody, visit);
+	sum_add(&region->calls, visit, 1);
+}
+
 uint64_t visit_end(struct visit *visit, uint64_t now)
 {
 	struct region *region = PEEK(visit->region);
@@ -128,7 +156,7 @@ uint64_t visit_end(struct visit *visit, uint64_t now)
 	/* In this order, the sampler may miss the stay for a moment, but never sees it twice. */
 	POKE(visit->began, 0);
 	if (region)
-		region->time += time;
+		sum_add(&region->time, visit, time);
 	return time;
 }
 
@@ -252,8 +280,8 @@ static void copy_region(struct region *region, struct instant now)
 		.name = region->name,
 		.place = { .object = -1,
 			   .address = region->kind == REGION_OPENMP ? region->key : 0 },
-		.calls = region->calls,
-		.time_ns = ticks_to_ns(region->time, now),
+		.calls = sum_read(&region->calls),
+		.time_ns = ticks_to_ns(sum_read(&region->time), now),
 		.starter_address = region->starter,
 		.team_size = region->team_size,
 		.mean_work_ns = ticks_to_ns(region->mean_work, now),
@@ -300,7 +328,9 @@ static void begin(void)
 	window_began = ticks_instant().ticks;
 	FOR_EACH_REGION(region)
 	{
-		region->calls = region->time = region->mean_work = region->longest_work = 0;
+		sum_clear(&region->calls);
+		sum_clear(&region->time);
+		region->mean_work = region->longest_work = 0;
 		region->unweighed_calls = region->last_time = 0;
 		if (!region->counts)
 			continue;

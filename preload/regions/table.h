@@ -9,13 +9,23 @@
 #define REGION_DEPTH_MAX 64
 #define REGIONS_OF_A_KIND_MAX 2048
 
+/*
+ * A locked addition waits for all the stores before it, which shows in an empty OpenMP region.
+ * So a region's first visitor, who is mostly its only one, has a word to itself.
+ */
+struct region_sum {
+	_Atomic uint64_t of_first;
+	_Atomic uint64_t of_others;
+};
+
 /* Any thread may add to a region. Times are in ticks. */
 struct region {
 	struct region *next; /* in its bucket */
 	uintptr_t key;	     /* the address of an OpenMP region, or the hash of a name */
 	enum region_kind kind;
-	_Atomic uint64_t calls;
-	_Atomic uint64_t time;
+	struct region_sum calls;
+	struct region_sum time;
+	const struct visit *_Atomic first_visitor;
 
 	_Atomic uintptr_t starter; /* see dump_region.starter_address */
 	_Atomic uint32_t team_size;
@@ -51,6 +61,9 @@ struct visit {
 };
 
 void visit_register(struct visit *visit);
+
+/* Counts a call of the visit's region, which must not be NULL. */
+void visit_count(const struct visit *visit);
 
 /* Adds the stay's time to its region, and returns it. */
 uint64_t visit_end(struct visit *visit, uint64_t now);
