@@ -61,9 +61,10 @@ explains() {
 	done
 }
 
-# What the "work" programs of the scene say that their threads used.
+# worked_microseconds [LAP]: what the scene's "work" programs say that their threads used.
+# shellcheck disable=SC2120 # the tests pass it
 worked_microseconds() {
-	awk '$1 == "cpu_seconds" { sum += $2 } END { printf "%.0f", sum * 1e6 }' stdout
+	awk -v lap="${1:-cpu_seconds}" '$1 == lap { sum += $2 } END { printf "%.0f", sum * 1e6 }' stdout
 }
 
 # counts_at NAME RATE: the metric is within 2% of so much for each microsecond of a thread's work.

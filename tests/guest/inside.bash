@@ -89,7 +89,7 @@ scene() (
 measure() {
 	scene "$1" "${@:2}" sh -c 'dramtally check --format json >check.json
 		dramtally check >check.txt; echo $? >check.status
-		OMP_NUM_THREADS=4 LD_PRELOAD=$0 work move 0,1,2,3 spin 1' "$LIBRARY"
+		OMP_NUM_THREADS=4 LD_PRELOAD=$0 work move 0,1,2,3 spin 1.5' "$LIBRARY"
 }
 
 /busybox mkdir /results

@@ -19,6 +19,13 @@
 #include "tests/guest/programs/standin.h"
 
 static int rank;
+static double main_thread_began;
+
+/* The calling thread's CPU time within the window. The workers are born in it. */
+static double worked_seconds(void)
+{
+	return thread_seconds() - (omp_get_thread_num() == 0 ? main_thread_began : 0);
+}
 
 static void meet(void)
 {
@@ -38,6 +45,11 @@ static void spin_for(const char *seconds)
 static void sleep_for(const char *seconds)
 {
 	usleep((useconds_t)(strtod(seconds, NULL) * 1e6));
+}
+
+static void print_lap(const char *name)
+{
+	dprintf(STDOUT_FILENO, "%s %f\n", name, worked_seconds());
 }
 
 /* A list such as 0,2: the threads take its CPUs in turn. */
@@ -102,15 +114,11 @@ static const struct step {
 	const char *name;
 	void (*take)(const char *argument);
 } steps[] = {
-	{ "spin", spin_for },
-	{ "sleep", sleep_for },
-	{ "move", move_to },
-	{ "feed", feed },
-	{ "stream", stream },
-	{ "feed-once", feed_once },
-	{ "announce", announce },
-	{ "await", await },
-	{ "reuse-descriptors", reuse_descriptors },
+	{ "spin", spin_for },	    { "sleep", sleep_for },
+	{ "move", move_to },	    { "feed", feed },
+	{ "lap", print_lap },	    { "stream", stream },
+	{ "feed-once", feed_once }, { "announce", announce },
+	{ "await", await },	    { "reuse-descriptors", reuse_descriptors },
 };
 
 static void take_step(const char *name, const char *argument)
@@ -140,23 +148,23 @@ static void open_window(int *argc, char ***argv)
 
 int main(int argc, char **argv)
 {
-	double workers = 0, before, seconds;
+	double workers = 0, seconds;
 	char line[64];
 
 	/* The emulator is slow the first time that it runs any code, which the last line must not
 	 * be. */
 	snprintf(line, sizeof(line), "%f", thread_seconds());
 	open_window(&argc, &argv);
-	before = thread_seconds();
+	main_thread_began = thread_seconds();
 #pragma omp parallel reduction(+ : workers)
 	{
 #pragma omp barrier
 		for (int i = 1; i + 1 < argc; i += 2)
 			take_step(argv[i], argv[i + 1]);
 #pragma omp barrier
-		workers = omp_get_thread_num() == 0 ? 0 : thread_seconds();
+		workers = omp_get_thread_num() == 0 ? 0 : worked_seconds();
 	}
-	seconds = workers + thread_seconds() - before;
+	seconds = workers + worked_seconds();
 #ifdef WITH_MPI
 	MPI_Finalize();
 #endif
