@@ -60,7 +60,7 @@ static struct team *divert(const struct gomp_library *library, enum gomp_functio
 	current_library = library;
 	if (!team)
 		return NULL;
-	if (function == FUNCTION_GOMP_parallel_reductions)
+	if (function == FUNCTION_GOMP_parallel_reductions && arguments[1])
 		team->start.reductions = *(void **)arguments[1];
 	UPDATE(team->start.body, (gomp_body)arguments[0]);
 	UPDATE(team->start.data, (void *)arguments[1]);

@@ -94,7 +94,7 @@ struct command {
 	bool operands_are_command; /* the first operand ends our options */
 
 	bool takes_any_option; /* every word but --help is an operand */
-	bool hidden; /* for the build and the shell, not for people */
+	bool hidden;	       /* for the build and the shell, not for people */
 
 	/* Ends with NULL. A command that also has run() does that when none of these is named. */
 	const struct command *const *subcommands;

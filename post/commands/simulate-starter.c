@@ -49,7 +49,8 @@ int main(int argc, char **argv)
 			"what %s starts is not simulated; in the script, put 'dramtally simulate' after %s and its options",
 			*command, text_base_name(*command));
 		execv(*command, command);
-		return message_failure("cannot run '%s': %s", *command, strerror(errno));
+		return message_failure("cannot run '%s': %s; check its name, its mode and PATH",
+				       *command, strerror(errno));
 	}
 
 	layout_path(self, LAYOUT_LIBEXEC, SIMULATOR_STARTER);

@@ -159,7 +159,9 @@ static bool can_read_all(const struct found_job *job, struct failure *failure)
 {
 	FOR_EACH(file, job->files.files, job->files.file_count)
 		if (access(file->path, R_OK) < 0)
-			return !failure_set(failure, -errno, "%s: %s", file->path, strerror(errno));
+			return !failure_set(failure, -errno,
+					    "%s: %s; run as a user who may read the spool",
+					    file->path, strerror(errno));
 	return true;
 }
 

@@ -107,7 +107,7 @@ static void account_set(struct core_thread *thread, size_t first,
 			struct dump_counts *counts)
 {
 	uint64_t enabled_ns = readings[first].enabled_ns - thread->groups[first].counter.enabled_ns;
-	uint64_t ran_ns[PLAN_GROUPS_MAX], all_ran_ns = 0;
+	uint64_t ran_ns[PLAN_GROUPS_MAX], all_ran_ns = 0, ever_ran_ns = 0;
 	size_t members[PLAN_GROUPS_MAX], count = 0;
 
 	for (size_t i = first; i < plan->group_count; i++) {
@@ -119,10 +119,11 @@ static void account_set(struct core_thread *thread, size_t first,
 		}
 		ran_ns[count] = readings[i].running_ns - thread->groups[i].counter.running_ns;
 		all_ran_ns += ran_ns[count];
+		ever_ran_ns += readings[i].running_ns;
 		members[count++] = i;
 	}
-	/* The groups are read one after another, so their times never add up exactly. */
-	if (count > 1 && all_ran_ns > enabled_ns - enabled_ns / 100)
+	/* The groups are read one after another, so one interval's times need not add up. */
+	if (count > 1 && ever_ran_ns > readings[first].enabled_ns / 100 * 99)
 		enabled_ns = all_ran_ns;
 
 	for (size_t i = 0; i < count; i++) {

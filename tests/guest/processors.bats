@@ -138,6 +138,7 @@ guest_hybrid_scenes() {
 	counts_at flops 460
 	after both-kinds
 	counts_at cycles 2000
+	is cycles measured
 	holds report.json ".metrics.flops | (.value | near(460 * $(worked_microseconds on_p_cores); 0.02))
 		and .bound == \"lower\" and .coverage < 0.9"
 }

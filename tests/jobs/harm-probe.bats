@@ -19,6 +19,7 @@ replace_probe() {
 
 gives_only_times() {
 	unharmed ./process waits-for-any-child
+	# shellcheck disable=SC2154 # unharmed sets it
 	contains "$said" "$1"
 	completed ".job.elapsed_seconds > 0 and (.metrics.flops |
 		.value == null and .quality == \"unavailable\" and .reason == \"probe_failed\" and .fix != null)"

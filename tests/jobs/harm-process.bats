@@ -112,6 +112,7 @@ setup() {
 
 @test "shells, make, Python and utilities run as ever, and leave nothing" {
 	need make python3
+	# shellcheck disable=SC2016 # it is for make
 	printf 'all:\n\t@seq 3 | sort -r | while read n; do echo "$$n"; done\n' >Makefile
 	unharmed sh -c 'make -s; python3 -c "import os; print(os.system(\"exit 2\"))"; exit 5'
 	[[ -z $said && ! -e dramtally-out ]]

@@ -35,7 +35,7 @@ static void only_printable_text_stays(void **state)
 		  "n\303\266de \342\202\254 \360\237\230\200" },
 		{ "\033[2J\n\177", "?[2J??" },
 		{ "\302\233x", "??x" },				   /* CSI */
-		{ "\342\200\256x", "???x" },			   /* right-to-left override */
+		{ "\342\200\256x\342\200\254", "???x???" },	   /* right-to-left override */
 		{ "\300\233 \355\240\200 \342\202", "?? ??? ??" }, /* overlong, surrogate, cut */
 	};
 

@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# Steps and jobs that share a socket, under a real Slurm whose TaskProlog alone brings in dramtally.
+# All traffic is fed by the programs, 6000 cache lines for each millisecond of "stream".
+
+load guest
+
+# guest_conduct NAME...: lets these tasks, which all wait for it, stream together, and then end together.
+guest_conduct() {
+	local name stage
+	for stage in ready:go streamed:finish; do
+		for name; do await_file "${stage%:*}.$name"; done
+		: >"${stage#*:}"
+	done
+	wait
+}
+
+# guest_task NAME MILLISECONDS: the command of a task that streams on socket 0.
+guest_task() {
+	echo "taskset -c 0,1 work announce ready.$1 await go stream $2 announce streamed.$1 await finish"
+}
+
+guest_as() {
+	cluster as /tmp/cluster "$1" env -C "$PWD" OMP_NUM_THREADS=1 DRAMTALLY_DIR="$PWD/dumps-$1" "${@:2}"
+}
+
+guest_two_steps() {
+	guest_as ada sbatch --wait -w node1 -n 2 --wrap "srun --exact -n 1 $(guest_task a 1000) &
+		srun --exact -n 1 $(guest_task b 2000) & wait" &
+	guest_conduct a b
+}
+
+guest_four_jobs() {
+	local job jobs=(ada:400 bob:800 ada:1200 bob:1600)
+	for job in "${jobs[@]}"; do
+		guest_as "${job%:*}" srun -w node1 -n 1 sh -c "$(guest_task "$job" "${job#*:}")" &
+		await_file "ready.$job"
+	done
+	guest_conduct "${jobs[@]}"
+}
+
+guest_scenes() {
+	local channel
+	plug
+	rates off
+	# Room for every job's events and for its fills: one that is multiplexed out misses amounts.
+	counters cpu 16
+	for channel in {0..5}; do counters "uncore_imc_$channel" 8; done
+	mkdir /tmp/cluster
+	cluster start /tmp/cluster TaskProlog="$PREFIX/libexec/dramtally/task-prolog" MessageTimeout=60
+	scene two-steps guest_two_steps
+	scene four-jobs guest_four_jobs
+	cluster stop /tmp/cluster
+}
+
+setup_file() {
+	need slurmctld slurmd munged srun
+	mkdir "$BATS_FILE_TMPDIR/programs"
+	cp "$SOURCE/tests/slurm/cluster" "$BATS_FILE_TMPDIR/programs"
+	boot skylake-sp guest_scenes
+}
+
+BYTES_PER_MS=$((6000 * 64))
+
+@test "two steps of one job at once on a socket total that socket's count once" {
+	after two-steps
+	dramtally report --format json dumps-ada >report.json
+	holds report.json '.steps | length == 2'
+	holds report.json ".sockets[0].metrics.dram_bytes.value == 3000 * $BYTES_PER_MS"
+	holds report.json ".metrics.dram_bytes.value | near(3000 * $BYTES_PER_MS; 0.02)"
+	same "$(readers work 0)" 1
+}
+
+@test "four jobs of two users on a socket get shares that add up to its count" {
+	after four-jobs
+	for job in dumps-*/*/; do dramtally report --format json "$job"; done | jq -s . >jobs.json
+	holds jobs.json "length == 4 and all(.sockets[0].metrics.dram_bytes.value == 4000 * $BYTES_PER_MS)"
+	holds jobs.json 'all(.metrics.dram_bytes.quality == "estimated")'
+	holds jobs.json "map(.metrics.dram_bytes.value) | add | near(4000 * $BYTES_PER_MS; 0.05)"
+	holds jobs.json "[(map(.metrics.dram_bytes.value) | sort), [400, 800, 1200, 1600]] | transpose
+		| all(.[1] as \$ms | .[0] | near(\$ms * $BYTES_PER_MS; 0.05))"
+}
