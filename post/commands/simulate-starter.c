@@ -8,10 +8,10 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "post/commands/simulate-launchers.h"
 #include "post/support/message.h"
 #include "preload/base/layout.h"
 #include "preload/base/text.h"
+#include "preload/settings/identity.h"
 #include "preload/simulator/protocol.h"
 
 /* Above the numbers that a script would pick. */
@@ -44,7 +44,7 @@ int main(int argc, char **argv)
 		command++;
 	if (!*command)
 		return message_usage("this is a part of 'dramtally simulate'; use that");
-	if (is_launcher(*command)) {
+	if (identity_is_launcher(*command)) {
 		message_note(
 			"what %s starts is not simulated; in the script, put 'dramtally simulate' after %s and its options",
 			*command, text_base_name(*command));

@@ -5,7 +5,6 @@
 #include "post/commands/launch.h"
 #include "post/commands/node_plan.h"
 #include "post/commands/simulate-cache.h"
-#include "post/commands/simulate-launchers.h"
 #include "post/support/memory.h"
 #include "post/support/message.h"
 #include "preload/base/layout.h"
@@ -113,7 +112,7 @@ static int simulate(struct arena *arena, size_t count, char **command)
 	if (given_cache != NOT_GIVEN &&
 	    (given_cache < SIMULATOR_CACHE_MIN || given_cache > SIMULATOR_CACHE_MAX))
 		return message_usage("--cache takes a size from 64K to 4G, such as 8M");
-	if (is_launcher(command[0]))
+	if (identity_is_launcher(command[0]))
 		return message_usage(
 			"'simulate' goes after the launcher, in front of the program: %s [ITS OPTIONS] dramtally simulate PROGRAM",
 			command[0]);

@@ -29,6 +29,9 @@ int identity_find_job(struct dump_job *job, struct arena *arena);
 /* For a job outside a scheduler, such as 20260314-091502-7f03c2: it sorts by time, in UTC. */
 void identity_new_job_id(char id[JOB_ID_SIZE]);
 
+/* A command that starts tasks through daemons, such as srun or mpirun. */
+bool identity_is_launcher(const char *program);
+
 /* A shell, an MPI launcher or one of its daemons, or a wrapper such as env and numactl. */
 bool identity_is_shell_or_launcher(const char *program);
 

@@ -196,17 +196,25 @@ bool launcher_find_names(struct launch_names *names)
 	return launcher && launcher->find_names(&launch, names);
 }
 
+bool identity_is_launcher(const char *program)
+{
+	static const char names[] =
+		"srun sbatch salloc mpirun mpirun.* mpirun_rsh mpiexec mpiexec.* "
+		"oshrun orterun prterun prun aprun jsrun flux ibrun";
+
+	return word_patterns_match(names, program);
+}
+
 bool identity_is_shell_or_launcher(const char *program)
 {
 	static const char names[] =
 		"sh bash dash ash ksh ksh93 mksh zsh csh tcsh fish busybox "
-		"srun sbatch salloc sattach slurmstepd mpirun mpirun.* mpirun_rsh mpiexec mpiexec.* "
-		"mpispawn oshrun orterun orted prterun prted prte prun hydra_* aprun jsrun palsd "
-		"flux flux-* blaunch pbsdsh pbs_tmrsh ssh rsh "
+		"sattach slurmstepd mpispawn orted prted prte hydra_* palsd "
+		"flux-* blaunch pbsdsh pbs_tmrsh ssh rsh "
 		"env numactl taskset hwloc-bind likwid-pin nice ionice chrt nohup setsid setpriv "
 		"stdbuf time timeout xargs make gmake sudo su unshare nsenter chroot "
 		"apptainer singularity starter starter-suid sleep tee tail "
 		"dramtally dramtally-probe dramtally-broker task-environment";
 
-	return word_patterns_match(names, program);
+	return identity_is_launcher(program) || word_patterns_match(names, program);
 }
