@@ -39,7 +39,7 @@ has_every_report() {
 
 unit_tests() {
 	env -u ASAN_OPTIONS -u UBSAN_OPTIONS -u TSAN_OPTIONS \
-		"$SOURCE/tests/run" --build "$VARIANT" "$VARIANT"/tests/unit/*_test
+		"$SOURCE/tests/run" --build "$VARIANT" "$@"
 }
 
 thread_habits() {

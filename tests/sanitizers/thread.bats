@@ -4,7 +4,7 @@ load sanitizers
 
 setup_file() { use_variant thread thread; }
 
-@test "thread: the unit tests" { unit_tests; }
+@test "thread: the unit tests of what has threads" { unit_tests "$VARIANT"/tests/unit/{merge,ranks,sockets}_test; }
 @test "thread: threads that come and go" { thread_habits; }
 @test "thread: fork and exec" { process_habits; }
 @test "thread: MPI calls and marked regions from the threads of a team" { hybrid_job; }
