@@ -48,32 +48,42 @@ uint64_t procfs_peak_memory_bytes(void)
 	return line ? strtoull(line + strlen("\nVmHWM:"), NULL, 10) << 10 : 0;
 }
 
-/* A line is "cpuN user nice system idle iowait irq softirq ...", in clock ticks. */
-static uint64_t busy_ticks(char *line, const struct cpulist *cpus)
+/* A line is "cpuN user nice system idle iowait irq softirq steal ...", in clock ticks. */
+static void add_cpu(struct busy_time *sum, char *line, const struct cpulist *cpus, uint64_t now_ns)
 {
-	static const bool is_busy[] = { true, true, true, false, false, true, true };
-	uint64_t ticks = 0;
+	static const bool is_busy[] = { true, true, true, false, false, true, true, false };
+	uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK), away_ns = 0;
 
 	if (!cpulist_has(cpus, (unsigned int)strtoul(line + strlen("cpu"), &line, 10)))
-		return 0;
+		return;
 	FOR_EACH(busy, is_busy, ARRAY_SIZE(is_busy))
-		ticks += *busy * strtoull(line, &line, 10);
-	return ticks;
+		*(*busy ? &sum->by_ticks_ns : &away_ns) += strtoull(line, &line, 10) * tick_ns;
+	sum->not_idle_ns += now_ns - away_ns;
 }
 
-uint64_t procfs_busy_ns(const struct cpulist *cpus)
+struct busy_time procfs_busy_time(const struct cpulist *cpus)
 {
 	const size_t size = (size_t)CPULIST_MAX * STAT_LINE_MAX;
 	AUTO_ARENA struct arena arena = { 0 };
 	char *text = arena_alloc(&arena, size, 1);
-	uint64_t ticks = 0;
+	struct busy_time sum = { 0 };
+	uint64_t now_ns;
 
 	if (!text || text_read_file(text, size, "/proc/stat") < 0)
-		return 0;
+		return sum;
+	now_ns = clock_now();
 	/* The first line, which has no newline before it, is the sum of all. */
 	while ((text = strstr(text, "\ncpu")))
-		ticks += busy_ticks(++text, cpus);
-	return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+		add_cpu(&sum, ++text, cpus, now_ns);
+	return sum;
+}
+
+uint64_t busy_time_between(struct busy_time from, struct busy_time to)
+{
+	int64_t by_ticks = (int64_t)(to.by_ticks_ns - from.by_ticks_ns);
+	int64_t not_idle = (int64_t)(to.not_idle_ns - from.not_idle_ns);
+
+	return (uint64_t)MAX(MIN(by_ticks, not_idle), 0);
 }
 
 int procfs_running_threads(void)

@@ -16,8 +16,20 @@ uint64_t procfs_lineage(void);
 
 uint64_t procfs_peak_memory_bytes(void);
 
-/* The time that these CPUs have spent on anybody's work since boot. */
-uint64_t procfs_busy_ns(const struct cpulist *cpus);
+/*
+ * The time that some CPUs have spent on anybody's work, in the two ways that the kernel tells it.
+ * Ticks are a sample, and can all land on brief work; the time not idle is exact on most kernels,
+ * but includes the time that a hypervisor took without saying so.
+ */
+struct busy_time {
+	uint64_t by_ticks_ns;
+	uint64_t not_idle_ns;
+};
+
+struct busy_time procfs_busy_time(const struct cpulist *cpus);
+
+/* The lesser of the two. A sum falls when a CPU goes offline, which gives 0. */
+uint64_t busy_time_between(struct busy_time from, struct busy_time to);
 
 /* The process's threads, ours too, but not a main thread that has ended and waits for the rest. */
 int procfs_running_threads(void);

@@ -2,7 +2,6 @@
 #include "preload/runtime/tenure.h"
 
 #include "preload/dump/timeline.h"
-#include "preload/runtime/procfs.h"
 
 #define TENURES_MAX 64
 
@@ -48,7 +47,7 @@ void tenure_begin(struct domain_reader *reader)
 	tenure = reader->uncore.domain ? add_tenure(reader) : NULL;
 	if (!tenure)
 		return;
-	reader->busy_at_begin_ns = procfs_busy_ns(&reader->socket_cpus);
+	reader->busy_at_begin = procfs_busy_time(&reader->socket_cpus);
 	uncore_read(&reader->uncore, &tenure->record.counts);
 	uncore_settle(&reader->uncore, &tenure->record.counts);
 	dump_counts_clear(&tenure->record.counts);
@@ -99,9 +98,8 @@ void tenure_end_interval(struct domain_reader *reader)
 
 	if (!reader->in_tenure || to->at_ns == from->at_ns)
 		return;
-	busy_ns = procfs_busy_ns(&reader->socket_cpus);
-	/* The sum falls when a CPU goes offline. */
-	to->busy_ns = MAX(from->busy_ns, busy_ns - MIN(busy_ns, reader->busy_at_begin_ns));
+	busy_ns = busy_time_between(reader->busy_at_begin, procfs_busy_time(&reader->socket_cpus));
+	to->busy_ns = MAX(from->busy_ns, busy_ns);
 	reader->tenures->record.busy_ns = to->busy_ns;
 	frame = (struct dump_traffic){
 		.key = reader->process_key,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/cpulist.h"
+#include "preload/runtime/procfs.h"
 #include "preload/runtime/scribe.h"
 #include "preload/sources/uncore.h"
 
@@ -25,7 +25,7 @@ struct domain_reader {
 		struct traffic traffic;
 		uint64_t busy_ns;
 	} last_read, last_frame;
-	uint64_t busy_at_begin_ns;
+	struct busy_time busy_at_begin;
 	uint64_t peak_bytes_per_second;
 	unsigned int reads_in_frame;
 };

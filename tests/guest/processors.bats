@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Each processor's bytes and FLOPs against the rates in its description, which has the traps that have
 # misled other tools. A guest has one model of CPU, so each test boots its own.
+# Judges shares of time: see tests/run.
 
 load guest
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Steps and jobs that share a socket, under a real Slurm whose TaskProlog alone brings in dramtally.
 # All traffic is fed by the programs, 6000 cache lines for each millisecond of "stream".
+# Judges shares of time: see tests/run.
 
 load guest
 

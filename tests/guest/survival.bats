@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Real counters, and jobs that are hard on them: readers that die, namespaces, too few descriptors.
 # shellcheck disable=SC2016 # jq and sh expand these
+# Judges shares of time: see tests/run.
 
 load guest
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The main job on two Skylake sockets: an ordinary user, perf_event_paranoid=0 and plain LD_PRELOAD.
+# Judges shares of time: see tests/run.
 
 load guest
 

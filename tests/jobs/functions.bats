@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The profile by function, sampled and simulated, and the names in it.
+# Judges shares of time: see tests/run.
 
 load ../lib/common
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # One build of the library under every MPI and binding. For an MPI that is not the system's, set
 # OTHER_MPI to its prefix: it then stands in for both.
+# Judges shares of time: see tests/run.
 
 load ../lib/common
 load ../lib/wrappers

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # OpenMP regions, work and waits, under each pairing of compiler and runtime.
+# Judges shares of time: see tests/run.
 
 load ../lib/common
 load ../lib/wrappers

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Real programs get the verdict that they were built for.
+# Judges shares of time: see tests/run.
 
 load ../lib/common
 
