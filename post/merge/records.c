@@ -50,6 +50,26 @@ static int note_totals(struct records *records, const struct frame *frame, struc
 	return 0;
 }
 
+static int compare_tenures(const void *left, const void *right)
+{
+	const struct dump_tenure *a = left, *b = right;
+
+	return ORDER(a->domain, b->domain) ?: ORDER(a->begin_ns, b->begin_ns);
+}
+
+/* False if the process claims to have read a domain twice at once, as none does. */
+static bool sort_tenures(struct dump_process *process)
+{
+	SORT(process->tenures, process->tenure_count, compare_tenures);
+	for (size_t i = 1; i < process->tenure_count; i++) {
+		const struct dump_tenure *before = &process->tenures[i - 1];
+
+		if (before[1].domain == before->domain && before[1].begin_ns < before->end_ns)
+			return false;
+	}
+	return true;
+}
+
 static int decode_totals(struct records *records, struct record *record)
 {
 	struct dump_process process;
@@ -64,6 +84,8 @@ static int decode_totals(struct records *records, struct record *record)
 	if (items * ITEM_BYTES_MIN > record->newest.size ||
 	    MAX(process.ranks, process.tasks) > RECORDS_RANKS_MAX)
 		return -E2BIG;
+	if (!sort_tenures(&process))
+		return -EBADMSG;
 	record->process = process;
 	record->decoded = true;
 	return 0;
@@ -160,10 +182,10 @@ static int compare_traffic(const void *left, const void *right)
 {
 	const struct dump_traffic *a = left, *b = right;
 
-	return ORDER(a->begin_us, b->begin_us) ?: ORDER(a->domain, b->domain);
+	return ORDER(a->domain, b->domain) ?: ORDER(a->begin_us, b->begin_us);
 }
 
-/* Sorts, drops what came twice, and returns how many are left. One dump needs neither. */
+/* Sorts, drops what came twice, and returns how many are left. Most need neither. */
 static size_t put_in_order(void *items, size_t count, size_t size,
 			   int (*compare)(const void *, const void *))
 {

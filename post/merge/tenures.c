@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-/* Two readers that wake on the same instant read this far apart. */
-#define JITTER_SECONDS 0.002
+/* A frame's instants are cut to microseconds. */
+#define ROUNDING_SECONDS 1.5e-6
 
 /* A domain's tenures, before their overlaps are resolved. */
 struct claims {
@@ -25,26 +25,30 @@ static struct claims *claims_on(struct map *map, const struct plan_domain *domai
 	return claims;
 }
 
-/* A frame belongs to the tenure in which its middle lies. */
-static void find_slices(struct reading *reading, struct arena *arena)
+/* A frame belongs to the tenure in which its middle lies. Both come by domain and in order. */
+static void find_slices(struct reading *reading, size_t *next_frame, struct arena *arena)
 {
 	const struct record *record = reading->record;
+	uint32_t domain = reading->tenure->domain;
 
-	FOR_EACH(traffic, record->traffic, record->traffic_count) {
+	for (; *next_frame < record->traffic_count; ++*next_frame) {
+		const struct dump_traffic *traffic = &record->traffic[*next_frame];
 		struct span span = record_traffic_span(record, traffic);
 		double middle = (span.begin + span.end) / 2;
 		double bytes = (double)traffic->read_bytes + (double)traffic->write_bytes +
 			       (double)traffic->unsplit_bytes;
 
-		if (traffic->domain == reading->tenure->domain && span_length(span) > 0 &&
-		    middle >= reading->whole.begin && middle <= reading->whole.end)
+		if ((ORDER(traffic->domain, domain) ?: ORDER(middle, reading->whole.end)) > 0)
+			return;
+		if (traffic->domain == domain && span_length(span) > 0 &&
+		    middle >= reading->whole.begin)
 			*APPEND(arena, reading->slices, reading->slice_count) =
 				(struct slice){ span, bytes, traffic };
 	}
 }
 
 static void add_claim(struct map *map, const struct record *record,
-		      const struct dump_tenure *tenure, struct arena *arena)
+		      const struct dump_tenure *tenure, size_t *next_frame, struct arena *arena)
 {
 	const struct plan_domain *domain = &record->plan->domains[tenure->domain];
 	struct claims *claims = claims_on(map, domain, arena);
@@ -61,7 +65,7 @@ static void add_claim(struct map *map, const struct record *record,
 		return;
 	reading = APPEND(arena, claims->items, claims->count);
 	*reading = (struct reading){ record, tenure, domain, whole, whole, { 1, 1, 1 } };
-	find_slices(reading, arena);
+	find_slices(reading, next_frame, arena);
 }
 
 /* How much of the whole tenure falls within the windows and the limit: pro rata by its slices. */
@@ -84,55 +88,61 @@ static struct portion portion_in(const struct reading *reading, const struct spa
 				 all_busy > 0 ? busy / all_busy : time };
 }
 
-/* All of its bytes may have come within the span, unless its busiest second says otherwise. */
-static double slice_most_in(const struct slice *slice, struct span span)
+static bool is_by(double instant, double limit)
 {
-	double seconds = span_length(span_common(slice->span, span));
-	double peak = (double)slice->traffic->peak_bytes_per_second;
-
-	if (seconds <= JITTER_SECONDS)
-		return slice->bytes * seconds / span_length(slice->span);
-	return peak > 0 ? MIN(slice->bytes, peak * (ceil(seconds) + 1)) : slice->bytes;
+	return instant <= limit + ROUNDING_SECONDS;
 }
 
-/* The most that both readings can have counted within the overlap. */
-static double most_counted_twice(const struct reading *reading, const struct reading *earlier,
-				 struct span overlap)
+/*
+ * A count is only known at the instants when it was read. So two readings are joined by leaving the
+ * earlier at one of its reads, and resuming the later at the same instant or after it.
+ */
+struct splice {
+	double gap;	/* between the two, which neither accounts for */
+	double surplus; /* the bytes of the earlier after that, and of the later before */
+};
+
+/* The one with the shortest gap. None reaches across a lost frame, whose bytes are unknown. */
+static struct splice find_splice(const struct reading *earlier, const struct reading *later)
 {
-	double twice = 0;
-	size_t first = 0;
+	double leave = earlier->whole.end, resume = later->whole.begin, surplus = 0;
+	struct splice best = { INFINITY };
+	size_t kept = earlier->slice_count;
 
-	FOR_EACH(slice, reading->slices, reading->slice_count) {
-		struct span span = span_common(slice->span, overlap);
-		double ours = slice_most_in(slice, span), theirs = 0, seen = 0;
-
-		while (first < earlier->slice_count &&
-		       earlier->slices[first].span.end <= span.begin)
-			first++;
-		for (size_t i = first;
-		     i < earlier->slice_count && earlier->slices[i].span.begin < span.end; i++) {
-			theirs += slice_most_in(&earlier->slices[i], span);
-			seen += span_length(span_common(earlier->slices[i].span, span));
-		}
-		/* The earlier one's totals may have outlived some of its frames. */
-		twice += seen < span_length(span) - JITTER_SECONDS ? ours : MIN(ours, theirs);
+	while (kept && is_by(leave, earlier->slices[kept - 1].span.end)) {
+		leave = earlier->slices[--kept].span.begin;
+		surplus += earlier->slices[kept].bytes;
 	}
-	return twice;
+	for (size_t skipped = 0; skipped < later->slice_count; skipped++) {
+		const struct slice *slice = &later->slices[skipped];
+
+		while (kept < earlier->slice_count &&
+		       is_by(earlier->slices[kept].span.end, resume)) {
+			leave = earlier->slices[kept].span.end;
+			surplus -= earlier->slices[kept++].bytes;
+		}
+		if (is_by(leave, resume) && resume - leave < best.gap)
+			best = (struct splice){ resume - leave, surplus };
+		if (!is_by(slice->span.begin, resume))
+			break;
+		resume = slice->span.end;
+		surplus += slice->bytes;
+	}
+	return best;
 }
 
-/* Takes from a reading whatever the one before may have counted already. */
+/* Leaves a reading only what the one before cannot have counted. The gap passes for unread time. */
 static void yield_to(struct reading *reading, const struct reading *earlier)
 {
-	struct span overlap = span_common(reading->whole, earlier->whole);
-	double bytes = 0;
+	struct splice splice = find_splice(earlier, reading);
+	double gap = is_by(splice.gap, 0) ? 0 : splice.gap, bytes = 0;
 
-	reading->span.begin = overlap.end;
+	reading->span.begin = MIN(earlier->whole.end + gap, reading->whole.end);
 	reading->portion = portion_in(reading, &(struct spans){ &reading->span, 1 }, reading->span);
 	FOR_EACH(slice, reading->slices, reading->slice_count)
 		bytes += slice->bytes;
-	if (bytes > 0)
-		reading->portion.of_traffic =
-			MAX(1 - most_counted_twice(reading, earlier, overlap) / bytes, 0);
+	if (span_length(reading->span) > 0)
+		reading->portion.of_traffic = bytes > 0 ? MAX(1 - splice.surplus / bytes, 0) : 0;
 }
 
 /* Whether the other has read the same time, but for slivers at the edges. */
@@ -190,6 +200,7 @@ size_t tenures_resolve(const struct records *records, struct domain_readings **d
 
 	FOR_EACH(item, records->items, records->count) {
 		const struct record *record = *item;
+		size_t next_frame = 0;
 
 		if (!record->plan)
 			continue;
@@ -199,7 +210,7 @@ size_t tenures_resolve(const struct records *records, struct domain_readings **d
 		last_plan = record->plan;
 		FOR_EACH(tenure, record->process.tenures, record->process.tenure_count)
 			if (tenure->domain < record->plan->domain_count)
-				add_claim(&map, record, tenure, arena);
+				add_claim(&map, record, tenure, &next_frame, arena);
 	}
 	*domains = NEW(arena, struct domain_readings, map.count);
 	for (size_t i = 0; i < map.count; i++)

@@ -91,8 +91,9 @@ has_all_that_was_fed() {
 	after two-networks
 	same "$(readers work 0) $(readers work 1)" "2 2"
 	has_traffic 2 150 63
-	holds report.json '.job.elapsed_seconds as $seconds
-		| .sockets[0].metrics.dram_bytes.value | near(213 * 64e6 * $seconds; 0.02)'
+	# Counted twice, it would be nearer double. A reader's start is not held against the coverage.
+	holds report.json '.job.elapsed_seconds as $seconds | .sockets[0].metrics.dram_bytes
+		| .value / (213 * 64e6 * $seconds * .coverage) | . > 0.75 and . < 1.1'
 	counts_at flops 732
 }
 

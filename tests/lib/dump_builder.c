@@ -291,7 +291,10 @@ struct dump_tenure *actor_read(struct actor *actor, uint32_t domain, double begi
 	share_out(tenure, planned, ROLE_READ_BYTES, all.reads);
 	share_out(tenure, planned, ROLE_WRITE_BYTES, all.writes);
 	while (begin < end) {
-		double next = interval_end(begin, interval_at(begin), end);
+		double due = begin - actor->lateness;
+		double next =
+			MIN(interval_end(due, interval_at(MAX(due, 0)), INFINITY) + actor->lateness,
+			    end);
 		struct phase bytes = bytes_between(phases, begin, next);
 
 		*APPEND(arena, actor->traffic, actor->traffic_count) = (struct dump_traffic){

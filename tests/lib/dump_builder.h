@@ -32,6 +32,7 @@ struct actor {
 	size_t sample_count;
 	struct dump_traffic *traffic;
 	size_t traffic_count;
+	double lateness; /* with which it wakes to read a socket */
 };
 
 /* Set the folder and zero the rest. */

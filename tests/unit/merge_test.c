@@ -127,6 +127,18 @@ static void test_an_impossible_world_is_refused(void **state)
 	assert_contains(stage_failure(*state), "n0.dump");
 }
 
+static void test_a_process_that_reads_a_socket_twice_at_once_is_damage(void **state)
+{
+	const struct plan *plan = plan_new(*state, 1, 2, 1);
+	struct actor *liar = ACTOR(*state, plan, .rank = 1, .ranks = 2);
+
+	ACTOR(*state, plan, .ranks = 2);
+	actor_read(liar, 0, 0, 6, 1, STEADY(1e9, 0));
+	actor_read(liar, 0, 5, 10, 1, STEADY(1e9, 0));
+	assert_int_equal(LOAD(*state)->job.ranks, 1);
+	assert_contains(warning_of(LOAD(*state), "damaged_dump"), "n0.dump");
+}
+
 static void test_links_are_followed_only_if_allowed(void **state)
 {
 	struct scene *scene = *state;
@@ -287,6 +299,13 @@ static void test_order_and_repetition_of_files_and_frames_do_not_matter(void **s
 	}
 }
 
+static void lose_a_frame(struct actor *reader, uint64_t *seed)
+{
+	size_t lost = random_below(seed, reader->traffic_count--);
+
+	reader->traffic[lost] = reader->traffic[reader->traffic_count];
+}
+
 static void test_overlapping_readers_never_raise_a_total(void **state)
 {
 	struct scene *scene = *state;
@@ -295,9 +314,11 @@ static void test_overlapping_readers_never_raise_a_total(void **state)
 		const char *alone = FORMAT(&scene->arena, "alone%d", (int)round);
 		const char *crowd = FORMAT(&scene->arena, "crowd%d", (int)round);
 		const struct plan *plan = plan_new(scene, 1, 8, 1);
+		bool loses_frames = round % 4 == 0;
 		uint64_t seed = round;
 		struct phase phases[8];
-		double truth, total, end = 0;
+		const struct figure *total;
+		double truth, unread, end = 0;
 
 		make_up_phases(&seed, phases);
 		actor_read(ACTOR(scene, plan, .job = alone, .seconds = 20), 0, 0, 20, 0, phases);
@@ -305,15 +326,22 @@ static void test_overlapping_readers_never_raise_a_total(void **state)
 		while (end < 20) {
 			double begin = fmax(end - random_seconds(&seed, 6), 0);
 			double until = fmin(begin + 0.1 + random_seconds(&seed, 10), 20);
+			struct actor *reader = ACTOR(scene, plan, .job = crowd, .seconds = 20);
 
-			actor_read(ACTOR(scene, plan, .job = crowd, .seconds = 20), 0, begin, until,
-				   0, phases);
+			reader->lateness = random_seconds(&seed, 0.004);
+			actor_read(reader, 0, begin, until, 0, phases);
+			if (loses_frames)
+				lose_a_frame(reader, &seed);
 			end = MAX(end, until);
 		}
 		truth = FIGURE(LOAD(scene, .job = alone), DRAM_BYTES)->value;
-		total = FIGURE(LOAD(scene, .job = crowd), DRAM_BYTES)->value;
-		if (total > truth * (1 + 1e-6) || total < truth * 0.8)
-			fail_msg("round %d: %.9g of %.9g", (int)round, total, truth);
+		total = FIGURE(LOAD(scene, .job = crowd), DRAM_BYTES);
+		/* What is lacking is owned up to, but for a sliver at either end. No phase is above
+		 * 9 GB/s. */
+		unread = (1 - total->coverage) * 20 + 0.1;
+		if (total->value > truth + 1e3 ||
+		    (!loses_frames && total->value < truth - unread * 9e9))
+			fail_msg("round %d: %.9g of %.9g", (int)round, total->value, truth);
 	}
 }
 
@@ -325,6 +353,7 @@ int main(void)
 		STAGED(test_damage_at_any_byte_is_told_and_leaves_the_rest),
 		STAGED(test_what_is_no_dump_is_named),
 		STAGED(test_an_impossible_world_is_refused),
+		STAGED(test_a_process_that_reads_a_socket_twice_at_once_is_damage),
 		STAGED(test_links_are_followed_only_if_allowed),
 		STAGED(test_names_are_only_ever_text),
 		STAGED(test_samples_from_before_the_window_do_not_count),

@@ -15,6 +15,46 @@ static void test_two_readers_of_a_socket_count_once_and_exactly(void **state)
 	assert_within(FIGURE(LOAD(*state), DRAM_BYTES)->value, 1e9, 0);
 }
 
+static const struct model *overlap(struct scene *scene, const char *job, double first_lateness,
+				   double second_lateness, const struct phase *phases)
+{
+	const struct plan *plan = plan_new(scene, 1, 4, 2);
+	struct actor *first = ACTOR(scene, plan, .job = job, .ranks = 2);
+	struct actor *second = ACTOR(scene, plan, .job = job, .rank = 1, .ranks = 2);
+
+	first->lateness = first_lateness;
+	second->lateness = second_lateness;
+	actor_read(first, 0, 0, 7.5, 2, phases);
+	actor_read(second, 0, 4.5, 10, 2, phases);
+	return LOAD(scene, .job = job);
+}
+
+static void test_overlapping_readers_are_joined_where_their_reads_lie_closest(void **state)
+{
+	const struct model *model = overlap(*state, "in-step", 0, 0, STEADY(1e9, 0));
+
+	assert_figure(FIGURE(model, DRAM_BYTES), 10e9, "measured");
+	assert_within(FIGURE(model, DRAM_BYTES)->coverage, 1, 0);
+
+	/* The first is left at 5 s, and the second resumed at 5.02 s. */
+	model = overlap(*state, "second-late", 0, 0.02, STEADY(1e9, 0));
+	assert_figure(FIGURE(model, DRAM_BYTES), 9.98e9, "measured");
+	assert_near(FIGURE(model, DRAM_BYTES)->coverage, 0.998);
+	assert_figure(FIGURE(model->sockets[0], DRAM_BYTES_PER_SECOND), 1e9, "measured");
+
+	/* From 4.02 s to 4.5 s: at the common instants, both have counted the same 20 ms. */
+	model = overlap(*state, "first-late", 0.02, 0, STEADY(1e9, 0));
+	assert_figure(FIGURE(model, DRAM_BYTES), 9.52e9, "measured");
+	assert_near(FIGURE(model, DRAM_BYTES)->coverage, 0.952);
+	assert_figure(FIGURE(model->sockets[0], DRAM_BYTES_PER_SECOND), 1e9, "measured");
+}
+
+static void test_a_burst_between_two_readers_reads_counts_once(void **state)
+{
+	assert_figure(FIGURE(overlap(*state, "1", 0.001, 0, BURST_AT(7)), DRAM_BYTES), 1e9,
+		      "measured");
+}
+
 static void test_a_takeover_shows_its_gap(void **state)
 {
 	const struct plan *plan = plan_new(*state, 1, 4, 2);
@@ -187,6 +227,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STAGED(test_two_readers_of_a_socket_count_once_and_exactly),
+		STAGED(test_overlapping_readers_are_joined_where_their_reads_lie_closest),
+		STAGED(test_a_burst_between_two_readers_reads_counts_once),
 		STAGED(test_a_takeover_shows_its_gap),
 		STAGED(test_delay_at_the_edges_is_no_gap),
 		STAGED(test_an_unread_socket_makes_the_count_partial),
