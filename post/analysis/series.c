@@ -23,6 +23,13 @@ struct span series_span(const struct series *series, size_t bin)
 							     : series->extent.end };
 }
 
+static void bin_add(struct bin *restrict sum, const struct bin *amounts, double part)
+{
+	for (int trace = 0; trace < TRACE_COUNT; trace++)
+		sum->of[trace] += amounts->of[trace] * part;
+	sum->counted |= amounts->counted;
+}
+
 void series_add(struct series *series, struct span span, const struct bin *amounts,
 		const struct spans *windows)
 {
@@ -33,16 +40,14 @@ void series_add(struct series *series, struct span span, const struct bin *amoun
 		return;
 	for (size_t i = MIN((size_t)((inside.begin - series->extent.begin) / series->width),
 			    series->count - 1);
-	     i < series->count && series_span(series, i).begin < span.end; i++) {
-		struct span common = span_common(span, series_span(series, i));
-		double part =
-			(windows ? spans_overlap(windows, common) : span_length(common)) / length;
+	     i < series->count; i++) {
+		struct span bin = series_span(series, i), common = span_common(span, bin);
+		double seconds = windows ? spans_overlap(windows, common) : span_length(common);
 
-		if (part <= 0)
-			continue;
-		for (int trace = 0; trace < TRACE_COUNT; trace++)
-			series->bins[i].of[trace] += amounts->of[trace] * part;
-		series->bins[i].counted |= amounts->counted;
+		if (seconds > 0)
+			bin_add(&series->bins[i], amounts, seconds / length);
+		if (bin.end >= span.end)
+			return;
 	}
 }
 

@@ -12,6 +12,9 @@
 #define LABEL_NEAR_BYTES ((size_t)32 << 10)
 #define LABEL_FAR_BYTES ((size_t)64 << 20)
 
+/* On AMD's processors, the kernel copies into malloc()'s memory at less than half the speed. */
+#define BUFFER_ALIGNMENT 4096
+
 /* Of struct dump_process: up to and including begin_wall_ns. */
 #define FIELDS_TO_LABEL 24
 
@@ -52,8 +55,8 @@ static int read_start(struct reader *reader, const struct dump_file *file, size_
 	wanted = S_ISREG(status.st_mode) ? MIN((size_t)status.st_size, most) : 0;
 	if (wanted >= reader->room) {
 		free(reader->data);
-		reader->room = wanted + wanted / 8 + 1;
-		reader->data = must_have(malloc(reader->room));
+		reader->room = roundup(wanted + wanted / 8 + 1, BUFFER_ALIGNMENT);
+		reader->data = must_have(aligned_alloc(BUFFER_ALIGNMENT, reader->room));
 	}
 	for (reader->size = 0; reader->size < wanted;) {
 		ssize_t got = TEMP_FAILURE_RETRY(

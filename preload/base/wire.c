@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/base/wire.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <math.h>
 
 #include "preload/base/text.h"
+
+#define VARINT_BYTES_MAX 10
 
 /* An empty record is one byte on the wire and a whole struct in memory. */
 #define DECODED_BYTES_MAX ((size_t)128 << 20)
@@ -22,7 +23,8 @@ struct input {
 	struct arena *arena;
 	size_t allowance;
 	int error;
-	const uint8_t *buffer_end;
+	/* A number that begins before this ends before it, so its bytes need no check of bounds. */
+	const uint8_t *numbers_end;
 };
 
 static size_t varint_length(uint64_t value)
@@ -150,56 +152,45 @@ static uint64_t refuse(struct input *in, int error)
 	return 0;
 }
 
-/* At the end of a record this gives 0, which is what a field that the writer lacked reads as. */
-static inline uint64_t get_varint(struct input *in)
+/*
+ * Most of a merge's work. The cursor is apart from the input, so that a caller can keep it in a
+ * register. At the end of a record this gives 0, which is what a field that the writer lacked reads
+ * as.
+ */
+static inline __attribute__((always_inline)) uint64_t get_varint_at(struct input *in,
+								    const uint8_t **next)
 {
-	const uint8_t *next = in->next;
-	uint64_t value = 0;
+	const uint8_t *bytes = *next, *end = in->end;
+	uint64_t value = 1;
 
-	if (next == in->end)
+	if (UNLIKELY(bytes == end))
 		return 0;
-	for (int shift = 0; shift < 64 && next < in->end; shift += 7) {
-		value |= (uint64_t)(*next & 0x7f) << shift;
-		if (*next++ < 0x80) {
-			in->next = next;
-			return value;
+	if (LIKELY(bytes < in->numbers_end)) {
+#pragma GCC unroll 10
+		for (int i = 0; i < VARINT_BYTES_MAX; i++) {
+			/* The 1 cancels the flag of the byte before. */
+			value += ((uint64_t)bytes[i] - 1) << 7 * i;
+			if (bytes[i] < 0x80) {
+				*next = bytes + i + 1;
+				break;
+			}
 		}
+		if (LIKELY(*next > bytes && *next <= end))
+			return value;
 	}
+	*next = end;
 	return refuse(in, -EBADMSG);
 }
 
-/*
- * Most of a dump is numbers of a few bytes, so those are read a word at a time, at a cursor that
- * can stay in a register. False if the number is longer, or too near the end of the buffer.
- */
-static inline bool get_short_varint(const uint8_t **next, const uint8_t *end,
-				    const uint8_t *buffer_end, uint64_t *value)
+static uint64_t get_varint(struct input *in)
 {
-	uint64_t word, stops;
-	size_t length;
-
-	if (UNLIKELY(buffer_end - *next < (ptrdiff_t)sizeof(word)))
-		return false;
-	memcpy(&word, *next, sizeof(word));
-	word = le64toh(word);
-	stops = ~word & UINT64_C(0x8080808080808080);
-	if (UNLIKELY(!stops))
-		return false;
-	length = (size_t)__builtin_ctzll(stops) / 8 + 1;
-	if (UNLIKELY(length > (size_t)(end - *next)))
-		return false;
-	*next += length;
-	word &= stops ^ (stops - 1);
-	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-	*value = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
-	return true;
+	return get_varint_at(in, &in->next);
 }
 
 /* The number of bytes or items that follow, each of which takes a byte at least. */
 static inline size_t get_length(struct input *in, uint64_t limit)
 {
-	uint64_t length = get_varint(in);
+	uint64_t length = in->next < in->end && *in->next < 0x80 ? *in->next++ : get_varint(in);
 
 	if (length > (uint64_t)(in->end - in->next))
 		return refuse(in, -EBADMSG);
@@ -236,50 +227,48 @@ static void get_record(struct input *in, const struct wire_layout *layout, size_
 static void get_list(struct input *in, const struct wire_field *field, char *record)
 {
 	size_t size = field->type == WIRE_NUMBERS ? sizeof(uint64_t) : field->layout->size;
-	size_t count = get_length(in, field->limit), i = 0;
+	size_t count = get_length(in, field->limit), got = 0;
 	char *items = count ? allocate(in, count, size) : NULL;
 
 	*(char **)(record + field->offset) = items;
 	*(size_t *)(record + field->count_offset) = items ? count : 0;
-	if (items && field->type == WIRE_NUMBERS) {
-		const uint8_t *next = in->next, *end = in->end, *buffer_end = in->buffer_end;
+	if (!items)
+		return;
+	if (field->type == WIRE_NUMBERS) {
+		const uint8_t *next = in->next;
 
-		while (i < count && get_short_varint(&next, end, buffer_end, (uint64_t *)items + i))
-			i++;
+		while (got < count && next < in->end)
+			((uint64_t *)items)[got++] = get_varint_at(in, &next);
 		in->next = next;
+	} else {
+		while (got < count && in->next < in->end)
+			get_record(in, field->layout, SIZE_MAX, items + got++ * size);
 	}
-	for (; items && i < count && !in->error; i++) {
-		if (in->next == in->end)
-			refuse(in, -EBADMSG);
-		else if (field->type == WIRE_NUMBERS)
-			((uint64_t *)items)[i] = get_varint(in);
-		else
-			get_record(in, field->layout, SIZE_MAX, items + i * size);
-	}
+	if (got < count)
+		refuse(in, -EBADMSG);
 }
 
-static inline void get_integer(struct input *in, const struct wire_field *field, void *member)
+static inline void store_integer(const struct wire_field *field, void *member, uint64_t value)
 {
-	uint64_t value = get_varint(in);
-
-	if (field->type == WIRE_SIGNED)
-		value = value >> 1 ^ (value & 1 ? UINT64_MAX : 0);
-	else if (field->limit && value >= field->limit)
-		value = 0;
 	if (field->size == sizeof(uint64_t))
 		*(uint64_t *)member = value;
 	else
-		*(uint32_t *)member = (uint32_t)value;
+		*(uint32_t *)member = field->limit && value >= field->limit ? 0 : (uint32_t)value;
 }
 
-static inline void get_field(struct input *in, const struct wire_field *field, char *record)
+/* Not inlined, or get_record() would have no registers left for the commonest kind. */
+static __attribute__((noinline)) void get_field(struct input *in, const struct wire_field *field,
+						char *record)
 {
 	void *member = record + field->offset;
+	uint64_t number;
 
 	switch (field->type) {
-	case WIRE_UNSIGNED:
+	case WIRE_UNSIGNED: /* get_record() reads these */
+		break;
 	case WIRE_SIGNED:
-		get_integer(in, field, member);
+		number = get_varint(in);
+		store_integer(field, member, number >> 1 ^ (number & 1 ? UINT64_MAX : 0));
 		break;
 	case WIRE_BOOL:
 		*(bool *)member = get_varint(in) != 0;
@@ -304,23 +293,18 @@ static void get_record(struct input *in, const struct wire_layout *layout, size_
 		       char *record)
 {
 	size_t length = get_length(in, UINT64_MAX);
-	const uint8_t *outer_end = in->end, *buffer_end = in->buffer_end, *next, *end;
+	const uint8_t *next = in->next, *outer_end = in->end;
+	const struct wire_field *last = layout->fields + MIN(field_count, layout->field_count);
 
-	in->end = in->next + length;
-	field_count = MIN(field_count, layout->field_count);
-	next = in->next;
-	end = in->end;
-	FOR_EACH(field, layout->fields, field_count) {
-		uint64_t value;
-
-		if (field->type == WIRE_UNSIGNED && field->size == sizeof(value) && !field->limit &&
-		    get_short_varint(&next, end, buffer_end, &value)) {
-			*(uint64_t *)(record + field->offset) = value;
-			continue;
+	in->end = next + length;
+	for (const struct wire_field *field = layout->fields; field < last; field++) {
+		if (LIKELY(field->type == WIRE_UNSIGNED)) {
+			store_integer(field, record + field->offset, get_varint_at(in, &next));
+		} else {
+			in->next = next;
+			get_field(in, field, record);
+			next = in->next;
 		}
-		in->next = next;
-		get_field(in, field, record);
-		next = in->next;
 	}
 	in->next = in->error ? outer_end : in->end;
 	in->end = outer_end;
@@ -329,11 +313,13 @@ static void get_record(struct input *in, const struct wire_layout *layout, size_
 int wire_peek(const struct wire_layout *layout, size_t field_count, void *record, const void *data,
 	      size_t size, struct arena *arena)
 {
-	struct input in = { data, (const uint8_t *)data + size, arena, DECODED_BYTES_MAX,
-			    .buffer_end = (const uint8_t *)data + size };
+	const uint8_t *end = (const uint8_t *)data + size;
+	struct input in = { data, end, arena, DECODED_BYTES_MAX, .numbers_end = end };
 
 	if (size == 0)
 		return -EBADMSG;
+	while (in.numbers_end > in.next && in.numbers_end[-1] >= 0x80)
+		in.numbers_end--;
 	get_record(&in, layout, field_count, record);
 	return in.error;
 }
