@@ -31,8 +31,8 @@ struct activity {
 void activity_add_rank(struct activity *activity, const struct model_rank *rank);
 
 /*
- * Adds a step's ranks. Those that never overlap, as when
- * a script runs one program after another, do not wait for each other and are balanced apart.
+ * Adds a step's ranks. Those that never overlap, as when a script runs one program after another,
+ * do not wait for each other and are balanced apart.
  */
 void activity_add_step(struct activity *activity, struct model_rank *const *ranks, size_t count);
 

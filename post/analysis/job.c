@@ -3,6 +3,7 @@
 
 #include "post/analysis/calls.h"
 #include "post/analysis/clocks.h"
+#include "post/analysis/events.h"
 #include "post/analysis/footprint.h"
 #include "post/analysis/functions.h"
 #include "post/analysis/reasons.h"
@@ -98,42 +99,6 @@ static void set_metrics(struct model *model, double coverage)
 	calls_finish(model, activity.mpi_rank_seconds);
 }
 
-struct figure *job_event_figures(struct model *model, const struct map *events, bool of_sockets)
-{
-	struct figure *figures = NEW(&model->arena, struct figure, model->event_count);
-
-	for (size_t i = 0; i < model->event_count; i++) {
-		const struct event_total *event =
-			map_find(events, event_key(model->events[i].name, of_sockets));
-
-		if (model->events[i].of_sockets != of_sockets)
-			figures[i] = *why(WHY_OTHER_LEVEL);
-		else
-			figures[i] = event ? total_figure(&event->total) : *why(WHY_NO_EVENT);
-	}
-	return figures;
-}
-
-static void set_events(struct model *model, double coverage)
-{
-	const struct merged *merged = model->merged;
-	struct map events = { 0 };
-
-	FOR_EACH(host, merged->hosts, merged->host_count)
-		event_totals_merge(&events, &(*host)->events, &model->arena);
-	model->events = NEW(&model->arena, struct model_event, events.count);
-	MAP_FOR_EACH(const struct event_total, event, &events) {
-		struct figure count = total_figure(&event->total);
-
-		figure_cover(&count, coverage, why(WHY_MISSING_RANKS));
-		model->events[model->event_count++] =
-			(struct model_event){ event->name, event->of_sockets, count };
-	}
-	FOR_EACH(host, merged->hosts, merged->host_count)
-		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
-			socket->model.events = job_event_figures(model, &socket->events, true);
-}
-
 /* A node without a plan has only the reason that its figures give. */
 static struct plan_finding finding_of(const struct model_node *node, enum subject subject)
 {
@@ -197,7 +162,7 @@ void job_analyse(struct model *model)
 	set_identity(model);
 	coverage = add_steps(model);
 	set_metrics(model, coverage);
-	set_events(model, coverage);
+	events_finish(model, coverage);
 	set_findings(model);
 	timeline_finish_job(model);
 	regions_sum(model);

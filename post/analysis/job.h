@@ -50,9 +50,6 @@ void job_analyse(struct model *model);
 /* Adds what needs the program's files, and the warnings. After any pairing. */
 void job_finish(struct model *model, bool with_code);
 
-/* From a map of struct event_total: a figure for each of the model's events. */
-struct figure *job_event_figures(struct model *model, const struct map *events, bool of_sockets);
-
 static inline uint32_t add_capped(uint32_t count, uint64_t more)
 {
 	return (uint32_t)MIN(count + more, UINT32_MAX);

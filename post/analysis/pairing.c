@@ -112,16 +112,9 @@ void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, d
 
 static void gather(struct amounts *amounts, const struct metrics *simulated, double weight)
 {
-	static const enum metric metric_of[] = {
-		[AMOUNT_BYTES] = METRIC_DRAM_BYTES,
-		[AMOUNT_READ_BYTES] = METRIC_DRAM_READ_BYTES,
-		[AMOUNT_WRITE_BYTES] = METRIC_DRAM_WRITE_BYTES,
-		[AMOUNT_FLOPS] = METRIC_FLOPS,
-	};
-
-	for (size_t amount = 0; amount < ARRAY_SIZE(metric_of); amount++)
+	for (int amount = 0; amount <= AMOUNT_FLOPS; amount++)
 		total_add(&amounts->of[amount],
-			  simulated ? &simulated->of[metric_of[amount]]
+			  simulated ? &simulated->of[amount_metric(amount)]
 				    : why(WHY_STEP_NOT_SIMULATED),
 			  weight);
 }

@@ -303,7 +303,7 @@ void regions_finish(struct model *model, struct symbols *symbols)
 		region->seconds = total->seconds;
 		region->ranks = total->facts.ranks;
 		region->team_size = total->facts.team_size;
-		region->events = job_event_figures(model, &total->events, false);
+		region->events = events_figures(model, &total->events, false);
 		set_name(region, &total->facts, symbols, &model->arena);
 		set_metrics(&region->metrics, model, total);
 	}

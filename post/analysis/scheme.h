@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/analysis/amounts.h"
+#include "post/analysis/events.h"
 #include "post/analysis/tally.h"
 #include "post/merge/records.h"
 

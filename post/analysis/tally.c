@@ -3,12 +3,14 @@
 
 #include "post/analysis/reasons.h"
 
+/* A thread may run this long, or this part of its time, before its events are open. */
 #define OPENING_SECONDS 0.005
 #define OPENING_SHARE 0.01
 
 void tally_add_schedule(struct tally *tally, const struct dump_schedule *schedule, double weight)
 {
 	float missed = (float)((double)schedule->missed_ns * 1e-9 * weight);
+
 	tally->counted_seconds += (float)((double)schedule->counted_ns * 1e-9 * weight);
 	if (schedule->fault && (!tally->fault || missed > tally->missed_seconds))
 		tally->fault = schedule->fault;

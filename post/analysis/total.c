@@ -1,31 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/total.h"
 
-#include <math.h>
-
 #include "post/analysis/reasons.h"
-#include "preload/base/text.h"
 
-/* Coverages that differ by less than this leave a ratio unbounded. */
-#define SAME_COVERAGE 0.01
-
-static const enum metric metric_of[AMOUNT_PAIRED_FLOPS] = {
-	[AMOUNT_BYTES] = METRIC_DRAM_BYTES,
-	[AMOUNT_READ_BYTES] = METRIC_DRAM_READ_BYTES,
-	[AMOUNT_WRITE_BYTES] = METRIC_DRAM_WRITE_BYTES,
-	[AMOUNT_FLOPS] = METRIC_FLOPS,
-	[AMOUNT_CYCLES] = METRIC_CYCLES,
-	[AMOUNT_INSTRUCTIONS] = METRIC_INSTRUCTIONS,
-	[AMOUNT_CPU_SECONDS] = METRIC_CPU_SECONDS,
-	[AMOUNT_SOCKET_BYTES] = METRIC_SOCKET_DRAM_BYTES,
-	[AMOUNT_DDR_BYTES] = METRIC_DDR_BYTES,
-	[AMOUNT_HBM_BYTES] = METRIC_HBM_BYTES,
-	[AMOUNT_OTHERS_CPU_SECONDS] = METRIC_OTHERS_CPU_SECONDS,
-	[AMOUNT_PACKAGE_JOULES] = METRIC_PACKAGE_JOULES,
-	[AMOUNT_DRAM_JOULES] = METRIC_DRAM_JOULES,
-};
-
-static bool is_empty(const struct total *total)
+bool total_is_empty(const struct total *total)
 {
 	return !figure_known(&total->figure) && !total->figure.reason;
 }
@@ -67,7 +45,7 @@ void total_merge(struct total *total, const struct total *part)
 			total->figure.reason = NULL;
 		if (total->weight > 0)
 			figure_explain(&total->figure, &missing);
-	} else if (is_empty(total) || part->weight > total->weight) {
+	} else if (total_is_empty(total) || part->weight > total->weight) {
 		total->figure = part->figure;
 	}
 	blame_widest_gap(total, part);
@@ -79,7 +57,7 @@ struct figure total_figure(const struct total *total)
 {
 	struct figure figure = total->figure;
 
-	if (is_empty(total))
+	if (total_is_empty(total))
 		return *why(WHY_NOT_COUNTED);
 	/* "At least 0" says nothing, and most likely the event does not work here. */
 	if (figure.quality == QUALITY_ESTIMATED && figure.bound == BOUND_LOWER && figure.value == 0)
@@ -90,114 +68,4 @@ struct figure total_figure(const struct total *total)
 	figure_cover(&figure, total->covered / total->weight, why(WHY_NOT_COUNTED));
 	return figure.coverage > 0 ? figure
 				   : figure_missing(figure.reason, figure.cause, figure.fix);
-}
-
-void amounts_merge(struct amounts *amounts, const struct amounts *part)
-{
-	for (int amount = 0; amount < AMOUNT_COUNT; amount++)
-		total_merge(&amounts->of[amount], &part->of[amount]);
-}
-
-/* If one was counted for less of the time than the other, it is too low for their ratio. */
-static void bound_the_lesser(struct figure *flops, struct figure *bytes)
-{
-	struct figure *lesser = flops->coverage < bytes->coverage ? flops : bytes;
-
-	if (fabs(flops->coverage - bytes->coverage) > SAME_COVERAGE && !lesser->bound)
-		lesser->bound = BOUND_LOWER;
-}
-
-struct figure intensity_of(const struct figure *flops, const struct figure *bytes)
-{
-	struct figure dividend = *flops, divisor = *bytes;
-
-	if (figure_known(flops) && figure_known(bytes))
-		bound_the_lesser(&dividend, &divisor);
-	return figure_ratio(&dividend, &divisor);
-}
-
-void amounts_pair(struct amounts *amounts)
-{
-	struct figure flops = total_figure(&amounts->of[AMOUNT_FLOPS]);
-	struct figure bytes = total_figure(&amounts->of[AMOUNT_BYTES]);
-	double weight = amounts->of[AMOUNT_CPU_SECONDS].weight;
-
-	if (!figure_known(&flops))
-		bytes = flops;
-	else if (!figure_known(&bytes))
-		flops = bytes;
-	else
-		bound_the_lesser(&flops, &bytes);
-	total_add(&amounts->of[AMOUNT_PAIRED_FLOPS], &flops, weight);
-	total_add(&amounts->of[AMOUNT_PAIRED_BYTES], &bytes, weight);
-}
-
-struct figure time_figure(double seconds, bool simulated)
-{
-	return simulated ? *why(WHY_SIMULATED) : figure_measured(seconds, "clocks");
-}
-
-void metrics_set_rates(struct metrics *metrics, const struct figure *seconds)
-{
-	struct figure *of = metrics->of;
-
-	of[METRIC_DRAM_BYTES_PER_SECOND] = figure_ratio(&of[METRIC_DRAM_BYTES], seconds);
-	of[METRIC_FLOPS_PER_SECOND] = figure_ratio(&of[METRIC_FLOPS], seconds);
-	of[METRIC_ARITHMETIC_INTENSITY] = intensity_of(&of[METRIC_FLOPS], &of[METRIC_DRAM_BYTES]);
-}
-
-static struct figure paired_intensity(const struct amounts *amounts, double coverage)
-{
-	struct figure flops = total_figure(&amounts->of[AMOUNT_PAIRED_FLOPS]);
-	struct figure bytes = total_figure(&amounts->of[AMOUNT_PAIRED_BYTES]);
-	struct figure intensity = figure_ratio(&flops, &bytes);
-
-	figure_cover(&intensity, coverage, why(WHY_MISSING_RANKS));
-	return figure_known(&flops) ? intensity : *why(WHY_NO_COMMON_NODE);
-}
-
-void metrics_from_amounts(struct metrics *metrics, const struct amounts *amounts,
-			  const struct figure *seconds, double coverage)
-{
-	struct figure *of = metrics->of;
-
-	for (size_t amount = 0; amount < ARRAY_SIZE(metric_of); amount++) {
-		of[metric_of[amount]] = total_figure(&amounts->of[amount]);
-		figure_cover(&of[metric_of[amount]], coverage, why(WHY_MISSING_RANKS));
-	}
-	metrics_set_rates(metrics, seconds);
-	if (figure_known(&of[METRIC_ARITHMETIC_INTENSITY]) &&
-	    !is_empty(&amounts->of[AMOUNT_PAIRED_FLOPS]))
-		of[METRIC_ARITHMETIC_INTENSITY] = paired_intensity(amounts, coverage);
-	of[METRIC_INSTRUCTIONS_PER_CYCLE] =
-		figure_ratio(&of[METRIC_INSTRUCTIONS], &of[METRIC_CYCLES]);
-	of[METRIC_HBM_BYTES_PER_SECOND] = figure_ratio(&of[METRIC_HBM_BYTES], seconds);
-	of[METRIC_ENERGY_JOULES] =
-		figure_known(&of[METRIC_DRAM_JOULES])
-			? figure_sum(&of[METRIC_PACKAGE_JOULES], &of[METRIC_DRAM_JOULES])
-			: of[METRIC_PACKAGE_JOULES];
-	of[METRIC_POWER_WATTS] = figure_ratio(&of[METRIC_ENERGY_JOULES], seconds);
-}
-
-uint64_t event_key(const char *name, bool of_sockets)
-{
-	return hash_text(HASH_START + of_sockets, name);
-}
-
-struct total *event_total_in(struct map *events, const char *name, bool of_sockets,
-			     struct arena *arena)
-{
-	struct event_total *event =
-		MAP_GET(events, event_key(name, of_sockets), struct event_total, arena);
-
-	event->name = name;
-	event->of_sockets = of_sockets;
-	return &event->total;
-}
-
-void event_totals_merge(struct map *events, const struct map *part, struct arena *arena)
-{
-	MAP_FOR_EACH(const struct event_total, event, part)
-		total_merge(event_total_in(events, event->name, event->of_sockets, arena),
-			    &event->total);
 }

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/metric.h"
-#include "post/merge/map.h"
+#include "post/analysis/figure.h"
 
 /*
  * A sum of figures, some of which may be missing. Each stands for some time, its weight, and the
@@ -17,60 +16,5 @@ struct total {
 
 void total_add(struct total *total, const struct figure *figure, double weight);
 void total_merge(struct total *total, const struct total *part);
+bool total_is_empty(const struct total *total);
 struct figure total_figure(const struct total *total);
-
-/* The metrics that add up. */
-enum amount {
-	AMOUNT_BYTES,
-	AMOUNT_READ_BYTES,
-	AMOUNT_WRITE_BYTES,
-	AMOUNT_FLOPS,
-	AMOUNT_CYCLES,
-	AMOUNT_INSTRUCTIONS,
-	AMOUNT_CPU_SECONDS,
-	AMOUNT_SOCKET_BYTES,
-	AMOUNT_DDR_BYTES,
-	AMOUNT_HBM_BYTES,
-	AMOUNT_OTHERS_CPU_SECONDS,
-	AMOUNT_PACKAGE_JOULES,
-	AMOUNT_DRAM_JOULES,
-	/* For the intensity: of the nodes that counted both. */
-	AMOUNT_PAIRED_FLOPS,
-	AMOUNT_PAIRED_BYTES,
-	AMOUNT_COUNT,
-};
-
-struct amounts {
-	struct total of[AMOUNT_COUNT];
-};
-
-void amounts_merge(struct amounts *amounts, const struct amounts *part);
-/* Sets the two paired amounts, once one node's FLOPs and bytes are in. */
-void amounts_pair(struct amounts *amounts);
-
-/* Their ratio, which is only a bound if they differ in coverage. */
-struct figure intensity_of(const struct figure *flops, const struct figure *bytes);
-
-/* A time as a figure; a simulated run has none. */
-struct figure time_figure(double seconds, bool simulated);
-
-/*
- * Sets those metrics and all that follow from them and the time. The coverage is the part of the
- * ranks that left a record.
- */
-void metrics_from_amounts(struct metrics *metrics, const struct amounts *amounts,
-			  const struct figure *seconds, double coverage);
-/* Sets the rates and the intensity anew from the bytes and FLOPs. */
-void metrics_set_rates(struct metrics *metrics, const struct figure *seconds);
-
-/* The total of an event of DRAMTALLY_EVENTS, in a map of such. */
-struct event_total {
-	const char *name;
-	bool of_sockets;
-	struct total total;
-};
-
-uint64_t event_key(const char *name, bool of_sockets);
-struct total *event_total_in(struct map *events, const char *name, bool of_sockets,
-			     struct arena *arena);
-void event_totals_merge(struct map *events, const struct map *part, struct arena *arena);

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/metric.h"
+#include "post/analysis/total.h"
+
+/* The metrics that add up. */
+enum amount {
+	AMOUNT_BYTES,
+	AMOUNT_READ_BYTES,
+	AMOUNT_WRITE_BYTES,
+	AMOUNT_FLOPS,
+	AMOUNT_CYCLES,
+	AMOUNT_INSTRUCTIONS,
+	AMOUNT_CPU_SECONDS,
+	AMOUNT_SOCKET_BYTES,
+	AMOUNT_DDR_BYTES,
+	AMOUNT_HBM_BYTES,
+	AMOUNT_OTHERS_CPU_SECONDS,
+	AMOUNT_PACKAGE_JOULES,
+	AMOUNT_DRAM_JOULES,
+	/* For the intensity: of the nodes that counted both. */
+	AMOUNT_PAIRED_FLOPS,
+	AMOUNT_PAIRED_BYTES,
+	AMOUNT_COUNT,
+};
+
+struct amounts {
+	struct total of[AMOUNT_COUNT];
+};
+
+/* For those before the paired ones. */
+enum metric amount_metric(enum amount amount);
+
+void amounts_merge(struct amounts *amounts, const struct amounts *part);
+/* Sets the two paired amounts, once one node's FLOPs and bytes are in. */
+void amounts_pair(struct amounts *amounts);
+
+/* Their ratio, which is only a bound if they differ in coverage. */
+struct figure intensity_of(const struct figure *flops, const struct figure *bytes);
+
+/* A time as a figure; a simulated run has none. */
+struct figure time_figure(double seconds, bool simulated);
+
+/*
+ * Sets those metrics and all that follow from them and the time. The coverage is the part of the
+ * ranks that left a record.
+ */
+void metrics_from_amounts(struct metrics *metrics, const struct amounts *amounts,
+			  const struct figure *seconds, double coverage);
+/* Sets the rates and the intensity anew from the bytes and FLOPs. */
+void metrics_set_rates(struct metrics *metrics, const struct figure *seconds);

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "post/analysis/events.h"
+
+#include "post/analysis/job.h"
+#include "post/analysis/reasons.h"
+#include "preload/base/text.h"
+
+uint64_t event_key(const char *name, bool of_sockets)
+{
+	return hash_text(HASH_START + of_sockets, name);
+}
+
+struct total *event_total_in(struct map *events, const char *name, bool of_sockets,
+			     struct arena *arena)
+{
+	struct event_total *event =
+		MAP_GET(events, event_key(name, of_sockets), struct event_total, arena);
+
+	event->name = name;
+	event->of_sockets = of_sockets;
+	return &event->total;
+}
+
+void event_totals_merge(struct map *events, const struct map *part, struct arena *arena)
+{
+	MAP_FOR_EACH(const struct event_total, event, part)
+		total_merge(event_total_in(events, event->name, event->of_sockets, arena),
+			    &event->total);
+}
+
+struct figure *events_figures(struct model *model, const struct map *events, bool of_sockets)
+{
+	struct figure *figures = NEW(&model->arena, struct figure, model->event_count);
+
+	for (size_t i = 0; i < model->event_count; i++) {
+		const struct event_total *event =
+			map_find(events, event_key(model->events[i].name, of_sockets));
+
+		if (model->events[i].of_sockets != of_sockets)
+			figures[i] = *why(WHY_OTHER_LEVEL);
+		else
+			figures[i] = event ? total_figure(&event->total) : *why(WHY_NO_EVENT);
+	}
+	return figures;
+}
+
+void events_finish(struct model *model, double coverage)
+{
+	const struct merged *merged = model->merged;
+	struct map events = { 0 };
+
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		event_totals_merge(&events, &(*host)->events, &model->arena);
+	model->events = NEW(&model->arena, struct model_event, events.count);
+	MAP_FOR_EACH(const struct event_total, event, &events) {
+		struct figure count = total_figure(&event->total);
+
+		figure_cover(&count, coverage, why(WHY_MISSING_RANKS));
+		model->events[model->event_count++] =
+			(struct model_event){ event->name, event->of_sockets, count };
+	}
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
+			socket->model.events = events_figures(model, &socket->events, true);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "post/analysis/total.h"
+#include "post/merge/map.h"
+
+struct model;
+
+/* The total of an event of DRAMTALLY_EVENTS, in a map of such. */
+struct event_total {
+	const char *name;
+	bool of_sockets;
+	struct total total;
+};
+
+uint64_t event_key(const char *name, bool of_sockets);
+struct total *event_total_in(struct map *events, const char *name, bool of_sockets,
+			     struct arena *arena);
+void event_totals_merge(struct map *events, const struct map *part, struct arena *arena);
+
+/* Gives the job and its sockets their events. The coverage is that of the ranks. */
+void events_finish(struct model *model, double coverage);
+
+/* From a map of struct event_total: a figure for each of the model's events. */
+struct figure *events_figures(struct model *model, const struct map *events, bool of_sockets);
