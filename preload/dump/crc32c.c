@@ -21,13 +21,24 @@ uint32_t crc32c_portable(uint32_t crc, const void *data, size_t size)
 
 #if defined(__x86_64__)
 
+#include <cpuid.h>
+#include <stdatomic.h>
+
 #define WITH_INSTRUCTION __attribute__((target("sse4.2")))
 #define ADD_WORD(crc, word) ((crc) = (uint32_t)__builtin_ia32_crc32di(crc, word))
 #define ADD_BYTE(crc, byte) ((crc) = __builtin_ia32_crc32qi(crc, byte))
 
+/* Not __builtin_cpu_supports(), whose constructor would ask in every process, recorded or not. */
 static bool has_instruction(void)
 {
-	return __builtin_cpu_supports("sse4.2");
+	static atomic_uint known_features;
+	unsigned int features = known_features, eax, ebx, edx;
+
+	if (!features) {
+		__cpuid(1, eax, ebx, features, edx);
+		known_features = features;
+	}
+	return features & bit_SSE4_2;
 }
 
 #else
