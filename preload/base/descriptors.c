@@ -62,12 +62,19 @@ int descriptors_make_private(void)
 	if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) < 0) {
 		if (syscall(SYS_unshare, CLONE_FILES) < 0)
 			return -errno;
-		/* With the copies left open, the application's pipes would never reach their end.
-		 */
+		/* With the copies left open, the application's pipes would never end. */
 		descriptors_close_from(0);
 	}
 	/* Or a stray message would land in a dump. */
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
 	return 0;
+}
+
+int descriptors_duplicate(int fd)
+{
+	if (fd < 0)
+		return fd;
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return fd < 0 ? -errno : fd;
 }

@@ -9,3 +9,6 @@ void descriptors_close_from(int first);
  * /dev/null as 0 to 2 and nothing else. 0 or -errno.
  */
 int descriptors_make_private(void);
+
+/* Another descriptor for the same file, or -errno; also if it is given one. */
+int descriptors_duplicate(int fd);

@@ -16,6 +16,7 @@
 
 #include "preload/base/clock.h"
 #include "preload/base/descriptors.h"
+#include "preload/base/maps.h"
 
 /*
  * A child made with exit signal 0 is invisible to wait() and sends no SIGCHLD, but exec undoes
@@ -95,15 +96,25 @@ WITHOUT_SANITIZERS static int go_between(void *argument)
 	return 0;
 }
 
-/* Valgrind ends a program that clones with CLONE_VM alone, so there the memory is copied. */
-static int sharing(void)
+static bool note_valgrind(const struct mapping *mapping, void *found)
 {
-	const char *preload = getenv("LD_PRELOAD");
-
-	return preload && strstr(preload, "vgpreload_core") ? 0 : CLONE_VM;
+	return *(bool *)found = strstr(mapping->path, "/vgpreload_core-") != NULL;
 }
 
-int spawn_start(struct spawn *spawn, const char *const argv[], const char *const envp[], int output)
+/*
+ * Valgrind ends a program that clones with CLONE_VM alone, so there the memory is copied.
+ * LD_PRELOAD would tell too, but getenv() can crash while another thread calls setenv().
+ */
+static int sharing(void)
+{
+	bool is_under_valgrind = false;
+
+	maps_for_each(note_valgrind, &is_under_valgrind);
+	return is_under_valgrind ? 0 : CLONE_VM;
+}
+
+static int start_go_between(struct spawn *spawn, const char *const argv[], const char *const envp[],
+			    int output)
 {
 	struct spawn_shared *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
 					   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -129,6 +140,18 @@ int spawn_start(struct spawn *spawn, const char *const argv[], const char *const
 	return err;
 }
 
+int spawn_start(struct spawn *spawn, const char *const argv[], const char *const envp[],
+		const int ends[2])
+{
+	int err = start_go_between(spawn, argv, envp, ends[1]);
+
+	close(ends[1]);
+	if (err < 0)
+		close(ends[0]);
+	spawn->channel = ends[0];
+	return err;
+}
+
 static bool reap(pid_t go_between, uint64_t deadline)
 {
 	struct timespec pause = clock_timespec(NS_PER_MS / 10);
@@ -146,11 +169,11 @@ int spawn_finish(struct spawn *spawn, uint64_t deadline)
 {
 	int result = -ETIMEDOUT;
 
+	close(spawn->channel);
 	if (reap(spawn->go_between, deadline)) {
 		result = spawn->shared->result;
 	} else {
-		/* Not the go-between first: an application that is a subreaper would get the
-		 * orphan. */
+		/* Not the go-between first, or a subreaper would get the orphan. */
 		pid_t helper = spawn->shared->helper;
 
 		kill(helper ? helper : spawn->go_between, SIGKILL);
@@ -174,14 +197,10 @@ int spawn_capture_until(const char *const argv[], const char *const envp[],
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return -errno;
-	err = spawn_start(&spawn, argv, envp, ends[1]);
-	close(ends[1]);
-	if (err < 0) {
-		close(ends[0]);
+	err = spawn_start(&spawn, argv, envp, ends);
+	if (err < 0)
 		return err;
-	}
-	err = read_to_end(ends[0], deadline, arena, output, size);
-	close(ends[0]);
+	err = read_to_end(spawn.channel, deadline, arena, output, size);
 	status = spawn_finish(&spawn, clock_now() + (err < 0 ? 0 : 4 * DYING_NS));
 	return err < 0 ? err : status;
 }

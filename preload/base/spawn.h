@@ -8,20 +8,21 @@
 
 /*
  * Runs a helper program so that the process around us never notices: it gets no SIGCHLD, and its
- * wait(-1) finds no child. The helper's standard output is our descriptor "output", and its
- * standard input and error are /dev/null.
+ * wait(-1) finds no child. The helper's standard input and error are /dev/null.
  */
 struct spawn {
 	pid_t go_between;
 	struct spawn_shared *shared;
+	int channel; /* from which to read what the helper writes */
 };
 
+/* Takes over a pipe or a pair of sockets, whose second end is the helper's standard output. */
 int spawn_start(struct spawn *spawn, const char *const argv[], const char *const envp[],
-		int output);
+		const int ends[2]);
 
 /*
- * Waits until the deadline (of clock_now()) at most, and then kills the helper. Returns its wait
- * status, -ETIMEDOUT, or the -errno of an exec that failed.
+ * Closes the channel, waits until the deadline (of clock_now()) at most, and then kills the helper.
+ * Returns its wait status, -ETIMEDOUT, or the -errno of an exec that failed.
  */
 int spawn_finish(struct spawn *spawn, uint64_t deadline);
 

@@ -2,11 +2,11 @@
 #include "preload/broker/client.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 
 #include "preload/base/clock.h"
+#include "preload/base/descriptors.h"
 #include "preload/base/layout.h"
 #include "preload/base/spawn.h"
 #include "preload/broker/protocol.h"
@@ -55,14 +55,6 @@ static bool is_offered(const struct plan_event *event, const struct broker_offer
 	       event->config1 == offer->config1 && event->config2 == offer->config2;
 }
 
-static int share(int fd)
-{
-	if (fd < 0)
-		return fd;
-	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	return fd < 0 ? -errno : fd;
-}
-
 static int collect_offers(int channel, uint64_t deadline, const struct plan_domain *domain,
 			  int *fds)
 {
@@ -79,7 +71,7 @@ static int collect_offers(int channel, uint64_t deadline, const struct plan_doma
 		/* One offer can serve twice: DRAMTALLY_EVENTS may name an event of the table's. */
 		for (size_t i = 0; i < domain->event_count; i++)
 			if (fds[i] < 0 && is_offered(&domain->events[i], &offer))
-				fds[i] = share(fd);
+				fds[i] = descriptors_duplicate(fd);
 	}
 }
 
@@ -95,14 +87,10 @@ static int run_broker(const struct plan_domain *domain, int *fds)
 		return err;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return -errno;
-	err = spawn_start(&spawn, argv, envp, ends[1]);
-	close(ends[1]);
-	if (err < 0) {
-		close(ends[0]);
+	err = spawn_start(&spawn, argv, envp, ends);
+	if (err < 0)
 		return err;
-	}
-	err = collect_offers(ends[0], deadline, domain, fds);
-	close(ends[0]);
+	err = collect_offers(spawn.channel, deadline, domain, fds);
 	status = spawn_finish(&spawn, deadline);
 	if (err < 0)
 		return err;

@@ -2,11 +2,11 @@
 #include "preload/sources/uncore.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
 #include "preload/base/clock.h"
+#include "preload/base/descriptors.h"
 #include "preload/broker/client.h"
 
 /* A user's event may be one of ours, and opened twice it would take a second counter. */
@@ -18,10 +18,8 @@ static int open_or_share(const struct plan_domain *domain, size_t index, const i
 		int fd = fds[earlier - domain->events];
 
 		if (fd >= 0 && earlier->type == event->type && earlier->config == event->config &&
-		    earlier->config1 == event->config1 && earlier->config2 == event->config2) {
-			fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-			return fd < 0 ? -errno : fd;
-		}
+		    earlier->config1 == event->config1 && earlier->config2 == event->config2)
+			return descriptors_duplicate(fd);
 	}
 	return plan_open_socket_event(event, domain->cpu);
 }
