@@ -2,34 +2,27 @@
 #include "preload/runtime/procfs.h"
 
 #include "preload/base/clock.h"
+#include "preload/base/proc_stat.h"
 #include "preload/base/text.h"
 
-#define STAT_THREADS 20
-#define STAT_START_TIME 22
-#define STAT_PROCESSOR 39
 #define STAT_LINE_MAX 256
 
-/* Fields count from 1, as in proc(5). The second, the name, may hold anything. */
-static int64_t stat_field(pid_t tid, int field)
+static int64_t stat_field(pid_t tid, enum proc_stat_field field)
 {
-	char text[1024];
-	const char *at;
+	char text[PROC_STAT_BYTES];
 
 	text_read_file(text, sizeof(text), "/proc/self/task/%d/stat", tid);
-	at = strrchr(text, ')');
-	for (int i = 2; at && i < field; i++)
-		at = strchr(at + 1, ' ');
-	return at ? strtoll(at, NULL, 10) : -1;
+	return proc_stat_number(text, field);
 }
 
 int procfs_last_cpu(pid_t tid)
 {
-	return (int)stat_field(tid, STAT_PROCESSOR);
+	return (int)stat_field(tid, PROC_STAT_PROCESSOR);
 }
 
 uint64_t procfs_lineage(void)
 {
-	int64_t birth[] = { getpid(), stat_field(getpid(), STAT_START_TIME) };
+	int64_t birth[] = { getpid(), stat_field(getpid(), PROC_STAT_START_TIME) };
 	char pid_namespace[64] = "";
 
 	if (readlink("/proc/self/ns/pid", pid_namespace, sizeof(pid_namespace) - 1) < 0)
@@ -91,5 +84,5 @@ int procfs_running_threads(void)
 	char text[4096];
 
 	text_read_file(text, sizeof(text), "/proc/self/status");
-	return (int)stat_field(getpid(), STAT_THREADS) - (strstr(text, "\nState:\tZ") != NULL);
+	return (int)stat_field(getpid(), PROC_STAT_THREADS) - (strstr(text, "\nState:\tZ") != NULL);
 }

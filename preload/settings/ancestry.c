@@ -4,34 +4,24 @@
 #include <errno.h>
 
 #include "preload/base/clock.h"
+#include "preload/base/proc_stat.h"
 #include "preload/base/text.h"
 
 #define GENERATIONS_MAX 32
-/* Fields of /proc/PID/stat, counted from 1. */
-#define FIELD_NAME 2
-#define FIELD_PARENT 4
-#define FIELD_START_TIME 22
 
 int birth_of_process(struct birth *birth, pid_t pid)
 {
-	char stat[1024];
-	const char *field;
+	char stat[PROC_STAT_BYTES];
+	int64_t start_ticks;
 
 	if (text_read_file(stat, sizeof(stat), "/proc/%d/stat", pid) < 0)
 		return -ESRCH;
-	/* The name may itself hold spaces and brackets. */
-	field = strrchr(stat, ')');
-	for (int number = FIELD_NAME + 1; field && (field = strchr(field + 1, ' ')); number++) {
-		uint64_t value = strtoull(field, NULL, 10);
-
-		if (number == FIELD_PARENT)
-			birth->parent = (pid_t)value;
-		if (number == FIELD_START_TIME) {
-			birth->since_boot_ns = value * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
-			return 0;
-		}
-	}
-	return -ESRCH;
+	start_ticks = proc_stat_number(stat, PROC_STAT_START_TIME);
+	if (start_ticks < 0)
+		return -ESRCH;
+	birth->parent = (pid_t)proc_stat_number(stat, PROC_STAT_PARENT);
+	birth->since_boot_ns = start_ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	return 0;
 }
 
 static bool has_option(pid_t pid, const char *option, char *value, size_t size)

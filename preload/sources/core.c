@@ -31,13 +31,12 @@ static bool core_start(const struct plan *given, const struct settings *settings
 	return plan->thread_event_count && !plan->simulated_cache_bytes;
 }
 
-/* The top of the table is left for the election, for a socket taken over, and for /proc. */
-static int highest_usable_descriptor(void)
+static int usable_descriptors(void)
 {
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	return (int)MIN(limit.rlim_cur - MIN(limit.rlim_cur / 8, 128) - 1, INT32_MAX);
+	return plan_usable_descriptors(limit.rlim_cur);
 }
 
 static void close_group(struct core_thread *thread, struct group *group, enum fault why)
@@ -53,11 +52,11 @@ static void close_group(struct core_thread *thread, struct group *group, enum fa
 
 static int open_group(struct core_thread *thread, const struct counter *counter, pid_t tid)
 {
-	int *fds = thread->fds + counter->first_value, highest = highest_usable_descriptor();
+	int *fds = thread->fds + counter->first_value, usable = usable_descriptors();
 
 	for (size_t i = 0; i < counter->event_count; i++) {
 		fds[i] = plan_open_thread_event(&counter->events[i], tid, i ? fds[0] : -1);
-		if (fds[i] < 0 || fds[i] > highest)
+		if (fds[i] < 0 || fds[i] >= usable)
 			return fds[i] < 0 ? fds[i] : -EMFILE;
 	}
 	return counter->event_count && ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 ? 0 : -EINVAL;
