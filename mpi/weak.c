@@ -116,13 +116,6 @@ static void withdraw(const struct reference *reference)
 		mprotect(page, 1, PROT_READ);
 }
 
-static bool is_ours(const void *function)
-{
-	Dl_info ours, its;
-
-	return dladdr(is_ours, &ours) && dladdr(function, &its) && ours.dli_fbase == its.dli_fbase;
-}
-
 static void *open_real_mpi(void)
 {
 	void *function = runtime_next_symbol("PMPI_Init") ?: runtime_next_symbol("MPI_Init");
@@ -144,7 +137,7 @@ void mpi_withdraw_missing_functions(void)
 	if (mpi) {
 		for (const struct reference *it = search.references; it; it = it->next)
 			if (!dlsym(mpi, it->name) && !loader_next_global(it->name) &&
-			    is_ours(*it->slot))
+			    loader_is_ours(*it->slot))
 				withdraw(it);
 		dlclose(mpi);
 		dlerror();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The C library's calls that end or remake a process without running our destructor. */
+/* The C library's calls that copy, remake or end a process, other than exit(). */
 
 #include <alloca.h>
 #include <sched.h>
@@ -19,7 +19,7 @@
 #define SETNS_NEEDS_ONE_THREAD (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWTIME)
 
 #define INTERPOSED(X) \
-	X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(_exit) X(unshare) X(setns)
+	X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(fork) X(_exit) X(unshare) X(setns)
 
 #define DECLARE(name) static __typeof__(name) *next_##name;
 INTERPOSED(DECLARE)
@@ -68,10 +68,10 @@ static int exec_with_variable(const struct exec_call *call, char *const envp[], 
 static int run_exec(struct exec_call call, char *const envp[],
 		    int (*plain)(const char *, char *const[]))
 {
-	char variable[640];
+	char variable[CONTINUATION_BYTES];
 	int result;
 
-	if (lifecycle_before_exec(variable, sizeof(variable)))
+	if (lifecycle_before_exec(variable))
 		result = exec_with_variable(&call, envp, variable);
 	else
 		result = plain ? plain(call.file, call.argv) : call_exec(&call, envp);
@@ -144,6 +144,16 @@ static int exec_list(enum list_kind kind, const char *file, const char *first, v
 DEFINE_EXEC_LIST(execl, LIST_WITH_PATH)
 DEFINE_EXEC_LIST(execlp, LIST_WITH_SEARCH)
 DEFINE_EXEC_LIST(execle, LIST_WITH_ENVIRONMENT)
+
+/* A fork handler cannot start our threads: a later one may have yet to unlock the heap. */
+EXPORT pid_t fork(void)
+{
+	pid_t child = NEXT(fork)();
+
+	if (child == 0)
+		lifecycle_watch_child();
+	return child;
+}
 
 EXPORT void _exit(int status)
 {

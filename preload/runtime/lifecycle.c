@@ -3,21 +3,17 @@
 
 #include "preload/runtime/lifecycle.h"
 
-#include "preload/base/text.h"
 #include "preload/runtime/guest.h"
-#include "preload/runtime/loader.h"
-#include "preload/runtime/memory.h"
-#include "preload/runtime/policy.h"
+#include "preload/runtime/messages.h"
 #include "preload/runtime/procfs.h"
 #include "preload/runtime/sampler.h"
-#include "preload/runtime/stderr.h"
 
 static struct recording *_Atomic current;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 
 /* Nothing that the application does will start a recording, or start it again. */
 static atomic_bool is_decided;
-static atomic_bool has_spoken;
+static bool parent_was_recording;
 static uint64_t mpi_init_entered_ns;
 static struct recording *paused;
 
@@ -27,35 +23,6 @@ static struct recording *own_recording(void)
 	struct recording *recording = current;
 
 	return recording && recording->pid == getpid() ? recording : NULL;
-}
-
-/* One process speaks for the node, and says one line at most. */
-static void speak_of_trouble(const struct recording *recording)
-{
-	const struct settings *settings = &recording->origin->settings;
-	const char *trouble = recording->scribe.trouble;
-
-	if (!recording->is_kept || !(recording->speaks_for_node || settings->verbose))
-		return;
-	if (!trouble)
-		trouble = settings->complaint;
-	if ((!trouble && !recording->trouble) || atomic_exchange(&has_spoken, true))
-		return;
-	if (trouble)
-		stderr_say("%s", trouble);
-	else
-		stderr_say("only times are recorded: %s", recording->trouble);
-}
-
-static void say_what_is_recorded(const struct recording *recording)
-{
-	const struct origin *origin = recording->origin;
-	const struct dump_process *process = &origin->process;
-
-	if (origin->settings.verbose)
-		stderr_say("recording %s (pid %d on %s) as job %s, step %s, in %s",
-			   text_base_name(process->program), recording->pid, process->host,
-			   process->job.id, process->job.step, origin->settings.dir);
 }
 
 /* With "starting" held. */
@@ -78,11 +45,13 @@ static void open_window(struct recording *recording, bool is_kept)
 	if (is_kept)
 		recording->is_kept = true;
 	sampler_open_window(recording);
-	say_what_is_recorded(recording);
+	messages_tell_what_is_recorded(recording);
 }
 
-static void follow_policy(struct policy policy)
+void lifecycle_follow_policy(struct policy policy)
 {
+	KEEP_ERRNO;
+	HOLD_CANCELLATION;
 	struct recording *recording;
 
 	if (policy.action == POLICY_WAIT)
@@ -139,7 +108,7 @@ void runtime_mpi_init_returned(const struct mpi_world *world)
 		return;
 	recording->is_kept = true;
 	sampler_mpi_init_returned(recording, world, clock_now() - mpi_init_entered_ns);
-	say_what_is_recorded(recording);
+	messages_tell_what_is_recorded(recording);
 }
 
 void runtime_mpi_finalize_entered(void)
@@ -168,7 +137,7 @@ static bool checkpoint(enum ending ending)
 	if (!recording || !runtime_recording)
 		return false;
 	sampler_checkpoint(recording, ending);
-	speak_of_trouble(recording);
+	messages_tell_trouble(recording);
 	return recording->is_kept;
 }
 
@@ -186,45 +155,19 @@ bool runtime_read_counters(unsigned int scope, struct counter_reading *reading)
 	       sampler_read_counters(recording, scope, reading);
 }
 
-bool lifecycle_before_exec(char *variable, size_t size)
+bool lifecycle_before_exec(char entry[CONTINUATION_BYTES])
 {
-	const struct dump_job *job;
-
-	if (!checkpoint(ENDING_EXEC)) {
-		/* After MPI_Finalize the last totals may still be on their way. */
-		if (own_recording())
-			scribe_flush(&current->scribe);
-		return false;
-	}
-	job = &current->origin->process.job;
-	return text_format(variable, size, VARIABLE_CONTINUE "=%d %s %s", getpid(), job->id,
-			   job->step) == 0;
+	if (checkpoint(ENDING_EXEC))
+		return continuation_write(entry, &current->origin->process.job);
+	/* After MPI_Finalize the last totals may still be on their way. */
+	if (own_recording())
+		scribe_flush(&current->scribe);
+	return false;
 }
 
 void lifecycle_exec_failed(void)
 {
 	checkpoint(ENDING_NONE);
-}
-
-/* Takes the variable away, since the application would not have had it without us. */
-static bool continues_a_record(void)
-{
-	static char words[2 * (NAME_MAX + 1) + 16];
-	const char *value = getenv(VARIABLE_CONTINUE);
-	struct origin *origin;
-	char *job, *step;
-
-	if (!value)
-		return false;
-	text_format(words, sizeof(words), "%s", value);
-	unsetenv(VARIABLE_CONTINUE);
-	if (strtol(words, &job, 10) != getpid() || *job++ != ' ' || !(step = strchr(job, ' ')) ||
-	    strchr(job, '/') || !(origin = origin_get()))
-		return false;
-	*step++ = '\0';
-	origin->process.job.id = job;
-	origin->process.job.step = step;
-	return !policy_passes_over_program();
 }
 
 void lifecycle_exit(void)
@@ -236,7 +179,7 @@ void lifecycle_exit(void)
 		return;
 	is_decided = true;
 	sampler_finish(recording, ENDING_COMPLETE);
-	speak_of_trouble(recording);
+	messages_tell_trouble(recording);
 }
 
 bool lifecycle_pause(void)
@@ -304,40 +247,20 @@ static void last_thread_ends(void)
 		exit(EXIT_SUCCESS);
 }
 
-static void child_after_fork(void)
-{
-	KEEP_ERRNO;
-	bool was_started = current != NULL;
+const struct thread_observer lifecycle_thread_observer = { thread_began, thread_ended,
+							   last_thread_ends };
 
+void lifecycle_forked(void)
+{
+	parent_was_recording = current != NULL;
 	current = NULL;
 	runtime_recording = is_decided = false;
 	mpi_init_entered_ns = 0;
 	pthread_mutex_init(&starting, NULL);
-	loader_after_fork();
-	memory_forked();
-	threads_forked();
-	RECORDERS_CALL(forked);
-	if (was_started)
-		follow_policy(policy_for_child());
 }
 
-__attribute__((constructor)) static void library_loaded(int argc, char **argv)
+void lifecycle_watch_child(void)
 {
-	static const struct thread_observer observer = { thread_began, thread_ended,
-							 last_thread_ends };
-	KEEP_ERRNO;
-	struct policy policy;
-
-	origin_remember(argc, argv);
-	stderr_remember();
-	threads_init(&observer);
-	pthread_atfork(loader_before_fork, loader_after_fork, child_after_fork);
-	at_quick_exit(lifecycle_exit);
-	policy = policy_for_program();
-	follow_policy(continues_a_record() ? (struct policy){ POLICY_RECORD } : policy);
-}
-
-__attribute__((destructor)) static void library_unloaded(void)
-{
-	lifecycle_exit();
+	if (parent_was_recording)
+		lifecycle_follow_policy(policy_for_child());
 }

@@ -1,16 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "preload/runtime/continuation.h"
+#include "preload/runtime/policy.h"
 
-/* For the calls that end or remake a process. In a child of vfork() they do nothing. */
+/* Does for a program that is starting what the policy says. */
+void lifecycle_follow_policy(struct policy policy);
 
-/* Tells the program that follows an exec to go on with this record: "PID JOB STEP". */
-#define VARIABLE_CONTINUE "DRAMTALLY_CONTINUE"
+extern const struct thread_observer lifecycle_thread_observer;
 
-/* Writes the record out. If there is one to continue, fills in the variable and returns true. */
-bool lifecycle_before_exec(char *variable, size_t size);
+/* In a forked child: the first among the fork handlers, and the second once they have all run. */
+void lifecycle_forked(void);
+void lifecycle_watch_child(void);
+
+/* The rest is for the calls that end or remake a process. In a child of vfork() it does nothing. */
+
+/* Writes the record out. If there is one to continue, fills in the entry and returns true. */
+bool lifecycle_before_exec(char entry[CONTINUATION_BYTES]);
 void lifecycle_exec_failed(void);
 
 void lifecycle_exit(void);

@@ -4,29 +4,44 @@
 #include <dlfcn.h>
 
 #include "preload/base/build_id.h"
+#include "preload/base/clock.h"
 #include "preload/base/text.h"
 #include "preload/runtime/guest.h"
 #include "preload/runtime/runtime.h"
 
 static pthread_mutex_t fork_guard = PTHREAD_MUTEX_INITIALIZER;
+static THREAD_LOCAL bool is_forking;
+
+/*
+ * Other libraries' fork handlers run while the guard is held. They may start a thread, or wait for
+ * one that needs the guard, so nobody waits for it without end.
+ */
+static bool take_guard(void)
+{
+	struct timespec deadline = clock_timespec(clock_ns(CLOCK_REALTIME) + NS_PER_SECOND);
+
+	return !is_forking && pthread_mutex_timedlock(&fork_guard, &deadline) == 0;
+}
 
 int loader_for_each(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument)
 {
-	int result;
+	bool has_guard = take_guard();
+	int result = dl_iterate_phdr(visit, argument);
 
-	pthread_mutex_lock(&fork_guard);
-	result = dl_iterate_phdr(visit, argument);
-	pthread_mutex_unlock(&fork_guard);
+	if (has_guard)
+		pthread_mutex_unlock(&fork_guard);
 	return result;
 }
 
 void loader_before_fork(void)
 {
 	pthread_mutex_lock(&fork_guard);
+	is_forking = true;
 }
 
 void loader_after_fork(void)
 {
+	is_forking = false;
 	pthread_mutex_unlock(&fork_guard);
 }
 
@@ -76,7 +91,7 @@ static int list_later_object(struct dl_phdr_info *object, size_t size, void *arg
 	return 0;
 }
 
-static bool is_ours(const void *symbol)
+bool loader_is_ours(const void *symbol)
 {
 	Dl_info ours, its;
 
@@ -95,7 +110,7 @@ static void *find_in_local_scopes(const char *name)
 		void *handle = dlopen(object->text, RTLD_LAZY | RTLD_NOLOAD);
 
 		symbol = handle ? look_up(handle, name) : NULL;
-		if (symbol && is_ours(symbol))
+		if (symbol && loader_is_ours(symbol))
 			symbol = NULL;
 		if (handle && !symbol)
 			dlclose(handle);

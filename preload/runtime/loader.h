@@ -17,5 +17,7 @@ void loader_after_fork(void);
 /* Does a library or program that comes before us, and none after us, define this? */
 bool loader_has_before_us(const char *name);
 
+bool loader_is_ours(const void *symbol);
+
 /* The next definition in the global scope alone, which is quick when there is none. */
 void *loader_next_global(const char *name);

@@ -8,8 +8,7 @@ struct policy {
 	enum {
 		POLICY_WAIT,  /* open nothing, start nothing, write nothing */
 		POLICY_WATCH, /* start the sampler, which opens the window when self_start says */
-		POLICY_TRY,   /* measure from the start, and write only if it proves to do real work
-			       */
+		POLICY_TRY,   /* measure from the start, but write only if it does real work */
 		POLICY_RECORD,
 	} action;
 	struct self_start self_start;

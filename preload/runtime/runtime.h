@@ -8,7 +8,7 @@
 
 /*
  * What the wrappers in mpi/, omp/ and preload/regions/ see of the runtime. Every function may be
- * called at any time, before our constructor and after our destructor too, and leaves errno alone.
+ * called at any time, before our constructor and during exit() too, and leaves errno alone.
  */
 
 enum recorder_slot {
@@ -40,8 +40,7 @@ struct recorder {
 	/* The thread is gone: keep its share of the process's totals, and zero its own times. */
 	void (*retire_thread)(struct thread *thread);
 	void (*describe)(struct totals *totals);
-	/* In the child, before fork() returns: only the calling thread is left. Reset locks here.
-	 */
+	/* In the child, before fork() returns: only this thread is left. Reset locks here. */
 	void (*forked)(void);
 };
 

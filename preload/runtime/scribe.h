@@ -14,8 +14,7 @@ struct scribe {
 	struct own_thread thread;
 	atomic_uint bell;
 
-	/* The plan. It is set before the first post, and goes at the start of a file that we
-	 * remake. */
+	/* The plan: set before the first post, and written again to a file that we remake. */
 	struct frame_buffer preamble;
 	bool preamble_is_due;
 

@@ -2,6 +2,7 @@
 #include "preload/runtime/threads.h"
 
 #include <sched.h>
+#include <threads.h>
 
 #include "preload/base/build_id.h"
 #include "preload/base/clock.h"
@@ -11,7 +12,9 @@
 
 static struct thread_slot *_Atomic slots;
 static const struct thread_observer *_Atomic observer;
-static atomic_bool following, mpi_in_use;
+/* Not a flag, since other libraries' fork handlers may start threads before ours has run. */
+static _Atomic pid_t followed_process;
+static atomic_bool mpi_in_use;
 static pthread_mutex_t adoption = PTHREAD_MUTEX_INITIALIZER;
 
 /* Threads whose end runs thread_ends(), counted from before they start. */
@@ -132,9 +135,14 @@ struct thread *runtime_this_thread(void)
 	return ignored ? NULL : adopt_this_thread();
 }
 
+static bool is_following(void)
+{
+	return followed_process && followed_process == getpid();
+}
+
 void threads_follow(void)
 {
-	AUTO_CLOSEDIR DIR *tasks = following ? NULL : opendir("/proc/self/task");
+	AUTO_CLOSEDIR DIR *tasks = is_following() ? NULL : opendir("/proc/self/task");
 	const struct dirent *entry;
 	uint64_t tid;
 
@@ -142,7 +150,7 @@ void threads_follow(void)
 	while (tasks && (entry = readdir(tasks)))
 		if (text_to_u64(entry->d_name, &tid) == 0 && thread_exists((pid_t)tid))
 			adopt((pid_t)tid);
-	following = true;
+	followed_process = getpid();
 	runtime_this_thread();
 }
 
@@ -150,11 +158,12 @@ void threads_take_lead(void)
 {
 	struct thread *lead = runtime_this_thread();
 
-	for (struct thread_slot *slot = threads_first(); lead && slot; slot = slot->next)
+	if (!lead)
+		return;
+	FOR_EACH_SLOT(slot)
 		if (slot->thread.role == THREAD_MAIN)
 			slot->thread.role = THREAD_OTHER;
-	if (lead)
-		lead->role = THREAD_MAIN;
+	lead->role = THREAD_MAIN;
 }
 
 void threads_creating_for_mpi(bool on)
@@ -177,7 +186,8 @@ void threads_forked(void)
 	}
 	if (own_slot)
 		occupy(own_slot, getpid(), 0);
-	following = mpi_in_use = ignored = creating_for_mpi = watched = false;
+	followed_process = 0;
+	mpi_in_use = ignored = creating_for_mpi = watched = false;
 	watched_count = 0;
 	watch_this_thread(false);
 }
@@ -238,7 +248,7 @@ int threads_create_unseen(pthread_t *handle, const pthread_attr_t *attributes,
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 			  void *(*routine)(void *), void *argument)
 {
-	struct thread_slot *slot = following ? claim_slot() : NULL;
+	struct thread_slot *slot = is_following() ? claim_slot() : NULL;
 	bool for_mpi;
 	int err;
 
@@ -256,4 +266,14 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 		slot->state = SLOT_FREE;
 	}
 	return err;
+}
+
+/* The C library's own would pass by pthread_create(). An int comes back where a pointer does. */
+EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
+{
+	int err = pthread_create(handle, NULL, (void *(*)(void *))(void *)routine, argument);
+
+	if (err == 0)
+		return thrd_success;
+	return err == ENOMEM ? thrd_nomem : thrd_error;
 }

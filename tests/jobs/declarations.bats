@@ -67,8 +67,8 @@ agrees_with_header() {
 			Comm_set_errhandler
 	} | sed 'p; s/^/P/' >expected
 	sed -nE 's/^ENTRY\([A-Z]+, (\w+),.*/\1/p' "$SOURCE/omp/gomp.def" >>expected
-	printf '%s\n' ompt_start_tool dramtally_begin dramtally_end pthread_create _exit _Exit unshare \
-		setns execl execle execlp execv execve execvp execvpe fexecve >>expected
+	printf '%s\n' ompt_start_tool dramtally_begin dramtally_end pthread_create thrd_create fork \
+		_exit _Exit unshare setns execl execle execlp execv execve execvp execvpe fexecve >>expected
 	diff <(sort expected) <(exports | sort)
 }
 

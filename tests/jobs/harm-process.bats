@@ -25,6 +25,38 @@ setup() {
 	completed '.job.ranks == 2 and .metrics.cpu_seconds.value >= 0.1'
 }
 
+@test "the workers of a Python pool are recorded, and have completed once it is joined" {
+	need python3
+	dramtally run python3 -c 'import multiprocessing, time
+def work(seconds):
+    while time.process_time() < seconds: pass
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.map(work, [0.5]); pool.close(); pool.join()'
+	completed '.metrics.cpu_seconds.value >= 0.2'
+}
+
+@test "a child starts even though the program's allocator is locked across fork" {
+	compile own-libc cc own_libc.c -fopenmp -pthread -rdynamic
+	run -0 timeout -s KILL 30 env LD_PRELOAD="$LIBRARY" DRAMTALLY_ALL=1 ./own-libc forks
+	[[ $output == 4 ]]
+}
+
+@test "our threads never read the environment, which MPI_Init may be changing" {
+	compile own-libc cc own_libc.c -fopenmp -pthread -rdynamic
+	unharmed ./own-libc counts-getenv
+	[[ $(<ours.out) == 0 ]]
+}
+
+@test "a library may restart its thread around fork, and end MPI in its destructor" {
+	need_mpi mpich
+	compile libhabits.so "$MPICC" library_habits.c -pthread -shared -fPIC
+	"$MPICC" -DPROGRAM -I"$SOURCE" -fopenmp -o app "$SOURCE/tests/programs/library_habits.c" \
+		"$PWD/libhabits.so"
+	run -0 timeout -s KILL 30 env LD_PRELOAD="$LIBRARY" ./app
+	[[ $output == 4 ]]
+	completed '.metrics.cpu_seconds.value >= 0.1'
+}
+
 @test "the exec and _exit of a vforked child leave the parent's record open" {
 	unharmed ./process vforks
 	completed '.job.ranks == 1 and .metrics.cpu_seconds.value >= 0.1'

@@ -14,6 +14,12 @@ setup() {
 	completed '.job.threads == 2 and .metrics.cpu_seconds.value >= 0.1'
 }
 
+@test "a thread of C11's counts too" {
+	unharmed ./threads joins-in-c11
+	[[ $(<ours.out) == -7 ]]
+	completed '.job.threads == 2 and .metrics.cpu_seconds.value >= 0.1'
+}
+
 @test "a thread that is older than the measurement is adopted" {
 	unharmed ./threads had-a-thread-before
 	completed '.job.threads == 2 and .metrics.cpu_seconds.value >= 0.1'

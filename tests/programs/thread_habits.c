@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <threads.h>
 #include <unistd.h>
 
 #include "tests/programs/habit.h"
@@ -47,6 +48,23 @@ static int joins(char **argv)
 
 	pthread_join(start(works, 0), &result);
 	printf("%d\n", result == &gate);
+	return 0;
+}
+
+static int works_in_c11(void *argument)
+{
+	works(argument);
+	return -7;
+}
+
+static int joins_in_c11(char **argv)
+{
+	thrd_t thread;
+	int result = 0;
+
+	if (thrd_create(&thread, works_in_c11, NULL) == thrd_success)
+		thrd_join(thread, &result);
+	printf("%d\n", result);
 	return 0;
 }
 
@@ -183,6 +201,7 @@ int main(int argc, char **argv)
 {
 	static const struct habit habits[] = {
 		{ "joins", joins },
+		{ "joins-in-c11", joins_in_c11 },
 		{ "exits-from-a-thread", exits_from_a_thread },
 		{ "ends-main-early", ends_main_early },
 		{ "cancels", cancels },

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload/runtime/continuation.h"
+
+#include "preload/base/text.h"
+
+#define VARIABLE "DRAMTALLY_CONTINUE"
+
+bool continuation_write(char entry[CONTINUATION_BYTES], const struct dump_job *job)
+{
+	return text_format(entry, CONTINUATION_BYTES, VARIABLE "=%d %s %s", getpid(), job->id,
+			   job->step) == 0;
+}
+
+bool continuation_take(void)
+{
+	static char words[CONTINUATION_BYTES];
+	const char *value = getenv(VARIABLE);
+	struct origin *origin;
+	char *job, *step;
+
+	if (!value)
+		return false;
+	text_format(words, sizeof(words), "%s", value);
+	unsetenv(VARIABLE);
+	if (strtol(words, &job, 10) != getpid() || *job++ != ' ' || !(step = strchr(job, ' ')) ||
+	    strchr(job, '/') || !(origin = origin_get()))
+		return false;
+	*step++ = '\0';
+	origin->process.job.id = job;
+	origin->process.job.step = step;
+	return true;
+}
