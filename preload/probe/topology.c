@@ -20,6 +20,14 @@ static int load(hwloc_topology_t *topology, const char *root)
 		hwloc_topology_set_type_filter(*topology, *type, HWLOC_TYPE_FILTER_KEEP_ALL);
 	/* A socket outside the cpuset may still hold the job's memory. */
 	hwloc_topology_set_flags(*topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
+#if HWLOC_API_VERSION >= 0x20800
+	/* These cost files to read for every CPU and NUMA node. An older library refuses the call.
+	 */
+	hwloc_topology_set_flags(*topology, hwloc_topology_get_flags(*topology) |
+						    HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS |
+						    HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
+						    HWLOC_TOPOLOGY_FLAG_NO_DISTANCES);
+#endif
 	if (hwloc_topology_load(*topology) == 0)
 		return 0;
 	hwloc_topology_destroy(*topology);
