@@ -96,8 +96,7 @@ struct dump_process {
 	uint64_t mpi_finalize_ns;
 	uint64_t peak_memory_bytes;
 
-	/* For each of the plan's sockets: the whole process's, with MPI_Finalize and our threads.
-	 */
+	/* By the plan's sockets: the whole process's, with MPI_Finalize and our threads. */
 	uint64_t *socket_cpu_ns;
 	size_t socket_count;
 

@@ -18,8 +18,7 @@ void cores_plan_cycles(struct probe *probe);
 void cores_plan_flops(struct probe *probe);
 /* Fills from DRAM, in the place of memory controllers that cannot be read. */
 void cores_plan_estimate(struct probe *probe);
-/* The same beside the controllers, to share out a socket's count, unless that starts multiplexing.
- */
+/* The same beside the controllers, to share out their count, unless that starts multiplexing. */
 void cores_plan_spare_fills(struct probe *probe);
 
 /* Once all events are scheduled. */

@@ -66,8 +66,7 @@ static void tally(const struct plan_domain *sample, const int *fds, const bool *
 			proof->counting += stands_for_pmu;
 			continue;
 		}
-		/* The limit on descriptors is the library's to report: it has a table of its own.
-		 */
+		/* That limit is the library's to report: it has a table of its own. */
 		if (fds[i] == -EMFILE && ran[0])
 			continue;
 		proof->failing += stands_for_pmu;

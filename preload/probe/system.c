@@ -71,7 +71,7 @@ const char *system_virtual_sign(const struct probe *probe)
 	product = system_read(probe, "/sys/class/dmi/id/product_name");
 	if ((text_equal(maker, "Amazon EC2") && !strstr(product, "metal")) ||
 	    text_equal(maker, "QEMU") || text_equal(maker, "Google") || strstr(product, "Virtual"))
-		return FORMAT(probe->arena, "the firmware calls the machine \"%s %s\"", maker,
+		return FORMAT(probe->arena, "the firmware calls the machine '%s %s'", maker,
 			      product);
 	return NULL;
 }

@@ -51,7 +51,7 @@ static int find_open(const struct marks *marks, const struct region *region)
 	int level = (int)marks->depth;
 
 	while (--level >= 0 && marks->stack[level]->visit.region != region)
-		;
+		continue;
 	return level;
 }
 

@@ -315,7 +315,7 @@ static void take_snapshot(void)
 				     region_counts[REGION_USER] + region_counts[REGION_OPENMP]);
 	if (snapshot.regions) {
 		FOR_EACH_REGION(region)
-		copy_region(region, now);
+			copy_region(region, now);
 		add_open_visits(now);
 	}
 	pthread_mutex_unlock(&lock);
@@ -326,8 +326,7 @@ static void begin(void)
 	pthread_mutex_lock(&lock);
 	snapshot.final = false;
 	window_began = ticks_instant().ticks;
-	FOR_EACH_REGION(region)
-	{
+	FOR_EACH_REGION(region) {
 		sum_clear(&region->calls);
 		sum_clear(&region->time);
 		region->mean_work = region->longest_work = 0;
@@ -396,8 +395,8 @@ static void forked(void)
 	for (struct visit *visit = visits; visit; visit = visit->next)
 		visit->began = 0;
 	FOR_EACH_REGION(region)
-	if (region->counts)
-		region->counts->threads_inside = 0;
+		if (region->counts)
+			region->counts->threads_inside = 0;
 }
 
 void regions_start(void)

@@ -33,15 +33,15 @@ static struct note wording(enum region_trouble kind)
 	case TROUBLE_NO_NAME:
 		return (struct note){ "region_no_name", "A region with a null or empty name was ignored. Give dramtally_begin and dramtally_end a name.%s" };
 	case TROUBLE_LONG_NAME:
-		return (struct note){ "region_long_name", "The region name \"%s...\" was cut to " SPELL(REGION_NAME_MAX) " bytes. Use a shorter one." };
+		return (struct note){ "region_long_name", "The region name '%s...' was cut to " SPELL(REGION_NAME_MAX) " bytes. Use a shorter one." };
 	case TROUBLE_TOO_MANY_NAMES:
-		return (struct note){ "region_too_many", "Regions beyond the first " SPELL(REGIONS_OF_A_KIND_MAX) " names, from \"%s\" on, were ignored. Keep loop indices out of names." };
+		return (struct note){ "region_too_many", "Regions beyond the first " SPELL(REGIONS_OF_A_KIND_MAX) " names, from '%s' on, were ignored. Keep loop indices out of names." };
 	case TROUBLE_TOO_DEEP:
-		return (struct note){ "region_too_deep", "Regions nested more than " SPELL(REGION_DEPTH_MAX) " deep, such as \"%s\", were ignored. Look for a missing dramtally_end." };
+		return (struct note){ "region_too_deep", "Regions nested more than " SPELL(REGION_DEPTH_MAX) " deep, such as '%s', were ignored. Look for a missing dramtally_end." };
 	case TROUBLE_NEVER_BEGUN:
-		return (struct note){ "region_unbalanced", "dramtally_end(\"%s\") was ignored, as that thread had not begun the region. Check the name, and end each region in the thread that began it." };
+		return (struct note){ "region_unbalanced", "The end of region '%s' was ignored, as that thread had not begun it. Check the name, and end each region in the thread that began it." };
 	case TROUBLE_NEVER_ENDED:
-		return (struct note){ "region_unbalanced", "Region \"%s\" was still open when its thread ended, or at MPI_Finalize or exit, so its last call has a time but no counts. Call dramtally_end before that." };
+		return (struct note){ "region_unbalanced", "Region '%s' was still open when its thread ended, or at MPI_Finalize or exit, so its last call has a time but no counts. Call dramtally_end before that." };
 	default:
 		return (struct note){ "region_too_many", "OpenMP regions beyond the first " SPELL(REGIONS_OF_A_KIND_MAX) " are not listed, though the threads' times include them.%s" };
 	}

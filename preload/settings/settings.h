@@ -6,11 +6,9 @@
 
 #include "preload/base/arena.h"
 
-/* The DRAMTALLY_* variables, and the site's file that gives them other defaults. No text is NULL.
- */
+/* The DRAMTALLY_* variables, with the defaults of the site's file. No text is NULL. */
 struct settings {
-	const char
-		*dir; /* may be relative; the spool, if there is one and the user names no other */
+	const char *dir; /* may be relative; any spool, unless the user names another */
 	bool disable;
 	bool all;
 	const char *events;

@@ -57,7 +57,7 @@ static const char *parse_line(struct site_file *file, char *line, struct arena *
 	*value++ = '\0';
 	setting = find_setting(line);
 	if (!setting)
-		return arena_printf(arena, "no setting is called \"%.40s\"", text_trim(line));
+		return arena_printf(arena, "no setting is called '%.40s'", text_trim(line));
 	value = bare_value(text_trim(value));
 	if (!value)
 		return "the quotes must enclose the whole value";
@@ -66,7 +66,7 @@ static const char *parse_line(struct site_file *file, char *line, struct arena *
 	else if (setting_parse(setting, value, &trial) == 0)
 		file->values[setting - settings_table] = value;
 	else
-		return arena_printf(arena, "%s is \"%.40s\", expected %s", setting->name, value,
+		return arena_printf(arena, "%s is '%.40s', expected %s", setting->name, value,
 				    setting_expects(setting));
 	return NULL;
 }

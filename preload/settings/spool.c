@@ -55,12 +55,10 @@ static int open_user_folder(const char *spool, const char *job, char *name, size
 
 	if (parent < 0 || fstat(parent, &status) < 0)
 		return -errno;
-	for (uint64_t try = 0; fd == -EEXIST; try++) {
-		uint64_t suffix = try < NAMES_FOR_ALL_JOBS ?
-		try : hash_text(try, job)
-			;
+	for (uint64_t turn = 0; fd == -EEXIST; turn++) {
+		uint64_t suffix = turn < NAMES_FOR_ALL_JOBS ? turn : hash_text(turn, job);
 
-		text_format(name, size, try ? "%u.%" PRIu64 : "%u", geteuid(), suffix);
+		text_format(name, size, turn ? "%u.%" PRIu64 : "%u", geteuid(), suffix);
 		/* Without the spool's group it would get the user's, which others may share. */
 		fd = open_own_folder(parent, name, status.st_mode & S_ISGID ? 0770 : 0700);
 	}

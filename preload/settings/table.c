@@ -23,7 +23,7 @@ const struct setting settings_table[SETTING_COUNT] = {
 	  "record every process, shells and utilities too",
 	  SETTING_SWITCH, .starts_recording = true },
 	{ "events", "DRAMTALLY_EVENTS", IN(events), "LIST", "",
-	  "also count these events, which \"dramtally events\" lists", SETTING_LIST },
+	  "also count these events, which 'dramtally events' lists", SETTING_LIST },
 	{ "interval", "DRAMTALLY_INTERVAL", IN(interval_ns), "TIME", "auto",
 	  "time between samples; auto lets it grow with the job's age", SETTING_INTERVAL },
 	{ "functions", "DRAMTALLY_FUNCTIONS", IN(functions), NULL, "no",
@@ -40,7 +40,7 @@ const struct setting settings_table[SETTING_COUNT] = {
 	  "the site's folder for everybody's dumps",
 	  SETTING_ABSOLUTE_PATH, .site_only = true },
 	{ "ledger", "DRAMTALLY_LEDGER", IN(ledger), "FILE", "",
-	  "the file in which \"dramtally acct\" keeps the jobs",
+	  "the file in which 'dramtally acct' keeps the jobs",
 	  SETTING_ABSOLUTE_PATH, .site_only = true },
 };
 /* clang-format on */

@@ -36,8 +36,7 @@ enum simulator_request {
 	REQUEST_CACHE_BYTES = 'D' << 24 | 'T' << 16,
 	/* Zeroes all counts. The calling thread is the library's, and is left out from now on. */
 	REQUEST_FORGET,
-	/* (kernel thread id, uint64_t[COUNTER_COUNT]): takes the counts of a thread, even if ended.
-	 */
+	/* (kernel thread id, uint64_t[COUNTER_COUNT]): takes a thread's counts, even if ended. */
 	REQUEST_TAKE_THREAD,
 	/* (struct simulator_spot[], room): takes spots that have counts, and gives their number. */
 	REQUEST_TAKE_SPOTS,

@@ -100,7 +100,7 @@ for edge in "begin", "end": getattr(ctypes.CDLL(None), "dramtally_" + edge)(b"so
 	holds report.json '(.regions | length) <= 2048'
 	run -0 dramtally report
 	contains "$output" 'never ?[2Jbegun'
-	contains "$output" '"never ended"'
+	contains "$output" "'never ended'"
 }
 
 @test "regions get their own FLOPs, with those of the teams that they start" {

@@ -72,7 +72,7 @@ make_spool() {
 	lacks "$stderr" site.conf
 	echo 'spol = /x' >>site.conf
 	run --separate-stderr dramtally report
-	contains "$stderr" "site.conf: line $(wc -l <site.conf): no setting is called \"spol\""
+	contains "$stderr" "site.conf: line $(wc -l <site.conf): no setting is called 'spol'"
 }
 
 modules_work() {

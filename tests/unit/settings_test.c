@@ -109,9 +109,8 @@ static void bad_lines_are_named_and_the_rest_holds(void **state)
 	struct settings settings = LOAD("spol = /x\r\nverbose = 1\r\n\r\nspool = here\r\nall\r\n"
 					"events = 'a\r\n");
 
-	assert_mentions(settings.complaint, "line 1: no setting is called \"spol\"");
-	assert_mentions(settings.complaint,
-			"line 4: spool is \"here\", expected a path that starts");
+	assert_mentions(settings.complaint, "line 1: no setting is called 'spol'");
+	assert_mentions(settings.complaint, "line 4: spool is 'here', expected a path that starts");
 	assert_mentions(settings.complaint, "line 5: expected NAME = VALUE");
 	assert_mentions(settings.complaint, "line 6: the quotes");
 	assert_true(settings.verbose);

@@ -41,7 +41,7 @@ struct plan_finding diagnose_unknown_processor(struct probe *probe, const char *
 			FORMAT(probe->arena, "/proc/cpuinfo gives %s.", system_cpu_numbers(probe)),
 		.fix = FORMAT(
 			probe->arena,
-			"Add a [processor] section with \"match = %s\" to %s, as docs/processors.md shows; nothing needs rebuilding.",
+			"Add a [processor] section with 'match = %s' to %s, as docs/processors.md shows; nothing needs rebuilding.",
 			system_cpu_numbers(probe), path),
 		.needs_administrator = true,
 	};

@@ -87,7 +87,7 @@ static struct hindrance find_hindrance(struct probe *probe, const struct broker_
 	if (trial->obstacle != BROKER_UNHINDERED)
 		return hindrances[trial->obstacle];
 	return (struct hindrance){
-		FORMAT(probe->arena, "The broker is set up, but gave \"%s\".",
+		FORMAT(probe->arena, "The broker is set up, but gave '%s'.",
 		       strerror(-trial->error)),
 		"Or install the broker of this release, and set it up again (docs/access-admin.md).",
 	};

@@ -14,7 +14,7 @@ struct attempt {
 
 static const char *describe(struct probe *probe, const struct attempt *attempt)
 {
-	return FORMAT(probe->arena, "Opening %s gave \"%s\".", attempt->what,
+	return FORMAT(probe->arena, "Opening %s gave '%s'.", attempt->what,
 		      strerror(-attempt->error));
 }
 
@@ -49,7 +49,7 @@ static struct plan_finding blame_seccomp(struct probe *probe)
 		.cause = "A seccomp filter forbids perf_event_open, as containers do by default.",
 		.evidence = FORMAT(
 			probe->arena,
-			"Even a software event is refused (\"%s\"), and /proc/self/status has \"Seccomp: 2\".",
+			"Even a software event is refused ('%s'), and /proc/self/status has 'Seccomp: 2'.",
 			strerror(-probe->refusal)),
 		.fix = "Start the container with Docker's `--cap-add PERFMON` or with Docker's or Podman's `--security-opt seccomp=unconfined`",
 	};

@@ -103,8 +103,7 @@ struct table_error {
 	char cause[256];
 };
 
-/* Adds a file's sections, or with -EINVAL or -ENOMEM none of them. It cuts up and keeps the text.
- */
+/* Adds a file's sections, or with -EINVAL or -ENOMEM none. It cuts up and keeps the text. */
 int table_parse(struct table *table, char *text, const char *file, struct arena *arena,
 		struct table_error *error);
 int table_load_builtin(struct table *table, struct arena *arena);
