@@ -15,7 +15,8 @@ static const struct wire_layout dump_thread_layout = WIRE_LAYOUT(struct dump_thr
 	WIRE_VALUE(struct dump_thread, affinity),
 	WIRE_VALUE(struct dump_thread, cpu),
 	WIRE_VALUE(struct dump_thread, socket),
-	WIRE_STRUCT(struct dump_thread, counts, dump_counts_layout));
+	WIRE_STRUCT(struct dump_thread, counts, dump_counts_layout),
+	WIRE_VALUE(struct dump_thread, born_ns));
 
 static const struct wire_layout dump_tenure_layout = WIRE_LAYOUT(struct dump_tenure,
 	WIRE_VALUE(struct dump_tenure, domain),

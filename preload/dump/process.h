@@ -38,6 +38,7 @@ struct dump_thread {
 	int32_t cpu;		/* where it last ran, or -1 */
 	int32_t socket;		/* the one that its affinity kept it on throughout, or -1 */
 	struct dump_counts counts;
+	uint64_t born_ns; /* from the window's start; 0 in the pool */
 };
 
 /*

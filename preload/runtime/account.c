@@ -144,6 +144,7 @@ const struct dump_thread *account_record(struct account *account, uint64_t windo
 	record->tid = (uint32_t)slot->thread.tid;
 	record->role = slot->thread.role;
 	record->threads = 1;
+	record->born_ns = begin_ns - window_begin_ns;
 	record->lifetime_ns = end_ns - MIN(begin_ns, end_ns);
 	RECORDERS_CALL(describe_thread, &slot->thread, record);
 	return record;
