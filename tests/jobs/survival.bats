@@ -13,7 +13,7 @@ ends_badly() {
 	await 30 has_run_for 0.5
 	touch go
 	wait $! || ours=$?
-	timeout 60 "$MPIRUN" -n 2 ./endings "$2" >native.out 2>&1 || native=$?
+	timeout 60 "$MPIRUN" -n 2 env -u LD_PRELOAD ./endings "$2" >native.out 2>&1 || native=$?
 	# Which rank's status MPICH passes on varies from run to run.
 	[[ $ours == "$native" || $1 == mpich ]] || fail "the exit status is $ours, not $native"
 	reported '.job | .state == "incomplete" and .ranks == 2 and .elapsed_seconds >= 0.5'
