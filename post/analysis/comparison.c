@@ -66,7 +66,7 @@ static struct figure time_of(const struct model *model, double seconds)
 {
 	if (model->job.simulated || isnan(seconds))
 		return figure_missing("simulated_only", "A simulated run has no time of its own.",
-				      "Run the job with \"dramtally run\" too.");
+				      "Run the job with 'dramtally run' too.");
 	return figure_measured(seconds, "clock");
 }
 

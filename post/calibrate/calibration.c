@@ -121,7 +121,7 @@ struct reader {
 static void blame(struct reader *reader, const char *key, const char *expected)
 {
 	if (!reader->fault)
-		reader->fault = FORMAT(reader->arena, "\"%s\" should be %s", key, expected);
+		reader->fault = FORMAT(reader->arena, "'%s' should be %s", key, expected);
 }
 
 static const char *take_text(struct reader *reader, json_t *object, const char *key)

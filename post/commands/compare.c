@@ -46,7 +46,7 @@ static int parse_percent(const char *text, double *share)
 	    (!*end || text_equal(end + strspn(end, " "), "%")))
 		return 0;
 	return message_usage(
-		"--fail-above takes a percentage of 0 or more, as in 5%% or dram_bytes=5%%, and not \"%s\"",
+		"--fail-above takes a percentage of 0 or more, as in 5%% or dram_bytes=5%%, and not '%s'",
 		text);
 }
 

@@ -69,4 +69,4 @@ enum bound record_parse_bound(const char *name);
 
 /* The ledger keeps a figure's reason, but not the advice that came with it. */
 #define RECORD_FIX \
-	"See \"dramtally report\" on the job's dumps, or \"dramtally check\" on a compute node."
+	"See 'dramtally report' on the job's dumps, or 'dramtally check' on a compute node."

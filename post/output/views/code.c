@@ -95,7 +95,7 @@ const struct view region_view = {
 	"regions",
 	"Regions",
 	region_table,
-	"The job ran no OpenMP region and marked none with dramtally_begin(). \"dramtally run --functions\" needs neither.",
+	"The job ran no OpenMP region and marked none with dramtally_begin(). 'dramtally run --functions' needs neither.",
 };
 
 static void fill_function(struct row *row, const void *item)
@@ -122,5 +122,5 @@ const struct view function_view = {
 	"functions",
 	"Functions",
 	function_table,
-	"Functions were not recorded. Run the job again with \"dramtally run --functions\" for their times, or \"dramtally simulate --functions\" for their bytes and FLOPs.",
+	"Functions were not recorded. Run the job again with 'dramtally run --functions' for their times, or 'dramtally simulate --functions' for their bytes and FLOPs.",
 };

@@ -141,7 +141,7 @@ const struct view event_view = {
 	"events",
 	"Events",
 	event_table,
-	"No other events were counted. Name them with \"dramtally run --events\"; \"dramtally events\" lists them.",
+	"No other events were counted. Name them with 'dramtally run --events'; 'dramtally events' lists them.",
 };
 
 /* A rate in an interval comes from where the job's total does. */

@@ -7,7 +7,7 @@
 #include "post/support/memory.h"
 
 #define NO_SOCKETS \
-	"The dumps know no sockets, since the probe did not run. \"dramtally check\" on a compute node says why."
+	"The dumps know no sockets, since the probe did not run. 'dramtally check' on a compute node says why."
 
 static const char *const headings[METRIC_COUNT] = {
 	[METRIC_DRAM_READ_BYTES] = "Read",
@@ -162,5 +162,5 @@ const struct view channel_view = {
 	"channels",
 	"Memory channels",
 	channel_table,
-	"No memory controller was read, and nothing else tells the channels apart. \"dramtally check\" on a compute node says why.",
+	"No memory controller was read, and nothing else tells the channels apart. 'dramtally check' on a compute node says why.",
 };
