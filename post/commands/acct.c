@@ -169,8 +169,7 @@ static void print_table(FILE *out, const char *key, const struct table *table)
 	} else if (table->count) {
 		table_print_text(&terminal, table);
 	} else {
-		message_note(
-			"no job in the ledger matches; \"dramtally acct ingest\" adds new ones");
+		message_note("no job in the ledger matches; 'dramtally acct ingest' adds new ones");
 	}
 }
 
@@ -219,7 +218,6 @@ static int run_query(struct arena *arena, size_t count, char **operands)
 	struct settings settings;
 	struct groups groups;
 	struct query query;
-	int status;
 
 	if (parse_query(&query, &groups, arena))
 		return EXIT_USAGE;
@@ -232,8 +230,11 @@ static int run_query(struct arena *arena, size_t count, char **operands)
 	if (destination_open(&destination, given.output, arena))
 		return EXIT_FAILURE;
 	answer(destination.file, &ledger, &query, &groups, arena);
-	status = destination_close(&destination);
-	return ledger.error ? message_failure("%s", ledger.failure.text) : status;
+	if (!ledger.error)
+		return destination_close(&destination);
+	if (destination.path)
+		replace_abandon(&destination);
+	return message_failure("%s", ledger.failure.text);
 }
 
 static const struct command_example examples[] = {

@@ -25,7 +25,7 @@ static const char *advice_for(int code)
 		return "try again later";
 	case SQLITE_READONLY:
 	case SQLITE_CANTOPEN:
-		return "check the rights to it and its folder, or have its owner run \"dramtally acct ingest\"";
+		return "check the rights to it and its folder, or have its owner run 'dramtally acct ingest'";
 	default:
 		return "check the file and the disk that it is on";
 	}
@@ -80,16 +80,16 @@ bool ledger_step(struct ledger *ledger, sqlite3_stmt *statement)
 	return false;
 }
 
-static int ask_number(struct ledger *ledger, const char *sql)
+int64_t ledger_ask_number(struct ledger *ledger, const char *sql)
 {
 	AUTO_STATEMENT sqlite3_stmt *statement = ledger_prepare(ledger, "%s", sql);
 
-	return ledger_step(ledger, statement) ? sqlite3_column_int(statement, 0) : 0;
+	return ledger_step(ledger, statement) ? sqlite3_column_int64(statement, 0) : 0;
 }
 
 static bool is_empty(struct ledger *ledger)
 {
-	return ask_number(ledger, "SELECT count(*) FROM sqlite_master") == 0;
+	return ledger_ask_number(ledger, "SELECT count(*) FROM sqlite_master") == 0;
 }
 
 static void create_schema(struct ledger *ledger)
@@ -119,8 +119,8 @@ static void create_schema(struct ledger *ledger)
 
 static int check_version(struct ledger *ledger)
 {
-	int application = ask_number(ledger, "PRAGMA application_id");
-	int version = ask_number(ledger, "PRAGMA user_version");
+	int application = (int)ledger_ask_number(ledger, "PRAGMA application_id");
+	int version = (int)ledger_ask_number(ledger, "PRAGMA user_version");
 
 	if (ledger->error)
 		return ledger->error;
@@ -137,8 +137,7 @@ static int check_version(struct ledger *ledger)
 
 int ledger_open(struct ledger *ledger, const char *path, enum ledger_access access_wanted)
 {
-	/* A reader too, where it may: it then rolls back what a killed ingest has left half done.
-	 */
+	/* A reader too, where it may, so that it rolls back what a killed ingest left. */
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 
 	*ledger = (struct ledger){ .path = path };
@@ -147,7 +146,7 @@ int ledger_open(struct ledger *ledger, const char *path, enum ledger_access acce
 	else if (access(path, F_OK) < 0 && errno == ENOENT)
 		return ledger->error = failure_set(
 			       &ledger->failure, -ENOENT,
-			       "there is no ledger at %s; make it with \"dramtally acct ingest\", or name another with --ledger",
+			       "there is no ledger at %s; make it with 'dramtally acct ingest', or name another with --ledger",
 			       path);
 	if (sqlite3_open_v2(path, &ledger->db, flags, NULL) != SQLITE_OK) {
 		note_error(ledger);

@@ -42,6 +42,9 @@ sqlite3_stmt *ledger_prepare(struct ledger *ledger, const char *format, ...);
 /* Whether there is a row. If not, the statement is ready to be run again. */
 bool ledger_step(struct ledger *ledger, sqlite3_stmt *statement);
 
+/* The first value of the first row; 0 if there is none. */
+int64_t ledger_ask_number(struct ledger *ledger, const char *sql);
+
 static inline void cleanup_statement(sqlite3_stmt **statement)
 {
 	sqlite3_finalize(*statement);

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * SQLite's GROUP BY sorts all rows first, which for a million jobs takes seconds. Here it only
- * scans them, and hands each to a function that adds it to its group in a hash table.
+ * scans them, and hands each to a function that adds it to its group in a hash table. Decoding the
+ * rows is then most of the work, so threads share it, each with a connection and sums of its own.
  */
 #include <math.h>
+#include <pthread.h>
 
 #include "post/ledger/dates.h"
 #include "post/ledger/groups.h"
@@ -12,6 +14,9 @@
 #include "preload/base/text.h"
 
 #define FIRST_SLOTS 1024
+/* Not by the number of CPUs, so that a ledger's sums are rounded alike on every machine. */
+#define PARTS_MAX 4
+#define JOBS_FOR_A_PART 4096
 /* Every time zone's days begin on a quarter of an hour. */
 #define DATE_STEP_SECONDS 900
 #define DATE_STEPS_KNOWN (1 << 17) /* nearly four years */
@@ -50,7 +55,7 @@ struct summing {
 	struct known_date {
 		double step;
 		struct date_text text;
-	} dates[GROUPINGS_MAX][DATE_STEPS_KNOWN];
+	} * dates[GROUPINGS_MAX]; /* for a label that is a date: DATE_STEPS_KNOWN of them */
 };
 
 static const char *text_of(sqlite3_value *value)
@@ -110,16 +115,11 @@ static void grow_slots(struct summing *summing)
 		*find_slot(summing, summing->groups->items[i].labels) = i + 1;
 }
 
-static struct group *find_group(struct summing *summing, sqlite3_value **values)
+static struct group *find_group(struct summing *summing, const char *const *labels)
 {
 	struct groups *groups = summing->groups;
-	const char *labels[GROUPINGS_MAX] = {};
 	uint32_t *slot;
 
-	for (size_t i = 0; i < groups->by_count; i++)
-		labels[i] = is_date(groups->by[i])
-				    ? date_label(summing, i, sqlite3_value_double(values[i]))
-				    : text_of(values[i]);
 	if (2 * groups->count >= summing->slot_count)
 		grow_slots(summing);
 	slot = find_slot(summing, labels);
@@ -134,7 +134,7 @@ static struct group *find_group(struct summing *summing, sqlite3_value **values)
 	return &groups->items[*slot - 1];
 }
 
-/* Returns whether the job has the figure. A sum's quality is unavailable until it has a part. */
+/* Returns whether the part has the figure. A sum's quality is unavailable until it has a part. */
 static bool weaken(enum quality *sum, enum quality part)
 {
 	if (part != QUALITY_UNAVAILABLE && (*sum == QUALITY_UNAVAILABLE || part < *sum))
@@ -142,44 +142,83 @@ static bool weaken(enum quality *sum, enum quality part)
 	return part != QUALITY_UNAVAILABLE;
 }
 
-static void add_traffic(struct group *group, double core_seconds, sqlite3_value **values)
+static void add_traffic(struct traffic_sum *sum, const struct traffic_sum *part)
 {
-	enum quality quality = record_parse_quality(text_of(values[BYTES_QUALITY]));
-	struct traffic_sum *sum = quality >= QUALITY_SCALED ? &group->measured : &group->estimated;
-	enum bound bound = record_parse_bound(text_of(values[BYTES_BOUND]));
-	double bytes = sqlite3_value_double(values[BYTES]);
-
-	if (!weaken(&sum->quality, quality))
+	if (!weaken(&sum->quality, part->quality))
 		return;
-	sum->bound = !sum->jobs++ || bound == sum->bound ? bound : BOUND_NONE;
-	sum->bytes += bytes;
-	sum->core_seconds += core_seconds;
-	sum->covered_core_seconds += core_seconds * sqlite3_value_double(values[BYTES_COVERAGE]);
-	if (weaken(&sum->paired_quality,
-		   record_parse_quality(text_of(values[INTENSITY_QUALITY])))) {
-		sum->paired_bytes += bytes;
-		sum->paired_flops += bytes * sqlite3_value_double(values[INTENSITY]);
+	sum->bound = !sum->jobs || part->bound == sum->bound ? part->bound : BOUND_NONE;
+	sum->jobs += part->jobs;
+	sum->bytes += part->bytes;
+	sum->core_seconds += part->core_seconds;
+	sum->covered_core_seconds += part->covered_core_seconds;
+	if (weaken(&sum->paired_quality, part->paired_quality)) {
+		sum->paired_bytes += part->paired_bytes;
+		sum->paired_flops += part->paired_flops;
 	}
 }
 
+static void add_group(struct summing *summing, const struct group *part)
+{
+	struct group *sum = find_group(summing, part->labels);
+
+	sum->jobs += part->jobs;
+	sum->core_seconds += part->core_seconds;
+	add_traffic(&sum->measured, &part->measured);
+	add_traffic(&sum->estimated, &part->estimated);
+	if (weaken(&sum->flop_quality, part->flop_quality)) {
+		sum->flops += part->flops;
+		sum->flop_core_seconds += part->flop_core_seconds;
+	}
+	sum->judged_core_seconds += part->judged_core_seconds;
+	sum->memory_bound_core_seconds += part->memory_bound_core_seconds;
+}
+
+static struct traffic_sum traffic_of_job(sqlite3_value **values, double core_seconds)
+{
+	double bytes = sqlite3_value_double(values[BYTES]);
+
+	return (struct traffic_sum){
+		.jobs = 1,
+		.bytes = bytes,
+		.core_seconds = core_seconds,
+		.covered_core_seconds = core_seconds * sqlite3_value_double(values[BYTES_COVERAGE]),
+		.quality = record_parse_quality(text_of(values[BYTES_QUALITY])),
+		.bound = record_parse_bound(text_of(values[BYTES_BOUND])),
+		.paired_bytes = bytes,
+		.paired_flops = bytes * sqlite3_value_double(values[INTENSITY]),
+		.paired_quality = record_parse_quality(text_of(values[INTENSITY_QUALITY])),
+	};
+}
+
+/* A job is a group of one. */
 static void add_job(sqlite3_context *call, int count, sqlite3_value **values)
 {
-	struct group *group = find_group(sqlite3_user_data(call), values + FIRST_LABEL);
+	struct summing *summing = sqlite3_user_data(call);
 	double core_seconds = sqlite3_value_double(values[CORE_SECONDS]);
+	struct traffic_sum traffic = traffic_of_job(values, core_seconds);
 	const char *verdict = text_of(values[VERDICT]);
+	struct group job = {
+		.jobs = 1,
+		.core_seconds = core_seconds,
+		.flops = sqlite3_value_double(values[FLOPS]),
+		.flop_core_seconds = core_seconds,
+		.flop_quality = record_parse_quality(text_of(values[FLOPS_QUALITY])),
+	};
 
-	group->jobs++;
-	group->core_seconds += core_seconds;
-	add_traffic(group, core_seconds, values);
-	if (weaken(&group->flop_quality, record_parse_quality(text_of(values[FLOPS_QUALITY])))) {
-		group->flops += sqlite3_value_double(values[FLOPS]);
-		group->flop_core_seconds += core_seconds;
-	}
+	*(traffic.quality >= QUALITY_SCALED ? &job.measured : &job.estimated) = traffic;
 	if (verdict && !text_equal(verdict, verdict_name(VERDICT_UNKNOWN))) {
-		group->judged_core_seconds += core_seconds;
+		job.judged_core_seconds = core_seconds;
 		if (text_equal(verdict, verdict_name(VERDICT_MEMORY)))
-			group->memory_bound_core_seconds += core_seconds;
+			job.memory_bound_core_seconds = core_seconds;
 	}
+	for (size_t i = 0; i < summing->groups->by_count; i++) {
+		sqlite3_value *label = values[FIRST_LABEL + i];
+
+		job.labels[i] = is_date(summing->groups->by[i])
+					? date_label(summing, i, sqlite3_value_double(label))
+					: text_of(label);
+	}
+	add_group(summing, &job);
 }
 
 static void finish(sqlite3_context *call)
@@ -187,20 +226,93 @@ static void finish(sqlite3_context *call)
 	sqlite3_result_null(call);
 }
 
-void groups_sum(struct groups *groups, struct ledger *ledger, const struct query *query,
-		struct arena *arena)
+/* The jobs in one range of keys. */
+struct part {
+	const char *path;
+	const char *sql;
+	pthread_t thread;
+	bool has_thread;
+	struct ledger ledger;
+	struct groups groups;
+	struct arena arena;
+};
+
+static void *sum_part(void *data)
 {
-	struct summing *summing = NEW(arena, struct summing, 1);
+	struct part *part = data;
+	struct summing summing = { &part->groups, &part->arena };
+
+	for (size_t i = 0; i < part->groups.by_count; i++)
+		if (is_date(part->groups.by[i]))
+			summing.dates[i] = NEW(&part->arena, struct known_date, DATE_STEPS_KNOWN);
+	if (ledger_open(&part->ledger, part->path, LEDGER_READ) == 0)
+		sqlite3_create_function(part->ledger.db, "add_job", -1, SQLITE_UTF8, &summing, NULL,
+					add_job, finish);
+	ledger_execute(&part->ledger, "%s", part->sql);
+	ledger_close(&part->ledger);
+	return NULL;
+}
+
+static const char *summing_sql(const struct groups *groups, const struct query *query,
+			       struct arena *arena)
+{
 	const char *labels = "";
 
-	summing->groups = groups;
-	summing->arena = arena;
 	FOR_EACH(by, groups->by, groups->by_count)
 		labels = FORMAT(arena, "%s, %s", labels,
 				is_date(*by) ? "begin_time" : grouping_names[*by]);
-	sqlite3_create_function(ledger->db, "add_job", -1, SQLITE_UTF8, summing, NULL, add_job,
-				finish);
-	ledger_execute(ledger, "SELECT add_job(" SUMMED_COLUMNS "%s) FROM jobs WHERE %s", labels,
-		       query_condition(query, arena));
+	return FORMAT(arena, "SELECT add_job(" SUMMED_COLUMNS "%s) FROM jobs WHERE %s", labels,
+		      query_condition(query, arena));
+}
+
+/* Returns how many parts there are. Keys count the jobs, from 1. */
+static size_t start_parts(struct part parts[PARTS_MAX], const struct groups *groups,
+			  struct ledger *ledger, const char *sql, struct arena *arena)
+{
+	long long last_key = MAX(ledger_ask_number(ledger, "SELECT max(key) FROM jobs"), 0);
+	long long count = MIN(last_key / JOBS_FOR_A_PART + 1, PARTS_MAX), each = last_key / count;
+
+	for (long long i = 0; i < count; i++) {
+		struct part *part = &parts[i];
+
+		*part = (struct part){ ledger->path, sql, .groups = *groups };
+		if (i > 0)
+			part->sql = FORMAT(arena, "%s AND key > %lld", part->sql, i * each);
+		if (i + 1 < count)
+			part->sql = FORMAT(arena, "%s AND key <= %lld", part->sql, (i + 1) * each);
+		part->has_thread = i > 0 && sqlite3_threadsafe() &&
+				   pthread_create(&part->thread, NULL, sum_part, part) == 0;
+	}
+	return (size_t)count;
+}
+
+static void finish_part(struct part *part, struct summing *whole, struct ledger *ledger)
+{
+	if (part->has_thread)
+		pthread_join(part->thread, NULL);
+	else
+		sum_part(part);
+	if (part->ledger.error && !ledger->error) {
+		ledger->error = part->ledger.error;
+		ledger->failure = part->ledger.failure;
+	}
+	FOR_EACH(group, part->groups.items, part->groups.count)
+		add_group(whole, group);
+	arena_free(&part->arena);
+}
+
+void groups_sum(struct groups *groups, struct ledger *ledger, const struct query *query,
+		struct arena *arena)
+{
+	struct summing whole = { groups, arena };
+	struct part parts[PARTS_MAX];
+	size_t count;
+
+	/* Its lock keeps ingest out, so that all parts see the same ledger. */
+	ledger_execute(ledger, "BEGIN");
+	count = start_parts(parts, groups, ledger, summing_sql(groups, query, arena), arena);
+	FOR_EACH(part, parts, count)
+		finish_part(part, &whole, ledger);
+	ledger_execute(ledger, "COMMIT");
 	groups_sort(groups, query);
 }

@@ -155,14 +155,14 @@ static bool may_pass(int err)
 	       err == -EMFILE || err == -ESTALE || err == -EINTR;
 }
 
-static bool can_read_all(const struct found_job *job, struct failure *failure)
+static int check_rights(const struct found_job *job, struct failure *failure)
 {
 	FOR_EACH(file, job->files.files, job->files.file_count)
 		if (access(file->path, R_OK) < 0)
-			return !failure_set(failure, -errno,
-					    "%s: %s; run as a user who may read the spool",
-					    file->path, strerror(errno));
-	return true;
+			return failure_set(failure, -EACCES,
+					   "%s: %s; run as a user who may read the spool",
+					   file->path, strerror(errno));
+	return 0;
 }
 
 static void tell_of_bad_dumps(const struct model *model)
@@ -177,7 +177,7 @@ static struct source read_job(struct ingest *ingest, const struct found_job *job
 	AUTO_MODEL struct model *model = NULL;
 	struct source source = { .is_current = true };
 	struct failure failure;
-	int err = can_read_all(job, &failure) ? load(&job->files, &model, &failure) : -EACCES;
+	int err = check_rights(job, &failure) ?: load(&job->files, &model, &failure);
 	int64_t key = err < 0 ? 0 : find_job(ingest, &model->job);
 
 	if (key)

@@ -6,6 +6,7 @@
 #include "post/ledger/dates.h"
 #include "post/ledger/groups.h"
 #include "post/ledger/listing.h"
+#include "post/output/chart.h"
 #include "post/output/markup.h"
 #include "post/output/origin.h"
 #include "post/output/roofline.h"
@@ -84,7 +85,7 @@ static void print_tiles(const struct overview *page)
 	print_traffic_tile(page, "Estimated DRAM traffic", &total->estimated);
 	print_tile(page->out, "Bound by memory",
 		   isnan(bound) ? "not known" : quantity(bound, UNIT_SHARE).text,
-		   isnan(bound) ? "needs counters, and \"dramtally calibrate\" on the nodes"
+		   isnan(bound) ? "needs counters, and 'dramtally calibrate' on the nodes"
 				: "of the core hours that have a verdict");
 	markup(page->out, "</div>\n");
 }
@@ -120,10 +121,9 @@ static void print_legend(const struct overview *page, const struct groups *progr
 {
 	markup(page->out, "<div class=\"legend\">");
 	for (size_t i = 0; i < programs->count; i++)
-		markup(page->out, "<span><i class=\"%s\"></i>%s</span>", colours[i],
-		       programs->items[i].labels[0] ?: "(none)");
+		chart_key(page->out, colours[i], programs->items[i].labels[0] ?: "(none)");
 	if (programs->count == ARRAY_SIZE(colours))
-		markup(page->out, "<span><i class=\"grey\"></i>other programs</span>");
+		chart_key(page->out, "grey", "other programs");
 	markup(page->out, "</div>\n");
 }
 
@@ -177,7 +177,7 @@ static void print_roofline(const struct overview *page)
 	       quantity_of((double)chart.point_count, "job").text,
 	       chart.roof_count
 		       ? "The roofs are one core's share of those of the largest job; a job that leaves cores idle can exceed them."
-		       : "For roofs, run \"dramtally calibrate\" on a compute node and then \"dramtally acct ingest --again\".");
+		       : "For roofs, run 'dramtally calibrate' on a compute node and then 'dramtally acct ingest --again'.");
 }
 
 static void print_groups(const struct overview *page, enum grouping by, const char *title)

@@ -38,7 +38,9 @@ static bool remove_job(struct prune *prune, const struct found_job *job)
 		int err = remove_dump(job, dump);
 
 		if (err < 0) {
-			message_note("cannot remove %s: %s", dump->path, strerror(-err));
+			message_note(
+				"cannot remove %s: %s; prune as a user who may write to its folder",
+				dump->path, strerror(-err));
 			prune->counts->failed++;
 			return false;
 		}

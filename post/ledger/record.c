@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "post/output/phrases.h"
 #include "post/support/memory.h"
 #include "preload/base/text.h"
 
@@ -72,11 +73,6 @@ static void take_metrics(struct record *record, const struct metrics *metrics)
 static double per_core(const struct figure *roof, uint32_t cores)
 {
 	return figure_known(roof) && cores ? roof->value / cores : NAN;
-}
-
-static const char *state_name(bool complete)
-{
-	return complete ? "completed" : "incomplete";
 }
 
 struct record record_of_job(struct model *model, const struct roofs *roofs, const char *user)

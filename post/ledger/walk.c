@@ -93,7 +93,8 @@ static void descend(struct walk *walk, struct level *parent, int parent_fd, cons
 		if (level.dump_count && walk->leave_job_folder)
 			walk->leave_job_folder(walk, parent_fd, name);
 	} else if (error != ENOTDIR && error != ELOOP && error != ENOENT) {
-		message_note("passing over %s: %s", path, strerror(error));
+		message_note("passing over %s: %s; run as a user who may read it", path,
+			     strerror(error));
 		walk->unreadable++;
 	}
 }

@@ -62,3 +62,10 @@ int replace_finish(struct replacement *replacement)
 		unlink(replacement->temporary);
 	return -error;
 }
+
+void replace_abandon(struct replacement *replacement)
+{
+	fclose(replacement->file);
+	if (replacement->temporary)
+		unlink(replacement->temporary);
+}

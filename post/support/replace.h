@@ -15,3 +15,5 @@ struct replacement {
 /* Each returns 0 or -errno. The second closes the file, whatever happens. */
 int replace_begin(struct replacement *replacement, const char *path, struct arena *arena);
 int replace_finish(struct replacement *replacement);
+/* Closes the file, and leaves the old one where that is still possible. */
+void replace_abandon(struct replacement *replacement);

@@ -63,6 +63,15 @@ fill_ledger() {
 		<(sqlite3 -csv .data/dramtally/ledger.db 'SELECT user, count(*), CAST(sum(core_seconds) AS INT) FROM jobs GROUP BY 1')
 }
 
+@test "a query that fails leaves the old output" {
+	fill_ledger
+	sqlite3 .data/dramtally/ledger.db "DROP TABLE jobs"
+	echo precious | tee sums.csv >overview.html
+	run -1 dramtally acct --by user -o sums.csv
+	run -1 dramtally acct -o overview.html
+	[[ $(cat sums.csv* overview.html*) == $'precious\nprecious' ]]
+}
+
 @test "a terminal gets the last thousand jobs, and a pipe all" {
 	need script
 	fill_ledger
