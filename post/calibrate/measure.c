@@ -35,7 +35,7 @@ uint32_t measure_next_cores(uint32_t cores, uint32_t most)
 }
 
 static int measure_point(const struct measure_setup *setup, double seconds,
-			 struct calibration_point *point, bool *disturbed)
+			 struct calibration_point *point, bool *disturbed, double *steadiness)
 {
 	double part = seconds / (STREAM_COUNT * STREAM_TIME_PARTS + PEAK_COUNT);
 	AUTO_TEAM struct team team = {};
@@ -47,6 +47,8 @@ static int measure_point(const struct measure_setup *setup, double seconds,
 				     .seconds = part * STREAM_TIME_PARTS };
 
 		err = team_run(&team, &task, &outcome);
+		if (outcome.rate > calibration_bandwidth(point))
+			*steadiness = outcome.steadiness;
 		point->streams[i] = outcome.rate;
 		*disturbed |= outcome.disturbed;
 	}
@@ -83,22 +85,26 @@ static struct calibration describe(const struct measure_setup *setup, struct are
 }
 
 int measure_roofs(const struct measure_setup *setup, struct calibration *calibration,
-		  double *others_cpus, struct arena *arena)
+		  struct measure_conditions *conditions, struct arena *arena)
 {
 	double others_before = machine_others_seconds(&setup->seats.socket_cpus);
 	uint64_t began = clock_now();
 
 	*calibration = describe(setup, arena);
+	conditions->steadiness = 1;
 	FOR_EACH(point, calibration->points, calibration->point_count) {
+		double steadiness = 1;
 		int err = measure_point(setup, setup->seconds / (double)calibration->point_count,
-					point, &calibration->busy);
+					point, &calibration->busy, &steadiness);
 
 		if (err < 0)
 			return err;
+		conditions->steadiness = fmin(conditions->steadiness, steadiness);
 	}
-	*others_cpus = fmax(machine_others_seconds(&setup->seats.socket_cpus) - others_before, 0) *
-		       NS_PER_SECOND / (double)(clock_now() - began);
-	calibration->busy |=
-		*others_cpus > fmax(QUIET_CPUS, QUIET_SHARE_OF_CORES * calibration->kind.cores);
+	conditions->others_cpus =
+		fmax(machine_others_seconds(&setup->seats.socket_cpus) - others_before, 0) *
+		NS_PER_SECOND / (double)(clock_now() - began);
+	calibration->busy |= conditions->others_cpus >
+			     fmax(QUIET_CPUS, QUIET_SHARE_OF_CORES * calibration->kind.cores);
 	return 0;
 }

@@ -21,6 +21,12 @@ uint64_t measure_ample_bytes(uint64_t cache_bytes);
 /* The number of cores to measure after this many (0 for the first), or 0 after the last. */
 uint32_t measure_next_cores(uint32_t cores, uint32_t most);
 
-/* Also tells how many CPUs' worth of time others took on the socket. 0 or -errno. */
+/* What tells how far the result can be trusted. */
+struct measure_conditions {
+	double others_cpus; /* how many CPUs' worth of time others took on the socket */
+	double steadiness;  /* the lowest of any memory roof, as struct outcome has it */
+};
+
+/* 0 or -errno. */
 int measure_roofs(const struct measure_setup *setup, struct calibration *calibration,
-		  double *others_cpus, struct arena *arena);
+		  struct measure_conditions *conditions, struct arena *arena);

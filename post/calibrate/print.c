@@ -2,6 +2,13 @@
 #include "post/calibrate/print.h"
 
 #include "post/output/json.h"
+#include "post/support/memory.h"
+#include "preload/base/text.h"
+
+/* Of the higher of two rates, for the lower. */
+#define STEADY_SHARE 0.8
+#define UNSTEADY_ADVICE \
+	"Something unseen, such as another virtual machine, may share the memory. Calibrate again at a quieter time, or give 'report --roof-bandwidth' a figure that you trust."
 
 static void fill_point(struct row *row, const void *item)
 {
@@ -55,22 +62,61 @@ static void print_roofs(struct terminal *terminal, const struct calibration *cal
 	terminal_end_line(terminal);
 }
 
+static double top_bandwidth(const struct calibration *calibration)
+{
+	return calibration_bandwidth(&calibration->points[calibration->point_count - 1]);
+}
+
+static bool measure_the_same(const struct calibration *a, const struct calibration *b)
+{
+	return node_kind_equal(&a->kind, &b->kind) && a->busy == b->busy &&
+	       calibration_cores(a) == calibration_cores(b) && text_equal(a->kernels, b->kernels);
+}
+
+const char *calibration_doubt(const struct calibration_run *run, struct arena *arena)
+{
+	const struct calibration *now = &run->calibration, *before = run->replaced;
+
+	/* That has a warning of its own, which explains any wavering. */
+	if (now->busy)
+		return NULL;
+	if (before && measure_the_same(now, before) &&
+	    MIN(top_bandwidth(now), top_bandwidth(before)) <
+		    STEADY_SHARE * MAX(top_bandwidth(now), top_bandwidth(before)))
+		return FORMAT(
+			arena,
+			"The memory roof is unsteady: it is %s now, and was %s on %s on %.10s. " UNSTEADY_ADVICE,
+			quantity(top_bandwidth(now), UNIT_BYTES_PER_SECOND).text,
+			quantity(top_bandwidth(before), UNIT_BYTES_PER_SECOND).text, before->host,
+			before->date);
+	if (run->conditions.steadiness < STEADY_SHARE)
+		return FORMAT(
+			arena,
+			"The memory roof is unsteady: half of the time, the bandwidth was at most %.0f%% of its best. " UNSTEADY_ADVICE,
+			100 * run->conditions.steadiness);
+	return NULL;
+}
+
 static void print_conditions(struct terminal *terminal, const struct calibration_run *run)
 {
 	const struct calibration *calibration = &run->calibration;
 	uint32_t cores = calibration_cores(calibration);
+	AUTO_ARENA struct arena arena = {};
+	const char *doubt = calibration_doubt(run, &arena);
 
+	if (doubt)
+		terminal_wrap(terminal, STYLE_WARNING, 0, "%s", doubt);
 	if (calibration->busy)
 		terminal_wrap(
 			terminal, STYLE_WARNING, 0,
 			"The node was busy: others kept %.1f of the socket's CPUs at work, or interrupted ours. These rates are estimates and not the socket's roof, and reports will say so. Calibrate again when it is idle.",
-			run->others_cpus);
+			run->conditions.others_cpus);
 	if (cores < calibration->kind.cores)
 		terminal_wrap(
 			terminal, STYLE_WARNING, 0,
 			"This run was confined to %u of the socket's %u cores, so it gives roofs only for jobs with no more on a socket. For the whole socket's, try 'srun -N1 --exclusive --cpu-bind=none dramtally calibrate'.",
 			cores, calibration->kind.cores);
-	if (!calibration_is_whole(calibration))
+	if (doubt || !calibration_is_whole(calibration))
 		terminal_end_line(terminal);
 }
 
@@ -95,7 +141,7 @@ static void print_bug_report(FILE *out, const struct calibration_run *run)
 		plan->table_entry[0] ? plan->table_entry : "none", plan->kernel);
 	fprintf(out, "sockets: %u of %u cores\nkernels: %s\nothers' CPUs: %.2f\n",
 		run->calibration.kind.sockets, run->calibration.kind.cores,
-		run->calibration.kernels, run->others_cpus);
+		run->calibration.kernels, run->conditions.others_cpus);
 	FOR_EACH(row, run->audit.rows, run->audit.row_count)
 		fprintf(out, "%s: counted %.0f, expected %.0f, %s (%s)\n", row->name, row->counted,
 			row->expected, audit_result_name(row->result),

@@ -5,9 +5,12 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "post/output/json.h"
 #include "post/support/folders.h"
 #include "post/support/memory.h"
+#include "post/support/replace.h"
 #include "preload/base/layout.h"
+#include "preload/base/path.h"
 #include "preload/base/text.h"
 
 #define FILE_BYTES_MAX (1 << 20)
@@ -113,4 +116,15 @@ const struct stored *store_pick(const struct store *store, const struct node_kin
 				      merit(&best->calibration, host, cores)))
 			best = item;
 	return best;
+}
+
+int store_save(const struct calibration *calibration, const char *path, struct arena *arena)
+{
+	struct replacement replacement = {};
+	int err = path_make_folders(path) ?: replace_begin(&replacement, path, arena);
+
+	if (err < 0)
+		return err;
+	json_print(replacement.file, calibration_to_json(calibration));
+	return replace_finish(&replacement);
 }

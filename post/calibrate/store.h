@@ -33,3 +33,6 @@ int store_load(struct store *store, const char *path, struct arena *arena);
  */
 const struct stored *store_pick(const struct store *store, const struct node_kind *kind,
 				const char *host, uint32_t cores);
+
+/* Writes the file, and makes its folders. 0 or -errno. */
+int store_save(const struct calibration *calibration, const char *path, struct arena *arena);

@@ -6,8 +6,8 @@
 #include "post/calibrate/team.h"
 
 #include <errno.h>
-#include <math.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "post/support/memory.h"
@@ -158,13 +158,24 @@ static double rate_in_slot(const struct team *team, size_t index)
 	return rate;
 }
 
-static struct outcome sum_up(const struct team *team, size_t slot_count)
+static int by_falling_rate(const void *left, const void *right)
 {
-	double best = 0, per_cpu_ns = 0;
+	double a = *(const double *)left, b = *(const double *)right;
+
+	return (a < b) - (a > b);
+}
+
+static struct outcome sum_up(struct team *team, size_t slot_count)
+{
+	double *rates = NEW(&team->arena, double, slot_count), per_cpu_ns = 0;
+	size_t undisturbed = 0;
 	uint64_t all_work = 0;
 
-	for (size_t i = 1; i < slot_count; i++)
-		best = fmax(best, rate_in_slot(team, i));
+	for (size_t i = 1; i < slot_count; i++) {
+		rates[undisturbed] = rate_in_slot(team, i);
+		undisturbed += rates[undisturbed] > 0;
+	}
+	qsort(rates, undisturbed, sizeof(*rates), by_falling_rate);
 	FOR_EACH(member, team->members, team->size) {
 		uint64_t done = 0, cpu_ns = 0;
 
@@ -175,7 +186,11 @@ static struct outcome sum_up(const struct team *team, size_t slot_count)
 		all_work += done;
 		per_cpu_ns += (double)done / (double)MAX(cpu_ns, 1);
 	}
-	return (struct outcome){ all_work, (best ? best : per_cpu_ns) * NS_PER_SECOND, !best };
+	if (!undisturbed)
+		return (struct outcome){ all_work, per_cpu_ns * NS_PER_SECOND, .disturbed = true,
+					 .steadiness = 1 };
+	return (struct outcome){ all_work, rates[0] * NS_PER_SECOND,
+				 .steadiness = rates[(undisturbed - 1) / 2] / rates[0] };
 }
 
 int team_run(struct team *team, const struct task *task, struct outcome *outcome)

@@ -33,6 +33,7 @@ struct outcome {
 	 */
 	double rate;
 	bool disturbed;
+	double steadiness; /* the median of those moments, over the best */
 };
 
 /* 0 or -errno. */

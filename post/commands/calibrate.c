@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -6,10 +7,9 @@
 #include "post/calibrate/store.h"
 #include "post/commands/command.h"
 #include "post/commands/node_plan.h"
-#include "post/output/json.h"
 #include "post/support/memory.h"
 #include "post/support/message.h"
-#include "post/support/replace.h"
+#include "post/support/units.h"
 #include "preload/base/path.h"
 
 #define DEFAULT_SECONDS 8
@@ -32,24 +32,23 @@ static struct {
 
 static int choose_kernels(struct measure_setup *setup, struct arena *arena)
 {
-	const struct kernel_set **sets = NULL;
 	const char **names = NULL;
-	size_t count = 0, name_count = 0;
-	int index = 0;
+	size_t count = 0;
 
+	setup->kernels = kernels_best();
+	if (!given.kernels)
+		return 0;
 	for (const struct kernel_set *const *set = kernel_sets; *set; set++) {
 		if (!(*set)->runs_here())
 			continue;
-		*APPEND(arena, sets, count) = *set;
-		*APPEND(arena, names, name_count) = (*set)->name;
+		*APPEND(arena, names, count) = (*set)->name;
+		if (strcasecmp(given.kernels, (*set)->name) == 0)
+			setup->kernels = *set;
 	}
-	*APPEND(arena, names, name_count) = NULL;
-	if (given.kernels)
-		index = option_find_choice("on this processor, --kernels", given.kernels, names);
-	if (index < 0)
-		return EXIT_USAGE;
-	setup->kernels = given.kernels && sets ? sets[index] : kernels_best();
-	return 0;
+	*APPEND(arena, names, count) = NULL;
+	return option_find_choice("on this processor, --kernels", given.kernels, names) < 0
+		       ? EXIT_USAGE
+		       : 0;
 }
 
 static int choose_memory(struct measure_setup *setup)
@@ -88,11 +87,29 @@ static int choose_cores(struct measure_setup *setup, struct arena *arena)
 	return 0;
 }
 
+/* Before the measuring, which would otherwise be in vain. */
+static int prepare_site_folder(struct arena *arena)
+{
+	const char *folder = store_site_folder(arena);
+	int err;
+
+	/* Every user's report has to read it. */
+	umask(umask(0) & 0022);
+	err = path_make_folders(FORMAT(arena, "%s/", folder));
+	if (err == 0 && access(folder, W_OK | X_OK) < 0)
+		err = -errno;
+	if (err < 0)
+		return message_failure(
+			"cannot store the site's roofs in %s: %s; run this as the owner of the installation, or give -o FILE and have them copy it there",
+			folder, strerror(-err));
+	return 0;
+}
+
 static int store(struct calibration_run *run, struct arena *arena)
 {
 	const char *folder = given.site ? store_site_folder(arena) : store_user_folder(arena);
 	const char *path = given.output;
-	struct replacement replacement;
+	struct store earlier = {};
 	int err;
 
 	if (given.site && !calibration_is_whole(&run->calibration))
@@ -103,20 +120,28 @@ static int store(struct calibration_run *run, struct arena *arena)
 			"the result is not stored, because HOME is not set; give -o FILE");
 	if (!path)
 		path = FORMAT(arena, "%s/%s", folder, store_file_name(&run->calibration, arena));
-	/* Every user's report has to read the site's file. */
-	if (given.site)
-		umask(umask(0) & 0022);
-	err = path_make_folders(path) ?: replace_begin(&replacement, path, arena);
-	if (err == 0) {
-		json_print(replacement.file, calibration_to_json(&run->calibration));
-		err = replace_finish(&replacement);
-	}
+	store_load(&earlier, path, arena);
+	err = store_save(&run->calibration, path, arena);
 	if (err < 0)
 		return message_failure(
 			"cannot store the result in %s: %s; give -o FILE, and then 'report --roofs FILE'",
 			path, strerror(-err));
 	run->path = path;
+	run->replaced = earlier.count ? &earlier.items->calibration : NULL;
 	return 0;
+}
+
+static void print_run(const struct calibration_run *run, struct arena *arena)
+{
+	const char *doubt = calibration_doubt(run, arena);
+
+	if (given.format == FORMAT_TEXT) {
+		calibration_print_text(stdout, run);
+		return;
+	}
+	calibration_print_json(stdout, run);
+	if (doubt)
+		message_note("%s", doubt);
 }
 
 static int calibrate(struct arena *arena, size_t count, char **operands)
@@ -132,12 +157,14 @@ static int calibrate(struct arena *arena, size_t count, char **operands)
 		return message_usage("--seconds takes at most %d; a few are enough", MOST_SECONDS);
 	status = choose_kernels(&setup, arena) ?: node_plan_get(&plan, NULL, arena) ?:
 		 choose_cores(&setup, arena) ?: choose_memory(&setup);
+	if (status == 0 && given.site)
+		status = prepare_site_folder(arena);
 	if (status)
 		return status;
 
 	if (isatty(STDERR_FILENO))
 		message_note("measuring for about %.0f seconds", given.seconds + 1);
-	err = measure_roofs(&setup, &run.calibration, &run.others_cpus, arena);
+	err = measure_roofs(&setup, &run.calibration, &run.conditions, arena);
 	if (err == 0)
 		err = audit_counters(&setup, run.calibration.busy, &run.audit, arena);
 	if (err < 0)
@@ -146,8 +173,7 @@ static int calibrate(struct arena *arena, size_t count, char **operands)
 			strerror(-err));
 
 	status = store(&run, arena);
-	(given.format == FORMAT_JSON ? calibration_print_json : calibration_print_text)(stdout,
-											&run);
+	print_run(&run, arena);
 	return run.audit.failed ? EXIT_FAILURE : status;
 }
 

@@ -11,6 +11,13 @@ first_cpu() {
 	taskset -cp $$ | sed 's/.*: //; s/[-,].*//'
 }
 
+make_prefix() {
+	mkdir -p prefix/{bin,lib,libexec/dramtally}
+	cp "$BUILD/bin/dramtally" prefix/bin
+	cp "$LIBRARY" prefix/lib
+	cp "$BUILD/libexec/dramtally/dramtally-probe" prefix/libexec/dramtally
+}
+
 record_a_job() {
 	dramtally run --all sleep 0.1 2>/dev/null
 }
@@ -65,11 +72,23 @@ record_a_job() {
 }
 
 @test "the site's calibrations serve every user of a prefix" {
-	mkdir -p prefix/{bin,lib,etc/dramtally/roofs}
-	cp "$BUILD/bin/dramtally" prefix/bin
-	cp "$LIBRARY" prefix/lib
+	local roofs=prefix/etc/dramtally/roofs
+	make_prefix
 	record_a_job
-	dramtally calibrate --seconds 0.1 -o prefix/etc/dramtally/roofs/ours.json >/dev/null || true
+	umask 077
+	run prefix/bin/dramtally calibrate --site --seconds 0.1
+	case $output in
+	*"need a whole socket"* | *"because the node was busy"*)
+		[[ $status == 1 && -z $(find prefix -name '*.json') ]]
+		umask 022
+		dramtally calibrate --seconds 0.1 -o $roofs/ours.json >/dev/null || true
+		;;
+	*)
+		holds $roofs/*.json '.whole_socket'
+		[[ $(stat -c %a $roofs/*.json) == 644 ]]
+		;;
+	esac
+	[[ $(stat -c %a $roofs) == 755 && ! -e .data ]]
 	run -0 prefix/bin/dramtally report --format json
 	contains "$output" "from calibrating"
 }

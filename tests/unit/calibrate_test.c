@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <linux/perf_event.h>
 #include <math.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "post/calibrate/audit.h"
+#include "post/calibrate/print.h"
 #include "post/calibrate/store.h"
 #include "preload/plan/open.h"
 #include "tests/lib/unit.h"
@@ -110,6 +112,28 @@ static void the_best_calibration_is_picked(void **state)
 	assert_string_equal(store_file_name(&items[0].calibration, &arena), "xeon-2x8.busy.json");
 	assert_string_equal(store_file_name(&items[1].calibration, &arena), "xeon-2x8.only-2.json");
 	assert_string_equal(store_file_name(&items[2].calibration, &arena), "xeon-2x8.json");
+}
+
+static void a_roof_that_wavers_is_doubted(void **state)
+{
+	struct calibration_point low = { 8, { 26e9 } }, near = { 8, { 30e9 } },
+				 high = { 8, { 51e9 } };
+	struct calibration before = { { "Xeon", 2, 8 },	 "n1",		 "2026-01-02T03:04:05Z",
+				      .kernels = "avx2", .points = &low, .point_count = 1 };
+	struct calibration_run run = { .calibration = before, .conditions.steadiness = 0.9 };
+	AUTO_ARENA struct arena arena = {};
+
+	assert_null(calibration_doubt(&run, &arena));
+	run.replaced = &before;
+	before.points = &near;
+	assert_null(calibration_doubt(&run, &arena));
+	before.points = &high;
+	assert_non_null(strstr(calibration_doubt(&run, &arena),
+			       "26.0 GB/s now, and was 51.0 GB/s on n1 on 2026-01-02."));
+	before.kernels = "portable";
+	assert_null(calibration_doubt(&run, &arena));
+	run.conditions.steadiness = 0.6;
+	assert_non_null(strstr(calibration_doubt(&run, &arena), "at most 60% of its best"));
 }
 
 static void counts_are_judged_by_what_the_table_claims(void **state)
@@ -220,6 +244,7 @@ int main(void)
 		cmocka_unit_test(cores_double_up_to_the_socket),
 		cmocka_unit_test(rates_are_interpolated_and_never_fall),
 		cmocka_unit_test(the_best_calibration_is_picked),
+		cmocka_unit_test(a_roof_that_wavers_is_doubted),
 		cmocka_unit_test(counts_are_judged_by_what_the_table_claims),
 		cmocka_unit_test(real_counters_pass_with_the_right_weight_only),
 	};
