@@ -32,13 +32,14 @@ const char *verdict_name(enum verdict_kind kind)
 	return kinds[kind].name;
 }
 
-const char *evidence_quote(const struct evidence *evidence, const struct figure *figure,
-			   enum unit unit)
+/* "12.3 GB/s", or "at least 12.3 GB/s". */
+static const char *quote(const struct evidence *evidence, enum metric metric)
 {
 	static const char *const hedges[BOUND_COUNT] = { "", "at least ", "at most " };
+	const struct figure *figure = &evidence->of[metric];
 
 	return FORMAT(evidence->arena, "%s%s", hedges[figure->bound],
-		      quantity(figure->value, unit).text);
+		      quantity(figure->value, metric_table[metric].unit).text);
 }
 
 static const char *percent(const struct evidence *evidence, double share)
@@ -121,8 +122,7 @@ static struct evidence gather(struct model *model, const struct roofs *roofs)
 static const char *against_roof(const struct evidence *evidence, enum metric metric,
 				const struct figure *roof, const char *roof_name)
 {
-	return FORMAT(evidence->arena, "%s is %s of the %s %s",
-		      evidence_quote_metric(evidence, metric),
+	return FORMAT(evidence->arena, "%s is %s of the %s %s", quote(evidence, metric),
 		      percent(evidence, evidence->of[metric].value / roof->value),
 		      quantity(roof->value, metric_table[metric].unit).text, roof_name);
 }
@@ -162,7 +162,7 @@ static struct ruling memory_reaches(const struct evidence *evidence, double thre
 		VERDICT_MEMORY, job->read_share.quality,
 		FORMAT(evidence->arena,
 		       "of its %s, the reads are %s of the %s that these cores can read",
-		       evidence_quote_metric(evidence, METRIC_DRAM_BYTES_PER_SECOND),
+		       quote(evidence, METRIC_DRAM_BYTES_PER_SECOND),
 		       percent(evidence, job->read_share.value),
 		       quantity(job->read_bandwidth.value, UNIT_BYTES_PER_SECOND).text)
 	};
@@ -285,7 +285,7 @@ static const char *doubt(const struct evidence *evidence, const struct figure *s
 		return FORMAT(evidence->arena, "%s could not be counted", subject);
 	if (!figure_known(share))
 		return FORMAT(evidence->arena, "there is no roof to hold %s against",
-			      evidence_quote_metric(evidence, metric));
+			      quote(evidence, metric));
 	if (share->bound == BOUND_UPPER)
 		return FORMAT(evidence->arena, "the count of %s may be too high", subject);
 	return FORMAT(evidence->arena, "only a part of the %s was counted", subject);

@@ -12,14 +12,18 @@ struct adviser {
 static void advise(const struct adviser *adviser, enum metric metric, const char *before,
 		   const char *after)
 {
-	const struct evidence *evidence = adviser->evidence;
+	/* After the figure, since a lead-in such as "At" cannot be followed by "at most". */
+	static const char *const hedges[BOUND_COUNT] = { "", " or more", " or less" };
+	const struct figure *figure = &adviser->evidence->of[metric];
 	struct verdict *verdict = adviser->verdict;
 
-	if (verdict->advice_count == VERDICT_ADVICE_MAX || !figure_known(&evidence->of[metric]))
+	if (verdict->advice_count == VERDICT_ADVICE_MAX || !figure_known(figure))
 		return;
 	verdict->advice[verdict->advice_count++] =
-		(struct advice){ metric, FORMAT(evidence->arena, "%s %s%s", before,
-						evidence_quote_metric(evidence, metric), after) };
+		(struct advice){ metric,
+				 FORMAT(adviser->evidence->arena, "%s %s%s%s", before,
+					quantity(figure->value, metric_table[metric].unit).text,
+					hedges[figure->bound], after) };
 }
 
 static void on_memory(const struct adviser *adviser)
@@ -42,8 +46,8 @@ static void on_memory(const struct adviser *adviser)
 			      " (the roofs meet at %s), only moving fewer bytes helps: %s",
 			      quantity(evidence->ridge.value, UNIT_RATIO).text, reuse));
 	else
-		advise(adviser, METRIC_DRAM_BYTES, "Move fewer than",
-		       FORMAT(evidence->arena, ": %s", reuse));
+		advise(adviser, METRIC_DRAM_BYTES, "The job moves",
+		       FORMAT(evidence->arena, ". To move less, %s", reuse));
 }
 
 static void on_compute(const struct adviser *adviser)
@@ -56,6 +60,9 @@ static void on_compute(const struct adviser *adviser)
 	else if (surely_reaches(&evidence->roofs->job.compute_share, AT_COMPUTE_ROOF))
 		advise(adviser, METRIC_FLOPS_PER_SECOND, "At",
 		       " tuning has little left to give: use more cores, a lower precision or a method with fewer operations.");
+	else if (surely_below(&evidence->of[METRIC_SCALAR_SHARE], 1 - MOSTLY_SCALAR))
+		advise(adviser, METRIC_FLOPS_PER_SECOND, "At",
+		       " the arithmetic units are mostly idle, though the code uses vectors: look for phases with few FLOPs, divisions, and chains of dependent operations.");
 	else
 		advise(adviser, METRIC_FLOPS_PER_SECOND, "At",
 		       " the arithmetic units are mostly idle: look for loops that do not vectorise, divisions, and chains of dependent operations.");
@@ -82,9 +89,10 @@ static void on_loss(const struct adviser *adviser, const struct loss *loss)
 		advise(adviser, loss->metric, "The ranks' load balance is",
 		       FORMAT(arena,
 			      ": spread the work more evenly%s; 'dramtally report --by rank' shows who has it.",
-			      model->slowest_count ? FORMAT(arena, ", starting with rank %d",
-							    model->slowest[0]->rank)
-						   : ""));
+			      model->slowest_count && model->slowest[0]->rank >= 0
+				      ? FORMAT(arena, ", starting with rank %d",
+					       model->slowest[0]->rank)
+				      : ""));
 }
 
 /* The one piece that is tied to a figure by its absence. */

@@ -55,13 +55,4 @@ static inline bool surely_below(const struct figure *figure, double threshold)
 	       figure->coverage >= MOSTLY_SEEN && figure->value < threshold;
 }
 
-/* "12.3 GB/s", or "at least 12.3 GB/s". */
-const char *evidence_quote(const struct evidence *evidence, const struct figure *figure,
-			   enum unit unit);
-
-static inline const char *evidence_quote_metric(const struct evidence *evidence, enum metric metric)
-{
-	return evidence_quote(evidence, &evidence->of[metric], metric_table[metric].unit);
-}
-
 void verdict_advise(struct verdict *verdict, const struct evidence *evidence);

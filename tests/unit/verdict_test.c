@@ -178,7 +178,9 @@ static void a_lower_bound_confirms_but_never_rules_out(void **state)
 	EXPECT("memory", "at least 60.0 GB/s");
 	bandwidth->value = 1e6;
 	set(METRIC_FLOPS_PER_SECOND, 30e9);
+	set(METRIC_FLOPS, 1e12);
 	EXPECT("unknown", "only a part of the memory traffic");
+	assert_non_null(strstr(verdict->advice[0].text, "only as 1.00 MB/s or more:"));
 	set(METRIC_FLOPS_PER_SECOND, 200e9);
 	EXPECT("compute", "memory is not ruled out");
 
