@@ -5,7 +5,6 @@
 
 #include "post/calibrate/store.h"
 #include "post/support/memory.h"
-#include "post/support/message.h"
 #include "preload/base/text.h"
 
 /* Turbo and caches explain a little; a job further above its roof shows that the roof is wrong. */
@@ -88,7 +87,8 @@ static struct roof_set look_up(struct search *search, const struct model_node *n
 	stored = store_pick(&search->store, &kind, node->host, cores);
 	if (!stored)
 		return no_roofs(FORMAT(arena, "No node like %s (%s) has been calibrated.",
-				       node->host, kind.processor),
+				       node->host,
+				       kind.processor[0] ? kind.processor : "unknown processor"),
 				cores);
 	if (calibration_cores(&stored->calibration) < cores)
 		return no_roofs(
@@ -273,19 +273,4 @@ const struct roofs *roofs_find(struct model *model, const struct roof_request *r
 	warn_if_exceeded(model, &roofs->job.bandwidth_share, "memory");
 	warn_if_exceeded(model, &roofs->job.compute_share, "compute");
 	return roofs;
-}
-
-int roofs_check_request(const struct roof_request *request)
-{
-	AUTO_ARENA struct arena arena = {};
-	struct store store = {};
-	int err = request->path ? store_load(&store, request->path, &arena) : 0;
-
-	if (!request->path || store.count)
-		return 0;
-	return message_failure(
-		"%s; give --roofs a file that 'dramtally calibrate' wrote, or a folder of them",
-		store.complaint_count ? store.complaints[0]
-				      : FORMAT(&arena, "%s: %s", request->path,
-					       err ? strerror(-err) : "no calibration is there"));
 }

@@ -53,23 +53,8 @@ struct roof_request {
 	double gigaflops_per_second;
 };
 
-/* For a command's table of options. */
-/* clang-format off */
-#define ROOF_OPTIONS(request) \
-	{ "roofs", 0, "PATH", "take the roofs from this result of calibrate, or folder of results", \
-	  OPTION_TEXT(&(request)->path) }, \
-	{ "roof-bandwidth", 0, "GB/S", "the memory roof of the cores that the job had on one node", \
-	  OPTION_POSITIVE(&(request)->gigabytes_per_second) }, \
-	{ "roof-flops", 0, "GFLOP/S", "the compute roof of the same cores", \
-	  OPTION_POSITIVE(&(request)->gigaflops_per_second) }
-/* clang-format on */
-
 /*
  * Never NULL; it lives as long as the model. A calibration that cannot be read, or a roof that the
  * job exceeds, becomes one of the model's warnings.
  */
 const struct roofs *roofs_find(struct model *model, const struct roof_request *request);
-
-/* 0; or, if the request names a path that holds no calibration, says so and returns EXIT_FAILURE.
- */
-int roofs_check_request(const struct roof_request *request);

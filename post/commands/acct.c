@@ -138,6 +138,9 @@ static int parse_query(struct query *query, struct groups *groups, struct arena 
 	if (given.output && strchr(given.output, ',') && !strpbrk(given.output, "./"))
 		return message_usage(
 			"-o names a file here, and not columns as for sacct; use --long, or --format csv for all of them");
+	if (given.format < 0 &&
+	    destination_check_ending(given.output, ".html, .json, .csv or .txt"))
+		return EXIT_USAGE;
 	if (given.sort >= 0)
 		query->sort = given.sort;
 	else if (groups->by_count && !groups_can_sort(groups, SORT_START))

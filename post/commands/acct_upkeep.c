@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "post/commands/acct.h"
+#include "post/commands/roof_options.h"
 #include "post/ledger/ingest.h"
 #include "post/ledger/prune.h"
 #include "post/support/folders.h"
@@ -80,7 +81,7 @@ static int run_ingest(struct arena *arena, size_t count, char **operands)
 
 	acct_load_settings(&settings, given.ledger, arena);
 	roots = choose_roots(&settings, operands, arena);
-	if (roofs_check_request(&given.roofs))
+	if (roof_options_check(&given.roofs))
 		return EXIT_FAILURE;
 	if (!roots[1] && access(roots[0], R_OK) < 0)
 		return refuse_root(roots[0], -errno);

@@ -1,21 +1,126 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/commands/dumps.h"
 
+#include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
+#include <sys/mman.h>
 
 #include "post/support/memory.h"
 #include "post/support/message.h"
+#include "preload/base/text.h"
+#include "preload/dump/frame.h"
 #include "preload/settings/spool.h"
+#include "preload/settings/words.h"
 
-const char *folder_of_dumps(const char *job, struct arena *arena)
+bool dumps_read_job(const struct dump_file *file, struct dump_job *job, struct arena *arena)
+{
+	AUTO_CLOSE int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+	uint8_t *data = mmap(NULL, file->bytes, PROT_READ, MAP_PRIVATE, fd, 0);
+	struct dump_process process = {};
+	struct frame_cursor cursor;
+	struct frame frame;
+	bool found = false;
+
+	if (data == MAP_FAILED)
+		return false;
+	cursor = (struct frame_cursor){ data, data + file->bytes };
+	while (!found && frame_next(&cursor, &frame) > 0)
+		found = frame.type == FRAME_PROCESS &&
+			wire_peek(&dump_process_layout, DUMP_PROCESS_FIELDS_TO_SIMULATED, &process,
+				  frame.payload, frame.size, arena) == 0;
+	munmap(data, file->bytes);
+	*job = process.job;
+	return found;
+}
+
+static bool names_array_task(const char *job)
+{
+	size_t digits = job ? strspn(job, DIGITS) : 0;
+
+	return digits && job[digits] == '_';
+}
+
+/* ARRAY_TASK, or NULL if the dumps in this folder are of no array. */
+static const char *array_task_in(const char *folder, struct arena *arena)
+{
+	struct job_files files = {};
+	struct failure failure;
+	struct dump_job job;
+
+	find_dumps(&files, folder, true, arena, &failure);
+	FOR_EACH(file, files.files, files.file_count)
+		if (dumps_read_job(file, &job, arena))
+			return job.array_job[0]
+				       ? FORMAT(arena, "%s_%s", job.array_job, job.array_task)
+				       : NULL;
+	return NULL;
+}
+
+/* Changes the place only if the folder has the task. No task has a lower number than its array. */
+static bool find_array_task(struct job_place *place, const char *dir, struct arena *arena)
+{
+	const char *step = strchrnul(place->job, '.'), **names;
+	const char *wanted = FORMAT(arena, "%.*s", (int)(step - place->job), place->job);
+	struct failure failure;
+	size_t count;
+
+	if (find_job_folders(dir, &names, &count, arena, &failure) < 0)
+		return false;
+	FOR_EACH(name, names, count) {
+		AUTO_ARENA struct arena scratch = {};
+
+		if (strtoull(*name, NULL, 10) < strtoull(wanted, NULL, 10) ||
+		    !text_equal(array_task_in(FORMAT(&scratch, "%s/%s", dir, *name), &scratch)
+					?: "",
+				wanted))
+			continue;
+		*place = (struct job_place){ dir, FORMAT(arena, "%s%s", *name, step) };
+		return true;
+	}
+	return false;
+}
+
+/* An array's tasks get their numbers as they start, so they can be on any of the user's shelves. */
+static void find_array_task_in_spool(struct job_place *place, const struct settings *settings,
+				     struct arena *arena)
+{
+	char newest_shelf[PATH_MAX];
+	const char *folder, **shelves;
+	struct failure failure;
+	size_t count;
+
+	if (spool_find_dir(newest_shelf, settings, NULL) < 0)
+		return;
+	folder = dirname(newest_shelf);
+	if (find_job_folders(folder, &shelves, &count, arena, &failure) < 0)
+		return;
+	FOR_EACH(shelf, shelves, count)
+		if (find_array_task(place, FORMAT(arena, "%s/%s", folder, *shelf), arena))
+			return;
+}
+
+struct job_place dumps_locate_in(const char *dir, const char *job, struct arena *arena)
+{
+	struct job_place place = { dir, job };
+
+	if (names_array_task(job))
+		find_array_task(&place, dir, arena);
+	return place;
+}
+
+struct job_place dumps_locate(const char *job, struct arena *arena)
 {
 	char *dir = NEW(arena, char, PATH_MAX);
+	struct job_place place = { dir, job };
 	struct settings settings;
 
 	settings_load(&settings, arena);
 	if (settings.complaint)
 		message_note("%s", settings.complaint);
-	/* If the spool lacks the job, the search of that folder says so. */
-	spool_find_dir(dir, &settings, job);
-	return dir;
+	if (spool_find_dir(dir, &settings, job) == 0)
+		return dumps_locate_in(dir, job, arena);
+	if (names_array_task(job))
+		find_array_task_in_spool(&place, &settings, arena);
+	return place;
 }

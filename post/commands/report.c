@@ -3,10 +3,13 @@
 #include "post/analysis/load.h"
 #include "post/commands/command.h"
 #include "post/commands/dumps.h"
+#include "post/commands/roof_options.h"
 #include "post/output/destination.h"
 #include "post/support/memory.h"
 #include "post/support/message.h"
+#include "post/support/words.h"
 #include "preload/base/text.h"
+#include <strings.h>
 
 static const struct format *const formats[] = {
 	&format_text, &format_json, &format_csv,	&format_html,
@@ -36,7 +39,7 @@ static const struct command_option *make_options(struct arena *arena)
 		  OPTION_CHOICE(&given.format, format_names) },
 		{ "by", 'b', "WHAT", "a table with a row for each",
 		  OPTION_CHOICE(&given.view, view_names) },
-		{ "job", 'j', "JOB[.STEP]", "this job or step, and not the newest",
+		{ "job", 'j', "JOB[.STEP]", "this job, array task or step, and not the newest",
 		  OPTION_TEXT(&given.request.job) },
 		{ "with", 0, "PATH",
 		  "pair it with this simulated or native run, even if they differ",
@@ -63,7 +66,8 @@ static const struct format *chosen_format(void)
 	FOR_EACH(format, formats, ARRAY_SIZE(formats)) {
 		const char *extension = (*format)->extension;
 
-		if (given.output && extension && text_ends_with(given.output, extension))
+		if (given.output && extension &&
+		    strcasecmp(strrchr(given.output, '.') ?: "", extension) == 0)
 			return *format;
 	}
 	return &format_text;
@@ -83,28 +87,61 @@ static int write_report(const struct format *format, const struct report *report
 	return destination_close(&destination);
 }
 
+static const char *describe_selection(char **operands, size_t count, struct arena *arena)
+{
+	const struct load_request *request = &given.request;
+	const char *text = count > 1 ? " PATH..." : "";
+
+	if (count == 1)
+		text = FORMAT(arena, " %s", words_quote(arena, operands[0]));
+	if (request->job)
+		text = FORMAT(arena, "%s --job %s", text, words_quote(arena, request->job));
+	if (request->with)
+		text = FORMAT(arena, "%s --with %s", text, words_quote(arena, request->with));
+	return text;
+}
+
+static void complete_request(struct load_request *request, char **operands, size_t count,
+			     struct arena *arena)
+{
+	struct job_place place;
+
+	/* "report 4711", as "compare" takes it. */
+	if (count == 1 && !request->job && !strchr(operands[0], '/') &&
+	    !text_ends_with(operands[0], ".dump") && access(operands[0], F_OK) < 0)
+		request->job = operands[--count];
+	place = dumps_locate(request->job, arena);
+	request->dir = place.dir;
+	request->job = count ? dumps_locate_in(operands[0], request->job, arena).job : place.job;
+	request->paths = (const char *const *)operands;
+	request->path_count = count;
+	request->options.show_progress = true;
+}
+
 static int run_report(struct arena *arena, size_t count, char **operands)
 {
+	const char *selection = describe_selection(operands, count, arena);
 	const struct format *format = chosen_format();
 	AUTO_MODEL struct model *model = NULL;
 	struct failure failure;
 	struct report report;
 
+	if (given.format < 0 &&
+	    destination_check_ending(given.output, ".html, .svg, .json, .csv, .prom or .txt"))
+		return EXIT_USAGE;
 	if (given.view >= 0 && !format->takes_view)
 		return message_usage(
 			"--format %s has no use for --by: leave that out, or choose text, json or csv",
 			format->name);
-	if (roofs_check_request(&given.roofs))
+	if (roof_options_check(&given.roofs))
 		return EXIT_FAILURE;
-	given.request.dir = folder_of_dumps(given.request.job, arena);
-	given.request.paths = (const char *const *)operands;
-	given.request.path_count = count;
-	given.request.options.show_progress = true;
+	complete_request(&given.request, operands, count, arena);
 	if (model_load(&given.request, &model, &failure) < 0)
 		return message_failure("%s", failure.text);
 	report = report_of(model, &given.roofs);
 	report.view = given.view >= 0 ? views[given.view] : NULL;
 	report.verbose = given.verbose;
+	report.selection = selection;
 	return write_report(format, &report, arena);
 }
 
@@ -121,7 +158,7 @@ DEFINE_COMMAND(report) = {
 	.summary = "say what a job moved and computed, and what limits it",
 	.description =
 		"Merges the dumps of a job and prints its DRAM bandwidth, FLOPs and arithmetic intensity, where its time went, and what limits it. Each figure says where it came from; one that is missing says why, and what would mend that. The job may still be running, or have been killed.\n"
-		"A PATH is a dump, or the folder of a step, of a job or of many jobs. Without one, it is the newest job in DRAMTALLY_DIR (./dramtally-out). If a matching simulated run is there too, it fills in what the native run lacks.",
+		"A PATH is a dump, or the folder of a step, of a job or of many jobs; a name that is no file stands for --job. Without one, it is the newest job in DRAMTALLY_DIR (./dramtally-out). If a matching simulated run is there too, it fills in what the native run lacks.",
 	.examples = examples,
 	.more_options = make_options,
 	.operands = "[PATH...]",

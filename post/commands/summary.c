@@ -5,17 +5,15 @@
  */
 #include "post/commands/summary.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "post/analysis/load.h"
+#include "post/commands/dumps.h"
 #include "post/output/report.h"
 #include "post/support/memory.h"
 #include "post/support/message.h"
 #include "preload/base/clock.h"
 #include "preload/base/text.h"
-#include "preload/dump/frame.h"
 #include "preload/settings/spool.h"
 
 /* How far a file server's clock may lag behind ours. */
@@ -31,28 +29,6 @@ struct launch_dumps {
 	bool several_steps;
 };
 
-/* All processes in a dump are of one launch, so the first one tells. */
-static bool read_job(const struct dump_file *file, struct dump_job *job, struct arena *arena)
-{
-	AUTO_CLOSE int fd = open(file->path, O_RDONLY | O_CLOEXEC);
-	uint8_t *data = mmap(NULL, file->bytes, PROT_READ, MAP_PRIVATE, fd, 0);
-	struct dump_process process = {};
-	struct frame_cursor cursor;
-	struct frame frame;
-	bool found = false;
-
-	if (data == MAP_FAILED)
-		return false;
-	cursor = (struct frame_cursor){ data, data + file->bytes };
-	while (!found && frame_next(&cursor, &frame) > 0)
-		found = frame.type == FRAME_PROCESS &&
-			wire_peek(&dump_process_layout, DUMP_PROCESS_FIELDS_TO_SIMULATED, &process,
-				  frame.payload, frame.size, arena) == 0;
-	munmap(data, file->bytes);
-	*job = process.job;
-	return found;
-}
-
 static void search_job(struct launch_dumps *ours, const char *folder)
 {
 	struct job_files all = {};
@@ -62,8 +38,8 @@ static void search_job(struct launch_dumps *ours, const char *folder)
 	FOR_EACH(file, all.files, all.file_count) {
 		struct dump_job job;
 
-		if (file->modified_ns < ours->since_ns || !read_job(file, &job, ours->arena) ||
-		    !text_equal(job.run, ours->run_id))
+		if (file->modified_ns < ours->since_ns ||
+		    !dumps_read_job(file, &job, ours->arena) || !text_equal(job.run, ours->run_id))
 			continue;
 		if (!ours->files.file_count)
 			ours->job = job;
@@ -121,16 +97,18 @@ static int load(const struct launch_dumps *ours, const char *dir, struct model *
 	return model_load(&request, model, failure);
 }
 
-/* The summary says to type "dramtally report", which by itself would not look in another DIR. */
-static void point_to_report(const struct launch_dumps *ours)
+/* What "dramtally report" must be given to find the job again; NULL for nothing. */
+static const char *folder_to_name(const struct settings *settings, struct arena *arena)
 {
 	AUTO_FREE char *here = get_current_dir_name();
-	const char *prefix = FORMAT(ours->arena, "%s/", here ? here : "?");
-	const char *folder = ours->files.folder;
+	const char *prefix = FORMAT(arena, "%s/", here ? here : "?");
+	const char *folder = settings->dir;
 
 	folder += text_starts_with(folder, prefix) ? strlen(prefix) : 0;
-	if (!text_starts_with(folder, "dramtally-out/"))
-		message_note("for 'dramtally report', the dumps are in %s", folder);
+	if (spool_is_in_use(settings) ||
+	    (!settings->spool[0] && text_equal(folder, "dramtally-out")))
+		return NULL;
+	return folder[0] ? folder : ".";
 }
 
 bool summarise_launch(const struct settings *settings, const char *run_id, uint64_t began_ns,
@@ -148,7 +126,6 @@ bool summarise_launch(const struct settings *settings, const char *run_id, uint6
 		message_note("there is no summary: %s", failure.text);
 		return true;
 	}
-	summary_print(stderr, model);
-	point_to_report(&ours);
+	summary_print(stderr, model, folder_to_name(settings, arena));
 	return true;
 }

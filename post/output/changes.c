@@ -93,6 +93,7 @@ static void print_scope(struct terminal *terminal, const struct comparison *comp
 	struct line *lines = NULL;
 	size_t count = 0, places = 0;
 	const char *place = NULL;
+	bool partial = false;
 
 	FOR_EACH(change, comparison->changes, comparison->change_count) {
 		const char *label = change->unit == UNIT_INTENSITY ? "FLOP/byte" : change->label;
@@ -108,11 +109,14 @@ static void print_scope(struct terminal *terminal, const struct comparison *comp
 		}
 		*APPEND(arena, lines, count) =
 			(struct line){ FORMAT(arena, "%s%s", place ? "  " : "", label), change };
+		partial |= figure_partial(&change->a) || figure_partial(&change->b);
 	}
 	if (!count)
 		return;
 	terminal_end_line(terminal);
 	table_print_text(terminal, &TABLE_OF(lines, count, fill_for_people, scopes[scope].heading));
+	if (partial)
+		terminal_wrap(terminal, STYLE_FAINT, 2, TABLE_PARTIAL_NOTE);
 }
 
 static void print_run(struct terminal *terminal, const char *letter, const struct model *model,

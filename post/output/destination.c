@@ -28,3 +28,16 @@ int destination_close(struct replacement *destination)
 {
 	return destination->path ? status_of(destination, replace_finish(destination)) : 0;
 }
+
+int destination_check_ending(const char *path, const char *offered)
+{
+	static const char *const foreign[] = { ".pdf", ".png", ".jpg",	".jpeg",
+					       ".eps", ".xls", ".xlsx", ".docx" };
+	const char *ending = path ? strrchr(path, '.') : NULL;
+
+	FOR_EACH(other, foreign, ARRAY_SIZE(foreign))
+		if (ending && strcasecmp(ending, *other) == 0)
+			return message_usage("-o cannot write a %s file; name one that ends in %s",
+					     ending, offered);
+	return 0;
+}

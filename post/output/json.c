@@ -103,24 +103,17 @@ void json_print(FILE *out, json_t *value)
 	fputc('\n', out);
 }
 
-static void print_rows(FILE *out, const struct table *table, int indent)
+static void print_rows(FILE *out, const struct table *table)
 {
 	AUTO_ROW struct row row = {};
 
 	fputc('[', out);
 	for (size_t index = 0; index < table->count; index++) {
 		row_make(&row, table, index);
-		fprintf(out, "%s\n%*s", index ? "," : "", indent + 2, "");
+		fprintf(out, "%s\n    ", index ? "," : "");
 		print_value(out, json_of_cells(&row), 0);
 	}
-	if (table->count)
-		fprintf(out, "\n%*s", indent, "");
-	fputc(']', out);
-}
-
-void table_print_json(FILE *out, const struct table *table)
-{
-	print_rows(out, table, 0);
+	fputs(table->count ? "\n  ]" : "]", out);
 }
 
 static void print_key(FILE *out, const char *before, const char *key)
@@ -157,7 +150,7 @@ void json_stream_value(struct json_stream *stream, const char *key, json_t *valu
 void json_stream_table(struct json_stream *stream, const char *key, const struct table *table)
 {
 	begin_member(stream, key);
-	print_rows(stream->out, table, 2);
+	print_rows(stream->out, table);
 }
 
 void json_stream_end(struct json_stream *stream)

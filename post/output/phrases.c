@@ -64,6 +64,15 @@ const char *phrase_simulation(const struct model_simulation *simulation, struct 
 		      quantity((double)simulation->cache_bytes, UNIT_BYTES).text);
 }
 
+const char *phrase_quoted(const char *fix, struct arena *arena)
+{
+	char *text = FORMAT(arena, "%s", fix);
+
+	for (char *mark = text; (mark = strchr(mark, '`'));)
+		*mark = '\'';
+	return text;
+}
+
 static void fill_warning(struct row *row, const void *item)
 {
 	const struct model_warning *warning = item;

@@ -23,6 +23,9 @@ const char *phrase_mpi_ends(const struct model *model, struct arena *arena);
 /* "run 4712, with a cache of 8.39 MB for each rank". */
 const char *phrase_simulation(const struct model_simulation *simulation, struct arena *arena);
 
+/* A fix marks its commands with backticks. This is for plain text, where they get single quotes. */
+const char *phrase_quoted(const char *fix, struct arena *arena);
+
 struct table table_of_warnings(const struct model_warning *warnings, size_t count);
 
 /* Figures that are missing, weak or partial for one and the same cause. */

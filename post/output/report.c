@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/output/report.h"
+#include "post/support/memory.h"
+#include "post/support/words.h"
 
 struct report report_of(struct model *model, const struct roof_request *request)
 {
@@ -8,10 +10,14 @@ struct report report_of(struct model *model, const struct roof_request *request)
 	return (struct report){ model, roofs, verdict_reach(model, roofs) };
 }
 
-void summary_print(FILE *out, struct model *model)
+void summary_print(FILE *out, struct model *model, const char *folder)
 {
 	AUTO_ARENA struct arena arena = {};
 	struct report report = report_of(model, &(struct roof_request){});
 
+	if (folder) {
+		report.selection = FORMAT(&arena, " %s", words_quote(&arena, folder));
+		report.selection_is_news = true;
+	}
 	format_text.print(out, &report, &arena);
 }

@@ -11,12 +11,16 @@ struct report {
 	const struct verdict *verdict;
 	const struct view *view; /* what --by asked for, or NULL */
 	bool verbose;		 /* the summary may outgrow the screen */
+	const char
+		*selection; /* what must follow "dramtally report" to get this job, if anything */
+	bool selection_is_news; /* the user did not type it */
 };
 
 struct report report_of(struct model *model, const struct roof_request *request);
 
-/* The screen that "run" and "simulate" end with. */
-void summary_print(FILE *out, struct model *model);
+/* The screen that "run" and "simulate" end with. The folder is NULL if "report" looks there anyway.
+ */
+void summary_print(FILE *out, struct model *model, const char *folder);
 
 /* A value of --by: one table, which every format prints. */
 struct view {

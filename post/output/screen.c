@@ -6,6 +6,7 @@
 #include "post/support/memory.h"
 
 #define LONGEST_TEXT 8192
+#define ROOM (SCREEN_HEIGHT - 1)
 
 struct screen_line *screen_add(struct screen *screen, const char *label, const char *format, ...)
 {
@@ -17,7 +18,7 @@ struct screen_line *screen_add(struct screen *screen, const char *label, const c
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	*line = (struct screen_line){ label, FORMAT(screen->arena, "%s", text),
-				      .label_style = STYLE_BOLD };
+				      .label_style = STYLE_BOLD, .need = screen->usual_need };
 	return line;
 }
 
@@ -81,6 +82,25 @@ static size_t height_of(const struct screen_line *line)
 	return trial.lines;
 }
 
+bool screen_can_fit(const struct screen *screen)
+{
+	size_t used = 0;
+
+	FOR_EACH(line, screen->lines, screen->count)
+		used += line->need == NEED_ALWAYS ? height_of(line) : 0;
+	return used <= ROOM;
+}
+
+/* A line with an empty label goes on from the last that has one, and makes no sense without it. */
+static bool has_lost_its_head(const struct screen *screen, const bool *chosen, size_t index)
+{
+	size_t head = index;
+
+	while (head > 0 && screen->lines[head].label && !screen->lines[head].label[0])
+		head--;
+	return head != index && !chosen[head];
+}
+
 /* Grants the room to the greater needs first. What is always needed may overflow it. */
 static bool *choose_lines(const struct screen *screen, size_t room)
 {
@@ -94,7 +114,8 @@ static bool *choose_lines(const struct screen *screen, size_t room)
 			if (screen->lines[i].need != need)
 				continue;
 			height = height_of(&screen->lines[i]);
-			chosen[i] = need == NEED_ALWAYS || used + height <= room;
+			chosen[i] = need == NEED_ALWAYS || (used + height <= room &&
+							    !has_lost_its_head(screen, chosen, i));
 			used += chosen[i] ? height : 0;
 		}
 	}
@@ -103,7 +124,7 @@ static bool *choose_lines(const struct screen *screen, size_t room)
 
 void screen_print(struct screen *screen, struct terminal *terminal, bool whole)
 {
-	const bool *chosen = choose_lines(screen, whole ? SIZE_MAX : SCREEN_HEIGHT - 1);
+	const bool *chosen = choose_lines(screen, whole ? SIZE_MAX : ROOM);
 
 	for (size_t i = 0; i < screen->count; i++) {
 		if (chosen[i])

@@ -11,6 +11,7 @@
 /* The last of these is the first to go. */
 enum need {
 	NEED_ALWAYS,
+	NEED_GREATLY,
 	NEED_MUCH,
 	NEED_SOME,
 	NEED_LITTLE,
@@ -28,6 +29,7 @@ struct screen {
 	struct screen_line *lines;
 	size_t count;
 	struct arena *arena;
+	enum need usual_need; /* what the lines that are added next start with */
 };
 
 /* The line is good until the next is added. */
@@ -38,6 +40,9 @@ void screen_append(struct screen *screen, const char *separator, const char *for
 	PRINTF_LIKE(3);
 /* The same, if the line is empty or this fits on it. */
 bool screen_append_if_room(struct screen *screen, const char *separator, const char *text);
+
+/* Whether it can be made to fit. */
+bool screen_can_fit(const struct screen *screen);
 
 /* Leaves out lines until it fits, with one to spare for the prompt, unless it is to be whole. */
 void screen_print(struct screen *screen, struct terminal *terminal, bool whole);

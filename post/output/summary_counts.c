@@ -98,7 +98,7 @@ static void add_bandwidth(struct screen *screen, const struct report *report, bo
 
 	if (!sparkline && !has(model, METRIC_PEAK_DRAM_BYTES_PER_SECOND))
 		return;
-	screen_add(screen, "", "%s", "");
+	screen_add(screen, "", "%s", "")->need = NEED_GREATLY;
 	if (sparkline)
 		append_sparkline(screen, model, unicode);
 	append(screen, "  ", "peak %s", model, METRIC_PEAK_DRAM_BYTES_PER_SECOND);
@@ -128,11 +128,10 @@ static void add_hbm(struct screen *screen, const struct model *model)
 	append(screen, ", ", "beside %s of DDR", model, METRIC_DDR_BYTES);
 }
 
-/* Leaves out a share that would read as 0.0%. */
 static void append_share(struct screen *screen, const char *separator, const char *format,
 			 const struct model *model, enum metric metric)
 {
-	if (model->metrics.of[metric].value >= 0.0005)
+	if (model->metrics.of[metric].value >= LEAST_SHARE_SHOWN)
 		append(screen, separator, format, model, metric);
 }
 
@@ -146,7 +145,7 @@ static void add_flops(struct screen *screen, const struct report *report)
 	append_roof(screen, &roofs->compute_share, &roofs->compute, UNIT_FLOPS_PER_SECOND);
 	if (!has(model, METRIC_DOUBLE_SHARE) && !has(model, METRIC_SCALAR_SHARE))
 		return;
-	screen_add(screen, "", "%s", "");
+	screen_add(screen, "", "%s", "")->need = NEED_GREATLY;
 	append_share(screen, ", ", "%s double", model, METRIC_DOUBLE_SHARE);
 	append_share(screen, ", ", "%s single", model, METRIC_SINGLE_SHARE);
 	append_share(screen, ", ", "%s half", model, METRIC_HALF_SHARE);
@@ -232,6 +231,10 @@ void summary_add_counts(struct screen *screen, const struct report *report, bool
 		add_figure(screen, "Bandwidth", model, METRIC_DRAM_BYTES_PER_SECOND);
 		add_figure(screen, "FLOPs", model, METRIC_FLOPS);
 	}
+}
+
+void summary_add_lesser_counts(struct screen *screen, const struct model *model)
+{
 	add_sockets(screen, model);
 	add_events(screen, model);
 	add_resources(screen, model);

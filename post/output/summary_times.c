@@ -23,7 +23,8 @@ static void add_mpi(struct screen *screen, const struct model *model)
 		return;
 	screen_add(screen, "MPI", "%s of the time", share(model, METRIC_MPI_SHARE).text);
 	FOR_EACH(call, model->calls, model->call_count) {
-		if (!screen_append_if_room(screen, call == model->calls ? ": " : ", ",
+		if (call->share < LEAST_SHARE_SHOWN ||
+		    !screen_append_if_room(screen, call == model->calls ? ": " : ", ",
 					   FORMAT(screen->arena, "%s %s", call->name,
 						  quantity(call->share, UNIT_SHARE).text)))
 			break;
@@ -106,7 +107,7 @@ static void add_place(struct screen *screen, const struct model *model, const ch
 	facts = and_figure(facts, metrics, count, screen->arena);
 	if (quality != QUALITY_UNAVAILABLE && quality != model->metrics.of[count].quality)
 		facts = FORMAT(screen->arena, "%s (%s)", facts, quality_name(quality));
-	add_named(screen, index ? "" : label, name, facts)->need = index ? NEED_MUCH : NEED_ALWAYS;
+	add_named(screen, index ? "" : label, name, facts)->need = index ? NEED_MUCH : NEED_GREATLY;
 }
 
 static void add_steps(struct screen *screen, const struct model *model)

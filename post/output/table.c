@@ -183,7 +183,6 @@ struct table_survey table_survey(const struct table *table, struct arena *arena)
 	}
 	write_notes(&survey, origins, arena);
 	if (partial)
-		*APPEND(arena, survey.notes, survey.note_count) =
-			"* Partial: some of the time, threads or sockets were not counted.";
+		*APPEND(arena, survey.notes, survey.note_count) = TABLE_PARTIAL_NOTE;
 	return survey;
 }

@@ -81,8 +81,6 @@ void table_print_text(struct terminal *terminal, const struct table *table);
 void table_print_html(FILE *out, const struct table *table);
 /* RFC 4180 with plain line ends. A text that a spreadsheet would run gets a ' before it. */
 void table_print_csv(FILE *out, const struct table *table);
-/* An array with an object on each line, and no newline after it. */
-void table_print_json(FILE *out, const struct table *table);
 
 /* What follows is for those printers. */
 
@@ -91,7 +89,8 @@ void row_free(struct row *row);
 #define AUTO_ROW __attribute__((cleanup(row_free)))
 
 bool cell_missing(const struct cell *cell);
-/* For people. It lasts as long as the row. */
+#define TABLE_PARTIAL_NOTE "* Partial: some of the time, threads or sockets were not counted."
+/* For people; a partial figure ends in '*'. It lasts as long as the row. */
 const char *cell_text(struct row *row, const struct cell *cell);
 
 struct column {

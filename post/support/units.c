@@ -32,7 +32,6 @@ const char *unit_symbol(enum unit unit)
 		[UNIT_INTENSITY] = "FLOP/byte",
 		[UNIT_JOULES] = "J",
 		[UNIT_WATTS] = "W",
-		[UNIT_HERTZ] = "Hz",
 	};
 
 	return symbols[unit] ? symbols[unit] : "";

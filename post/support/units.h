@@ -18,7 +18,6 @@ enum unit {
 	UNIT_INTENSITY,	       /* 0.0625 FLOP/byte */
 	UNIT_JOULES,	       /* 1.23 kJ */
 	UNIT_WATTS,	       /* 123 W */
-	UNIT_HERTZ,	       /* 2.10 GHz */
 };
 
 /* Returned by value, so that quantity(...).text can be an argument of printf. */

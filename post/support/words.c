@@ -2,6 +2,7 @@
 #include "post/support/words.h"
 
 #include "post/support/memory.h"
+#include <string.h>
 
 size_t words_count(const char *const *words)
 {
@@ -21,4 +22,15 @@ const char *words_join(struct arena *arena, const char *const *words, const char
 		text = FORMAT(arena, "%s%s%s", text, words[i + 1] ? separator : last_separator,
 			      words[i]);
 	return text;
+}
+
+const char *words_quote(struct arena *arena, const char *word)
+{
+	const char *quoted = "";
+
+	if (!strpbrk(word, " \t\n'\"\\`$&|;<>()[]{}*?!#~"))
+		return word;
+	for (const char *mark; (mark = strchr(word, '\'')); word = mark + 1)
+		quoted = FORMAT(arena, "%s%.*s'\\''", quoted, (int)(mark - word), word);
+	return FORMAT(arena, "'%s%s'", quoted, word);
 }

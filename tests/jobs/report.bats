@@ -5,6 +5,17 @@
 load ../lib/common
 load ../lib/reports
 
+fits_the_screen() {
+	fits_the_width "$1"
+	(($(wc -l <<<"$1") < 24)) || fail "too long: $1"
+}
+
+# run_task JOB ARRAY TASK
+run_task() {
+	SLURM_JOB_ID=$1 SLURM_ARRAY_JOB_ID=$2 SLURM_ARRAY_TASK_ID=$3 SLURM_STEP_ID=0 SLURM_PROCID=0 \
+		dramtally run --all sleep 0.01
+}
+
 @test "the summary has the headline figures, their roofs and their sources" {
 	run -0 report usual "${ROOFS[@]}"
 	contains "${lines[0]}" "solver, job 101: completed in 60.0 s; 4 ranks, 32 threads, 2 nodes"
@@ -32,11 +43,49 @@ load ../lib/reports
 }
 
 @test "the summary fits a screen, whatever the size of the job" {
-	for kind in single usual large blind simulated steps; do
+	for kind in single usual large blind simulated steps killed hbm; do
 		LANG=C.UTF-8 run -0 report $kind "${ROOFS[@]}"
-		fits_the_width "$output"
-		(($(wc -l <<<"$output") < 24)) || fail "too long: $output"
+		fits_the_screen "$output"
+		run -0 report $kind
+		fits_the_screen "$output"
 	done
+}
+
+@test "warnings that would not fit the screen are counted" {
+	mkdir -p .data/dramtally/roofs
+	touch .data/dramtally/roofs/{1..9}.json
+	run -0 report killed
+	fits_the_screen "$output"
+	grep -E '^Bandwidth +361 GB/s' <<<"$output"
+	grep -E '^Fix ' <<<"$output"
+	contains "$output" "and $((11 - $(grep -c ^Warning <<<"$output"))) more"
+	(($(report killed --verbose | grep -c ^Warning) == 11))
+}
+
+@test "the closing hint names the same job, and a job's name will do for --job" {
+	make_up steps
+	DRAMTALLY_DIR=$JOBS/steps run -0 dramtally report 110.1 --verbose
+	contains "${lines[0]}" "job 110.1:"
+	contains "${lines[-1]}" "dramtally report 110.1 --by"
+}
+
+@test "an array's task is found by the name that Slurm shows, in a folder or the spool" {
+	local dir
+	mkdir -m 3777 spool
+	export DRAMTALLY_SPOOL=$PWD/spool
+	for dir in "$PWD/out" "$PWD/spool"; do
+		export DRAMTALLY_DIR=$dir
+		run_task 1001 998 1
+		run_task 998 998 10
+		run_task 1003 1002 1
+		dramtally report --job 998_1 -o task.json
+		holds task.json '.job.id == "1001"'
+		dramtally compare 998_10.0 1002_1 --format json >both.json
+		holds both.json '[.a.id, .b.id] == ["998.0", "1003"]'
+		run -1 dramtally report --job 998_2
+		contains "$output" "no job 998_2"
+	done
+	contains "$(dramtally report out --job 1002_1)" "job 1003:"
 }
 
 @test "--verbose brings back what did not fit" {
@@ -51,7 +100,7 @@ load ../lib/reports
 	grep -Ex 'Bandwidth +unavailable' <<<"$output"
 	grep -Ex 'FLOPs +unavailable' <<<"$output"
 	contains "$output" "(no_pmu)"
-	grep -E '^Fix .*dramtally simulate' <<<"$output"
+	grep -E "^Fix .*'dramtally simulate" <<<"$output"
 	run -0 report blind --by socket
 	lacks "$output" " 0 B"
 	contains "$output" "unavailable (no_pmu)"
@@ -179,6 +228,8 @@ END
 	contains "$output" "socket"
 	run -2 report usual --format html --by rank
 	contains "$output" "text, json or csv"
+	run -2 report usual -o report.PDF
+	contains "$output" ".html"
 	run -1 report blind --format svg -o roofline.svg
 	contains "$output" "dramtally simulate"
 	[[ ! -e roofline.svg ]]

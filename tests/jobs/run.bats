@@ -37,6 +37,12 @@ has_ended() {
 	lacks "$output" earlier
 }
 
+@test "the summary ends with the command that shows this job again" {
+	run -0 dramtally run --all -o "my runs" sleep 0.01
+	contains "${lines[-1]}" "dramtally report 'my runs' --by"
+	run -0 dramtally report 'my runs' --by rank
+}
+
 @test "launches side by side in one allocation each get their own summary" {
 	compile first cc bound.c -fopenmp
 	cp first second

@@ -7,6 +7,7 @@
 #include "post/output/markup.h"
 #include "post/output/page/sections.h"
 #include "post/output/screen.h"
+#include "post/support/words.h"
 #include "tests/lib/unit.h"
 
 #define TEN "123456789 "
@@ -71,6 +72,24 @@ static void a_full_screen_loses_the_least_needed_first(void **state)
 	screen_print(&screen, &sheet.terminal, false);
 	assert_int_equal(sheet.terminal.lines, 23);
 	assert_memory_equal(sheet.text, "much\nalways\n", 12);
+}
+
+static void a_line_goes_with_the_one_that_it_continues(void **state)
+{
+	struct screen screen = { .arena = &sheet.arena };
+
+	screen_add(&screen, "Head", "two\nlines")->need = NEED_MUCH;
+	screen_add(&screen, "", "tail")->need = NEED_MUCH;
+	for (int i = 0; i < 22; i++)
+		screen_add(&screen, NULL, "always");
+	screen_print(&screen, &sheet.terminal, false);
+	assert_int_equal(sheet.terminal.lines, 22);
+}
+
+static void a_word_is_quoted_for_the_shell(void **state)
+{
+	assert_string_equal(words_quote(&sheet.arena, "runs/80_1.0"), "runs/80_1.0");
+	assert_string_equal(words_quote(&sheet.arena, "Ada's runs"), "'Ada'\\''s runs'");
 }
 
 static void markup_escapes_each_text(void **state)
@@ -160,18 +179,20 @@ static void csv_quotes_and_disarms_names(void **state)
 static void an_empty_table_keeps_its_head(void **state)
 {
 	table_print_csv(sheet.file, &TABLE_OF(items, 0, fill, NULL));
-	table_print_json(sheet.file, &TABLE_OF(items, 0, fill, NULL));
-	assert_string_equal(sheet.text, CSV_HEAD "[]");
+	json_stream_table(&(struct json_stream){ sheet.file }, "rows",
+			  &TABLE_OF(items, 0, fill, NULL));
+	assert_string_equal(sheet.text, CSV_HEAD "{\n  \"rows\": []");
 }
 
 static void json_has_null_for_what_is_missing(void **state)
 {
-	table_print_json(sheet.file, &TABLE_OF(items + 2, 1, fill, NULL));
+	json_stream_table(&(struct json_stream){ sheet.file }, "rows",
+			  &TABLE_OF(items + 2, 1, fill, NULL));
 	assert_string_equal(
 		sheet.text,
-		"[\n  {\"name\": \"c\", \"seconds\": 0, \"metrics\": {\"bytes\": {\"value\": null, "
+		"{\n  \"rows\": [\n    {\"name\": \"c\", \"seconds\": 0, \"metrics\": {\"bytes\": {\"value\": null, "
 		"\"quality\": \"unavailable\", \"source\": null, \"coverage\": 0, \"bound\": null, "
-		"\"reason\": \"no_pmu\", \"cause\": null, \"fix\": null}}}\n]");
+		"\"reason\": \"no_pmu\", \"cause\": null, \"fix\": null}}}\n  ]");
 }
 
 static void axes_end_on_round_numbers(void **state)
@@ -208,6 +229,8 @@ int main(void)
 		TEST(a_name_is_only_text),
 		TEST(a_utf8_terminal_gets_letters_and_colour),
 		TEST(a_full_screen_loses_the_least_needed_first),
+		TEST(a_line_goes_with_the_one_that_it_continues),
+		TEST(a_word_is_quoted_for_the_shell),
 		TEST(markup_escapes_each_text),
 		TEST(prose_sets_commands_as_code),
 		TEST(text_marks_bounds_and_gaps),

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/output/origin.h"
 #include "post/output/page/sections.h"
+#include "post/output/phrases.h"
 #include "post/support/memory.h"
 
 static const char *svg_obstacle(const struct report *report, struct arena *arena)
@@ -10,7 +11,8 @@ static const char *svg_obstacle(const struct report *report, struct arena *arena
 	if (!figure_known(intensity))
 		return FORMAT(arena,
 			      "a roofline needs the job's intensity, which is unavailable. %s %s",
-			      figure_cause(intensity, arena) ?: "", intensity->fix ?: "");
+			      figure_cause(intensity, arena) ?: "",
+			      phrase_quoted(intensity->fix ?: "", arena));
 	if (intensity->value <= 0)
 		return "the job did no FLOPs, so it has no place on a roofline; --format html shows the rest";
 	return NULL;

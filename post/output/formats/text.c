@@ -13,12 +13,16 @@ static void add_heading(struct screen *screen, const struct model *model)
 	const struct model_job *job = &model->job;
 	const char *time = FORMAT(screen->arena, " %s %s", job->complete ? "in" : "after",
 				  quantity(job->elapsed_seconds, UNIT_SECONDS).text);
+	const char *what =
+		FORMAT(screen->arena, "%s, job %s: %s%s;",
+		       terminal_cut(job->program, LONGEST_NAME, screen->arena),
+		       terminal_cut(job->id, LONGEST_NAME, screen->arena),
+		       state_name(job->complete), job->simulated ? " (simulated)" : time);
+	const char *size = phrase_size(model, screen->arena);
+	bool fits = terminal_width_of(what) + 1 + terminal_width_of(size) <= TERMINAL_WIDTH;
 
-	screen_add(screen, NULL, "%s, job %s: %s%s; %s",
-		   terminal_cut(job->program, LONGEST_NAME, screen->arena),
-		   terminal_cut(job->id, LONGEST_NAME, screen->arena), state_name(job->complete),
-		   job->simulated ? " (simulated)" : time, phrase_size(model, screen->arena))
-		->style = job->complete ? STYLE_BOLD : STYLE_BAD;
+	screen_add(screen, NULL, "%s%s%s", what, fits ? " " : "\n", size)->style =
+		job->complete ? STYLE_BOLD : STYLE_BAD;
 }
 
 static void add_blank_line(struct screen *screen)
@@ -75,7 +79,8 @@ static void add_gaps(struct screen *screen, const struct report *report)
 		line->need = old_news ? NEED_SOME : NEED_ALWAYS;
 		if (old_news || !figure->fix || text_equal(figure->fix, last_fix))
 			continue;
-		screen_add(screen, "Fix", "%s", figure->fix)->label_style = STYLE_WARNING;
+		screen_add(screen, "Fix", "%s", phrase_quoted(figure->fix, screen->arena))
+			->label_style = STYLE_WARNING;
 		last_fix = figure->fix;
 	}
 }
@@ -88,22 +93,43 @@ static void add_roofs(struct screen *screen, const struct report *report)
 	bool wanted = figure_known(&figures[METRIC_DRAM_BYTES_PER_SECOND]) ||
 		      figure_known(&figures[METRIC_FLOPS_PER_SECOND]);
 	bool sound = figure_known(roof) && !roof->reason;
+	bool advised = report->verdict->advice_count &&
+		       strstr(report->verdict->advice[0].text, "dramtally calibrate");
 
 	if (wanted || !sound)
 		screen_add(screen, "Roofs", "%s", report->roofs->origin)->need =
-			wanted && !sound ? NEED_ALWAYS : NEED_LITTLE;
+			wanted && !sound && !advised ? NEED_ALWAYS : NEED_LITTLE;
 }
 
-static void add_warnings(struct screen *screen, const struct report *report)
+static void add_warnings(struct screen *screen, const struct model *model, size_t most)
 {
-	const struct model *model = report->model;
-	size_t shown =
-		report->verbose ? model->warning_count : MIN(model->warning_count, WARNINGS_SHOWN);
+	size_t shown = MIN(model->warning_count, most), rest = model->warning_count - shown;
 
 	FOR_EACH(warning, model->warnings, shown)
 		screen_add(screen, "Warning", "%s", warning->message)->label_style = STYLE_BAD;
-	if (shown < model->warning_count)
-		screen_add(screen, "", "and %zu more: see --verbose", model->warning_count - shown);
+	if (rest)
+		screen_add(screen, "", "and %zu more: see 'dramtally report --verbose'", rest);
+}
+
+static void add_hint(struct screen *screen, const struct report *report)
+{
+	const char *selection = report->selection ?: "";
+
+	screen_add(screen, "More", "dramtally report%s --by %s, or -o report.html", selection,
+		   selection[0] ? "rank" : "node|socket|rank|thread")
+		->need = report->selection_is_news ? NEED_ALWAYS : NEED_LITTLE;
+}
+
+/* With as many warnings as the screen has room for, and at least one. */
+static void add_ending(struct screen *screen, const struct report *report)
+{
+	size_t before = screen->count, most = report->verbose ? SIZE_MAX : WARNINGS_SHOWN;
+
+	do {
+		screen->count = before;
+		add_warnings(screen, report->model, most);
+		add_hint(screen, report);
+	} while (!report->verbose && !screen_can_fit(screen) && --most > 0);
 }
 
 static void print_summary(struct terminal *terminal, const struct report *report,
@@ -112,15 +138,15 @@ static void print_summary(struct terminal *terminal, const struct report *report
 	add_verdict(screen, report->verdict);
 	add_blank_line(screen);
 	summary_add_counts(screen, report, terminal->unicode);
+	screen->usual_need = NEED_GREATLY;
+	summary_add_lesser_counts(screen, report->model);
 	summary_add_times(screen, report);
 	add_blank_line(screen);
 	add_sources(screen, report);
 	add_roofs(screen, report);
+	screen->usual_need = NEED_ALWAYS;
 	add_gaps(screen, report);
-	add_warnings(screen, report);
-	screen_add(screen, "More",
-		   "dramtally report --by node|socket|rank|thread, or -o report.html")
-		->need = NEED_LITTLE;
+	add_ending(screen, report);
 	screen_print(screen, terminal, report->verbose);
 }
 
@@ -136,8 +162,9 @@ static void print_view(struct terminal *terminal, const struct report *report,
 	screen_print(screen, terminal, true);
 	if (table.count)
 		table_print_text(terminal, &table);
-	add_gaps(&after, report);
-	add_warnings(&after, report);
+	if (report->view != &call_view)
+		add_gaps(&after, report);
+	add_warnings(&after, report->model, report->verbose ? SIZE_MAX : WARNINGS_SHOWN);
 	if (after.count)
 		terminal_end_line(terminal);
 	screen_print(&after, terminal, true);

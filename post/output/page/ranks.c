@@ -209,8 +209,9 @@ void page_placement(const struct page *page)
 		return;
 	markup(page->out,
 	       "<section id=\"placement\">\n<h2>Thread placement</h2>\n<div class=\"legend\">");
-	chart_key(page->out, "blue", "A rank's thread");
-	chart_key(page->out, "sky", "The next rank's");
+	chart_key(page->out, "blue", step->ranks > 1 ? "A rank's thread" : "A thread");
+	if (step->ranks > 1)
+		chart_key(page->out, "sky", "The next rank's");
 	chart_key(page->out, "blue loose", "Not bound to its core");
 	chart_key(page->out, "red", "Several threads");
 	chart_key(page->out, "idle", "None");

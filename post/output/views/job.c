@@ -184,5 +184,5 @@ const struct view time_view = {
 	"timeline",
 	"Over time",
 	time_table,
-	"There is no timeline: a simulated run has none, and nor has a run that ended before its first sample.",
+	"There is no timeline. It takes a native run that counts bytes or FLOPs or uses MPI, and lasts until its first sample.",
 };
