@@ -48,7 +48,7 @@ static const char *const *choose_roots(const struct settings *settings, char **o
 static int refuse_root(const char *root, int err)
 {
 	return message_failure(
-		"cannot read %s: %s; name the spool, or a folder of jobs such as ./dramtally-out",
+		"cannot read %s: %s; name the spool, or a folder that 'dramtally run' wrote to",
 		root, strerror(-err));
 }
 

@@ -18,6 +18,11 @@ make_prefix() {
 	cp "$BUILD/libexec/dramtally/dramtally-probe" prefix/libexec/dramtally
 }
 
+calibrate_as_if_idle() {
+	compile idle_clock.so cc idle_clock.c -shared -fPIC
+	LD_PRELOAD=$PWD/idle_clock.so prefix/bin/dramtally calibrate --seconds 0.1 "$@"
+}
+
 record_a_job() {
 	dramtally run --all sleep 0.1 2>/dev/null
 }
@@ -71,26 +76,33 @@ record_a_job() {
 	contains "$output" "$(jq '.points[0].double_vector_flops_per_second' "$kept")"
 }
 
-@test "the site's calibrations serve every user of a prefix" {
+@test "the site's calibration serves every user of a prefix" {
 	local roofs=prefix/etc/dramtally/roofs
 	make_prefix
 	record_a_job
 	umask 077
-	run prefix/bin/dramtally calibrate --site --seconds 0.1
-	case $output in
-	*"need a whole socket"* | *"because the node was busy"*)
-		[[ $status == 1 && -z $(find prefix -name '*.json') ]]
-		umask 022
-		dramtally calibrate --seconds 0.1 -o $roofs/ours.json >/dev/null || true
-		;;
-	*)
-		holds $roofs/*.json '.whole_socket'
-		[[ $(stat -c %a $roofs/*.json) == 644 ]]
-		;;
-	esac
-	[[ $(stat -c %a $roofs) == 755 && ! -e .data ]]
+	run calibrate_as_if_idle --site
+	[[ $output != *"need a whole socket"* ]] || skip "needs a whole socket"
+	contains "$output" "Stored in $(realpath $roofs)/"
+	holds $roofs/*.json '.whole_socket'
+	[[ $(stat -c %a $roofs $roofs/*.json) == $'755\n644' && ! -e .data ]]
 	run -0 prefix/bin/dramtally report --format json
 	contains "$output" "from calibrating"
+
+	rm -r prefix/etc
+	touch prefix/etc
+	run -1 calibrate_as_if_idle --site
+	contains "$output" "cannot store the site's roofs"
+	lacks "$output" "Roofs of"
+}
+
+@test "a memory roof far from the one that it replaces is called unsteady" {
+	make_prefix
+	run calibrate_as_if_idle -o first.json
+	lacks "$output" unsteady
+	jq '.points[-1].update_bytes_per_second *= 2' first.json >higher.json
+	run calibrate_as_if_idle -o higher.json
+	contains "$output" "The memory roof is unsteady"
 }
 
 @test "a damaged or newer calibration is named, and the report goes on" {

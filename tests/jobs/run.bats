@@ -80,7 +80,7 @@ has_ended() {
 	contains "$output" DRAMTALLY_FUNCTIONS=1
 	run -2 dramtally run --interval soon true
 	contains "$output" "10ms to 64s"
-	run -0 dramtally run --disable env
+	run -0 env -u LD_PRELOAD dramtally run --disable env
 	lacks "$output" libdramtally
 }
 
