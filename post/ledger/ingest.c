@@ -158,10 +158,12 @@ static bool may_pass(int err)
 static int check_rights(const struct found_job *job, struct failure *failure)
 {
 	FOR_EACH(file, job->files.files, job->files.file_count)
-		if (access(file->path, R_OK) < 0)
-			return failure_set(failure, -EACCES,
-					   "%s: %s; run as a user who may read the spool",
-					   file->path, strerror(errno));
+		if (access(file->path, R_OK) < 0) {
+			failure_set(failure, -EACCES,
+				    "%s: %s; run as a user who may read the spool", file->path,
+				    strerror(errno));
+			return -EACCES;
+		}
 	return 0;
 }
 
