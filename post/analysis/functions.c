@@ -4,19 +4,71 @@
 #include <math.h>
 
 #include "post/analysis/reasons.h"
+#include "post/analysis/warnings.h"
+#include "preload/base/text.h"
 
 /* The rest are far too small to matter, and each has a full set of figures. */
 #define FUNCTIONS_MAX 10000
 
+/* From these parts of the CPU time and of a count, a function is too large for a run to overlook.
+ */
+#define EVIDENT_TIME_SHARE 0.05
+#define EVIDENT_COUNT_SHARE 0.25
+
 struct profile {
 	const struct model *simulated; /* NULL if no function has counts */
 	double seconds;		       /* 0 if none has a time */
+	double flops;
+	double bytes;
+	const char *changeable; /* a library that ran other code under the simulator, or NULL */
 };
 
-static struct figure count_of(const struct profile *profile, enum metric metric, double value)
+static double bytes_of(const struct function_row *row)
+{
+	return (double)row->read_bytes + (double)row->write_bytes;
+}
+
+static bool has_counts(const struct function_row *row)
+{
+	return row->flops || bytes_of(row) > 0;
+}
+
+static bool was_only_simulated(const struct profile *profile, const struct function_row *row)
+{
+	return !row->time_ns && ((double)row->flops > EVIDENT_COUNT_SHARE * profile->flops ||
+				 bytes_of(row) > EVIDENT_COUNT_SHARE * profile->bytes);
+}
+
+/* Libraries such as OpenBLAS choose their kernels by the processor, and Valgrind claims another. */
+static void find_other_code(struct model *model, struct profile *profile,
+			    const struct function_row *rows, size_t count)
+{
+	FOR_EACH(native, rows, count) {
+		if (has_counts(native) ||
+		    (double)native->cpu_ns / 1e9 <= EVIDENT_TIME_SHARE * profile->seconds)
+			continue;
+		FOR_EACH(row, rows, count) {
+			if (!was_only_simulated(profile, row) ||
+			    !text_equal(row->object, native->object))
+				continue;
+			profile->changeable = row->object;
+			warnings_add(
+				&model->merged->warnings, &model->arena,
+				why(WHY_OTHER_CODE)->reason,
+				"%s ran %s natively and %s under the simulator, so the time and the counts are in different rows. %s",
+				row->object, native->name, row->name, why(WHY_OTHER_CODE)->fix);
+			return;
+		}
+	}
+}
+
+static struct figure count_of(const struct profile *profile, const struct function_row *row,
+			      enum metric metric, double value)
 {
 	if (!profile->simulated)
 		return *why(WHY_NOT_SIMULATED);
+	if (profile->changeable && !has_counts(row) && text_equal(row->object, profile->changeable))
+		return *why(WHY_OTHER_CODE);
 	return figure_with_value(&profile->simulated->metrics.of[metric], value);
 }
 
@@ -38,10 +90,10 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 			*why(model->job.simulated ? WHY_SIMULATED : WHY_NOT_SAMPLED);
 	seconds = figure_with_value(&of[METRIC_TIME_SHARE],
 				    of[METRIC_TIME_SHARE].value * model->job.elapsed_seconds);
-	of[METRIC_FLOPS] = count_of(profile, METRIC_FLOPS, (double)row->flops);
-	of[METRIC_DRAM_BYTES] = count_of(profile, METRIC_DRAM_BYTES, reads + writes);
-	of[METRIC_DRAM_READ_BYTES] = count_of(profile, METRIC_DRAM_READ_BYTES, reads);
-	of[METRIC_DRAM_WRITE_BYTES] = count_of(profile, METRIC_DRAM_WRITE_BYTES, writes);
+	of[METRIC_FLOPS] = count_of(profile, row, METRIC_FLOPS, (double)row->flops);
+	of[METRIC_DRAM_BYTES] = count_of(profile, row, METRIC_DRAM_BYTES, reads + writes);
+	of[METRIC_DRAM_READ_BYTES] = count_of(profile, row, METRIC_DRAM_READ_BYTES, reads);
+	of[METRIC_DRAM_WRITE_BYTES] = count_of(profile, row, METRIC_DRAM_WRITE_BYTES, writes);
 	metrics_set_rates(metrics, &seconds);
 }
 
@@ -57,9 +109,12 @@ void functions_finish(struct model *model, struct symbols *symbols)
 	count = spot_sums_to_functions(&merged->spots, symbols, &model->arena, &rows);
 	FOR_EACH(row, rows, count) {
 		profile.seconds += (double)row->time_ns / 1e9;
-		if (row->flops || row->read_bytes || row->write_bytes)
+		profile.flops += (double)row->flops;
+		profile.bytes += bytes_of(row);
+		if (has_counts(row))
 			profile.simulated = model->job.simulated ? model : merged->code_twin;
 	}
+	find_other_code(model, &profile, rows, count);
 	count = MIN(count, FUNCTIONS_MAX);
 	model->functions = NEW(&model->arena, struct model_function, count);
 	FOR_EACH(row, rows, count) {

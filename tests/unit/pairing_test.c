@@ -210,6 +210,20 @@ static void test_functions_have_native_times_and_simulated_counts(void **state)
 	assert_figure(FIGURE(&model->functions[0], ARITHMETIC_INTENSITY), 0.4, "simulated");
 }
 
+static void test_a_function_that_the_simulator_never_ran_has_no_counts(void **state)
+{
+	struct actor *native = ACTOR(*state, plan_without_counters(*state, "no_pmu"));
+	const struct model *model;
+
+	actor_add_spot(native, (struct dump_spot){ { 0, 0x1000 }, ns(10) });
+	actor_add_spot(SIMULATE(*state, .job = "2"),
+		       (struct dump_spot){ { 0, 0x2000 }, 0, 1.6e9, 3e9, 1e9 });
+	model = LOAD(*state);
+	assert_missing(FIGURE(&model->functions[0], FLOPS), "other_code");
+	assert_figure(FIGURE(&model->functions[1], FLOPS), 1.6e9, "simulated");
+	assert_contains(warning_of(model, "other_code"), "0x1000 natively");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -222,6 +236,7 @@ int main(void)
 		STAGED(test_only_the_matching_step_gives_its_counts_to_the_code),
 		STAGED(test_regions_add_up_over_ranks),
 		STAGED(test_functions_have_native_times_and_simulated_counts),
+		STAGED(test_a_function_that_the_simulator_never_ran_has_no_counts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
