@@ -298,7 +298,7 @@ static void warn_if_lopsided(struct host_work *work, const struct model_socket *
 	if (busiest->bytes.value * used > LOPSIDED_FACTOR * sum)
 		warnings_add(
 			&work->host->warnings, work->arena, "lopsided_channels",
-			"Socket %u of %s is lopsided: %s carried %s of the traffic of its %s in use. See \"report --by channel\"; spread the data over the socket's NUMA nodes, or have its memory modules checked.",
+			"Socket %u of %s is lopsided: %s carried %s of the traffic of its %s in use. See 'report --by channel'; spread the data over the socket's NUMA nodes, or have its memory modules checked.",
 			socket->id, work->host->model.host, busiest->name,
 			quantity(busiest->bytes.value / sum, UNIT_SHARE).text,
 			quantity_of(used, "channel").text);

@@ -38,13 +38,11 @@ void activity_add_rank(struct activity *activity, const struct model_rank *rank)
 	activity->rank_memory_bytes = MAX(activity->rank_memory_bytes, detail->peak_memory_bytes);
 }
 
-static void join(struct team *team, double seats, double useful)
+static void join(struct team *team, double seats, double useful, double greatest)
 {
-	if (seats <= 0)
-		return;
 	team->seats += seats;
 	team->useful += useful;
-	team->greatest = MAX(team->greatest, useful / seats);
+	team->greatest = MAX(team->greatest, greatest);
 }
 
 static void add_team(struct balance *balance, const struct team *team, double elapsed)
@@ -68,11 +66,12 @@ void activity_add_step(struct activity *activity, struct model_rank *const *rank
 		const struct model_rank *rank = ranks[i];
 		struct stretch *stretch =
 			&stretches[spans_search(&together, rank_window_in_job(rank).begin)];
+		double outside_mpi = MAX(rank->seconds - rank->mpi_seconds, 0);
 
 		activity_add_rank(activity, rank);
-		join(&stretch->ranks, 1, MAX(rank->seconds - rank->mpi_seconds, 0));
-		FOR_EACH(thread, rank->threads, rank->thread_count)
-			join(&stretch->threads, thread_seats(rank, thread), thread->useful_seconds);
+		join(&stretch->ranks, 1, outside_mpi, outside_mpi);
+		join(&stretch->threads, rank->detail->seats, rank->detail->useful_seconds,
+		     rank->detail->greatest_useful_seconds);
 	}
 	for (size_t i = 0; i < together.count; i++) {
 		add_team(&activity->threads, &stretches[i].threads, span_length(together.items[i]));

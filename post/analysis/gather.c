@@ -28,7 +28,8 @@ struct task {
 };
 
 struct crew {
-	const struct run *run;
+	const struct catalogue *catalogue;
+	bool simulated;
 	const struct load_options *options;
 	struct task *tasks;
 	size_t task_count;
@@ -46,7 +47,7 @@ struct worker {
 };
 
 struct filter {
-	const struct run *run;
+	const struct crew *crew;
 	struct task *task;
 	size_t strangers;
 };
@@ -55,13 +56,13 @@ static bool is_wanted(const struct dump_process *process, void *context)
 {
 	struct filter *filter = context;
 
-	if (!text_equal(process->job.id, filter->run->job) ||
+	if (!text_equal(process->job.id, filter->crew->catalogue->job) ||
 	    !text_equal(process->host, filter->task->labels[0]->host)) {
 		filter->strangers++;
 		return false;
 	}
-	filter->task->has_other_kind |= process->simulated != filter->run->simulated;
-	return process->simulated == filter->run->simulated;
+	filter->task->has_other_kind |= process->simulated != filter->crew->simulated;
+	return process->simulated == filter->crew->simulated;
 }
 
 static int read_file(struct worker *worker, struct task *task, const struct dump_file *file,
@@ -93,13 +94,13 @@ static int do_task(struct worker *worker, struct task *task, struct reader *read
 {
 	struct crew *crew = worker->crew;
 	struct records records = { scratch, worker->arena };
-	struct filter filter = { crew->run, task };
+	struct filter filter = { crew, task };
 	struct host_work work = {
 		.host = NEW(worker->arena, struct host, 1),
 		.arena = worker->arena,
 		.scratch = scratch,
 		.records = &records,
-		.only_step = crew->run->step,
+		.only_step = crew->catalogue->step,
 		.spots = crew->options->totals_only ? NULL : &worker->spots,
 	};
 
@@ -143,8 +144,8 @@ static void list_tasks(struct crew *crew, struct model *model)
 {
 	struct task *task = NULL;
 
-	FOR_EACH(label, crew->run->labels, crew->run->label_count) {
-		if (!text_equal(label->job, crew->run->job))
+	FOR_EACH(label, crew->catalogue->labels, crew->catalogue->count) {
+		if (!text_equal(label->job, crew->catalogue->job))
 			continue;
 		if (!task)
 			model->job.owner = label->file->owner;
@@ -195,7 +196,7 @@ static void run_crew(struct crew *crew, struct model *model)
 static int collect(const struct crew *crew, struct model *model, struct failure *failure)
 {
 	struct merged *merged = model->merged;
-	const struct run *run = crew->run;
+	const struct catalogue *catalogue = crew->catalogue;
 
 	FOR_EACH(task, crew->tasks, crew->task_count) {
 		if (task->error)
@@ -207,26 +208,26 @@ static int collect(const struct crew *crew, struct model *model, struct failure 
 	}
 	if (merged->host_count)
 		return 0;
-	if (run->step)
+	if (catalogue->step)
 		return failure_set(
 			failure, -ENODATA,
 			"job %s has no step %s: leave the step out to see all that it has",
-			run->job, run->step);
-	return failure_set(failure, -ENODATA, "job %s has no %s run: run it under \"dramtally %s\"",
-			   run->job, run->simulated ? "simulated" : "native",
-			   run->simulated ? "simulate" : "run");
+			catalogue->job, catalogue->step);
+	return failure_set(failure, -ENODATA, "job %s has no %s run: run it under 'dramtally %s'",
+			   catalogue->job, crew->simulated ? "simulated" : "native",
+			   crew->simulated ? "simulate" : "run");
 }
 
-int gather_run(const struct run *run, const struct load_options *options, struct model **result,
-	       struct failure *failure)
+int gather_run(const struct catalogue *catalogue, bool simulated,
+	       const struct load_options *options, struct model **result, struct failure *failure)
 {
 	struct model *model = must_have(calloc(1, sizeof(*model)));
-	struct crew crew = { run, options };
+	struct crew crew = { catalogue, simulated, options };
 	int err;
 
 	model->merged = NEW(&model->arena, struct merged, 1);
-	if (run->step)
-		model->job.identity.step = FORMAT(&model->arena, "%s", run->step);
+	if (catalogue->step)
+		model->job.identity.step = FORMAT(&model->arena, "%s", catalogue->step);
 	list_tasks(&crew, model);
 	run_crew(&crew, model);
 	err = collect(&crew, model, failure);

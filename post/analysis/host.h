@@ -16,6 +16,9 @@
 
 struct thread_detail {
 	const struct scheme *scheme;
+	double born;
+	bool is_seated;
+	double seats; /* its part of its rank's */
 	double cpu_seconds;
 	double parallel_seconds;
 	double serial_mpi_seconds;
@@ -35,7 +38,10 @@ struct rank_detail {
 	double peak_memory_bytes;
 	double mean_work_seconds; /* these two: summed over OpenMP regions */
 	double longest_work_seconds;
-	const struct model_rank *twin; /* the same rank of the simulated run */
+	double seats;			/* see seats.h */
+	double useful_seconds;		/* of all those */
+	double greatest_useful_seconds; /* of any one */
+	const struct model_rank *twin;	/* the same rank of the simulated run */
 };
 
 /* What must be equal for two runs to do the same work: sums over ranks, of hashes and of calls. */

@@ -3,183 +3,21 @@
 
 #include <errno.h>
 
-#include "post/analysis/gather.h"
+#include "post/analysis/loading.h"
 #include "post/analysis/pairing.h"
 #include "post/analysis/warnings.h"
-#include "post/merge/catalogue.h"
 #include "preload/base/text.h"
-
-/* How far the search for a matching run goes in a DIR: jobs glanced at, and jobs merged. */
-#define GLANCES_MAX 256
-#define TRIALS_MAX 8
-
-struct loading {
-	struct load_options options;
-	struct catalogue_search search;
-	struct catalogue catalogue;
-	struct model *model;
-
-	unsigned int trials;
-	const char *mismatch; /* why the nearest run was not paired */
-	const char *paired_job;
-};
-
-static int gather(const struct loading *loading, const struct catalogue *catalogue, bool simulated,
-		  struct model **model)
-{
-	const struct run run = { catalogue->labels, catalogue->count, catalogue->job,
-				 catalogue->step, simulated };
-
-	return gather_run(&run, &loading->options, model, loading->search.failure);
-}
 
 /* The native run if there is one, since a simulated run never enters a job's totals. */
 static int gather_either(struct loading *loading)
 {
 	struct model *model = NULL;
-	int err = gather(loading, &loading->catalogue, false, &model);
+	int err = loading_gather(loading, &loading->catalogue, false, &model);
 
 	if (err == -ENODATA && !loading->options.native_only)
-		err = gather(loading, &loading->catalogue, true, &model);
+		err = loading_gather(loading, &loading->catalogue, true, &model);
 	loading->model = model;
 	return err;
-}
-
-static void pair(struct loading *loading, struct model *other, bool forced)
-{
-	struct model *native = other->job.simulated ? loading->model : other;
-	struct model *simulated = other->job.simulated ? other : loading->model;
-
-	pairing_apply(native, simulated, forced);
-	loading->model = native;
-	loading->paired_job = other->job.identity.id;
-}
-
-/* Leaves out the simulated steps that match nothing, such as earlier tries in one allocation. */
-static void narrow_to_match(const struct loading *loading, struct catalogue *catalogue,
-			    struct model **simulated)
-{
-	struct model *narrower = NULL;
-
-	catalogue->step = pairing_only_step(loading->model, *simulated);
-	if (catalogue->step && gather(loading, catalogue, true, &narrower) == 0) {
-		model_free(*simulated);
-		*simulated = narrower;
-	}
-}
-
-static void try_pairing(struct loading *loading, const struct catalogue *catalogue, const char *job)
-{
-	bool simulated = !loading->model->job.simulated;
-	struct catalogue candidate = { catalogue->labels, catalogue->count, .job = job };
-	struct arena *arena = loading->search.arena;
-	AUTO_MODEL struct model *other = NULL;
-	const char *difference;
-
-	if (loading->paired_job || loading->trials++ >= TRIALS_MAX ||
-	    gather(loading, &candidate, simulated, &other) < 0 ||
-	    (!simulated && !pairing_would_help(other)))
-		return;
-	difference = simulated ? pairing_difference(loading->model, other, arena)
-			       : pairing_difference(other, loading->model, arena);
-	if (!difference) {
-		if (simulated)
-			narrow_to_match(loading, &candidate, &other);
-		pair(loading, other, false);
-		other = NULL;
-	} else if (!loading->mismatch) {
-		loading->mismatch = FORMAT(
-			arena,
-			"The %s run %s is not used, because it differs in its %s. \"--with %s\" pairs them anyway.",
-			simulated ? "simulated" : "native", job, difference, job);
-	}
-}
-
-enum likeness {
-	UNLIKE,
-	SAME_PROGRAM,
-	SAME_LAUNCH
-};
-
-static enum likeness likeness_to_ours(const struct loading *loading, const struct label *label)
-{
-	enum likeness likeness = UNLIKE;
-
-	if (label->simulated == loading->model->job.simulated)
-		return UNLIKE;
-	FOR_EACH(ours, loading->catalogue.labels, loading->catalogue.count) {
-		if (ours->program != label->program ||
-		    !text_equal(ours->job, loading->catalogue.job))
-			continue;
-		if (ours->launch == label->launch)
-			return SAME_LAUNCH;
-		likeness = SAME_PROGRAM;
-	}
-	return likeness;
-}
-
-static void try_folder(struct loading *loading, const char *folder)
-{
-	struct catalogue catalogue;
-
-	if (catalogue_of_paths(&catalogue, &folder, 1, NULL, &loading->search) == 0)
-		try_pairing(loading, &catalogue, catalogue.job);
-}
-
-/* Newest first. If none was launched alike, the newest run of the program tells what differs. */
-static void search_dir(struct loading *loading, const char *dir)
-{
-	struct arena *arena = loading->search.arena;
-	const char **names, *nearest = NULL;
-	size_t count;
-
-	if (find_job_folders(dir, &names, &count, arena, loading->search.failure) < 0)
-		return;
-	for (size_t i = 0; i < MIN(count, GLANCES_MAX) && !loading->paired_job; i++) {
-		const char *folder = FORMAT(arena, "%s/%s", dir, names[i]);
-		enum likeness likeness = UNLIKE;
-		struct catalogue glance;
-
-		if (text_equal(names[i], loading->model->job.identity.id))
-			continue;
-		catalogue_glance(&glance, folder, &loading->search);
-		FOR_EACH(label, glance.labels, glance.count)
-			likeness = MAX(likeness, likeness_to_ours(loading, label));
-		if (likeness == SAME_LAUNCH)
-			try_folder(loading, folder);
-		else if (likeness == SAME_PROGRAM && !nearest)
-			nearest = folder;
-	}
-	if (nearest && !loading->paired_job)
-		try_folder(loading, nearest);
-}
-
-/* In the job itself, then among the other dumps that were given, then in DIR if there is one. */
-static void search_for_pair(struct loading *loading, const char *dir)
-{
-	const struct catalogue *catalogue = &loading->catalogue;
-	const struct model *model = loading->model;
-	struct map tried = { 0 };
-
-	if (loading->options.native_only ||
-	    (model->job.simulated ? catalogue->step != NULL : !pairing_would_help(model)))
-		return;
-	if (model->merged->has_other_kind)
-		try_pairing(loading, catalogue, catalogue->job);
-	FOR_EACH(label, catalogue->labels, catalogue->count) {
-		bool *seen;
-
-		if (label->simulated == model->job.simulated ||
-		    text_equal(label->job, catalogue->job))
-			continue;
-		seen = MAP_GET(&tried, hash_text(HASH_START, label->job), bool,
-			       loading->search.arena);
-		if (!*seen)
-			try_pairing(loading, catalogue, label->job);
-		*seen = true;
-	}
-	if (dir && !loading->paired_job)
-		search_dir(loading, dir);
 }
 
 /* Anything else is JOB[.STEP]. */
@@ -207,14 +45,14 @@ static int pair_on_request(struct loading *loading, const char *with, const char
 
 	if (err < 0)
 		return err;
-	err = gather(loading, &catalogue, simulated, &other);
+	err = loading_gather(loading, &catalogue, simulated, &other);
 	if (err == -ENODATA && !catalogue.step)
 		return failure_set(
 			loading->search.failure, err,
-			"%s and %s are both %s runs: --with pairs a native with a simulated one, and \"dramtally compare\" sets any two side by side",
+			"%s and %s are both %s runs: --with pairs a native with a simulated one, and 'dramtally compare' sets any two side by side",
 			loading->model->job.id, with, simulated ? "native" : "simulated");
 	if (err == 0)
-		pair(loading, other, true);
+		loading_pair(loading, other, true);
 	return err;
 }
 
@@ -232,7 +70,7 @@ static void warn_of_what_is_left_out(struct loading *loading)
 		if (!text_equal(label->job, catalogue->job) &&
 		    !text_equal(label->job, loading->paired_job ?: catalogue->job))
 			warnings_add(warnings, arena, "foreign_dump",
-				     "The dumps of job %s are left out; \"--job %s\" reports them.",
+				     "The dumps of job %s are left out; '--job %s' reports them.",
 				     label->job, label->job);
 	if (loading->mismatch && !loading->paired_job)
 		warnings_add(warnings, arena, "runs_differ", "%s", loading->mismatch);
@@ -280,7 +118,7 @@ int model_load(const struct load_request *request, struct model **model, struct 
 	if (err == 0 && request->with)
 		err = pair_on_request(&loading, request->with, dir ?: request->dir ?: ".");
 	else if (err == 0)
-		search_for_pair(&loading, dir);
+		loading_search_for_pair(&loading, dir);
 	return finish(&loading, err, model);
 }
 

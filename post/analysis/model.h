@@ -166,9 +166,10 @@ struct model_job {
 	double elapsed_seconds; /* the union of the windows */
 	double core_seconds;	/* each node's job_cores x its elapsed time */
 	uint32_t nodes;
-	uint32_t ranks; /* this and the next two: summed over steps */
+	uint32_t ranks; /* this and the next three: summed over steps */
 	uint32_t ranks_expected;
 	uint32_t threads;
+	double seats;	   /* the threads that could work at one time, as seats.h has it */
 	uid_t owner;	   /* of the dump files, whatever they claim */
 	bool mixed_owners; /* then owner is the first file's */
 };

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "post/analysis/ranks.h"
 #include "post/analysis/sockets.h"
 #include "post/analysis/warnings.h"
 #include "preload/base/cpulist.h"
@@ -88,9 +87,9 @@ static const struct affinity *affinity_of(struct layout *layout, const char *tex
 /* Any other thread wants a core only while it runs. */
 static double seat_seconds(const struct model_rank *rank, const struct model_thread *thread)
 {
-	double seats = thread_seats(rank, thread);
+	const struct thread_detail *detail = thread->detail;
 
-	return seats > 0 ? seats * rank->seconds : thread->detail->cpu_seconds;
+	return detail->is_seated ? detail->seats * rank->seconds : detail->cpu_seconds;
 }
 
 static void warn_of_crowding(struct host_work *work, struct layout *layout, const struct part *part)
@@ -121,7 +120,7 @@ static void warn_of_crowding(struct host_work *work, struct layout *layout, cons
 	    (round(seats) <= layout->cores || pens.count == 1))
 		warnings_add(
 			&work->host->warnings, work->arena, "threads_share_core",
-			"On %s, %s shared %s (CPUs %s) while the job left others idle. Give each rank a core for each thread: \"srun --cpus-per-task=N\", or \"mpirun --map-by slot:PE=N\".",
+			"On %s, %s shared %s (CPUs %s) while the job left others idle. Give each rank a core for each thread: 'srun --cpus-per-task=N', or 'mpirun --map-by slot:PE=N'.",
 			work->host->model.host, quantity_of(round(worst->seats), "thread").text,
 			quantity_of(worst->cores, "core").text, worst->affinity);
 	else if (round(seats) > layout->cpus)
@@ -152,7 +151,7 @@ static void warn_of_unbound_ranks(struct host_work *work, struct layout *layout,
 	if (ranks > 1 && unbound)
 		warnings_add(
 			&work->host->warnings, work->arena, "unbound_ranks",
-			"On %s, %zu of %zu ranks were not bound, and could move away from their caches and memory. Bind them: \"srun --cpu-bind=cores\", or \"mpirun --bind-to core\".",
+			"On %s, %zu of %zu ranks were not bound, and could move away from their caches and memory. Bind them: 'srun --cpu-bind=cores', or 'mpirun --bind-to core'.",
 			work->host->model.host, unbound, ranks);
 }
 

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/ranks.h"
 
-#include <math.h>
-
+#include "post/analysis/seats.h"
 #include "preload/base/text.h"
 
 /* The records of one process: more than one if it called exec. */
@@ -41,7 +40,7 @@ static double useful_seconds(const struct dump_thread *thread)
 
 static void add_thread(struct host_work *work, struct model_thread *thread,
 		       const struct dump_thread *dumped, const struct scheme *scheme,
-		       const char *neighbours_affinity)
+		       double window_begin, const char *neighbours_affinity)
 {
 	struct thread_detail *detail = (struct thread_detail *)thread->detail;
 
@@ -50,6 +49,7 @@ static void add_thread(struct host_work *work, struct model_thread *thread,
 			arena_alloc(work->arena, 1,
 				    sizeof(*detail) + scheme->meter_count * sizeof(struct tally)));
 		detail->scheme = scheme;
+		detail->born = window_begin + seconds(dumped->born_ns);
 		thread->detail = detail;
 		thread->socket = dumped->socket;
 	}
@@ -97,7 +97,7 @@ static void add_threads(struct host_work *work, struct part *part, struct model_
 	FOR_EACH(dumped, record->process.threads, record->process.thread_count) {
 		struct model_thread *thread = row_for(rank, dumped, scheme);
 
-		add_thread(work, thread, dumped, scheme, affinity);
+		add_thread(work, thread, dumped, scheme, record->window.begin, affinity);
 		affinity = thread->affinity;
 		if (record->plan)
 			mix_add_counts(&part->mix, record->plan, &dumped->counts);
@@ -190,6 +190,7 @@ static void build_rank(struct host_work *work, struct part *part, struct model_r
 		add_totals(work->host, detail, *record);
 	}
 	rank->useful_seconds = MAX(rank->seconds - rank->mpi_seconds - rank->wait_seconds, 0);
+	seats_assign(work, rank);
 }
 
 static void sign(struct signature *signature, const struct dump_process *process)
@@ -252,16 +253,6 @@ void thread_add_amounts(const struct model_thread *thread, struct amounts *amoun
 	const struct thread_detail *detail = thread->detail;
 
 	scheme_add_amounts(detail->scheme, detail->tallies, detail->cpu_seconds, amounts);
-}
-
-double thread_seats(const struct model_rank *rank, const struct model_thread *thread)
-{
-	if (thread->role == THREAD_OTHER && thread->detail->parallel_seconds <= 0)
-		return 0;
-	/* Threads that followed one another had one seat between them. */
-	if (thread->threads > 1 && rank->seconds > 0)
-		return MIN(ceil(thread->seconds / rank->seconds), thread->threads);
-	return 1;
 }
 
 double rank_serial_seconds(const struct model_rank *rank)

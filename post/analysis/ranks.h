@@ -12,9 +12,6 @@ bool rank_leads(const struct model_rank *rank, const struct model_rank *other);
 /* Adds what the thread counted. CPU time is left to the caller: a process has more than theirs. */
 void thread_add_amounts(const struct model_thread *thread, struct amounts *amounts);
 
-/* How many cores the row could keep busy over its rank's window, if it is OpenMP's or the main. */
-double thread_seats(const struct model_rank *rank, const struct model_thread *thread);
-
 /* Of its main thread: outside OpenMP regions and MPI. */
 double rank_serial_seconds(const struct model_rank *rank);
 

@@ -137,7 +137,7 @@ static void warn_of_singletons(struct model *model, const struct step *step)
 			return;
 	warnings_add(
 		&model->merged->warnings, &model->arena, "every_task_rank_0",
-		"Every task%s was rank 0 of 1, so each did the whole job alone. The launcher does not match the program's MPI: use that MPI's own mpirun, or the right \"srun --mpi=\".",
+		"Every task%s was rank 0 of 1, so each did the whole job alone. The launcher does not match the program's MPI: use that MPI's own mpirun, or the right 'srun --mpi='.",
 		of_step(model, step->model));
 }
 

@@ -65,6 +65,7 @@ static void list_ranks(struct model *model, struct step *step, bool uses_mpi)
 				continue;
 			}
 			row->ranks++;
+			model->job.seats += rank->detail->seats;
 			node->ranks++;
 			FOR_EACH(thread, rank->threads, rank->thread_count) {
 				row->threads = add_capped(row->threads, thread->threads);

@@ -8,7 +8,7 @@
 #include "post/merge/map.h"
 #include "preload/base/text.h"
 
-#define RUN_ONE "profile a job with \"dramtally run\", or name the folder that it wrote to"
+#define RUN_ONE "profile a job with 'dramtally run', or name the folder that it wrote to"
 
 static int compare_labels(const void *left, const void *right)
 {

@@ -54,6 +54,48 @@ static void test_efficiencies_between_threads(void **state)
 	assert_missing(FIGURE(model, MPI_SHARE), "no_mpi");
 }
 
+/* It works for half of its life. */
+static struct dump_thread *add_passing_worker(struct actor *rank, double born, double seconds)
+{
+	struct dump_thread *worker = actor_add_thread(rank, THREAD_OPENMP, 1);
+
+	worker->born_ns = ns(born);
+	worker->lifetime_ns = ns(seconds);
+	worker->parallel_ns = worker->cpu_ns = ns(seconds / 2);
+	return worker;
+}
+
+static void test_threads_that_follow_one_another_count_as_one(void **state)
+{
+	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 2, 0));
+	const struct model *model;
+
+	/* Each is still leaving, for 5 ms, when the next comes. The rest of the 10 s is a pool's.
+	 */
+	for (int i = 0; i < 4; i++)
+		add_passing_worker(rank, i * 0.995, 1);
+	add_passing_worker(rank, 0, 6)->threads = 600;
+	model = LOAD(*state);
+	assert_int_equal(model->job.threads, 605);
+	assert_near(model->job.seats, 2);
+	assert_figure(FIGURE(model, LOAD_BALANCE), (10 + 5) / 2.0 / 10, "measured");
+	assert_null(warning_of(model, "oversubscribed"));
+	assert_null(warning_of(model, "threads_share_core"));
+}
+
+static void test_brief_threads_side_by_side_count_each(void **state)
+{
+	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 2, 0));
+	const struct model *model;
+
+	for (int i = 0; i < 3; i++)
+		add_passing_worker(rank, 8 + i * 0.001, 2 - i * 0.001)->parallel_ns = ns(1);
+	model = LOAD(*state);
+	assert_near(model->job.seats, 4);
+	assert_figure(FIGURE(model, LOAD_BALANCE), (10 + 3) / 4.0 / 10, "measured");
+	assert_contains(warning_of(model, "oversubscribed"), "4 threads");
+}
+
 static void test_programs_in_turn_do_not_wait_for_each_other(void **state)
 {
 	const struct plan *plan = plan_without_counters(*state, "no_pmu");
@@ -261,6 +303,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		STAGED(test_efficiencies_between_ranks),
 		STAGED(test_efficiencies_between_threads),
+		STAGED(test_threads_that_follow_one_another_count_as_one),
+		STAGED(test_brief_threads_side_by_side_count_each),
 		STAGED(test_programs_in_turn_do_not_wait_for_each_other),
 		STAGED(test_missing_and_unfinished_ranks_are_named),
 		STAGED(test_a_long_list_of_ranks_is_cut),
