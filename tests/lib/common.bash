@@ -61,12 +61,14 @@ need_mpi() {
 }
 
 # compile NAME COMPILER FILE [FLAG...]: builds tests/programs/FILE as ./NAME, through a cache.
+# Some programs include parts of the product, so any newer source makes the cached one stale.
 compile() {
 	local name=$1 compiler=$2 file=$SOURCE/tests/programs/$3 key cached
+	local sources=("${file%/*}" "$SOURCE"/{mpi,omp,post,preload,tests/programs})
 	shift 3
-	key=$({ echo "$compiler $*" && cat "$file" "$SOURCE"/tests/programs/*.h; } 2>/dev/null | cksum)
+	key=$(cksum <<<"$compiler $file $*")
 	cached=$BUILD/tests/cache/${key%% *}-$name
-	if [[ ! -x $cached ]]; then
+	if [[ ! -x $cached || -n $(find "${sources[@]}" -type f -newer "$cached" -print -quit) ]]; then
 		mkdir -p "${cached%/*}"
 		"$compiler" -O2 -g -D_GNU_SOURCE -I"$SOURCE" -o "$cached.$$" "$file" "$@" || return
 		mv "$cached.$$" "$cached"
