@@ -14,7 +14,10 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 AC_PROG_AWK
 AC_PROG_SED
+m4_ifndef([PKG_PROG_PKG_CONFIG],
+	[m4_fatal([pkg-config is missing: install it, and run './autogen.sh' again])])
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install pkg-config or pkgconf])])
 
 AS_CASE([$host],
 	[x86_64-*linux*], [valgrind_arch=amd64],
@@ -23,19 +26,24 @@ AS_CASE([$host],
 AC_SUBST([valgrind_arch])
 AM_CONDITIONAL([X86_64], [test "$valgrind_arch" = amd64])
 
+dnl MISSING_LIBRARY(name, its packages)
+AC_DEFUN([MISSING_LIBRARY],
+	[AC_MSG_ERROR([$1 is missing: install $2, or see 'Without root' in README.md])])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
-	[AC_MSG_ERROR([hwloc 2 is missing: install libhwloc-dev or hwloc-devel])])
+	[MISSING_LIBRARY([hwloc 2], [libhwloc-dev or hwloc-devel])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
-	[AC_MSG_ERROR([Jansson is missing: install libjansson-dev or jansson-devel])])
-AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],
-	[AC_MSG_ERROR([libpfm4 is missing: install libpfm4-dev or libpfm-devel])])
+	[MISSING_LIBRARY([Jansson], [libjansson-dev or jansson-devel])])
+AC_CHECK_HEADER([perfmon/pfmlib.h], [AC_CHECK_LIB([pfm], [pfm_initialize], [PFM_LIBS=-lpfm])])
+AS_IF([test -z "$PFM_LIBS"], [MISSING_LIBRARY([libpfm4], [libpfm4-dev or libpfm-devel])])
+AC_SUBST([PFM_LIBS])
 
 dnl OPTIONAL_MODULE(name, PREFIX, pkg-config module, what it is for)
 AC_DEFUN([OPTIONAL_MODULE], [
 	AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $4])], [], [with_$1=check])
 	AS_IF([test "$with_$1" != no], [
 		PKG_CHECK_MODULES([$2], [$3], [with_$1=yes], [
-			AS_IF([test "$with_$1" = yes], [AC_MSG_ERROR([--with-$1 needs $3])])
+			AS_IF([test "$with_$1" = yes], [AC_MSG_ERROR(
+				[pkg-config finds no '$3': install it with its headers, or leave out '--with-$1'])])
 			with_$1=no])])
 	AS_IF([test "$with_$1" = yes], [AC_DEFINE([HAVE_$2], [1], [Built with $4])])
 	AM_CONDITIONAL([HAVE_$2], [test "$with_$1" = yes])
