@@ -11,10 +11,10 @@ preloaded() {
 }
 
 # unharmed COMMAND...: it prints and ends the same with the library, which adds one line at most.
-# What the library said is left in $said.
+# What the library said is left in $said. The first run is bare even if the tests are preloaded.
 unharmed() {
 	local native=0 ours=0
-	"$@" 2>native.err | cat >native.out
+	LD_PRELOAD='' "$@" 2>native.err | cat >native.out
 	native=${PIPESTATUS[0]}
 	preloaded "$@" 2>ours.err | cat >ours.out
 	ours=${PIPESTATUS[0]}
