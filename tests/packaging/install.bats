@@ -72,6 +72,8 @@ main_job() {
 	DEB_BUILD_OPTIONS="noopt noautodbgsym" make -s -C "$RELEASE" deb >deb.log 2>&1 || fail "$(tail -n 40 deb.log)"
 	dpkg-deb --extract "$RELEASE"/dramtally_*.deb root
 	contains "$(dpkg-deb --field "$RELEASE"/dramtally_*.deb Depends)" libhwloc
+	contains "$(dpkg-deb --info "$RELEASE"/dramtally_*.deb triggers)" ldconfig
+	[[ -f root/usr/share/doc/dramtally/docs/tutorial.md ]]
 	[[ -f root/usr/share/man/man1/dramtally-report.1.gz ]]
 	[[ -f root/usr/share/bash-completion/completions/dramtally ]]
 	main_job root/usr/bin

@@ -29,7 +29,7 @@ class Dramtally(AutotoolsPackage):
     depends_on("libpfm4")
     depends_on("sqlite@3.26:", when="+sqlite")
     depends_on("elfutils", when="+libdw")
-    depends_on("valgrind~mpi", when="+valgrind", type=("build", "link", "run"))
+    depends_on("valgrind~mpi", when="+valgrind")
 
     def configure_args(self) -> list[str]:
         arguments = ["--without-cmocka"]
