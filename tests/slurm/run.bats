@@ -49,6 +49,13 @@ is_reported_as_killed() {
 	contains "$output" "2 nodes"
 }
 
+@test "srun dramtally check answers in full for one node, and in a line for the other" {
+	run --separate-stderr as ada srun -N2 --ntasks-per-node=2 dramtally check
+	((status <= 1))
+	[[ $(grep -c '^node1: ' <<<"$output") == 1 && $(grep -c '^  Times ' <<<"$output") == 1 ]]
+	[[ $(grep '^node2: ' <<<"$output") =~ ^node2:\ bytes\ [^$'\n']*FLOPs\ [^$'\n']*$ ]]
+}
+
 @test "a user can try the TaskProlog on one job" {
 	as ada srun --task-prolog="$PREFIX/libexec/dramtally/task-prolog" -n 2 hybrid
 	report
