@@ -9,10 +9,11 @@ load ../lib/common
 	need_feature VALGRIND
 	run -0 "$SOURCE/quickstart"
 	[[ $output =~ Bandwidth\ +[0-9.]+\ [GM]B/s && $output =~ Intensity\ +[0-9.]+\ FLOP/byte ]]
-	[[ $output =~ $'\n'(Bound\ by|Not\ bound|No\ ) ]]
+	[[ $output =~ $'\n'(Bound\ by|No\ verdict) ]]
 	contains "${lines[-1]}" "dramtally run"
 	[[ -s $BUILD/example/report.html ]]
 	# The example's comment works out 5 FLOPs for 24 bytes, which holds only beyond the cache.
 	dramtally report --format json "$BUILD/example/dramtally-out" >report.json
 	holds report.json '.metrics.arithmetic_intensity | .quality != "simulated" or (.value | near(5 / 24; 0.02))'
+	holds report.json '.metrics.dram_bytes.quality != "simulated" or .verdict.kind != "unknown"'
 }
