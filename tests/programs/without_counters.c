@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Runs a command for which perf_event_open() finds no PMU, whatever this machine has. */
+/*
+ * Runs a command for which perf_event_open() finds no PMU, whatever this machine has.
+ * REFUSED_TOO and REFUSED_AS_WELL are the numbers of further system calls that are to fail.
+ */
 
 #include <errno.h>
 #include <linux/filter.h>

@@ -45,7 +45,7 @@ unit_tests() {
 thread_habits() {
 	local habit
 	compile threads gcc thread_habits.c -fopenmp -pthread "$SANITIZE"
-	for habit in had-a-thread-before  joins; do recorded ./threads $habit; done
+	for habit in had-a-thread-before joins; do recorded ./threads $habit; done
 	has_every_report '.job.state == "completed" and .job.threads == 2'
 }
 
