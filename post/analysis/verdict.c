@@ -81,7 +81,7 @@ static void find_losses(struct evidence *evidence)
 	threads.share.value *=
 		fmax(1 - serial.share.value - (figure_known(mpi) ? mpi->value : 0), 0);
 	/* While a rank is in serial code, all of its threads but one are idle. */
-	serial.share.value *= job->threads > job->ranks ? 1 - (double)job->ranks / job->threads : 0;
+	serial.share.value *= job->seats > job->ranks ? 1 - job->ranks / job->seats : 0;
 	evidence->losses[0] = loss_from(evidence, VERDICT_COMMUNICATION,
 					METRIC_RANK_COMMUNICATION_EFFICIENCY, true);
 	evidence->losses[1] = threads.share.value > ranks.share.value ? threads : ranks;

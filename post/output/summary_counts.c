@@ -48,7 +48,10 @@ static void add_figure(struct screen *screen, const char *label, const struct mo
 static void append_roof(struct screen *screen, const struct figure *share,
 			const struct figure *roof, enum unit unit)
 {
-	struct quantity percent = figure_text(share, UNIT_SHARE);
+	bool is_tiny =
+		share->value > 0 && share->value < LEAST_SHARE_SHOWN && share->bound != BOUND_LOWER;
+	struct quantity percent =
+		is_tiny ? (struct quantity){ "<0.1%" } : figure_text(share, UNIT_SHARE);
 
 	if (figure_known(share) &&
 	    !screen_append_if_room(screen, ", ",

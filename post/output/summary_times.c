@@ -41,7 +41,7 @@ static void add_mpi_ends(struct screen *screen, const struct model *model)
 
 static void add_efficiencies(struct screen *screen, const struct model *model)
 {
-	if (has(model, METRIC_PARALLEL_EFFICIENCY) && model->job.threads > 1)
+	if (has(model, METRIC_PARALLEL_EFFICIENCY) && model->job.seats > 1)
 		screen_add(screen, "Efficiency", "%s parallel = %s load balance x %s communication",
 			   share(model, METRIC_PARALLEL_EFFICIENCY).text,
 			   share(model, METRIC_LOAD_BALANCE).text,
@@ -107,7 +107,10 @@ static void add_place(struct screen *screen, const struct model *model, const ch
 	facts = and_figure(facts, metrics, count, screen->arena);
 	if (quality != QUALITY_UNAVAILABLE && quality != model->metrics.of[count].quality)
 		facts = FORMAT(screen->arena, "%s (%s)", facts, quality_name(quality));
-	add_named(screen, index ? "" : label, name, facts)->need = index ? NEED_MUCH : NEED_GREATLY;
+	if (index == 0)
+		add_named(screen, label, name, facts);
+	else if (*facts)
+		add_named(screen, "", name, facts)->need = NEED_MUCH;
 }
 
 static void add_steps(struct screen *screen, const struct model *model)
@@ -145,7 +148,11 @@ void summary_add_times(struct screen *screen, const struct report *report)
 	for (size_t i = 0; i < MIN(model->region_count, PLACES_SHOWN); i++)
 		add_place(screen, model, "Regions", i, model->regions[i].name,
 			  &model->regions[i].metrics);
-	for (size_t i = 0; i < MIN(model->function_count, PLACES_SHOWN); i++)
+	for (size_t i = 0; i < MIN(model->function_count, PLACES_SHOWN); i++) {
 		add_place(screen, model, "Functions", i, model->functions[i].name,
 			  &model->functions[i].metrics);
+		/* The user asked for these. */
+		if (i == 0)
+			screen->lines[screen->count - 1].need = NEED_ALWAYS;
+	}
 }

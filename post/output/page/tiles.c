@@ -118,14 +118,26 @@ static void print_tile(const struct page *page, const struct tile *tile)
 	       figure_origin(figure, page->arena), figure_quality(figure, page->arena));
 }
 
+static bool is_worth_showing(const struct model *model, const struct tile *tile)
+{
+	bool is_efficiency = tile->metric == METRIC_PARALLEL_EFFICIENCY ||
+			     tile->metric == METRIC_LOAD_BALANCE ||
+			     tile->metric == METRIC_COMMUNICATION_EFFICIENCY;
+
+	/* One thread is always efficient. */
+	if (is_efficiency && model->job.seats <= 1)
+		return false;
+	return figure_known(&model->metrics.of[tile->metric]) ||
+	       (tile->essential && !model->job.simulated);
+}
+
 void page_tiles(const struct page *page)
 {
 	const struct tile *chosen[TILES_MAX];
 	size_t count = 0;
 
 	FOR_EACH(tile, tiles, ARRAY_SIZE(tiles)) {
-		if (count < TILES_MAX && (figure_known(&page->model->metrics.of[tile->metric]) ||
-					  (tile->essential && !page->model->job.simulated)))
+		if (count < TILES_MAX && is_worth_showing(page->model, tile))
 			chosen[count++] = tile;
 	}
 	markup(page->out, "<div class=\"tiles\">\n");
