@@ -6,6 +6,7 @@
 
 #include "preload/regions/dramtally.h"
 #include "tests/programs/pause.h"
+#include "tests/programs/scene.h"
 
 /* The same as marked.f90. */
 static void nesting(void)
@@ -104,10 +105,7 @@ static void flops(void)
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*play)(void);
-	} scenes[] = {
+	static const struct scene scenes[] = {
 		{ "nesting", nesting },
 		{ "threads", threads },
 		{ "recursion", recursion_and_overlap },
@@ -115,9 +113,7 @@ int main(int argc, char **argv)
 		{ "flops", flops },
 	};
 
-	for (size_t i = 0; i < sizeof(scenes) / sizeof(scenes[0]); i++)
-		if (strcmp(argc > 1 ? argv[1] : "nesting", scenes[i].name) == 0)
-			scenes[i].play();
+	play_scene(scenes, sizeof(scenes) / sizeof(*scenes), argc > 1 ? argv[1] : "nesting");
 	puts("done");
 	return 0;
 }

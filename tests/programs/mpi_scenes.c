@@ -4,9 +4,9 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "tests/programs/pause.h"
+#include "tests/programs/scene.h"
 
 static int rank;
 static char *program;
@@ -125,10 +125,7 @@ static int sessions(void)
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*play)(void);
-	} scenes[] = {
+	static const struct scene scenes[] = {
 		{ "imbalance", imbalance }, { "take-turns", take_turns },
 		{ "threads", threads },	    { "spawn", spawn },
 		{ "jump", jump },	    { "hang", hang },
@@ -142,8 +139,6 @@ int main(int argc, char **argv)
 	program = argv[0];
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-	for (size_t i = 0; i < sizeof(scenes) / sizeof(scenes[0]); i++)
-		if (strcmp(argv[1], scenes[i].name) == 0)
-			scenes[i].play();
+	play_scene(scenes, sizeof(scenes) / sizeof(*scenes), argv[1]);
 	return MPI_Finalize();
 }

@@ -2,9 +2,9 @@
 /* Small OpenMP programs, one for each first argument. Each region is alone in its function. */
 #include <omp.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "tests/programs/pause.h"
+#include "tests/programs/scene.h"
 
 #define REGION __attribute__((noinline)) static
 
@@ -174,19 +174,14 @@ REGION void hang(void)
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*play)(void);
-	} scenes[] = {
+	static const struct scene scenes[] = {
 		{ "constructs", constructs },	{ "task-reduction", task_reduction },
 		{ "league", league },		{ "imbalance", imbalance },
 		{ "serial-tail", serial_tail }, { "tasks", tasks },
 		{ "nested", nested },		{ "hang", hang },
 	};
 
-	for (size_t i = 0; i < sizeof(scenes) / sizeof(scenes[0]); i++)
-		if (strcmp(argc > 1 ? argv[1] : "constructs", scenes[i].name) == 0)
-			scenes[i].play();
+	play_scene(scenes, sizeof(scenes) / sizeof(*scenes), argc > 1 ? argv[1] : "constructs");
 	printf("%d\n", total);
 	return 0;
 }
