@@ -209,6 +209,23 @@ static int compare_threads(const void *left, const void *right)
 	return (a->tid > b->tid) - (a->tid < b->tid);
 }
 
+/* A reader would refuse the whole record if it had more threads than the format allows. */
+static size_t add_pool(const struct roster *roster, struct dump_thread *threads, size_t count,
+		       struct arena *arena)
+{
+	const struct dump_counts *pooled = &roster->pool.counts;
+	struct dump_thread pool = roster->pool;
+
+	if (dump_counts_init(&pool.counts, pooled->value_count, pooled->schedule_count, arena) < 0)
+		return 0;
+	dump_counts_add(&pool.counts, pooled);
+	while (count >= DUMP_THREADS_MAX)
+		add_to_pool(&pool, &threads[--count]);
+	if (pool.threads)
+		threads[count++] = pool;
+	return count;
+}
+
 void roster_describe(struct roster *roster, struct totals *totals, uint64_t now_ns)
 {
 	struct dump_process *process = totals->process;
@@ -227,11 +244,9 @@ void roster_describe(struct roster *roster, struct totals *totals, uint64_t now_
 	FOR_EACH(record, roster->past, roster->past_count)
 		threads[count++] = *record;
 	qsort(threads, count, sizeof(*threads), compare_threads);
-	if (roster->pool.threads)
-		threads[count++] = roster->pool;
 
 	process->threads = threads;
-	process->thread_count = count;
+	process->thread_count = add_pool(roster, threads, count, totals->arena);
 	process->socket_cpu_ns = roster->books.placement.socket_cpu_ns;
 	process->socket_count = roster->books.placement.socket_count;
 	SOURCES_CALL(&roster->books, describe, totals);
