@@ -22,31 +22,39 @@ static int find_own_folder(char folder[PATH_MAX])
 	return 0;
 }
 
-/* Finds the prefix, if the folder is one of the layout's and the layout's library is there. */
-static bool find_prefix(char prefix[PATH_MAX], const char *folder, const char *const *layout)
+/* Replaces what follows the prefix in the path. */
+static int go_from_prefix(char path[PATH_MAX], int prefix_length, const char *folder,
+			  const char *name)
+{
+	return text_format(path + prefix_length, PATH_MAX - prefix_length, "/%s/%s", folder, name);
+}
+
+/* The prefix's length, if the folder is one of the layout's and its library is there; or -1. */
+static int find_prefix(char folder[PATH_MAX], const char *const *layout)
 {
 	for (int i = LAYOUT_BIN; i <= LAYOUT_LIBEXEC; i++) {
 		int length = (int)strlen(folder) - (int)strlen(layout[i]) - 1;
-		char library[PATH_MAX];
+		bool has_library;
 
 		if (length < 0 || folder[length] != '/' || !text_ends_with(folder, layout[i]))
 			continue;
-		text_format(prefix, PATH_MAX, "%.*s", length, folder);
-		text_format(library, sizeof(library), "%s/%s/libdramtally.so", prefix,
-			    layout[LAYOUT_LIB]);
-		return access(library, F_OK) == 0;
+		has_library = go_from_prefix(folder, length, layout[LAYOUT_LIB],
+					     "libdramtally.so") == 0 &&
+			      access(folder, F_OK) == 0;
+		text_format(folder + length, PATH_MAX - length, "/%s", layout[i]);
+		return has_library ? length : -1;
 	}
-	return false;
+	return -1;
 }
 
+/* It works in the caller's buffer, since it may run on an application's smallest stack. */
 int layout_path(char path[PATH_MAX], enum layout_folder folder, const char *name)
 {
-	char own_folder[PATH_MAX], prefix[PATH_MAX];
+	int length;
 
-	if (find_own_folder(own_folder) == 0)
+	if (find_own_folder(path) == 0)
 		FOR_EACH(layout, layouts, ARRAY_SIZE(layouts))
-			if (find_prefix(prefix, own_folder, *layout))
-				return text_format(path, PATH_MAX, "%s/%s/%s", prefix,
-						   (*layout)[folder], name);
+			if ((length = find_prefix(path, *layout)) >= 0)
+				return go_from_prefix(path, length, (*layout)[folder], name);
 	return text_format(path, PATH_MAX, "%s/%s/%s", CONFIGURED_PREFIX, layouts[0][folder], name);
 }

@@ -118,12 +118,14 @@ void site_file_read(struct site_file *file, struct arena *arena)
 {
 	const char *named = secure_getenv(VARIABLE_CONFIG);
 	bool is_named = named && named[0];
-	char *text = arena_alloc(arena, FILE_BYTES_MAX, 1), usual[PATH_MAX];
+	char *text = arena_alloc(arena, FILE_BYTES_MAX, 1);
+	char *usual = arena_alloc(arena, PATH_MAX, 1);
 	const char *path = is_named ? named : usual;
 	ssize_t size;
 
 	*file = (struct site_file){ 0 };
-	if (!text || (!is_named && layout_path(usual, LAYOUT_CONFIG, "dramtally.conf") < 0))
+	if (!text || !usual ||
+	    (!is_named && layout_path(usual, LAYOUT_CONFIG, "dramtally.conf") < 0))
 		return;
 	size = text_read_file(text, FILE_BYTES_MAX, "%s", path);
 	if (size >= FILE_BYTES_MAX - 2)

@@ -54,6 +54,11 @@ setup() {
 	completed '.job.threads == 11'
 }
 
+@test "the recording can begin on the smallest stack" {
+	unharmed ./threads begins-on-a-tiny-stack
+	completed '.job.threads == 2'
+}
+
 @test "100,000 short threads all count, in flat memory" {
 	run -0 preloaded ./threads makes-many
 	[[ $output == flat ]]

@@ -132,6 +132,12 @@ static int has_tiny_stacks(char **argv)
 	return 0;
 }
 
+static void *starts_a_team(void *argument)
+{
+	start_team();
+	return argument;
+}
+
 static long resident_kib(void)
 {
 	FILE *file = fopen("/proc/self/statm", "r");
@@ -215,5 +221,7 @@ int main(int argc, char **argv)
 		pthread_barrier_init(&gate, NULL, 2);
 		start(works_after_gate, 0);
 	}
+	if (argc > 1 && strcmp(argv[1], "begins-on-a-tiny-stack") == 0)
+		return pthread_join(start(starts_a_team, PTHREAD_STACK_MIN), NULL);
 	return run_habit(habits, sizeof(habits) / sizeof(*habits), argv);
 }
