@@ -23,6 +23,8 @@
 #define EXPORT __attribute__((visibility("default")))
 /* The default model calls into the loader, which may allocate, on every access. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+/* For what every process touches: here it shares a page that the loader has written to anyway. */
+#define USED_AT_STARTUP __attribute__((section(".data.startup")))
 
 static inline void cleanup_free(void *pointer)
 {

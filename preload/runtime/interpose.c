@@ -21,7 +21,7 @@
 #define INTERPOSED(X) \
 	X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(fork) X(_exit) X(unshare) X(setns)
 
-#define DECLARE(name) static __typeof__(name) *next_##name;
+#define DECLARE(name) USED_AT_STARTUP static __typeof__(name) *next_##name;
 INTERPOSED(DECLARE)
 
 /* Done early, since dlsym() is not safe in a signal handler or a child of vfork(). */

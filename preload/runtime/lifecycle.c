@@ -8,7 +8,7 @@
 #include "preload/runtime/procfs.h"
 #include "preload/runtime/sampler.h"
 
-static struct recording *_Atomic current;
+USED_AT_STARTUP static struct recording *_Atomic current;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 
 /* Nothing that the application does will start a recording, or start it again. */

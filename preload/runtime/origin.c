@@ -12,9 +12,9 @@
 #define HASHED_BYTES_MAX 65536
 
 static struct arena arena;
-static struct origin origin;
-static uint64_t arguments_hash;
-static char command[513];
+USED_AT_STARTUP static struct origin origin;
+USED_AT_STARTUP static uint64_t arguments_hash;
+USED_AT_STARTUP static char command[513];
 static char directory[PATH_MAX];
 
 void origin_remember(int argc, char **argv)

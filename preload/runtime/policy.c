@@ -6,8 +6,8 @@
 #include "preload/base/text.h"
 #include "preload/runtime/loader.h"
 
-static bool is_under_run, records_all;
-static uint64_t longer_than_ns;
+USED_AT_STARTUP static bool is_under_run, records_all;
+USED_AT_STARTUP static uint64_t longer_than_ns;
 static bool watches_children;
 
 static struct policy watch(void)

@@ -9,7 +9,7 @@
 #include "preload/base/text.h"
 #include "preload/runtime/guest.h"
 
-static struct stat original;
+USED_AT_STARTUP static struct stat original;
 
 void stderr_remember(void)
 {

@@ -11,16 +11,16 @@
 #include "preload/runtime/loader.h"
 
 static struct thread_slot *_Atomic slots;
-static const struct thread_observer *_Atomic observer;
+USED_AT_STARTUP static const struct thread_observer *_Atomic observer;
 /* Not a flag, since other libraries' fork handlers may start threads before ours has run. */
 static _Atomic pid_t followed_process;
 static atomic_bool mpi_in_use;
 static pthread_mutex_t adoption = PTHREAD_MUTEX_INITIALIZER;
 
 /* Threads whose end runs thread_ends(), counted from before they start. */
-static atomic_uint watched_count;
-static pthread_key_t end_key;
-static pthread_once_t end_key_once = PTHREAD_ONCE_INIT;
+USED_AT_STARTUP static atomic_uint watched_count;
+USED_AT_STARTUP static pthread_key_t end_key;
+USED_AT_STARTUP static pthread_once_t end_key_once = PTHREAD_ONCE_INIT;
 
 static THREAD_LOCAL struct thread_slot *own_slot;
 static THREAD_LOCAL bool watched, ignored, creating_for_mpi;

@@ -76,3 +76,9 @@ agrees_with_header() {
 	run -1 grep -vE '\[(lib(c|dl|pthread|rt)\.so|ld-linux)' <(readelf -d "$LIBRARY" | grep NEEDED)
 	(($(readelf -lW "$LIBRARY" | awk '$1 == "TLS" { print $6 }') <= 128))
 }
+
+@test "loading the library runs no CPUID, which a hypervisor takes long to answer" {
+	nm "$LIBRARY" >symbols
+	grep -q library_loaded symbols || skip "needs the library's symbols"
+	run -1 grep __cpu_indicator_init symbols
+}
