@@ -47,6 +47,18 @@ static int find_prefix(char folder[PATH_MAX], const char *const *layout)
 	return -1;
 }
 
+/* As go_from_prefix(), but a message should name /etc and not /usr/../etc. */
+static int go_directly(char path[PATH_MAX], int prefix_length, const char *folder, const char *name)
+{
+	const char *slash;
+
+	while (text_starts_with(folder, "../") && (slash = memrchr(path, '/', prefix_length))) {
+		prefix_length = (int)(slash - path);
+		folder += strlen("../");
+	}
+	return go_from_prefix(path, prefix_length, folder, name);
+}
+
 /* It works in the caller's buffer, since it may run on an application's smallest stack. */
 int layout_path(char path[PATH_MAX], enum layout_folder folder, const char *name)
 {
@@ -55,6 +67,7 @@ int layout_path(char path[PATH_MAX], enum layout_folder folder, const char *name
 	if (find_own_folder(path) == 0)
 		FOR_EACH(layout, layouts, ARRAY_SIZE(layouts))
 			if ((length = find_prefix(path, *layout)) >= 0)
-				return go_from_prefix(path, length, (*layout)[folder], name);
-	return text_format(path, PATH_MAX, "%s/%s/%s", CONFIGURED_PREFIX, layouts[0][folder], name);
+				return go_directly(path, length, (*layout)[folder], name);
+	text_format(path, PATH_MAX, "%s", CONFIGURED_PREFIX);
+	return go_directly(path, (int)strlen(path), layouts[0][folder], name);
 }
