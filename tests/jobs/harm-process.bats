@@ -95,6 +95,11 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 	completed '.metrics.cpu_seconds.value >= 0.1'
 }
 
+@test "quick_exit keeps its status, and the record is whole" {
+	unharmed ./process exits-quickly
+	completed '.metrics.cpu_seconds.value >= 0.1'
+}
+
 @test "after a change of directory the dump is where the program started" {
 	cp -r "$BUILD/lib" "$BUILD/libexec" .
 	PRELOAD=lib/libdramtally.so unharmed ./process changes-directory
@@ -110,7 +115,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 	completed
 }
 
-@test "unshare works as for a program of one thread, and the record goes on after it" {
+@test "unshare and setns work as for a program of one thread, and the record goes on" {
 	unharmed ./process unshares
 	completed '.job.ranks == 1 and .metrics.cpu_seconds.value >= 0.2'
 }
@@ -159,8 +164,8 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 @test "a process that is not recorded opens no file and starts no thread" {
 	need strace
-	strace -f -qq -o native.trace -e trace=%file,%process,%network,perf_event_open /bin/true ||
-		skip "needs ptrace"
+	strace -f -qq -o native.trace -e trace=%file,%process,%network,perf_event_open \
+		-E LD_PRELOAD /bin/true || skip "needs ptrace"
 	strace -f -qq -o ours.trace -e trace=%file,%process,%network,perf_event_open \
 		-E LD_PRELOAD="$LIBRARY" /bin/true
 	run -1 grep -E 'clone|fork|socket|perf_event_open|mkdir' ours.trace

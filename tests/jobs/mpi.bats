@@ -138,7 +138,7 @@ mock() {
 @test "a job in which only one rank is preloaded does not hang" {
 	use_mpi openmpi
 	compile app "$MPICC" mpi_scenes.c -pthread
-	ranks 1 ./app barrier : -n 1 ./app barrier
+	ranks 1 ./app barrier : -n 1 env -u LD_PRELOAD ./app barrier
 	holds report.json '.job | .ranks == 1 and .ranks_expected == 2'
 }
 

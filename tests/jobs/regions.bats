@@ -9,7 +9,7 @@ load ../lib/wrappers
 REGION='def region($name): .regions[] | select(.name == $name);'
 
 nests() {
-	run -0 ./app
+	run -0 env -u LD_PRELOAD ./app
 	[[ $output == "done" && ! -e dramtally-out ]]
 	preloaded ./app
 	holds report.json "$REGION"'(.regions | length == 2 and all(.kind == "user"))
@@ -98,7 +98,7 @@ for edge in "begin", "end": getattr(ctypes.CDLL(None), "dramtally_" + edge)(b"so
 		region_unbalanced
 	END
 	holds report.json '(.regions | length) <= 2048'
-	run -0 dramtally report
+	run -0 dramtally report --verbose
 	contains "$output" 'never ?[2Jbegun'
 	contains "$output" "'never ended'"
 }

@@ -37,14 +37,14 @@ make_spool() {
 	[[ $(DRAMTALLY_DISABLE=1 "$PROLOG") == "" ]]
 	echo 'disable = yes' >site.conf
 	[[ $("$PROLOG") == "" ]]
-	run env DRAMTALLY_DISABLE=0 "$PROLOG"
+	run env -u LD_PRELOAD DRAMTALLY_DISABLE=0 "$PROLOG"
 	contains "$output" "libdramtally.so"
 	lacks "$output" DISABLE
 }
 
 @test "the prolog hands on what decides whether a process is recorded" {
 	printf 'Exclude = gdb, x*\r\nlonger_than = 5m\r\nbad line\r\ninterval = 2\r\n' >site.conf
-	run --separate-stderr env DRAMTALLY_LONGER_THAN=1 "$PROLOG"
+	run --separate-stderr env -u LD_PRELOAD DRAMTALLY_LONGER_THAN=1 "$PROLOG"
 	[[ ${lines[0]} == 'export DRAMTALLY_EXCLUDE=gdb, x*' && ${#lines[@]} == 2 ]]
 }
 

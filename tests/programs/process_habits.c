@@ -190,6 +190,12 @@ static int exits_in_a_handler(char **argv)
 	return raise(SIGTERM);
 }
 
+static int exits_quickly(char **argv)
+{
+	work_for(0.1);
+	quick_exit(5);
+}
+
 static int crashes(char **argv)
 {
 	const struct rlimit no_core = { 0, 0 };
@@ -212,6 +218,8 @@ static int unshares(char **argv)
 	printf("%d\n", unshare(CLONE_FILES | CLONE_FS));
 	printf("%d\n", unshare(CLONE_VM));
 	printf("%d\n", unshare(CLONE_NEWUSER));
+	printf("%d\n", unshare(CLONE_NEWNS));
+	printf("%d\n", setns(open("/proc/self/ns/mnt", O_RDONLY), CLONE_NEWNS));
 	work_for(0.1);
 	return 0;
 }
@@ -239,6 +247,7 @@ int main(int argc, char **argv)
 		{ "lists-own-state", lists_own_state },
 		{ "handles-signals", handles_signals },
 		{ "exits-in-a-handler", exits_in_a_handler },
+		{ "exits-quickly", exits_quickly },
 		{ "crashes", crashes },
 		{ "changes-directory", changes_directory },
 		{ "unshares", unshares },
