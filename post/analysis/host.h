@@ -50,6 +50,8 @@ struct signature {
 	uint64_t arguments;
 	uint64_t directory;
 	uint64_t collective_calls;
+	uint64_t threads; /* seats, and threads that take none: how many pass through a seat is
+			     chance */
 };
 
 /* What one step did on one host. */

@@ -44,9 +44,8 @@ static const char *step_difference(const struct step *native, const struct step 
 		return "arguments";
 	if (a->directory != b->directory)
 		return "directory";
-	if (native->model->threads != simulated->model->threads)
-		return counts_differ(arena, "threads", native->model->threads,
-				     simulated->model->threads);
+	if (a->threads != b->threads)
+		return counts_differ(arena, "threads", a->threads, b->threads);
 	if (a->collective_calls != b->collective_calls)
 		return counts_differ(arena, "collective calls", a->collective_calls,
 				     b->collective_calls);

@@ -193,8 +193,12 @@ static void build_rank(struct host_work *work, struct part *part, struct model_r
 	seats_assign(work, rank);
 }
 
-static void sign(struct signature *signature, const struct dump_process *process)
+static void sign(struct signature *signature, const struct model_rank *rank,
+		 const struct dump_process *process)
 {
+	signature->threads += (uint64_t)rank->detail->seats;
+	FOR_EACH(thread, rank->threads, rank->thread_count)
+		signature->threads += thread->detail->is_seated ? 0 : thread->threads;
 	signature->build +=
 		hash_text(HASH_START, *process->build_id ? process->build_id
 							 : text_base_name(process->program));
@@ -236,7 +240,7 @@ void ranks_build(struct host_work *work, struct part *part, struct record **reco
 
 		build_rank(work, part, rank, lineage);
 		if (face->uses_mpi == any_mpi)
-			sign(&part->signature, face);
+			sign(&part->signature, rank, face);
 		if (rank_leads(rank, part->leader)) {
 			part->leader = rank;
 			leader = face;

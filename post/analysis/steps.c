@@ -98,6 +98,7 @@ static void measure(struct step *step, bool simulated, bool uses_mpi)
 		step->signature.build += part->signature.build;
 		step->signature.arguments += part->signature.arguments;
 		step->signature.directory += part->signature.directory;
+		step->signature.threads += part->signature.threads;
 		step->signature.collective_calls += part->signature.collective_calls;
 	}
 	activity_add_step(&step->activity, step->ranks, row->ranks);

@@ -224,6 +224,26 @@ static void test_a_function_that_the_simulator_never_ran_has_no_counts(void **st
 	assert_contains(warning_of(model, "other_code"), "0x1000 natively");
 }
 
+/* Its workers follow one another throughout its window. */
+static void add_relay(struct actor *rank, int workers)
+{
+	uint64_t window_ns = rank->process.end_ns - rank->process.begin_ns;
+
+	for (int i = 0; i < workers; i++) {
+		struct dump_thread *worker = actor_add_thread(rank, THREAD_OPENMP, 1);
+
+		worker->born_ns = window_ns * i / workers;
+		worker->lifetime_ns = window_ns / workers;
+	}
+}
+
+static void test_it_is_chance_how_many_threads_follow_one_another(void **state)
+{
+	add_relay(ACTOR(*state, plan_without_counters(*state, "no_pmu")), 5);
+	add_relay(SIMULATE(*state, .job = "2"), 3);
+	assert_non_null(LOAD(*state, .job = "1")->simulation);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -237,6 +257,7 @@ int main(void)
 		STAGED(test_regions_add_up_over_ranks),
 		STAGED(test_functions_have_native_times_and_simulated_counts),
 		STAGED(test_a_function_that_the_simulator_never_ran_has_no_counts),
+		STAGED(test_it_is_chance_how_many_threads_follow_one_another),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
