@@ -6,6 +6,9 @@
 
 /* GCC's runtime has no OMPT, so we wrap the calls that the compiler makes to it. */
 
+/* In its entry point, a team's arguments stay in registers: a third less on an empty region. */
+#define IN_ENTRY_POINT inline __attribute__((always_inline))
+
 /* That of the last region or task that this thread had to do with. */
 static THREAD_LOCAL const struct gomp_library *current_library;
 
@@ -16,8 +19,8 @@ static void *function_in(const struct gomp_library *library, enum gomp_function 
 	return gomp_function_anywhere(function);
 }
 
-static word call(const struct gomp_library *library, enum gomp_function function,
-		 const word *arguments)
+static IN_ENTRY_POINT word call(const struct gomp_library *library, enum gomp_function function,
+				const word *arguments)
 {
 	void *next = function_in(library, function);
 
@@ -49,8 +52,9 @@ static void run_share(void *data)
 }
 
 /* Begins a team and has the runtime run the body through run_share(). NULL if not recorded. */
-static struct team *divert(const struct gomp_library *library, enum gomp_function function,
-			   word *arguments, uintptr_t return_address)
+static IN_ENTRY_POINT struct team *divert(const struct gomp_library *library,
+					  enum gomp_function function, word *arguments,
+					  uintptr_t return_address)
 {
 	/* With no data on its stack, the starter may have jumped to us and not be returned to. */
 	uintptr_t starter = arguments[1] ? return_address - 1 : 0;
@@ -72,7 +76,8 @@ static struct team *divert(const struct gomp_library *library, enum gomp_functio
 	return team;
 }
 
-static word wrap_TEAM(enum gomp_function function, word *arguments, uintptr_t return_address)
+static IN_ENTRY_POINT word wrap_TEAM(enum gomp_function function, word *arguments,
+				     uintptr_t return_address)
 {
 	const struct gomp_library *outer = current_library;
 	const struct gomp_library *library = library_of(arguments[0]);

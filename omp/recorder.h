@@ -81,6 +81,15 @@ enum omp_blindness {
 /* Has the report say what OMPT does not tell us, which is different from there being none. */
 void omp_note_blindness(enum omp_blindness blindness);
 
+/* Returns all its work until now. */
+static inline uint64_t omp_start_work(struct omp_thread *self, uint64_t now)
+{
+	uint64_t work = stopwatch_read(&self->work, now);
+
+	POKE(self->work.ticks, (int64_t)(work - now));
+	return work;
+}
+
 /* Starts or stops the thread's work. Returns whether it was working. */
 static inline bool omp_set_working_at(struct omp_thread *self, bool working, uint64_t now)
 {
@@ -100,5 +109,9 @@ static inline bool omp_set_working(bool working)
 
 	if (!in_parallel_region || !self || stopwatch_is_running(&self->work) == working)
 		return working;
-	return omp_set_working_at(self, working, ticks_now());
+	if (working)
+		stopwatch_start(&self->work, ticks_now());
+	else
+		stopwatch_stop(&self->work, ticks_now());
+	return !working;
 }

@@ -14,6 +14,9 @@
 #define COUNTED_FROM_US 1000
 #define COUNTED_EVERY_US(threads) (5000 + 1500 * (uint64_t)(threads))
 
+/* Kept out of line, so that a brief region does not pay for its registers. */
+#define RARE __attribute__((noinline))
+
 THREAD_LOCAL bool team_is_starting;
 
 static bool is_worth_counting(const struct region *region)
@@ -27,11 +30,10 @@ static bool is_worth_counting(const struct region *region)
 		       COUNTED_EVERY_US(PEEK(region->team_size)) * ticks_per_microsecond;
 }
 
-static bool is_brief(const struct region *region)
+/* A time of 0 is none at all. */
+static bool is_brief(uint64_t time)
 {
-	uint64_t last_time = region ? PEEK(region->last_time) : 0;
-
-	return last_time > 0 && last_time < BRIEF_US * ticks_per_microsecond;
+	return time > 0 && time < BRIEF_US * ticks_per_microsecond;
 }
 
 /* A reading has all the threads of the process, so it is no use beside another team. */
@@ -50,7 +52,15 @@ static struct team *next_team(struct omp_thread *self)
 	return team ?: omp_team_new(self);
 }
 
-struct team *team_begin(uintptr_t address, uintptr_t starter)
+static void enter(struct omp_thread *self, struct team *team, struct region *region, uint64_t now)
+{
+	atomic_store_explicit(&team->visit.region, region, memory_order_release);
+	POKE(team->visit.began, now);
+	self->innermost = team;
+	in_parallel_region = true;
+}
+
+static RARE struct team *begin_any(uintptr_t address, uintptr_t starter)
 {
 	struct omp_thread *self;
 	struct region *region;
@@ -58,7 +68,7 @@ struct team *team_begin(uintptr_t address, uintptr_t starter)
 	uint64_t now;
 
 	omp_start();
-	if (UNLIKELY(!runtime_recording) && !runtime_trigger())
+	if (!runtime_recording && !runtime_trigger())
 		return NULL;
 	self = omp_self ?: omp_thread_find();
 	team = self ? next_team(self) : NULL;
@@ -66,41 +76,56 @@ struct team *team_begin(uintptr_t address, uintptr_t starter)
 		return NULL;
 
 	region = address ? region_at(address) : NULL;
-	team->is_counted = false;
+	if (region && starter && !PEEK(region->starter))
+		POKE(region->starter, starter);
 	if (!in_parallel_region) {
 		marks_widen_to_team();
-		if (region && UNLIKELY(is_worth_counting(region))) {
+		if (region && is_worth_counting(region)) {
 			POKE(region->uncounted_time, 0);
 			team->is_counted = read_counters(team, 0);
 		}
 	}
-	atomic_store_explicit(&team->visit.region, region, memory_order_release);
-	if (region) {
-		visit_count(&team->visit);
-		if (starter && !PEEK(region->starter))
-			POKE(region->starter, starter);
-	}
-
-	/* A brief region is timed from just after the fork, where the clock delays nobody. */
-	now = !in_parallel_region && is_brief(region) ? 0 : ticks_now();
+	now = ticks_now();
 	POKE(team->size, 0);
 	POKE(team->is_outermost, !in_parallel_region);
-	POKE(team->visit.began, now);
 	team->primary_was_working = omp_set_working_at(self, false, now);
-	team->primary_work_before = stopwatch_read(&self->work, now);
-	self->innermost = team;
-	in_parallel_region = true;
+	enter(self, team, region, now);
 	return team;
+}
+
+/*
+ * Whatever comes before the fork holds up the whole team. So a region that was brief the last time
+ * is only timed from just after it, where the primary thread has time to spare.
+ */
+struct team *team_begin(uintptr_t address, uintptr_t starter)
+{
+	struct omp_thread *self = omp_self;
+	struct region *region;
+
+	if (!self || !self->teams || in_parallel_region || !runtime_recording || !address)
+		return begin_any(address, starter);
+	region = region_at(address);
+	if (!region || !is_brief(PEEK(region->last_time)))
+		return begin_any(address, starter);
+	marks_widen_to_team();
+	enter(self, self->teams, region, 0);
+	return self->teams;
 }
 
 void team_join_as_primary(struct team *team, unsigned int size)
 {
+	struct region *region = PEEK(team->visit.region);
 	uint64_t now = ticks_now();
 
-	POKE(team->size, size);
+	POKE(team->size, MIN(size, TEAM_SIZE_MAX));
 	if (!PEEK(team->visit.began))
 		POKE(team->visit.began, now);
-	omp_set_working_at(team->primary, true, now);
+	if (region) {
+		visit_count(&team->visit);
+		if (PEEK(region->team_size) < size)
+			region->team_size = size;
+	}
+	team->primary_work_before = omp_start_work(team->primary, now);
 }
 
 struct omp_thread *team_adopt_worker(void)
@@ -114,19 +139,27 @@ struct omp_thread *team_adopt_worker(void)
 	return self;
 }
 
-void team_join_as_worker(struct team *team, unsigned int number)
+static RARE struct omp_thread *take_place(struct team *team, unsigned int number)
 {
-	struct omp_thread *self = omp_self && in_parallel_region ? omp_self : team_adopt_worker();
-	uint64_t now = ticks_now();
+	struct omp_thread *self = team_adopt_worker();
 
 	if (number < TEAM_SIZE_MAX)
-		UPDATE(team->workers[number], self);
-	if (!self)
-		return;
-	UPDATE(self->team, team);
-	POKE(self->number, MIN(number, TEAM_SIZE_MAX - 1));
-	POKE(self->work_on_joining, stopwatch_read(&self->work, now));
-	omp_set_working_at(self, true, now);
+		team->workers[number] = self;
+	if (self) {
+		self->team = team;
+		POKE(self->number, MIN(number, TEAM_SIZE_MAX - 1));
+	}
+	return self;
+}
+
+void team_join_as_worker(struct team *team, unsigned int number)
+{
+	struct omp_thread *self = omp_self;
+
+	if (!self || self->team != team || self->number != number || team->workers[number] != self)
+		self = take_place(team, number);
+	if (self)
+		POKE(self->work_on_joining, omp_start_work(self, ticks_now()));
 }
 
 static uint64_t work_since(const struct omp_thread *thread, uint64_t before, uint64_t now)
@@ -155,26 +188,29 @@ static void weigh(const struct team *team, unsigned int size, uint64_t calls, ui
 }
 
 /* Primaries side by side may lose each other's updates of the POKEd values, which only steer. */
-static void add_to_region(struct team *team, unsigned int size, uint64_t time, uint64_t now)
+static RARE void add_to_region(struct team *team, unsigned int size, uint64_t time, bool is_whole,
+			       uint64_t now)
 {
 	struct region *region = PEEK(team->visit.region);
-	bool is_first = PEEK(region->last_time) == 0;
-	uint64_t unweighed = PEEK(region->unweighed_calls) + 1;
+	bool stands_for_others = PEEK(region->unweighed_calls) >= WEIGHED_ONE_IN;
 
-	if (PEEK(region->team_size) < PEEK(team->size))
-		region->team_size = PEEK(team->size);
+	weigh(team, MAX(size, 1), stands_for_others ? WEIGHED_ONE_IN : 1, now);
+	if (stands_for_others)
+		POKE(region->unweighed_calls, 0);
 	POKE(region->last_time, time ?: 1);
 	tally_add(&region->uncounted_time, time);
-	if (is_first || time >= BRIEF_US * ticks_per_microsecond) {
-		weigh(team, size, 1, now);
-	} else {
-		if (unweighed >= WEIGHED_ONE_IN)
-			weigh(team, size, unweighed, now);
-		POKE(region->unweighed_calls, unweighed % WEIGHED_ONE_IN);
-	}
-	if (team->is_counted && time >= COUNTED_FROM_US * ticks_per_microsecond &&
+	if (team->is_counted && is_whole && time >= COUNTED_FROM_US * ticks_per_microsecond &&
 	    read_counters(team, 1))
 		region_add_counts(region, &team->readings[0], &team->readings[1], time);
+}
+
+/* Returns false for a call that must be weighed. */
+static bool pass_over(struct region *region, uint64_t time)
+{
+	if (!is_brief(time) || !is_brief(PEEK(region->last_time)))
+		return false;
+	tally_add(&region->unweighed_calls, 1);
+	return PEEK(region->unweighed_calls) < WEIGHED_ONE_IN;
 }
 
 static void add_parallel_time(struct omp_thread *thread, uint64_t time)
@@ -188,7 +224,8 @@ static void add_parallel_time(struct omp_thread *thread, uint64_t time)
 void team_end(struct team *team)
 {
 	struct omp_thread *self = team->primary;
-	unsigned int size = MAX(MIN(PEEK(team->size), TEAM_SIZE_MAX), 1);
+	struct region *region = PEEK(team->visit.region);
+	unsigned int size = PEEK(team->size);
 	uint64_t now = ticks_now();
 	uint64_t began = PEEK(team->visit.began);
 	uint64_t whole_time = began && began < now ? now - began : 0;
@@ -202,7 +239,7 @@ void team_end(struct team *team)
 	}
 	for (unsigned int number = 1; number < size; number++)
 		add_parallel_time(team->workers[number], whole_time);
-	team->is_counted &= time_in_window == whole_time;
-	if (PEEK(team->visit.region))
-		add_to_region(team, size, time_in_window, now);
+	if (region && !pass_over(region, time_in_window))
+		add_to_region(team, size, time_in_window, time_in_window == whole_time, now);
+	team->is_counted = false;
 }
