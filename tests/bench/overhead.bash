@@ -6,7 +6,7 @@ SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=$(cd "${BUILD:-$SOURCE/build}" && pwd)
 LIBRARY=$BUILD/lib/libdramtally.so
 export LC_ALL=C OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OPENBLAS_NUM_THREADS=1
-export OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1
+export OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 OMPI_MCA_ess_base_forward_signals=none
 unset "${!DRAMTALLY_@}"
 scratch=$(mktemp -d)
 cd "$scratch"
@@ -26,14 +26,16 @@ calculate() {
 	awk "BEGIN { print $1 }"
 }
 
-# Reads numbers, and prints their median and quartiles.
-quartiles() {
+# Reads numbers, and prints their median, how many they are, and the bounds between which the true
+# median lies with 95% confidence.
+summarise() {
 	sort -g | awk '{ x[NR] = $1 } END {
-		print (x[int((NR + 1) / 2)] + x[int(NR / 2) + 1]) / 2, x[int((NR + 3) / 4)], x[NR + 1 - int((NR + 3) / 4)] }'
+		edge = int((NR + 1) / 2 - 0.98 * sqrt(NR)); if (edge < 1) edge = 1
+		print (x[int((NR + 1) / 2)] + x[int(NR / 2) + 1]) / 2, NR, x[edge], x[NR + 1 - edge] }'
 }
 
 median() {
-	quartiles | cut -d' ' -f1
+	summarise | cut -d' ' -f1
 }
 
 # figure LABEL FORMULA UNIT [AT_MOST]
@@ -57,12 +59,34 @@ pairs() {
 	done
 }
 
-# paired_figure LABEL UNIT AT_MOST COUNT FORMULA FIRST SECOND; AT_MOST may be empty.
-paired_figure() {
-	local middle low high
-	read -r middle low high < <(pairs "${@:4}" | quartiles)
+# median_figure LABEL UNIT AT_MOST FILE: of a number for each pair. AT_MOST may be empty.
+median_figure() {
+	local middle count low high
+	read -r middle count low high < <(summarise <"$4")
 	figure "$1" "$middle" "$2" ${3:+"$3"}
-	printf '    (median of %d pairs; quartiles %.2f and %.2f)\n' "$4" "$low" "$high"
+	printf '    (median of %d pairs; between %.2f and %.2f)\n' "$count" "$low" "$high"
+}
+
+# paired_figure LABEL UNIT AT_MOST COUNT FORMULA FIRST SECOND
+paired_figure() {
+	pairs "${@:4}" >pairs.out
+	median_figure "${@:1:3}" pairs.out
+}
+
+# turns_figure LABEL AT_MOST COUNT COMMAND OTHER: the percentage by which the other command takes
+# longer, when the two take turns on the machine.
+turns_figure() {
+	local i a b
+	[[ -x take_turns ]] || build take_turns cc take_turns.c
+	for ((i = 0; i < $3; i++)); do
+		if ((i % 2)); then
+			./take_turns "$5" "$4" >seconds && read -r b a <seconds
+		else
+			./take_turns "$4" "$5" >seconds && read -r a b <seconds
+		fi 2>output || { cat output >&2 && false; }
+		calculate "($b / $a - 1) * 100"
+	done >pairs.out
+	median_figure "$1" % "$2" pairs.out
 }
 
 # Prints the milliseconds that a command takes.

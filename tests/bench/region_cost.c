@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Prints the nanoseconds of an empty OpenMP region of 2 threads, or else of a marked region's edge.
+/*
+ * region_cost BYTES: takes so much of the heap, and prints the nanoseconds of an empty OpenMP
+ * region of 2 threads, or else of a marked region's edge.
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "preload/base/clock.h"
 #include "preload/regions/dramtally.h"
@@ -27,10 +30,14 @@ static int compare(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	void *volatile padding = malloc(argc > 1 ? strtoul(argv[1], NULL, 10) : 1);
 	double ns[BATCHES];
 
+	/* The first call starts the recording, which is not a region's cost. */
+	call();
+	usleep(20000);
 	for (int batch = 0; batch < BATCHES; batch++) {
 		uint64_t began = clock_now();
 
@@ -44,5 +51,6 @@ int main(void)
 #else
 	printf("%f\n", ns[BATCHES / 2] / 2);
 #endif
+	free(padding);
 	return 0;
 }
