@@ -122,7 +122,7 @@ setup_file() {
 	# The first, as in a PAPI script, is one channel of one socket; the second is all of them.
 	holds report.json '[.events[].count] == [30, 6 * 6000, 2 * 1234, 2 * 77]'
 	holds report.json '[.sockets[].events["UNC_M_CAS_COUNT:RD"].value] == [6000, 30000]'
-	run -0 dramtally report
+	run -0 dramtally report --verbose
 	contains "$output" UNC_M_CAS_COUNT:RD
 	dramtally report --by thread --format json >threads.json
 	holds threads.json '[.threads[].events["br_inst_retired:all_branches"].value] == [1234, 1234]'
