@@ -36,7 +36,7 @@ lib_libdramtally_so_LDADD = $(SHARED_LIBS)
 
 noinst_LIBRARIES += libpost.a
 libpost_a_SOURCES =
-POST_LIBS = libpost.a $(SHARED_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) $(LIBDW_LIBS) -lm
+POST_LIBS = libpost.a libsupport.a $(SHARED_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) $(LIBDW_LIBS) -lm
 
 bin_PROGRAMS = bin/dramtally
 bin_dramtally_SOURCES = post/main.c
@@ -49,6 +49,7 @@ include preload/settings/local.am
 include preload/sources/local.am
 include preload/runtime/local.am
 include preload/regions/local.am
+include preload/support/local.am
 include preload/probe/local.am
 include preload/broker/local.am
 include preload/simulator/local.am
@@ -56,7 +57,6 @@ include preload/site/local.am
 include preload/packaging/local.am
 include mpi/local.am
 include omp/local.am
-include post/support/local.am
 include post/commands/local.am
 include post/merge/local.am
 include post/symbols/local.am
@@ -67,4 +67,5 @@ include post/ledger/local.am
 include tests/local.am
 include tests/bench/local.am
 include tests/fuzz/local.am
-include tests/guest/local.am
+include tests/probe/local.am
+include tests/unit/local.am

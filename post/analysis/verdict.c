@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "post/analysis/verdict_rules.h"
-#include "post/support/memory.h"
+#include "preload/support/memory.h"
 
 static const struct {
 	const char *name;

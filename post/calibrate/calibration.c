@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "post/support/memory.h"
 #include "preload/base/cpulist.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
 
 #define HIGHEST_RATE 1e18
 

@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <sys/resource.h>
 
-#include "post/support/memory.h"
 #include "preload/base/clock.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
 
 static size_t reverse_bits(size_t value, size_t range)
 {

@@ -5,13 +5,12 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "post/output/json.h"
-#include "post/support/folders.h"
-#include "post/support/memory.h"
-#include "post/support/replace.h"
 #include "preload/base/layout.h"
 #include "preload/base/path.h"
 #include "preload/base/text.h"
+#include "preload/support/folders.h"
+#include "preload/support/memory.h"
+#include "preload/support/replace.h"
 
 #define FILE_BYTES_MAX (1 << 20)
 
@@ -122,9 +121,13 @@ int store_save(const struct calibration *calibration, const char *path, struct a
 {
 	struct replacement replacement = {};
 	int err = path_make_folders(path) ?: replace_begin(&replacement, path, arena);
+	json_t *json;
 
 	if (err < 0)
 		return err;
-	json_print(replacement.file, calibration_to_json(calibration));
+	json = calibration_to_json(calibration);
+	json_dumpf(json, replacement.file, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	fputc('\n', replacement.file);
+	json_decref(json);
 	return replace_finish(&replacement);
 }

@@ -7,12 +7,12 @@
 #include "post/commands/roof_options.h"
 #include "post/ledger/ingest.h"
 #include "post/ledger/prune.h"
-#include "post/support/folders.h"
-#include "post/support/memory.h"
-#include "post/support/message.h"
-#include "post/support/units.h"
 #include "preload/base/path.h"
 #include "preload/base/text.h"
+#include "preload/support/folders.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
+#include "preload/support/units.h"
 
 #define SPOOL_MODE_BITS (S_ISGID | S_ISVTX)
 

@@ -3,14 +3,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "post/calibrate/print.h"
 #include "post/calibrate/store.h"
+#include "post/commands/calibrate_print.h"
 #include "post/commands/command.h"
 #include "post/commands/node_plan.h"
-#include "post/support/memory.h"
-#include "post/support/message.h"
-#include "post/support/units.h"
 #include "preload/base/path.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
+#include "preload/support/units.h"
 
 #define DEFAULT_SECONDS 8
 #define MOST_SECONDS 3600

@@ -7,10 +7,10 @@
 
 #include "post/commands/command.h"
 #include "post/commands/node_plan.h"
-#include "post/support/memory.h"
 #include "preload/base/cpulist.h"
 #include "preload/plan/open.h"
 #include "preload/settings/identity.h"
+#include "preload/support/memory.h"
 
 /* What the library holds besides counters, roughly. */
 #define OWN_DESCRIPTORS 8

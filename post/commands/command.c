@@ -6,11 +6,11 @@
 #include "post/commands/command.h"
 
 #include "post/commands/help.h"
-#include "post/support/memory.h"
-#include "post/support/message.h"
-#include "post/support/nearest.h"
-#include "post/support/words.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
+#include "preload/support/nearest.h"
+#include "preload/support/words.h"
 
 struct parser {
 	const struct command *command;

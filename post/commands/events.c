@@ -4,10 +4,10 @@
 #include "post/commands/command.h"
 #include "post/commands/node_plan.h"
 #include "post/output/terminal.h"
-#include "post/support/memory.h"
-#include "post/support/message.h"
-#include "post/support/nearest.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
+#include "preload/support/nearest.h"
 
 #define SCOPE_COLUMN 2
 #define DESCRIPTION_COLUMN 14

@@ -10,14 +10,14 @@
 #include "post/commands/forward.h"
 #include "post/commands/program.h"
 #include "post/commands/summary.h"
-#include "post/support/memory.h"
-#include "post/support/message.h"
-#include "post/support/words.h"
 #include "preload/base/clock.h"
 #include "preload/base/layout.h"
 #include "preload/base/text.h"
 #include "preload/settings/identity.h"
 #include "preload/settings/spool.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
+#include "preload/support/words.h"
 
 #define LIBRARY "libdramtally.so"
 #define EXIT_CANNOT_RUN 126

@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <sys/wait.h>
 
-#include "post/support/memory.h"
-#include "post/support/message.h"
 #include "preload/base/clock.h"
 #include "preload/base/layout.h"
 #include "preload/base/spawn.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
 
 #define PATIENCE_NS (30 * NS_PER_SECOND)
 #define REINSTALL "install dramtally again, with all its parts from one release"

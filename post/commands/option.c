@@ -4,12 +4,12 @@
 #include <strings.h>
 
 #include "post/commands/command.h"
-#include "post/support/memory.h"
-#include "post/support/message.h"
-#include "post/support/nearest.h"
-#include "post/support/size.h"
-#include "post/support/words.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
+#include "preload/support/nearest.h"
+#include "preload/support/size.h"
+#include "preload/support/words.h"
 
 int option_parse_switch(const struct command_option *option, const char *text)
 {

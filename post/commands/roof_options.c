@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "post/calibrate/store.h"
-#include "post/support/memory.h"
-#include "post/support/message.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
 
 int roof_options_check(const struct roof_request *request)
 {

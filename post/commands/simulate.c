@@ -4,13 +4,13 @@
 
 #include "post/commands/launch.h"
 #include "post/commands/node_plan.h"
-#include "post/commands/simulate-cache.h"
-#include "post/support/memory.h"
-#include "post/support/message.h"
+#include "post/commands/simulate_cache.h"
 #include "preload/base/layout.h"
 #include "preload/base/text.h"
 #include "preload/settings/identity.h"
 #include "preload/simulator/protocol.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
 
 #define NOT_GIVEN UINT64_MAX
 #define USUAL_CACHE_MIB 16

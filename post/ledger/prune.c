@@ -5,10 +5,10 @@
 #include <fcntl.h>
 
 #include "post/ledger/sources.h"
-#include "post/support/memory.h"
-#include "post/support/message.h"
 #include "preload/base/clock.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
 
 struct prune {
 	const struct prune_request *request;

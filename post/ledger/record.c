@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "post/output/phrases.h"
-#include "post/support/memory.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
 
 enum column_type {
 	COLUMN_TEXT,

@@ -5,10 +5,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "post/support/memory.h"
-#include "post/support/message.h"
 #include "preload/base/clock.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
+#include "preload/support/message.h"
 
 /* Below the spool: user, shelf, job, step. */
 #define SHELF_DEPTH 2

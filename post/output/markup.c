@@ -4,8 +4,8 @@
 #include <stdarg.h>
 
 #include "post/output/assets.h"
-#include "post/support/memory.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
 
 static void print_escaped(FILE *out, const char *raw)
 {

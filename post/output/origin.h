@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/analysis/figure.h"
-#include "post/support/units.h"
+#include "preload/support/units.h"
 
 /* A figure in words. */
 

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "post/output/table.h"
-#include "post/support/memory.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
 
 static void print_field(FILE *out, struct row *row, const char *raw)
 {

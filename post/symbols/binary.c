@@ -6,10 +6,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "post/support/memory.h"
 #include "post/symbols/readable.h"
 #include "post/symbols/scopes.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
 
 struct symbol {
 	uint64_t start;

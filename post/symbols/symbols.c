@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "post/support/memory.h"
 #include "post/symbols/binary.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
 
 struct known_object {
 	struct dump_object object;

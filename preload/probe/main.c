@@ -5,9 +5,9 @@
  */
 #include <sys/resource.h>
 
-#include "post/support/message.h"
 #include "preload/base/text.h"
 #include "preload/probe/events/events.h"
+#include "preload/support/message.h"
 
 static void write_plan(struct probe *probe)
 {

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "post/support/message.h"
 #include "preload/base/text.h"
 #include "preload/probe/cores.h"
 #include "preload/probe/events/events.h"
@@ -11,6 +10,7 @@
 #include "preload/probe/schedule.h"
 #include "preload/probe/sockets.h"
 #include "preload/probe/system.h"
+#include "preload/support/message.h"
 
 void probe_add_note(struct probe *probe, const char *code, const char *message)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/support/memory.h"
 #include "preload/probe/table/memory.h"
+#include "preload/support/memory.h"
 
 #define CORE_KINDS_MAX 4
 

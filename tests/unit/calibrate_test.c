@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 
 #include "post/calibrate/audit.h"
-#include "post/calibrate/print.h"
 #include "post/calibrate/store.h"
+#include "post/commands/calibrate_print.h"
 #include "preload/plan/open.h"
 #include "tests/lib/unit.h"
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <string.h>
 
-#include "post/support/nearest.h"
-#include "post/support/words.h"
 #include "preload/probe/events/namer.h"
+#include "preload/support/nearest.h"
+#include "preload/support/words.h"
 
 #define MASKS_SHOWN 40
 

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
-#include "post/support/nearest.h"
-#include "post/support/words.h"
 #include "preload/base/text.h"
 #include "preload/probe/events/namer.h"
+#include "preload/support/nearest.h"
+#include "preload/support/words.h"
 
 static int is_plain_name(const struct dirent *entry)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/support/units.h"
+#include "preload/support/units.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/calibrate/print.h"
+#include "post/commands/calibrate_print.h"
 
 #include "post/output/json.h"
-#include "post/support/memory.h"
 #include "preload/base/text.h"
+#include "preload/support/memory.h"
 
 /* Of the higher of two rates, for the lower. */
 #define STEADY_SHARE 0.8

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/support/words.h"
+#include "preload/support/words.h"
 
-#include "post/support/memory.h"
+#include "preload/support/memory.h"
 #include <string.h>
 
 size_t words_count(const char *const *words)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/support/memory.h"
+#include "preload/support/memory.h"
 
-#include "post/support/message.h"
+#include "preload/support/message.h"
 
 void *must_have(void *memory)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/support/nearest.h"
+#include "preload/support/nearest.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/support/folders.h"
+#include "preload/support/folders.h"
 
-#include "post/support/memory.h"
+#include "preload/support/memory.h"
 
 const char *folder_of_user_data(const char *name, struct arena *arena)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/support/message.h"
+#include "preload/support/message.h"
 
 #include <errno.h>
 #include <stdarg.h>
