@@ -21,7 +21,7 @@ boot() {
 	for program in "$BATS_FILE_TMPDIR"/programs/*; do options+=(--program "$program"); done
 	# shellcheck disable=SC2046 # a list of names
 	declare -f $(compgen -A function guest_) "$1" >"$script"
-	echo "${@@Q}" >>"$script"
+	printf 'GUEST_SCENES=%q\n%s\n' "${GUEST_SCENES-}" "${*@Q}" >>"$script"
 	"$GUEST/run-guest" "${options[@]}" --results "$(results)" "$machine" "$script" \
 		>"$script.log" 2>&1 3>&- || status=$?
 	((status != 77)) || skip "$(tail -n 1 "$script.log")"
@@ -85,10 +85,10 @@ has_traffic() {
 	done
 }
 
-# readers PROGRAM SOCKET: how many of the program's processes opened a PMU of that socket.
+# readers PROGRAM SOCKET [FILE]: how many of the program's processes opened a PMU of that socket.
 readers() {
 	awk -v program="$1" -v socket="$2" '$4 == socket && $6 == program && !seen[$5]++ { count++ }
-		END { print count + 0 }' opens
+		END { print count + 0 }' "${3:-opens}"
 }
 
 # same ACTUAL EXPECTED

@@ -10,6 +10,7 @@ guest_conduct() {
 	local name stage
 	for stage in ready:go streamed:finish; do
 		for name; do await_file "${stage%:*}.$name"; done
+		cat "$STANDIN/opens" >opens.together
 		: >"${stage#*:}"
 	done
 	wait
@@ -68,7 +69,8 @@ BYTES_PER_MS=$((6000 * 64))
 	holds report.json '.steps | length == 2'
 	holds report.json ".sockets[0].metrics.dram_bytes.value == 3000 * $BYTES_PER_MS"
 	holds report.json ".metrics.dram_bytes.value | near(3000 * $BYTES_PER_MS; 0.02)"
-	same "$(readers work 0)" 1
+	# Afterwards, whichever step ends last may take over.
+	same "$(readers work 0 opens.together)" 1
 }
 
 @test "four jobs of two users on a socket get shares that add up to its count" {
