@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * region_cost BYTES: takes so much of the heap, and prints the nanoseconds of an empty OpenMP
- * region of 2 threads, or else of a marked region's edge.
+ * region_cost [OFFSET]: prints the nanoseconds of an empty OpenMP region of 2 threads, or else of a
+ * marked region's edge. The heap goes on at that offset in a cache line.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +24,36 @@ static void call(void)
 #endif
 }
 
+/* That is not a region's cost. */
+static void start_recording(void)
+{
+	dramtally_begin("empty");
+	dramtally_end("empty");
+#pragma omp barrier
+	usleep(20000);
+}
+
+static uintptr_t use_up(size_t size)
+{
+	static void *volatile block;
+
+	block = malloc(size);
+	return (uintptr_t)block;
+}
+
+/*
+ * libgomp's speed varies by a seventh with where malloc() puts its pool of threads, and a mere
+ * pthread_create() moves that. So the heap's holes are filled before the first team.
+ */
+static void level_heap(uintptr_t offset)
+{
+	for (size_t size = 1024; size > 0; size -= 16)
+		for (int i = 0; i < (size > 16 ? 16 : 4096); i++)
+			use_up(size);
+	for (int i = 0; i < 4 && use_up(40) % 64 != offset; i++)
+		continue;
+}
+
 static int compare(const void *a, const void *b)
 {
 	return (*(const double *)a > *(const double *)b) -
@@ -32,12 +62,10 @@ static int compare(const void *a, const void *b)
 
 int main(int argc, char **argv)
 {
-	void *volatile padding = malloc(argc > 1 ? strtoul(argv[1], NULL, 10) : 1);
 	double ns[BATCHES];
 
-	/* The first call starts the recording, which is not a region's cost. */
-	call();
-	usleep(20000);
+	start_recording();
+	level_heap(argc > 1 ? strtoul(argv[1], NULL, 10) : 0);
 	for (int batch = 0; batch < BATCHES; batch++) {
 		uint64_t began = clock_now();
 
@@ -51,6 +79,5 @@ int main(int argc, char **argv)
 #else
 	printf("%f\n", ns[BATCHES / 2] / 2);
 #endif
-	free(padding);
 	return 0;
 }
