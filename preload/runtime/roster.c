@@ -20,10 +20,8 @@ void roster_init(struct roster *roster, const struct plan *plan, const struct se
 	placement_init(&books->placement, plan, arena);
 	books_new_counts(books, &roster->pool.counts);
 	FOR_EACH(source, sources_first(), MIN(sources_count(), SOURCES_MAX)) {
-		if (!(*source)->start(plan, settings))
-			continue;
-		books->sources[books->source_count++] = *source;
-		roster->quick_tick_ns = MAX(roster->quick_tick_ns, (*source)->tick_ns);
+		if ((*source)->start(plan, settings))
+			books->sources[books->source_count++] = *source;
 	}
 	roster->opens_at_birth = books->source_count > 0;
 }
@@ -125,6 +123,7 @@ uint64_t roster_begin(struct roster *roster)
 	placement_begin(&roster->books.placement);
 	SOURCES_CALL(&roster->books, begin);
 	RECORDERS_CALL(begin);
+	roster->quick_tick_at_ns = 0;
 	return roster->window_begin_ns = clock_now();
 }
 
@@ -140,10 +139,16 @@ void roster_tick(struct roster *roster)
 
 uint64_t roster_quick_tick(struct roster *roster)
 {
-	if (!roster->quick_tick_ns || clock_now() < roster->quick_tick_at_ns)
+	uint64_t pause_ns = UINT64_MAX;
+
+	if (clock_now() < roster->quick_tick_at_ns)
 		return roster->quick_tick_at_ns;
-	SOURCES_CALL(&roster->books, tick);
-	return roster->quick_tick_at_ns = clock_now() + roster->quick_tick_ns;
+	FOR_EACH(source, roster->books.sources, roster->books.source_count) {
+		uint64_t wanted_ns = (*source)->tick ? (*source)->tick() : UINT64_MAX;
+
+		pause_ns = MIN(pause_ns, wanted_ns);
+	}
+	return roster->quick_tick_at_ns = pause_ns == UINT64_MAX ? 0 : clock_now() + pause_ns;
 }
 
 void roster_end(struct roster *roster, uint64_t end_ns)

@@ -6,7 +6,6 @@
 /* The accounts of all the application's threads, living and ended. */
 struct roster {
 	struct books books;
-	uint64_t quick_tick_ns;
 	uint64_t window_begin_ns; /* 0 before the window */
 	uint64_t quick_tick_at_ns;
 	bool is_frozen; /* after it */

@@ -9,6 +9,8 @@
 #include "preload/sources/profile_sleep.h"
 #include "preload/sources/profile_spots.h"
 
+#define LONGEST_TICK_NS (240 * NS_PER_MS)
+
 struct profiled_thread {
 	LIST_ENTRY(profiled_thread) link;
 	struct ring ring;
@@ -24,6 +26,7 @@ static struct {
 	bool is_frozen;
 	int failure; /* why a thread could not be sampled */
 	bool any_sampled;
+	uint64_t began_ns;
 	uint64_t sampled_ns;
 	uint64_t lost_ns;
 } profile;
@@ -77,13 +80,18 @@ static void catch_up(struct profiled_thread *thread)
 	sleeper_look(&thread->sleeper, thread->was_sampled ? &thread->latest : NULL);
 }
 
-static void tick(void)
+/* A round costs as much as several samples, so they grow rarer as the window grows older. */
+static uint64_t tick(void)
 {
+	uint64_t pause_ns = MIN((clock_now() - profile.began_ns) / 8, LONGEST_TICK_NS);
 	struct profiled_thread *thread;
 
 	code_map_begin_round();
-	for (thread = LIST_FIRST(&profile.threads); thread; thread = LIST_NEXT(thread, link))
+	for (thread = LIST_FIRST(&profile.threads); thread; thread = LIST_NEXT(thread, link)) {
 		catch_up(thread);
+		pause_ns = MIN(pause_ns, ring_capacity_ns(&thread->ring) / 2);
+	}
+	return MAX(pause_ns, SPOTS_TICK_NS);
 }
 
 static bool start(const struct plan *plan, const struct settings *settings)
@@ -135,6 +143,7 @@ static void begin(void)
 	struct profiled_thread *thread;
 
 	profile.is_frozen = false;
+	profile.began_ns = clock_now();
 	tick();
 	spots_forget();
 	for (thread = LIST_FIRST(&profile.threads); thread; thread = LIST_NEXT(thread, link)) {
@@ -189,7 +198,6 @@ static const struct source sampling = {
 	.start = start,
 	.open_thread = open_thread,
 	.close_thread = close_thread,
-	.tick_ns = SPOTS_TICK_NS,
 	.tick = tick,
 	.begin = begin,
 	.end = end,

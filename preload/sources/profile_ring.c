@@ -7,9 +7,9 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-/* A fifth of a second's worth. */
+/* Half a second's worth. */
 #define DATA_BYTES 16384
-#define FAULTS_PER_RECORD 128
+#define FAULTS_PER_RECORD 512
 
 /* The kernel writes them in the order of their numbers. */
 #ifdef __x86_64__
@@ -118,6 +118,11 @@ void ring_close(struct ring *ring)
 	close_event(ring->faults);
 	munmap(ring->page, ring->size);
 	ring->page = NULL;
+}
+
+uint64_t ring_capacity_ns(const struct ring *ring)
+{
+	return ring->page->data_size / sizeof(struct record) * RING_PERIOD_NS;
 }
 
 static void copy_out(const struct perf_event_mmap_page *page, void *to, size_t size)

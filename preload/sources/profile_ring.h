@@ -7,8 +7,8 @@
 
 /* Samples of one thread on its CPU clock, which the kernel leaves in a ring. It sends no signal. */
 
-/* Near 125 a second, but out of step with the kernel's tick and with round sleeps. */
-#define RING_PERIOD_NS UINT64_C(7949000)
+/* Near 50 a second, but out of step with the kernel's tick and with round sleeps. */
+#define RING_PERIOD_NS UINT64_C(19387000)
 /* Enough to get out of libc. */
 #define RING_STACK_BYTES 512
 
@@ -35,6 +35,9 @@ struct sample {
 /* 0; -ENOMEM if no more memory may be locked; or perf_event_open's -errno. */
 int ring_open(struct ring *ring, pid_t tid);
 void ring_close(struct ring *ring);
+
+/* The CPU time whose samples fill it. */
+uint64_t ring_capacity_ns(const struct ring *ring);
 
 /* Takes the oldest sample, or returns false. */
 bool ring_take(struct ring *ring, struct sample *sample);

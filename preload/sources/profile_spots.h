@@ -7,8 +7,7 @@
 
 /* The process's profile, be it sampled or simulated: one spot for each function. */
 
-/* How often to place what was counted. An address means something only while its library is loaded.
- */
+/* How soon to place what was counted: an address means nothing once its library is unloaded. */
 #define SPOTS_TICK_NS (40 * NS_PER_MS)
 
 #define SPOT_NOWHERE(spot_kind) ((struct dump_spot){ .place.object = -1, .kind = (spot_kind) })

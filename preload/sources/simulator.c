@@ -133,6 +133,12 @@ static void take_spots(void)
 	}
 }
 
+static uint64_t tick(void)
+{
+	take_spots();
+	return SPOTS_TICK_NS;
+}
+
 static void begin(void)
 {
 	spots_forget();
@@ -153,8 +159,7 @@ static const struct source simulator = {
 	.start = start,
 	.open_thread = open_thread,
 	.read_thread = read_thread,
-	.tick_ns = SPOTS_TICK_NS,
-	.tick = take_spots,
+	.tick = tick,
 	.begin = begin,
 	.end = end,
 	.describe = spots_describe,

@@ -43,9 +43,8 @@ struct source {
 	void (*settle_thread)(void *state, struct dump_counts *counts);
 	void (*close_thread)(void *state);
 
-	/* For a source that cannot wait a second between calls. */
-	uint64_t tick_ns;
-	void (*tick)(void);
+	/* For a source that cannot wait a second between calls. Returns how long it can. */
+	uint64_t (*tick)(void);
 
 	/* The window opens, or opens anew: forget what is held for describe(). */
 	void (*begin)(void);

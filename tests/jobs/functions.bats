@@ -202,7 +202,7 @@ names_are() {
 @test "the time of samples that were lost is shown as unknown, with a warning" {
 	need_sampling
 	compile hold cc hold_sampler.c
-	compile waiting cc waiting.c -fopenmp -DMILLISECONDS=1000
+	compile waiting cc waiting.c -fopenmp -DMILLISECONDS=1300
 	OMP_THREAD_LIMIT=1 run ./hold env LD_PRELOAD="$LIBRARY" DRAMTALLY_FUNCTIONS=1 ./waiting
 	((status != 77)) || skip "needs ptrace"
 	((status == 0))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * hold_sampler COMMAND...: stops the library's sampler thread in the command, as a crowded CPU
- * might, from when the command has used 0.1 s of CPU time until it has used 0.7 s.
+ * might, from when the command has used 0.1 s of CPU time until it has used 1.05 s.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,7 +49,7 @@ int main(int argc, char **argv)
 	    ptrace(PTRACE_INTERRUPT, sampler, 0, 0) != 0)
 		return 77;
 	waitpid(sampler, &status, __WALL);
-	await_cpu_ms(child, 700);
+	await_cpu_ms(child, 1050);
 	ptrace(PTRACE_DETACH, sampler, 0, 0);
 	return waitpid(child, &status, 0) != child || status != 0;
 }
