@@ -48,12 +48,12 @@ as_plain_user() {
 @test "time shares match the program's own timers, whether it idles asleep or spinning" {
 	need_sampling
 	compile phases cc phases.c
-	profile run ./phases 300 300 300
+	profile run ./phases 500 500 500
 	shares_match_timers
-	as_plain_user dramtally run --functions ./phases 300 300 300 spin >out 2>err
+	as_plain_user dramtally run --functions ./phases 500 500 500 spin >out 2>err
 	report
 	shares_match_timers
-	as_plain_user dramtally run --functions ./phases 300 300 300 >out 2>err
+	as_plain_user dramtally run --functions ./phases 500 500 500 >out 2>err
 	report
 	shares_match_timers
 }

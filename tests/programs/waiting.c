@@ -3,7 +3,7 @@
 #include <time.h>
 
 #ifndef MILLISECONDS
-#define MILLISECONDS 400
+#define MILLISECONDS 800
 #endif
 
 #ifndef _OPENMP
