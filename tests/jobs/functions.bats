@@ -94,8 +94,9 @@ as_plain_user() {
 		share_is compute 0.5
 		# On a busy machine, a rank that yields may never get enough of a CPU for one sample.
 		[[ $mpi == openmpi ]] || share_is "[waiting in MPI]" 0.5
+		# Samples that are withheld at the start of the wait go to [in the kernel].
 		holds report.json '[.functions[] | select(.name | test("MPI]|unknown code]"))
-			| .metrics.time_share.value] | add > 0.45'
+			| .metrics.time_share.value] | add > 0.35'
 	done
 }
 
