@@ -90,15 +90,22 @@ static inline uint64_t omp_start_work(struct omp_thread *self, uint64_t now)
 	return work;
 }
 
+/* The thread must be doing the opposite. */
+static inline void omp_switch_work(struct omp_thread *self, bool working, uint64_t now)
+{
+	if (working)
+		stopwatch_start(&self->work, now);
+	else
+		stopwatch_stop(&self->work, now);
+}
+
 /* Starts or stops the thread's work. Returns whether it was working. */
 static inline bool omp_set_working_at(struct omp_thread *self, bool working, uint64_t now)
 {
 	bool was_working = stopwatch_is_running(&self->work);
 
-	if (working && !was_working)
-		stopwatch_start(&self->work, now);
-	else if (!working)
-		stopwatch_stop(&self->work, now);
+	if (working != was_working)
+		omp_switch_work(self, working, now);
 	return was_working;
 }
 
@@ -109,9 +116,6 @@ static inline bool omp_set_working(bool working)
 
 	if (!in_parallel_region || !self || stopwatch_is_running(&self->work) == working)
 		return working;
-	if (working)
-		stopwatch_start(&self->work, ticks_now());
-	else
-		stopwatch_stop(&self->work, ticks_now());
+	omp_switch_work(self, working, ticks_now());
 	return !working;
 }
