@@ -49,10 +49,11 @@ thread_habits() {
 	has_every_report '.job.state == "completed" and .job.threads == 2'
 }
 
+# process_habits HABIT...: these, and then an exec.
 process_habits() {
+	local habit
 	compile process gcc process_habits.c -fopenmp "$SANITIZE"
-	recorded ./process forks
-	recorded ./process forks-a-worker
+	for habit; do recorded ./process "$habit"; done
 	recorded ./process execs || (($? == 8))
 	has_every_report '.job.state == "completed" and .job.ranks == 1'
 }
