@@ -30,6 +30,7 @@ struct recording {
 	atomic_bool has_counters;
 	atomic_bool speaks_for_node;
 	const char *_Atomic trouble;
+	atomic_uint unswept_endings;
 
 	struct arena arena;
 	struct dump_process process;

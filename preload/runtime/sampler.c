@@ -7,6 +7,7 @@
 
 #define PATIENCE_NS (3 * NS_PER_SECOND / 2)
 #define ENDINGS_FOR_A_SWEEP 32
+#define ENDINGS_UNSWEPT_MAX 256
 #define MPI_LIBRARY_BYTES_MAX 128
 
 static uint64_t interval_ns(const struct recording *recording)
@@ -59,6 +60,12 @@ static uint64_t consider_self_start(struct recording *recording, uint64_t born_n
 	return now;
 }
 
+static void sweep_threads(struct recording *recording, void *unused)
+{
+	recording->unswept_endings = 0;
+	roster_sweep(&recording->roster);
+}
+
 /* Returns when to come back. "tick_at" is 0 while there is nothing to read. */
 static uint64_t do_rounds(struct recording *recording, uint64_t born_ns, uint64_t *tick_at)
 {
@@ -66,7 +73,7 @@ static uint64_t do_rounds(struct recording *recording, uint64_t born_ns, uint64_
 
 	if (recording->prepares_early)
 		recording_prepare(recording);
-	roster_sweep(&recording->roster);
+	sweep_threads(recording, NULL);
 	if (recording->published_stamp != recording->election.stamp)
 		recording_publish(recording);
 	if (recording->window != WINDOW_OPEN && !election_is_reading(&recording->election)) {
@@ -198,23 +205,23 @@ void sampler_mpi_finalize_returned(struct recording *recording)
 	mailbox_ask(&recording->mailbox, leave_mpi_finalize, NULL);
 }
 
-static void admit_threads(struct recording *recording, void *unused)
-{
-	roster_sweep(&recording->roster);
-}
-
 void sampler_thread_began(struct recording *recording)
 {
 	if (recording->roster.opens_at_birth)
-		mailbox_ask(&recording->mailbox, admit_threads, NULL);
+		mailbox_ask(&recording->mailbox, sweep_threads, NULL);
 }
 
-/* The thread has left its last figures in its slot, so there is no hurry. */
+/*
+ * The thread has left its last figures in its slot, so there is no hurry, until slots pile up
+ * behind a sampler that gets no CPU. A child of a raw fork has no sampler to wait for.
+ */
 void sampler_thread_ended(struct recording *recording)
 {
-	static atomic_uint endings;
+	unsigned int endings = ++recording->unswept_endings;
 
-	if (++endings % ENDINGS_FOR_A_SWEEP == 0)
+	if (endings >= ENDINGS_UNSWEPT_MAX && recording->pid == getpid())
+		mailbox_ask(&recording->mailbox, sweep_threads, NULL);
+	else if (endings % ENDINGS_FOR_A_SWEEP == 0)
 		mailbox_ring(&recording->mailbox);
 }
 

@@ -65,6 +65,14 @@ setup() {
 	completed '.job.threads == 100001'
 }
 
+@test "their memory stays flat while the sampler gets no CPU, too" {
+	compile hold cc hold_sampler.c
+	run timeout 120 ./hold env LD_PRELOAD="$LIBRARY" ./threads makes-many
+	((status != 77)) || skip "needs ptrace"
+	[[ $status == 0 && $output == flat ]]
+	completed '.job.threads == 100001'
+}
+
 @test "512 threads under ulimit -n 1024 leave the application all its descriptors" {
 	ulimit -n 1024
 	unharmed ./threads runs-512

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * hold_sampler COMMAND...: stops the library's sampler thread in the command, as a crowded CPU
- * might, from when the command has used 0.1 s of CPU time until it has used 1.05 s.
+ * might, from when the command has used 0.1 s of CPU time until it has used 1.05 s, or has stood
+ * still for a second.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,15 +12,26 @@
 
 #include "tests/programs/pause.h"
 
-static void await_cpu_ms(pid_t pid, long ms)
+static long cpu_ms(pid_t pid)
 {
-	struct timespec used = {};
+	struct timespec used;
 	clockid_t clock;
 
-	while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < ms) {
+	if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+		exit(1);
+	return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
+static void await_cpu_ms(pid_t pid, long ms)
+{
+	long used = 0, still_ms = 0;
+
+	while (used < ms && still_ms < 1000) {
+		long before = used;
+
 		pause_ms(5);
-		if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
-			exit(1);
+		used = cpu_ms(pid);
+		still_ms = used == before ? still_ms + 5 : 0;
 	}
 }
 

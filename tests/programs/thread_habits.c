@@ -154,7 +154,7 @@ static int makes_many(char **argv)
 	long early = 0;
 
 	for (int i = 0; i < 100000; i++) {
-		if (i == 10000)
+		if (i == 2000)
 			early = resident_kib();
 		pthread_join(start(nothing, 65536), NULL);
 	}
