@@ -26,13 +26,15 @@ AS_CASE([$host],
 AC_SUBST([valgrind_arch])
 AM_CONDITIONAL([X86_64], [test "$valgrind_arch" = amd64])
 
-dnl MISSING_LIBRARY(name, its packages)
+dnl What pkg-config misses may be a library that this one needs, so its words are passed on.
+dnl MISSING_LIBRARY(name, its packages, what pkg-config said)
 AC_DEFUN([MISSING_LIBRARY],
-	[AC_MSG_ERROR([$1 is missing: install $2, or see 'Without root' in README.md])])
+	[AC_MSG_ERROR([$1 is missing: install $2, or see 'Without root' in README.md
+$3])])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
-	[MISSING_LIBRARY([hwloc 2], [libhwloc-dev or hwloc-devel])])
+	[MISSING_LIBRARY([hwloc 2], [libhwloc-dev or hwloc-devel], [$HWLOC_PKG_ERRORS])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
-	[MISSING_LIBRARY([Jansson], [libjansson-dev or jansson-devel])])
+	[MISSING_LIBRARY([Jansson], [libjansson-dev or jansson-devel], [$JANSSON_PKG_ERRORS])])
 AC_CHECK_HEADER([perfmon/pfmlib.h], [AC_CHECK_LIB([pfm], [pfm_initialize], [PFM_LIBS=-lpfm])])
 AS_IF([test -z "$PFM_LIBS"], [MISSING_LIBRARY([libpfm4], [libpfm4-dev or libpfm-devel])])
 AC_SUBST([PFM_LIBS])
