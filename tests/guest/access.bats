@@ -54,6 +54,8 @@ guest_broker_scenes() {
 	mount --bind -o nosuid "$PREFIX" "$PREFIX"
 	measure nosuid
 	umount "$PREFIX"
+	BOUNDING_SET=-perfmon measure bounding-set
+	measure traced strace -f -e trace=none -o /dev/null
 
 	paranoid 3
 	measure paranoid-3
@@ -73,7 +75,7 @@ guest_scenes() {
 }
 
 setup_file() {
-	need setcap
+	need setcap strace
 	guest_program call-broker cc call-broker.c
 	guest_program refuse-perf cc refuse-perf.c
 	boot skylake-sp guest_scenes
@@ -171,6 +173,18 @@ memory_events() {
 	after user-namespace
 	falls_back_to_fills
 	explains dram_bytes 'user namespace'
+}
+
+@test "so is one whose capability is outside the bounding set" {
+	after bounding-set
+	falls_back_to_fills
+	explains dram_bytes 'bounding set' --cap-add
+}
+
+@test "so is one that is traced" {
+	after traced
+	is dram_bytes estimated paranoid
+	explains dram_bytes traced
 }
 
 @test "at paranoid 3 and 4 there are only times, the broker is no help, and simulate is" {

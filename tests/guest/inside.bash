@@ -62,9 +62,10 @@ await_file() {
 	return 1
 }
 
-# as_user COMMAND...: as an ordinary user, who is also in $USER_GROUPS if that is set.
+# as_user COMMAND...: as an ordinary user, also in $USER_GROUPS and within $BOUNDING_SET if those are set.
 as_user() {
-	setpriv --reuid=1000 --regid=1000 --groups="${USER_GROUPS:-1000}" "$@"
+	setpriv --reuid=1000 --regid=1000 --groups="${USER_GROUPS:-1000}" \
+		${BOUNDING_SET:+"--bounding-set=$BOUNDING_SET"} "$@"
 }
 
 # scene NAME COMMAND...: runs the command as the user in /results/NAME, and keeps its stdout, stderr,

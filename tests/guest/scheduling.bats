@@ -25,7 +25,10 @@ guest_scenes() {
 	# The watchdog's cycles take the fixed counter, so that ours need a general one.
 	guest_beside watchdog cpu 0x003c 1
 	guest_beside three-taken cpu 0x00c4 3
+	# All that shows of VTune's driver is its name among the modules.
+	mount -t tmpfs none /sys/module && mkdir /sys/module/sep5
 	guest_beside all-taken cpu 0x00c4 4
+	umount /sys/module
 	: >/run/likwid.lock
 	guest_beside channel-taken uncore_imc_2 0x0001 4
 	rm /run/likwid.lock
@@ -86,9 +89,11 @@ setup_file() {
 	is flops scaled
 }
 
-@test "with none left, FLOPs are counters_busy, and all else is still counted" {
+@test "with none left, FLOPs are counters_busy, VTune's driver is named, and all else is counted" {
 	after all-taken
 	is flops unavailable counters_busy
+	explains flops rmmod-sep
+	contains "$(<check.txt)" "VTune's driver sep5"
 	same "$(<check.status)" 1
 	counts_at cycles 2000
 	counts_at instructions 3000
