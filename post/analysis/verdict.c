@@ -72,18 +72,21 @@ static void find_losses(struct evidence *evidence)
 {
 	const struct model_job *job = &evidence->model->job;
 	const struct figure *mpi = &evidence->of[METRIC_MPI_SHARE];
+	struct loss communication = loss_from(evidence, VERDICT_COMMUNICATION,
+					      METRIC_RANK_COMMUNICATION_EFFICIENCY, true);
 	struct loss ranks = loss_from(evidence, VERDICT_IMBALANCE, METRIC_RANK_LOAD_BALANCE, true);
 	struct loss threads =
 		loss_from(evidence, VERDICT_IMBALANCE, METRIC_OPENMP_IMBALANCE, false);
 	struct loss serial = loss_from(evidence, VERDICT_SERIAL, METRIC_OPENMP_SERIAL_SHARE, false);
 
+	/* The ranks' imbalance is a share of the time in which the busiest works. */
+	ranks.share.value *= 1 - communication.share.value;
 	/* OpenMP's imbalance is a share of the time in parallel regions alone. */
 	threads.share.value *=
 		fmax(1 - serial.share.value - (figure_known(mpi) ? mpi->value : 0), 0);
 	/* While a rank is in serial code, all of its threads but one are idle. */
 	serial.share.value *= job->seats > job->ranks ? 1 - job->ranks / job->seats : 0;
-	evidence->losses[0] = loss_from(evidence, VERDICT_COMMUNICATION,
-					METRIC_RANK_COMMUNICATION_EFFICIENCY, true);
+	evidence->losses[0] = communication;
 	evidence->losses[1] = threads.share.value > ranks.share.value ? threads : ranks;
 	evidence->losses[2] = serial;
 	qsort(evidence->losses, LOSS_COUNT, sizeof(struct loss), by_falling_share);

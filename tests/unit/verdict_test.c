@@ -242,10 +242,13 @@ static void the_greatest_loss_binds(void **state)
 	EXPECT("none", "");
 	set(METRIC_RANK_COMMUNICATION_EFFICIENCY, 0.7);
 	EXPECT("communication", "30%");
+	/* Of 100 s, the busiest rank works for 70 and the mean one for 45.5, and then for 38.5. */
 	set(METRIC_RANK_LOAD_BALANCE, 0.65);
-	EXPECT("imbalance", "only 65% of the busiest rank's work");
+	EXPECT("communication", "30%");
+	set(METRIC_RANK_LOAD_BALANCE, 0.55);
+	EXPECT("imbalance", "only 55% of the busiest rank's work");
 	set(METRIC_OPENMP_IMBALANCE, 0.4);
-	EXPECT("imbalance", "only 65%");
+	EXPECT("imbalance", "only 55%");
 	set(METRIC_OPENMP_IMBALANCE, 0.6);
 	EXPECT("imbalance", "threads spend 60%");
 	/* Seven of eight threads are idle. */
