@@ -11,8 +11,12 @@
 #include "preload/runtime/plugins.h"
 
 #define PROBE "dramtally-probe"
+/* How the dynamic loader exits when it cannot find a library. */
+#define LOADER_FAILED W_EXITCODE(127, 0)
 #define FIX_BROKEN \
 	"Install the library and the probe of one release together, where every node and container sees them."
+#define FIX_LIBRARIES \
+	"Install hwloc and libpfm4 where the job runs, in its container too. `ldd` on the probe shows what it lacks there."
 #define FIX_SLOW \
 	"Run `dramtally check` on that node. If it is slow too, install dramtally on a quicker file system."
 
@@ -69,6 +73,8 @@ static const char *describe_failure(int status, struct arena *arena)
 		return "gave no plan that this release can read";
 	case -EPROTO:
 		return "is of another release than the library";
+	case LOADER_FAILED:
+		return "lacks a library that it needs";
 	default:
 		if (status < 0)
 			return arena_printf(arena, "could not be run (%s)", strerror(-status));
@@ -76,6 +82,13 @@ static const char *describe_failure(int status, struct arena *arena)
 			return arena_printf(arena, "was killed by signal %d", WTERMSIG(status));
 		return arena_printf(arena, "failed with status %d", WEXITSTATUS(status));
 	}
+}
+
+static const char *fix_for(int status)
+{
+	if (status == LOADER_FAILED)
+		return FIX_LIBRARIES;
+	return status == -ETIMEDOUT ? FIX_SLOW : FIX_BROKEN;
 }
 
 static void blame_probe(struct planning *planning, int status, struct arena *arena)
@@ -91,7 +104,7 @@ static void blame_probe(struct planning *planning, int status, struct arena *are
 	else
 		planning_give_up(planning, "probe_failed",
 				 arena_printf(arena, "%s %s", path, failure ? failure : "failed"),
-				 status == -ETIMEDOUT ? FIX_SLOW : FIX_BROKEN, arena);
+				 fix_for(status), arena);
 }
 
 /* 0, or as spawn_finish(). */

@@ -34,6 +34,13 @@ gives_only_times() {
 	gives_only_times "killed by signal 11"
 }
 
+@test "the probe lacks a library, as in a container without hwloc" {
+	cc -shared -x c -o libgone.so /dev/null
+	cc -x c -o prefix/libexec/dramtally/dramtally-probe - -L. -Wl,--no-as-needed -lgone <<<'int main(void) {}'
+	gives_only_times "lacks a library"
+	holds report.json '.metrics.flops.fix | contains("hwloc and libpfm4")'
+}
+
 @test "the probe prints something else" {
 	replace_probe 'echo hello'
 	gives_only_times "no plan that this release can read"
