@@ -123,10 +123,13 @@ void cores_plan_cycles(struct probe *probe)
 {
 	struct plan_finding *finding = &probe->plan.findings[SUBJECT_CYCLES];
 	size_t mark = schedule_mark(probe);
-	int err = schedule_generic(probe, "cycles", ROLE_CYCLES, PERF_COUNT_HW_CPU_CYCLES)
-			  ?: schedule_generic(probe, "instructions", ROLE_INSTRUCTIONS,
-					      PERF_COUNT_HW_INSTRUCTIONS);
+	const char *name = "cycles";
+	int err = schedule_generic(probe, name, ROLE_CYCLES, PERF_COUNT_HW_CPU_CYCLES);
 
+	if (err == 0) {
+		name = "instructions";
+		err = schedule_generic(probe, name, ROLE_INSTRUCTIONS, PERF_COUNT_HW_INSTRUCTIONS);
+	}
 	if (err == 0) {
 		*finding = (struct plan_finding){ QUALITY_MEASURED, .source = "core counters" };
 		return;
@@ -134,7 +137,7 @@ void cores_plan_cycles(struct probe *probe)
 	schedule_undo(probe, mark);
 	if (err == -ENOENT && probe->pmus.count == 0)
 		probe->kind_count = 0;
-	*finding = diagnose_thread_event(probe, "cycles", err);
+	*finding = diagnose_thread_event(probe, name, err);
 }
 
 static void add_flop_caveats(struct probe *probe, const struct section *set,

@@ -111,6 +111,12 @@ VM='intel 0x55 4 hypervisor; paranoid 2'
 	finds flops 'unavailable kernel_config'
 }
 
+@test "the evidence names the event that was refused, not the first of its group" {
+	machine "$SKYLAKE; standin absent 1"
+	finds instructions 'unavailable no_event'
+	says instructions evidence 'Opening instructions'
+}
+
 @test "pinned counters: what still fits is counted, and the likely holder named" {
 	machine "$SKYLAKE; standin held 4; file /sys/module/sep5/refcnt 1; file /run/likwid.lock ''"
 	finds flops 'unavailable counters_busy'

@@ -8,6 +8,7 @@
  *   socket_counters  of each socket PMU (4)
  *   pinned_type      the socket PMU whose counters are all pinned, or -1 for every one
  *   refusal          the errno of every open
+ *   absent           the config of a core event that the kernel does not have
  *   broker           enum broker_obstacle (missing)
  *   allowed_cpus     the cpuset, as a mask
  *   vector_bits      of SVE (128)
@@ -93,7 +94,8 @@ int kernel_try_events(bool filtered)
 
 int kernel_open_thread_event(const struct plan_event *event, int leader)
 {
-	int fd = kernel_try_events(false) ?: new_descriptor(event, leader);
+	bool is_absent = (uint64_t)setting("absent", -1) == event->config;
+	int fd = kernel_try_events(false) ?: is_absent ? -ENOENT : new_descriptor(event, leader);
 
 	if (fd < 0 || counters_needed(descriptors[fd].leader, false) <= setting("counters", 8))
 		return fd;
