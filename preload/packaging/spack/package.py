@@ -1,7 +1,9 @@
 # UNTRIED: this recipe has never been run through Spack.
 #
-# It names no download. Put this file in one of your package repositories, as
+# It is for Spack 1, and names no download. Put it in one of your package repositories, as
 # packages/dramtally/package.py, and run "spack dev-build dramtally@0.1.0" in the unpacked release.
+
+from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
 
 from spack.package import *
 
