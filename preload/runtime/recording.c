@@ -141,6 +141,13 @@ static void add_sample(struct recording *recording)
 	recording->sampled = now;
 }
 
+/* MPI_Abort may end in exit(), or return as MPICH 5's does, and let the rank run on for a while. */
+void recording_note_ending(struct recording *recording, enum ending ending)
+{
+	if (recording->process.ending != ENDING_ABORT)
+		recording->process.ending = ending;
+}
+
 void recording_close_window(struct recording *recording, enum ending ending)
 {
 	if (recording->window != WINDOW_OPEN)
@@ -148,7 +155,7 @@ void recording_close_window(struct recording *recording, enum ending ending)
 	runtime_recording = false;
 	recording->window = WINDOW_PAST;
 	recording->process.end_ns = clock_now();
-	recording->process.ending = ending;
+	recording_note_ending(recording, ending);
 	election_set_window(&recording->election, WINDOW_PAST);
 	roster_end(&recording->roster, recording->process.end_ns);
 	add_sample(recording);

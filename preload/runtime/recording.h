@@ -59,6 +59,8 @@ void recording_prepare(struct recording *recording);
 void recording_open_window(struct recording *recording);
 /* What came before MPI_Init does not count after all. */
 void recording_take_back_window(struct recording *recording);
+/* An abort stands, whatever comes after it. */
+void recording_note_ending(struct recording *recording, enum ending ending);
 void recording_close_window(struct recording *recording, enum ending ending);
 /* Reads all counters. At the end of an interval it also adds to the timeline, and publishes. */
 void recording_tick(struct recording *recording, bool ends_interval);

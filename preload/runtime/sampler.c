@@ -285,7 +285,7 @@ static void write_checkpoint(struct recording *recording, void *ending)
 {
 	if (recording->window != WINDOW_OPEN)
 		return;
-	recording->process.ending = (enum ending)(uintptr_t)ending;
+	recording_note_ending(recording, (enum ending)(uintptr_t)ending);
 	recording_tick(recording, true);
 }
 
@@ -294,10 +294,7 @@ static void write_last(struct recording *recording, void *argument)
 	enum ending ending = (enum ending)(uintptr_t)argument;
 	bool was_open = recording->window == WINDOW_OPEN;
 
-	/* Some MPIs end MPI_Abort with exit(). */
-	if (recording->process.ending == ENDING_ABORT)
-		ending = ENDING_ABORT;
-	else if (ending == ENDING_COMPLETE && recording->process.uses_mpi)
+	if (ending == ENDING_COMPLETE && recording->process.uses_mpi)
 		ending = ENDING_EXIT_WITHOUT_FINALIZE;
 	recording_close_window(recording, ending);
 	election_resign(&recording->election);

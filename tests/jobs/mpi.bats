@@ -198,3 +198,10 @@ mock() {
 	mock libmpi_stubs.so 1
 	[[ $(mpi_calls) == "MPI_Send 3 null" ]]
 }
+
+@test "an MPI_Abort that returns, as MPICH 5's does, leaves the job incomplete though it goes on to finalize" {
+	mock libmpi.so.12 0x4c00080b -DWORLD=0x44000000 '-DVERSION="MPICH Version: 5.0.2"'
+	holds report.json '.job.state == "completed"'
+	preloaded ./app abort
+	holds report.json '.job.state == "incomplete" and any(.warnings[]; .message | test("called MPI_Abort"))'
+}

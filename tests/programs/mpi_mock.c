@@ -2,7 +2,8 @@
 /*
  * An MPI of one rank, as a library, for those that are not installed. With WORLD it has a PMPI
  * layer that calls itself VERSION and dies of any handle but WORLD and DOUBLE; without, it is a
- * serial stub. With PROGRAM, this is instead a program that uses it.
+ * serial stub. With PROGRAM, this is instead a program that uses it, and aborts if it has an
+ * argument.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -11,14 +12,17 @@
 
 int MPI_Init(int *argc, char ***argv);
 int MPI_Finalize(void);
+int MPI_Abort(uintptr_t comm, int code);
 int MPI_Send(const void *buffer, int count, uintptr_t type, int to, int tag, uintptr_t comm);
 
 #ifdef PROGRAM
-int main(void)
+int main(int argc, char **argv)
 {
 	MPI_Init(NULL, NULL);
 	for (int i = 0; i < 3; i++)
 		printf("%d\n", MPI_Send(NULL, 10, DOUBLE, 0, 0, 0));
+	if (argc > 1)
+		MPI_Abort(0, 1);
 	return MPI_Finalize();
 }
 #else
@@ -28,6 +32,11 @@ int MPI_Init(int *argc, char ***argv)
 }
 
 int MPI_Finalize(void)
+{
+	return 0;
+}
+
+int MPI_Abort(uintptr_t comm, int code)
 {
 	return 0;
 }
