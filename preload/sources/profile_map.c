@@ -13,6 +13,8 @@
 #define HEADER_BYTES 1024
 /* Generated code makes us look for new libraries only once in so many rounds. */
 #define PATIENCE_ROUNDS 25
+/* What /proc adds to the path of a file that has been removed or replaced. */
+#define DELETED " (deleted)"
 
 static const char mpi_libraries[] =
 	"libmpi.* libmpi_* libmpi-* libmpich* libmpifort* libmpicxx* libopen-pal* libopen-rte* "
@@ -99,14 +101,17 @@ static void read_segments(struct code_object *object, const Elf64_Ehdr *elf,
 	FOR_EACH(segment, segments, count) {
 		if (segment->p_type == PT_GNU_EH_FRAME)
 			object->frame_index = object->bias + segment->p_vaddr;
-		if (segment->p_type == PT_NOTE)
+		if (segment->p_type == PT_NOTE && !id[0]) {
 			read_build_id(id, object->bias, segment);
+			object->header_is_unique =
+				id[0] && segment->p_offset + segment->p_filesz <= HEADER_BYTES;
+		}
 	}
 }
 
 static bool describe_file(struct code_object *object, const Elf64_Ehdr *elf, const char *path)
 {
-	size_t deleted = text_ends_with(path, " (deleted)") ? strlen(" (deleted)") : 0;
+	size_t deleted = text_ends_with(path, DELETED) ? strlen(DELETED) : 0;
 	const char *name = text_base_name(path);
 	char id[BUILD_ID_TEXT_BYTES] = "";
 
@@ -123,6 +128,14 @@ static bool describe_file(struct code_object *object, const Elf64_Ehdr *elf, con
 	return object->file.path && object->file.build_id;
 }
 
+static bool has_path(const struct code_object *object, const char *path)
+{
+	size_t length = strlen(object->file.path);
+
+	return text_starts_with(path, object->file.path) &&
+	       (!path[length] || text_equal(path + length, DELETED));
+}
+
 /* A library that is opened again and again is one object, as long as it comes to the same place. */
 static struct code_object *find_or_add(const struct mapping *code, uintptr_t header_address)
 {
@@ -132,7 +145,7 @@ static struct code_object *find_or_add(const struct mapping *code, uintptr_t hea
 
 	FOR_EACH(known, objects, object_count)
 		if ((*known)->start == code->start && (*known)->header_hash == hash &&
-		    text_starts_with(code->path, (*known)->file.path))
+		    has_path(*known, code->path))
 			return *known;
 	if (!hash || object_count == DUMP_OBJECTS_MAX)
 		return NULL;
@@ -211,7 +224,7 @@ struct code_object *code_map_find(uintptr_t address)
 	struct code_object *object = find_seen_since(address, 0);
 	union header header;
 
-	if (object && object->seen_round != this_round &&
+	if (object && object->seen_round != this_round && object->header_is_unique &&
 	    read_header(&header, object->header) == object->header_hash)
 		object->seen_round = this_round;
 	if (!object || object->seen_round != this_round) {

@@ -26,7 +26,8 @@ struct code_object {
 	uintptr_t bias; /* what was added to the addresses in its file */
 	uintptr_t header;
 	uint64_t header_hash;
-	uint64_t first_round; /* from when addresses in it can be nobody else's */
+	bool header_is_unique; /* without a build id in it, another file's may be the same */
+	uint64_t first_round;  /* from when addresses in it can be nobody else's */
 	uint64_t seen_round;
 	bool gone; /* another has taken its place */
 

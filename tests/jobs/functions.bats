@@ -48,12 +48,12 @@ as_plain_user() {
 @test "time shares match the program's own timers, whether it idles asleep or spinning" {
 	need_sampling
 	compile phases cc phases.c
-	profile run ./phases 500 500 500
+	profile run ./phases 1000 1000 1000
 	shares_match_timers
-	as_plain_user dramtally run --functions ./phases 500 500 500 spin >out 2>err
+	as_plain_user dramtally run --functions ./phases 1000 1000 1000 spin >out 2>err
 	report
 	shares_match_timers
-	as_plain_user dramtally run --functions ./phases 500 500 500 >out 2>err
+	as_plain_user dramtally run --functions ./phases 1000 1000 1000 >out 2>err
 	report
 	shares_match_timers
 }
@@ -69,16 +69,16 @@ as_plain_user() {
 @test "simulated functions have their own counts, and rates once there is a native profile" {
 	need_feature VALGRIND
 	compile phases cc phases.c
-	profile simulate --cache 1M ./phases 16 8 50
-	function_has triad '.metrics.flops.value | near(16 * 2 * 1048576; 0.001)'
-	function_has triad '.metrics.dram_bytes.value | near(16 * 32 * 1048576; 0.02)'
+	profile simulate --cache 1M ./phases 160 8 50
+	function_has triad '.metrics.flops.value | near(160 * 2 * 1048576; 0.001)'
+	function_has triad '.metrics.dram_bytes.value | near(160 * 32 * 1048576; 0.02)'
 	function_has product '.metrics.flops.value | near(8 * 2 * 128 * 128 * 128; 0.001)'
 	function_has product '.metrics.arithmetic_intensity.value > 10'
 	holds report.json '[.functions[3:][].metrics.dram_bytes.value] | add < 100000'
 	holds report.json '[.functions[] | select(.name == "idle") | .metrics.flops.value] | add // 0 | . == 0'
 
 	need_sampling
-	profile run ./phases 16 8 50
+	profile run ./phases 160 8 50
 	function_has triad '.seconds > 0 and .metrics.dram_bytes_per_second.value > 0'
 	function_has triad '.metrics.arithmetic_intensity.value | near(1 / 16; 0.02)'
 }
@@ -115,13 +115,16 @@ as_plain_user() {
 }
 
 @test "libraries that are unloaded keep their names, though another takes their place" {
+	local flag
 	need_sampling
 	compile host cc busy_plugins.c -ldl
-	compile first.so cc busy_plugins.c -shared -fPIC -DBUSY=first_work
-	compile other.so cc busy_plugins.c -shared -fPIC -DBUSY=other_work
-	profile run ./host 150000000 ./first.so ./other.so
-	function_has first_work '.metrics.time_share.value > 0.2'
-	function_has other_work '.metrics.time_share.value > 0.2'
+	for flag in -Wl,--build-id=none -Wl,--build-id; do
+		compile first.so cc busy_plugins.c -shared -fPIC -DBUSY=first_work $flag
+		compile other.so cc busy_plugins.c -shared -fPIC -DBUSY=other_work $flag
+		profile run ./host 150000000 ./first.so ./other.so
+		function_has first_work '.metrics.time_share.value > 0.2'
+		function_has other_work '.metrics.time_share.value > 0.2'
+	done
 
 	need_feature VALGRIND
 	profile simulate ./host 20000000 ./first.so
@@ -139,7 +142,7 @@ run_triad() {
 	need_sampling
 	compile phases cc phases.c "$@"
 	offset=$(nm phases | sed -n 's/^0*\([0-9a-f]*\) t triad.*/\1/p')
-	profile run ./phases 100 0 0
+	profile run ./phases 300 0 0
 	holds report.json '.functions[0].name == "triad"'
 }
 
