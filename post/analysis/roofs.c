@@ -48,6 +48,16 @@ static struct roof_set no_roofs(const char *cause, uint32_t cores)
 	return set_of(figure_missing("no_roofs", cause, HOW_TO_GET_ROOFS), cores);
 }
 
+/* No calibration can be matched to such a node, so making one would not help. */
+static struct roof_set no_roofs_for_unknown(struct arena *arena, const struct model_node *node,
+					    uint32_t cores)
+{
+	const char *cause = FORMAT(arena, "The dump does not say what cores %s has.", node->host);
+
+	return set_of(figure_missing("no_roofs", cause, "Give --roof-bandwidth and --roof-flops."),
+		      cores);
+}
+
 static struct roof_set scale(const struct calibration *calibration, uint32_t cores)
 {
 	struct calibration_point point = calibration_at(calibration, cores);
@@ -79,9 +89,7 @@ static struct roof_set look_up(struct search *search, const struct model_node *n
 	struct node_kind kind;
 
 	if (!node->plan || !cores)
-		return no_roofs(
-			FORMAT(arena, "The dump does not say what cores %s has.", node->host),
-			cores);
+		return no_roofs_for_unknown(arena, node, cores);
 	kind = node_kind_of(node->plan);
 	cores = MAX(MIN(cores, kind.cores), 1);
 	stored = store_pick(&search->store, &kind, node->host, cores);

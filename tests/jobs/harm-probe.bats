@@ -27,6 +27,7 @@ gives_only_times() {
 
 @test "the probe is missing" {
 	gives_only_times "is missing"
+	completed '.roofs.dram_bytes_per_second.fix == "Give --roof-bandwidth and --roof-flops."'
 }
 
 @test "the probe crashes" {
