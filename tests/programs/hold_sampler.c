@@ -40,7 +40,7 @@ static pid_t find_sampler(pid_t pid)
 	char text[128];
 	FILE *found;
 
-	snprintf(text, sizeof(text), "grep -lx dramtally /proc/%d/task/*/comm | cut -d/ -f5", pid);
+	snprintf(text, sizeof(text), "grep -slx dramtally /proc/%d/task/*/comm | cut -d/ -f5", pid);
 	found = popen(text, "r");
 	if (!found || !fgets(text, sizeof(text), found))
 		exit(1);
