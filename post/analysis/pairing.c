@@ -5,6 +5,11 @@
 #include "post/analysis/reasons.h"
 #include "post/analysis/warnings.h"
 
+/* Of a last-level cache, few processors have more for each core. */
+#define CREDIBLE_CACHE_PER_CORE (16 << 20)
+/* A rank with this many times its cache in memory misses it, whatever the real size. */
+#define OUTGROWS_CACHE 4
+
 static const enum metric byte_metrics[] = {
 	METRIC_DRAM_BYTES,
 	METRIC_DRAM_READ_BYTES,
@@ -212,6 +217,23 @@ const char *pairing_only_step(const struct model *native, const struct model *si
 	return same < simulated->step_count ? simulated->steps[same].id : NULL;
 }
 
+/* A small virtual machine reports all of its host's cache, which then seems to hold the data. */
+static void doubt_cache(struct model *native)
+{
+	const struct model_node *node = native->nodes[0];
+	double memory = native->metrics.of[METRIC_PEAK_RANK_MEMORY_BYTES].value;
+	double cache = (double)native->simulation->cache_bytes;
+	double credible = (double)CREDIBLE_CACHE_PER_CORE * node->cores / MAX(node->ranks, 1);
+
+	if (!node->cores || cache <= credible || memory <= credible ||
+	    memory >= OUTGROWS_CACHE * cache)
+		return;
+	warnings_add(
+		&native->merged->warnings, &native->arena, "doubtful_cache",
+		"The simulated traffic may be far too low: the cache is too large for a node of %s, which may share it with other virtual machines. Simulate again with --cache 8M.",
+		quantity_of(node->cores, "core").text);
+}
+
 void pairing_apply(struct model *native, struct model *simulated, bool forced)
 {
 	struct merged *merged = native->merged;
@@ -235,6 +257,7 @@ void pairing_apply(struct model *native, struct model *simulated, bool forced)
 	FOR_EACH(host, merged->hosts, merged->host_count)
 		fill_node(*host);
 	pairing_describe(native, simulated, difference != NULL);
+	doubt_cache(native);
 	if (difference)
 		warnings_add(
 			&merged->warnings, &native->arena, "pairing_forced",

@@ -15,7 +15,7 @@ report_on_one_core() {
 	need_feature VALGRIND
 	compile bound cc bound.c -fopenmp
 	dramtally run ./bound "$1" 2>/dev/null
-	dramtally simulate ./bound "$1" 2>/dev/null
+	dramtally simulate --cache 8M ./bound "$1" 2>/dev/null
 	part=$(dramtally report --format json | jq '.metrics.cpu_seconds.value / .job.elapsed_seconds')
 	roofs=$(jq ".points[] |= with_entries(if .key == \"cores\" then . else .value *= $part end)" \
 		"$BATS_FILE_TMPDIR/roofs.json")

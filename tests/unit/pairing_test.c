@@ -120,6 +120,34 @@ static void test_any_difference_is_named_and_with_overrides_it(void **state)
 	assert_contains(stage_failure(scene), "both native");
 }
 
+static void test_a_cache_too_large_for_the_node_is_doubted_where_it_matters(void **state)
+{
+	/* The node has 8 cores, for which 128 MiB would be credible. */
+	static const struct {
+		uint64_t cache_mib, memory_mib;
+		bool doubted;
+	} cases[] = { { 260, 200, true },
+		      { 260, 1000, true },
+		      { 128, 200, false },
+		      { 260, 100, false },
+		      { 260, 1040, false } };
+	struct scene *scene = *state;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *job = FORMAT(&scene->arena, "native%zu", i);
+		const char *twin = FORMAT(&scene->arena, "simulated%zu", i);
+		struct plan *plan = plan_simulated(scene);
+
+		plan->simulated_cache_bytes = cases[i].cache_mib << 20;
+		scene_add(scene, plan, (struct casting){ .job = twin, .seconds = 500 });
+		ACTOR(scene, plan_without_counters(scene, "no_pmu"), .job = job)
+			->process.peak_memory_bytes = cases[i].memory_mib << 20;
+		assert_int_equal(
+			warning_of(LOAD(scene, .job = job, .with = twin), "doubtful_cache") != NULL,
+			cases[i].doubted);
+	}
+}
+
 static void test_a_step_without_a_twin_makes_the_figure_partial(void **state)
 {
 	const struct plan *plan = plan_without_counters(*state, "no_pmu");
@@ -251,6 +279,7 @@ int main(void)
 		STAGED(test_it_fills_in_on_the_native_clock_whichever_is_asked_for),
 		STAGED(test_haswell_takes_only_its_flops_from_a_step_of_the_same_job),
 		STAGED(test_any_difference_is_named_and_with_overrides_it),
+		STAGED(test_a_cache_too_large_for_the_node_is_doubted_where_it_matters),
 		STAGED(test_a_step_without_a_twin_makes_the_figure_partial),
 		STAGED(test_a_native_run_that_lacks_nothing_is_left_alone),
 		STAGED(test_only_the_matching_step_gives_its_counts_to_the_code),
