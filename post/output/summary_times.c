@@ -113,6 +113,18 @@ static void add_place(struct screen *screen, const struct model *model, const ch
 		add_named(screen, "", name, facts)->need = NEED_MUCH;
 }
 
+/* The counts of waiting tell nothing, as the simulated run waited for another time. */
+static void add_function(struct screen *screen, const struct model *model, size_t index)
+{
+	const struct model_function *function = &model->functions[index];
+	struct metrics metrics = function->metrics;
+
+	if (function->waiting && figure_known(&metrics.of[METRIC_TIME_SHARE]))
+		metrics.of[METRIC_ARITHMETIC_INTENSITY] = metrics.of[METRIC_FLOPS] =
+			(struct figure){ .quality = QUALITY_UNAVAILABLE };
+	add_place(screen, model, "Functions", index, function->name, &metrics);
+}
+
 static void add_steps(struct screen *screen, const struct model *model)
 {
 	struct arena *arena = screen->arena;
@@ -149,8 +161,7 @@ void summary_add_times(struct screen *screen, const struct report *report)
 		add_place(screen, model, "Regions", i, model->regions[i].name,
 			  &model->regions[i].metrics);
 	for (size_t i = 0; i < MIN(model->function_count, PLACES_SHOWN); i++) {
-		add_place(screen, model, "Functions", i, model->functions[i].name,
-			  &model->functions[i].metrics);
+		add_function(screen, model, i);
 		/* The user asked for these. */
 		if (i == 0)
 			screen->lines[screen->count - 1].need = NEED_ALWAYS;

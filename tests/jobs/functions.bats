@@ -112,6 +112,12 @@ as_plain_user() {
 			share_is "[waiting in OpenMP]" 0.5 0.08
 		done
 	done
+
+	need_feature VALGRIND
+	profile simulate ./waiting
+	run -0 dramtally report
+	grep -E ' compute +[0-9.]+%, ' <<<"$output"
+	grep -E ' \[waiting in OpenMP\] +[0-9.]+%$' <<<"$output"
 }
 
 @test "libraries that are unloaded keep their names, though another takes their place" {
