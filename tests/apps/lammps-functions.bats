@@ -9,7 +9,7 @@ load inputs
 	need lmp
 	need_mpi openmpi
 	need_feature LIBDW
-	lammps_input 12 200
+	lammps_input 12 800
 	OMP_NUM_THREADS=1 "$MPIRUN" -n 1 dramtally run --functions lmp -in in.melt -log none >out
 	dramtally report --format json >report.json
 	holds report.json '.functions[0].name == "LAMMPS_NS::PairLJCut::compute"'

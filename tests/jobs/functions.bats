@@ -60,8 +60,8 @@ as_plain_user() {
 
 @test "the kernel's time for new memory goes to the function that touches it" {
 	need_sampling
-	compile phases cc phases.c -DELEMENTS='(1 << 24)'
-	as_plain_user dramtally run --functions ./phases 1 300 0 >out 2>err
+	compile phases cc phases.c -DELEMENTS='(1 << 26)'
+	as_plain_user dramtally run --functions ./phases 1 2000 0 >out 2>err
 	report
 	share_is triad "$(jq .triad out)" 0.1
 }
