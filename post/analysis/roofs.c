@@ -43,19 +43,9 @@ static struct roof_set set_of(struct figure figure, uint32_t cores)
 	return set;
 }
 
-static struct roof_set no_roofs(const char *cause, uint32_t cores)
+static struct roof_set no_roofs(const char *cause, const char *fix, uint32_t cores)
 {
-	return set_of(figure_missing("no_roofs", cause, HOW_TO_GET_ROOFS), cores);
-}
-
-/* No calibration can be matched to such a node, so making one would not help. */
-static struct roof_set no_roofs_for_unknown(struct arena *arena, const struct model_node *node,
-					    uint32_t cores)
-{
-	const char *cause = FORMAT(arena, "The dump does not say what cores %s has.", node->host);
-
-	return set_of(figure_missing("no_roofs", cause, "Give --roof-bandwidth and --roof-flops."),
-		      cores);
+	return set_of(figure_missing("no_roofs", cause, fix), cores);
 }
 
 static struct roof_set scale(const struct calibration *calibration, uint32_t cores)
@@ -88,8 +78,11 @@ static struct roof_set look_up(struct search *search, const struct model_node *n
 	const struct stored *stored;
 	struct node_kind kind;
 
+	/* No calibration can be matched to such a node, so making one would not help. */
 	if (!node->plan || !cores)
-		return no_roofs_for_unknown(arena, node, cores);
+		return no_roofs(
+			FORMAT(arena, "The dump does not say what cores %s has.", node->host),
+			"Give --roof-bandwidth and --roof-flops.", cores);
 	kind = node_kind_of(node->plan);
 	cores = MAX(MIN(cores, kind.cores), 1);
 	stored = store_pick(&search->store, &kind, node->host, cores);
@@ -97,14 +90,14 @@ static struct roof_set look_up(struct search *search, const struct model_node *n
 		return no_roofs(FORMAT(arena, "No node like %s (%s) has been calibrated.",
 				       node->host,
 				       kind.processor[0] ? kind.processor : "unknown processor"),
-				cores);
+				HOW_TO_GET_ROOFS, cores);
 	if (calibration_cores(&stored->calibration) < cores)
 		return no_roofs(
 			FORMAT(arena, "The calibration for %s had only %s, and this takes %u.",
 			       node->host,
 			       quantity_of(calibration_cores(&stored->calibration), "core").text,
 			       cores),
-			cores);
+			HOW_TO_GET_ROOFS, cores);
 	search->used_several |= search->used && search->used != stored;
 	if (!search->used || stored->calibration.busy > search->used->calibration.busy)
 		search->used = stored;
@@ -263,7 +256,7 @@ const struct roofs *roofs_find(struct model *model, const struct roof_request *r
 	struct search search = { model, request };
 
 	load_store(&search);
-	roofs->job = no_roofs("The dumps name no node.", 0);
+	roofs->job = no_roofs("The dumps name no node.", HOW_TO_GET_ROOFS, 0);
 	roofs->nodes = NEW(&model->arena, struct roof_set, model->node_count + 1);
 	for (size_t i = 0; i < model->node_count; i++) {
 		roofs->nodes[i] = roofs_of_node(&search, model->nodes[i]);

@@ -94,35 +94,29 @@ static const char *and_figure(const char *text, const struct metrics *metrics, e
 }
 
 /* Its share of the time and the most telling count, whose quality is the job's unless it says. */
-static void add_place(struct screen *screen, const struct model *model, const char *label,
-		      size_t index, const char *name, const struct metrics *metrics)
+static const char *facts_of_place(const struct model *model, const struct metrics *metrics,
+				  struct arena *arena)
 {
 	bool placed = figure_known(&metrics->of[METRIC_ARITHMETIC_INTENSITY]);
 	enum metric count = placed ? METRIC_ARITHMETIC_INTENSITY : METRIC_FLOPS;
 	enum quality quality = metrics->of[count].quality;
-	const char *facts = and_figure("", metrics, METRIC_TIME_SHARE, screen->arena);
+	const char *facts = and_figure("", metrics, METRIC_TIME_SHARE, arena);
 
 	if (!*facts)
-		facts = and_figure(facts, metrics, METRIC_DRAM_BYTES, screen->arena);
-	facts = and_figure(facts, metrics, count, screen->arena);
+		facts = and_figure(facts, metrics, METRIC_DRAM_BYTES, arena);
+	facts = and_figure(facts, metrics, count, arena);
 	if (quality != QUALITY_UNAVAILABLE && quality != model->metrics.of[count].quality)
-		facts = FORMAT(screen->arena, "%s (%s)", facts, quality_name(quality));
+		facts = FORMAT(arena, "%s (%s)", facts, quality_name(quality));
+	return facts;
+}
+
+static void add_place(struct screen *screen, const char *label, size_t index, const char *name,
+		      const char *facts)
+{
 	if (index == 0)
 		add_named(screen, label, name, facts);
 	else if (*facts)
 		add_named(screen, "", name, facts)->need = NEED_MUCH;
-}
-
-/* The counts of waiting tell nothing, as the simulated run waited for another time. */
-static void add_function(struct screen *screen, const struct model *model, size_t index)
-{
-	const struct model_function *function = &model->functions[index];
-	struct metrics metrics = function->metrics;
-
-	if (function->waiting && figure_known(&metrics.of[METRIC_TIME_SHARE]))
-		metrics.of[METRIC_ARITHMETIC_INTENSITY] = metrics.of[METRIC_FLOPS] =
-			(struct figure){ .quality = QUALITY_UNAVAILABLE };
-	add_place(screen, model, "Functions", index, function->name, &metrics);
 }
 
 static void add_steps(struct screen *screen, const struct model *model)
@@ -158,10 +152,17 @@ void summary_add_times(struct screen *screen, const struct report *report)
 	if (model->step_count > 1)
 		add_steps(screen, model);
 	for (size_t i = 0; i < MIN(model->region_count, PLACES_SHOWN); i++)
-		add_place(screen, model, "Regions", i, model->regions[i].name,
-			  &model->regions[i].metrics);
+		add_place(screen, "Regions", i, model->regions[i].name,
+			  facts_of_place(model, &model->regions[i].metrics, screen->arena));
 	for (size_t i = 0; i < MIN(model->function_count, PLACES_SHOWN); i++) {
-		add_function(screen, model, i);
+		const struct model_function *function = &model->functions[i];
+		const struct metrics *metrics = &function->metrics;
+
+		/* The counts of waiting tell nothing: the simulated run waited for another time. */
+		add_place(screen, "Functions", i, function->name,
+			  function->waiting
+				  ? and_figure("", metrics, METRIC_TIME_SHARE, screen->arena)
+				  : facts_of_place(model, metrics, screen->arena));
 		/* The user asked for these. */
 		if (i == 0)
 			screen->lines[screen->count - 1].need = NEED_ALWAYS;

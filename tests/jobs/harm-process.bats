@@ -117,6 +117,9 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 @test "unshare and setns work as for a program of one thread, and the record goes on" {
 	unharmed ./process unshares
+	if nsenter --mount=/proc/self/ns/mnt test ! -e "$PWD/process" 2>/dev/null; then
+		skip "setns leads out of this chroot, and so away from the dump"
+	fi
 	completed '.job.ranks == 1 and .metrics.cpu_seconds.value >= 0.2'
 }
 

@@ -219,10 +219,8 @@ static int unshares(char **argv)
 	printf("%d\n", unshare(CLONE_VM));
 	printf("%d\n", unshare(CLONE_NEWUSER));
 	printf("%d\n", unshare(CLONE_NEWNS));
-	printf("%d\n", setns(-1, CLONE_NEWNS));
-	work_for(0.1);
-	/* Last, since it leads out of a chroot, and so away from the dump. */
 	printf("%d\n", setns(open("/proc/self/ns/mnt", O_RDONLY), CLONE_NEWNS));
+	work_for(0.1);
 	return 0;
 }
 
