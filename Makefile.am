@@ -42,19 +42,27 @@ bin_PROGRAMS = bin/dramtally
 bin_dramtally_SOURCES = post/main.c
 bin_dramtally_LDADD = $(POST_LIBS)
 
-include preload/base/local.am
-include preload/plan/local.am
-include preload/dump/local.am
-include preload/settings/local.am
-include preload/sources/local.am
-include preload/runtime/local.am
-include preload/regions/local.am
-include preload/support/local.am
-include preload/probe/local.am
-include preload/broker/local.am
-include preload/simulator/local.am
-include preload/site/local.am
-include preload/packaging/local.am
+include preload/common/base/local.am
+include preload/common/plan/local.am
+include preload/common/dump/local.am
+include preload/common/settings/local.am
+include preload/common/counters/local.am
+include preload/common/support/local.am
+include preload/lib/os/local.am
+include preload/lib/bind/local.am
+include preload/lib/api/local.am
+include preload/lib/threads/local.am
+include preload/lib/node/local.am
+include preload/lib/profile/local.am
+include preload/lib/sources/local.am
+include preload/lib/regions/local.am
+include preload/lib/runtime/local.am
+include preload/libexec/table/local.am
+include preload/libexec/probe/local.am
+include preload/libexec/broker/local.am
+include preload/libexec/simulator/local.am
+include preload/install/site/local.am
+include preload/install/packaging/local.am
 include mpi/local.am
 include omp/local.am
 include post/commands/local.am

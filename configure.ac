@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([dramtally], [0.1.0])
-AC_CONFIG_SRCDIR([preload/dump/frame.h])
+AC_CONFIG_SRCDIR([preload/common/dump/frame.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AC_CANONICAL_HOST

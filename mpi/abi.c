@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define LIBRARY_VERSION_BYTES 8192 /* the greatest MPI_MAX_LIBRARY_VERSION_STRING */
 #define LIBRARY_NAME_BYTES 64

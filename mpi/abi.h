@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 #include "mpi/calls.h"
-#include "preload/runtime/runtime.h"
+#include "preload/lib/api/runtime.h"
 
 /* The handles and constants of the MPI in this process, and what we ask of it. */
 

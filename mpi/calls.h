@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "preload/runtime/words.h"
+#include "preload/lib/bind/arguments.h"
 
 /* The functions of mpi/calls.def, as data. */
 

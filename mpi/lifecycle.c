@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "mpi/intercept.h"
 #include "mpi/weak.h"
-#include "preload/runtime/guest.h"
+#include "preload/lib/os/guest.h"
 
 /* The MPI functions that are not counted, but tell us something: starts, ends and freed types. */
 

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "preload/runtime/runtime.h"
+#include "preload/lib/api/runtime.h"
 
 #define BUCKET_BITS 10
 

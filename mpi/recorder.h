@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mpi/calls.h"
-#include "preload/runtime/tally.h"
+#include "preload/lib/api/stopwatch.h"
 
 /* Each thread keeps its own tallies, so no call takes a lock under MPI_THREAD_MULTIPLE. */
 

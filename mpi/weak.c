@@ -4,10 +4,10 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
-#include "preload/base/text.h"
-#include "preload/runtime/guest.h"
-#include "preload/runtime/loader.h"
-#include "preload/runtime/runtime.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/api/runtime.h"
+#include "preload/lib/bind/loader.h"
+#include "preload/lib/os/guest.h"
 
 #ifdef __x86_64__
 #define ADDRESS_IN_GOT R_X86_64_GLOB_DAT

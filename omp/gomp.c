@@ -2,7 +2,7 @@
 #include "omp/gomp_library.h"
 #include "omp/gomp_tasks.h"
 #include "omp/team.h"
-#include "preload/runtime/words.h"
+#include "preload/lib/bind/arguments.h"
 
 /* GCC's runtime has no OMPT, so we wrap the calls that the compiler makes to it. */
 

@@ -4,9 +4,9 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "preload/runtime/guest.h"
-#include "preload/runtime/loader.h"
-#include "preload/runtime/tally.h"
+#include "preload/lib/api/stopwatch.h"
+#include "preload/lib/bind/loader.h"
+#include "preload/lib/os/guest.h"
 
 /* Every runtime has it, and we do not define it. */
 #define LANDMARK "GOMP_critical_start"

@@ -3,7 +3,7 @@
 
 #include <stdalign.h>
 
-#include "preload/regions/table.h"
+#include "preload/lib/regions/regions.h"
 
 /*
  * Each thread's time in parallel regions, and how much of that was work. A worker cannot see its

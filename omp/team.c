@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "omp/team.h"
 
-#include "preload/regions/marks.h"
+#include "preload/lib/regions/marks.h"
 
 /* Looking at the workers' times costs a cache miss, so of brief calls only some are weighed. */
 #define BRIEF_US 20

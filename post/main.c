@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/commands/root.h"
-#include "preload/support/message.h"
+#include "preload/common/support/message.h"
 
 int main(int argc, char **argv)
 {

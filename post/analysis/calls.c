@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/calls.h"
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 static void add(struct map *calls, const struct model_call *part, struct arena *arena)
 {

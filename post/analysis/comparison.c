@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 #define ELAPSED "elapsed_seconds"
 /* Of each run; its cheaper places are compared only if they are among the other's costliest. */

@@ -3,7 +3,7 @@
 
 #include "post/analysis/reasons.h"
 #include "post/analysis/warnings.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* A reader takes this long at worst to open its events, which is not held against it. */
 #define STARTING_SECONDS 0.5

@@ -3,7 +3,7 @@
 
 #include "post/analysis/job.h"
 #include "post/analysis/reasons.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 uint64_t event_key(const char *name, bool of_sockets)
 {

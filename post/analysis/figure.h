@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "preload/plan/plan.h"
+#include "preload/common/plan/plan.h"
 
 /* A number with its origin. Each text is NULL where there is nothing to say. */
 struct figure {

@@ -5,7 +5,7 @@
 
 #include "post/analysis/reasons.h"
 #include "post/analysis/warnings.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* The rest are far too small to matter, and each has a full set of figures. */
 #define FUNCTIONS_MAX 10000

@@ -9,7 +9,7 @@
 #include "post/analysis/job.h"
 #include "post/analysis/warnings.h"
 #include "post/merge/progress.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define READING_TRIES 2
 #define WORKERS_MAX 16

@@ -10,7 +10,7 @@
 #include "post/analysis/sockets.h"
 #include "post/analysis/timeline.h"
 #include "post/analysis/warnings.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 bool host_wants(const struct host_work *work, const struct record *record)
 {

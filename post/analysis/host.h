@@ -5,7 +5,7 @@
 #include "post/analysis/model.h"
 #include "post/analysis/scheme.h"
 #include "post/analysis/series.h"
-#include "post/merge/tenures.h"
+#include "post/merge/read_periods.h"
 #include "post/symbols/functions.h"
 
 /*

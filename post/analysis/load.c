@@ -6,7 +6,7 @@
 #include "post/analysis/loading.h"
 #include "post/analysis/pairing.h"
 #include "post/analysis/warnings.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* The native run if there is one, since a simulated run never enters a job's totals. */
 static int gather_either(struct loading *loading)

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define METRIC_ROW(id, name, unit, levels, label) { #name, UNIT_##unit, levels, label },
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/analysis/figure.h"
-#include "preload/support/units.h"
+#include "preload/common/support/units.h"
 
 /* Every metric, once. docs/metrics.md has the formulas. Values are in base units. */
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/analysis/metric.h"
-#include "preload/dump/counts.h"
+#include "preload/common/dump/counts.h"
 
 /* FLOPs by precision and by vector width, as far as the events tell them. Zeroed, it is empty. */
 

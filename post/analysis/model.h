@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "post/analysis/metric.h"
-#include "preload/dump/process.h"
+#include "preload/common/dump/process.h"
 
 /*
  * All that is known about one job, or one step of it: what every output prints. load.h

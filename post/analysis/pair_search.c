@@ -2,7 +2,7 @@
 /* Finds the simulated run that goes with a native one, or the reverse. */
 #include "post/analysis/loading.h"
 #include "post/analysis/pairing.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* How far the search for a matching run goes in a DIR: jobs glanced at, and jobs merged. */
 #define GLANCES_MAX 256

@@ -5,8 +5,8 @@
 
 #include "post/analysis/sockets.h"
 #include "post/analysis/warnings.h"
-#include "preload/base/cpulist.h"
-#include "preload/base/text.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/base/text.h"
 
 /* A list of CPUs as cores, each of which goes by the number of its first CPU. */
 struct affinity {

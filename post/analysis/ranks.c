@@ -2,7 +2,7 @@
 #include "post/analysis/ranks.h"
 
 #include "post/analysis/seats.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* The records of one process: more than one if it called exec. */
 struct lineage {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/analysis/figure.h"
-#include "preload/dump/counts.h"
+#include "preload/common/dump/counts.h"
 
 /* Why a figure is missing or partial, where the plan's findings do not tell. */
 

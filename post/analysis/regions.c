@@ -3,7 +3,7 @@
 
 #include "post/analysis/pairing.h"
 #include "post/analysis/reasons.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* What is the same wherever a region ran, and what adds up. */
 struct region_facts {

@@ -2,7 +2,7 @@
 #include "post/analysis/roll_call.h"
 
 #include "post/analysis/warnings.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define RANK_LIST_BYTES 120
 

@@ -4,8 +4,8 @@
 #include <errno.h>
 
 #include "post/calibrate/store.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 /* Turbo and caches explain a little; a job further above its roof shows that the roof is wrong. */
 #define IMPLAUSIBLE_SHARE 1.15

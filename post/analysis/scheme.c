@@ -2,8 +2,8 @@
 #include "post/analysis/scheme.h"
 
 #include "post/analysis/reasons.h"
-#include "post/merge/tenures.h"
-#include "preload/base/text.h"
+#include "post/merge/read_periods.h"
+#include "preload/common/base/text.h"
 
 #define BIT(index) (UINT64_C(1) << (index))
 #define FOR_EACH_BIT(index, mask)                                                         \

@@ -3,7 +3,7 @@
 
 #include "post/analysis/reasons.h"
 #include "post/analysis/warnings.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* Others count from this part of the socket's busy time, and this part of one CPU. */
 #define OTHERS_SHARE 0.05

@@ -4,7 +4,7 @@
 #include "post/analysis/footprint.h"
 #include "post/analysis/ranks.h"
 #include "post/analysis/roll_call.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 static int compare_by_name(const void *left, const void *right)
 {

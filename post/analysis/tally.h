@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/analysis/total.h"
-#include "preload/dump/counts.h"
+#include "preload/common/dump/counts.h"
 
 /* Weighted counts of one thing, and how their events fared. Small, as each thread has several. */
 struct tally {

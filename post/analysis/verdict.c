@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "post/analysis/verdict_rules.h"
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 
 static const struct {
 	const char *name;

@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define SHOWN_FOR_EACH_CODE 3
 

@@ -5,7 +5,7 @@
 
 #include "post/calibrate/meter.h"
 #include "post/calibrate/team.h"
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 
 /* Long enough for multiplexed events to get many turns each. */
 #define BYTES_SECONDS 1.0

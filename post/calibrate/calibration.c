@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "preload/base/cpulist.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 #define HIGHEST_RATE 1e18
 

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "post/calibrate/kernels.h"
-#include "preload/plan/plan.h"
+#include "preload/common/plan/plan.h"
 
 /* What "dramtally calibrate" found on one node, and its form as JSON (docs/calibrate.md). */
 

@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <sys/resource.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 static size_t reverse_bits(size_t value, size_t range)
 {

@@ -5,9 +5,9 @@
 #include <sys/utsname.h>
 
 #include "post/calibrate/team.h"
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 #define GIB (UINT64_C(1) << 30)
 

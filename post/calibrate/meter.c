@@ -4,9 +4,9 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
-#include "preload/broker/client.h"
-#include "preload/plan/open.h"
-#include "preload/support/memory.h"
+#include "preload/common/counters/broker_client.h"
+#include "preload/common/counters/open.h"
+#include "preload/common/support/memory.h"
 
 static size_t leader_of(const struct plan *plan, size_t event)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/plan/plan.h"
+#include "preload/common/plan/plan.h"
 
 /* Counts one stretch of work with a plan's events, opened as the library would open them. */
 

@@ -5,12 +5,12 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "preload/base/layout.h"
-#include "preload/base/path.h"
-#include "preload/base/text.h"
-#include "preload/support/folders.h"
-#include "preload/support/memory.h"
-#include "preload/support/replace.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/path.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/directories.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/replace.h"
 
 #define FILE_BYTES_MAX (1 << 20)
 

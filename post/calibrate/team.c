@@ -10,9 +10,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/cpulist.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/support/memory.h"
 
 #define SLOT_NS (25 * NS_PER_MS)
 /* The first slot only warms up: threads start, clocks rise and the cache fills with dirty lines. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/calibrate/kernels.h"
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* Threads that run one kernel together, each bound to its core and with memory of its own there. */
 

@@ -8,9 +8,9 @@
 #include "post/ledger/overview.h"
 #include "post/output/destination.h"
 #include "post/output/json.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 #define NOT_GIVEN UINT64_MAX
 #define ROWS_FOR_A_TERMINAL 1000

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/commands/command.h"
-#include "preload/settings/settings.h"
+#include "preload/common/settings/settings.h"
 
 #define ACCT_SUMMARY "keep and query a ledger of many jobs"
 

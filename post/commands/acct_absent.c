@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/commands/acct.h"
-#include "preload/support/message.h"
+#include "preload/common/support/message.h"
 
 static int refuse(struct arena *arena, size_t count, char **operands)
 {

@@ -7,12 +7,12 @@
 #include "post/commands/roof_options.h"
 #include "post/ledger/ingest.h"
 #include "post/ledger/prune.h"
-#include "preload/base/path.h"
-#include "preload/base/text.h"
-#include "preload/support/folders.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
-#include "preload/support/units.h"
+#include "preload/common/base/path.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/directories.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
+#include "preload/common/support/units.h"
 
 #define SPOOL_MODE_BITS (S_ISGID | S_ISVTX)
 

@@ -7,10 +7,10 @@
 #include "post/commands/calibrate_print.h"
 #include "post/commands/command.h"
 #include "post/commands/node_plan.h"
-#include "preload/base/path.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
-#include "preload/support/units.h"
+#include "preload/common/base/path.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
+#include "preload/common/support/units.h"
 
 #define DEFAULT_SECONDS 8
 #define MOST_SECONDS 3600

@@ -2,8 +2,8 @@
 #include "post/commands/calibrate_print.h"
 
 #include "post/output/json.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 /* Of the higher of two rates, for the lower. */
 #define STEADY_SHARE 0.8

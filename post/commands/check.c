@@ -7,10 +7,10 @@
 
 #include "post/commands/command.h"
 #include "post/commands/node_plan.h"
-#include "preload/base/cpulist.h"
-#include "preload/plan/open.h"
-#include "preload/settings/identity.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/counters/open.h"
+#include "preload/common/settings/identity.h"
+#include "preload/common/support/memory.h"
 
 /* What the library holds besides counters, roughly. */
 #define OWN_DESCRIPTORS 8

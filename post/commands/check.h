@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "post/analysis/figure.h"
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* What "dramtally check" has found, for its two ways of printing. */
 struct checkup {

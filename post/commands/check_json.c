@@ -2,7 +2,7 @@
 #include "post/analysis/metric.h"
 #include "post/commands/check.h"
 #include "post/output/json.h"
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 
 static json_t *json_of_optional(const char *text)
 {

@@ -2,9 +2,9 @@
 #include "post/commands/check.h"
 #include "post/output/origin.h"
 #include "post/output/terminal.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/words.h"
 
 #define LABEL_COLUMN 2
 #define TEXT_COLUMN 12

@@ -7,7 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 /* All but those that stop us, so that the shell sees a job stop when its terminal tells it to. */
 static void fill_watched(sigset_t *watched)

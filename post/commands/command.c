@@ -6,11 +6,11 @@
 #include "post/commands/command.h"
 
 #include "post/commands/help.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
-#include "preload/support/nearest.h"
-#include "preload/support/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
+#include "preload/common/support/nearest.h"
+#include "preload/common/support/words.h"
 
 struct parser {
 	const struct command *command;

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /*
  * A command is one descriptor, from which its parser, its --help, its manual page and its

@@ -5,9 +5,9 @@
 #include "post/commands/command.h"
 #include "post/commands/dumps.h"
 #include "post/output/changes.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 static const char *const format_names[] = { "text", "json", "csv", NULL };
 static void (*const printers[])(FILE *, const struct comparison *, struct arena *) = {

@@ -4,7 +4,7 @@
  * "words", "files", "folders" or "command N", and then the words, if any.
  */
 #include "post/commands/root.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 static const struct command_option *option_with_value(const struct command *command,
 						      const char *word, struct arena *arena)

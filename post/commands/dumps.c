@@ -6,12 +6,12 @@
 #include <limits.h>
 #include <sys/mman.h>
 
-#include "preload/base/text.h"
-#include "preload/dump/frame.h"
-#include "preload/settings/spool.h"
-#include "preload/settings/words.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/base/text.h"
+#include "preload/common/dump/frame.h"
+#include "preload/common/settings/spool.h"
+#include "preload/common/settings/words.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 bool dumps_read_job(const struct dump_file *file, struct dump_job *job, struct arena *arena)
 {

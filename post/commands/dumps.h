@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/merge/find.h"
-#include "preload/dump/process.h"
+#include "preload/common/dump/process.h"
 
 /* From what a user calls a job to where its dumps are. */
 

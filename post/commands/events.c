@@ -4,10 +4,10 @@
 #include "post/commands/command.h"
 #include "post/commands/node_plan.h"
 #include "post/output/terminal.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
-#include "preload/support/nearest.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
+#include "preload/common/support/nearest.h"
 
 #define SCOPE_COLUMN 2
 #define DESCRIPTION_COLUMN 14

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /*
  * srun and MPICH's mpiexec give every task the whole environment. Open MPI's mpirun gives tasks on

@@ -3,9 +3,9 @@
 
 #include <ctype.h>
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/words.h"
 
 #define WIDTH 79
 #define OPTION_COLUMN 26

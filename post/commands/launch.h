@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/commands/command.h"
-#include "preload/settings/settings.h"
+#include "preload/common/settings/settings.h"
 
 /* Starting the user's command with the library in it: what "run" and "simulate" share. */
 

@@ -5,9 +5,9 @@
 
 #include "post/commands/help.h"
 #include "post/commands/root.h"
-#include "preload/settings/settings.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/settings/settings.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 struct page {
 	FILE *out;

@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <sys/wait.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/layout.h"
-#include "preload/base/spawn.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/spawn.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 #define PATIENCE_NS (30 * NS_PER_SECOND)
 #define REINSTALL "install dramtally again, with all its parts from one release"

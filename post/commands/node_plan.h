@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/plan/plan.h"
+#include "preload/common/plan/plan.h"
 
 /* Asks the probe about this node. Each returns 0, or says what went wrong and returns 1. */
 

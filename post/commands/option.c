@@ -4,12 +4,12 @@
 #include <strings.h>
 
 #include "post/commands/command.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
-#include "preload/support/nearest.h"
-#include "preload/support/size.h"
-#include "preload/support/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
+#include "preload/common/support/nearest.h"
+#include "preload/common/support/size.h"
+#include "preload/common/support/words.h"
 
 int option_parse_switch(const struct command_option *option, const char *text)
 {

@@ -8,8 +8,8 @@
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 static int check_executable(const char *path)
 {

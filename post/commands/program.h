@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* What can be told of a program from its file. */
 

@@ -5,10 +5,10 @@
 #include "post/commands/dumps.h"
 #include "post/commands/roof_options.h"
 #include "post/output/destination.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
-#include "preload/support/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
+#include "preload/common/support/words.h"
 #include <strings.h>
 
 static const struct format *const formats[] = {

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "post/calibrate/store.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 int roof_options_check(const struct roof_request *request)
 {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/commands/root.h"
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 extern const struct command *const __start_dramtally_commands[] __attribute__((weak));
 extern const struct command *const __stop_dramtally_commands[] __attribute__((weak));

@@ -5,12 +5,12 @@
 #include "post/commands/launch.h"
 #include "post/commands/node_plan.h"
 #include "post/commands/simulate_cache.h"
-#include "preload/base/layout.h"
-#include "preload/base/text.h"
-#include "preload/settings/identity.h"
-#include "preload/simulator/protocol.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/text.h"
+#include "preload/common/plan/simulator_protocol.h"
+#include "preload/common/settings/identity.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 #define NOT_GIVEN UINT64_MAX
 #define USUAL_CACHE_MIB 16

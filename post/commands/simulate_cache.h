@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/cpulist.h"
-#include "preload/plan/plan.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/plan/plan.h"
 
 /* A process's place on its node. */
 struct tenant {

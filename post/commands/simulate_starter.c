@@ -8,11 +8,11 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "preload/base/layout.h"
-#include "preload/base/text.h"
-#include "preload/settings/identity.h"
-#include "preload/simulator/protocol.h"
-#include "preload/support/message.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/text.h"
+#include "preload/common/plan/simulator_protocol.h"
+#include "preload/common/settings/identity.h"
+#include "preload/common/support/message.h"
 
 /* Above the numbers that a script would pick. */
 #define SPARE_DESCRIPTOR 200

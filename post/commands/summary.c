@@ -10,11 +10,11 @@
 #include "post/analysis/load.h"
 #include "post/commands/dumps.h"
 #include "post/output/report.h"
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/settings/spool.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/spool.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 /* How far a file server's clock may lag behind ours. */
 #define CLOCK_SLACK_NS (600 * NS_PER_SECOND)

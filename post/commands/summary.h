@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "preload/settings/settings.h"
+#include "preload/common/settings/settings.h"
 
 /*
  * Prints, to stderr, the summary of the dumps that bear this id of a "dramtally run", which began

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "post/ledger/record.h"
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 
 #define APPLICATION_ID 0x64746c79 /* "dtly" */
 #define READER_PATIENCE_MS 60000

@@ -3,10 +3,10 @@
 
 #include <errno.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/settings/settings.h"
-#include "preload/settings/words.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/settings.h"
+#include "preload/common/settings/words.h"
 
 #define NO_YEAR (-9999)
 

@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "post/ledger/record.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 static struct figure summed(double value, enum quality quality, const char *source)
 {

@@ -10,8 +10,8 @@
 #include "post/ledger/dates.h"
 #include "post/ledger/groups.h"
 #include "post/ledger/record.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 #define FIRST_SLOTS 1024
 /* Not by the number of CPUs, so that a ledger's sums are rounded alike on every machine. */

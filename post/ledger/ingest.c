@@ -7,10 +7,10 @@
 #include "post/analysis/load.h"
 #include "post/ledger/record.h"
 #include "post/ledger/sources.h"
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 /* After so long without a write, a job is taken to be over. A suspended one writes nothing. */
 #define QUIET_IF_COMPLETE_NS (3600 * NS_PER_SECOND)

@@ -2,7 +2,7 @@
 #include "post/ledger/listing.h"
 
 #include "post/ledger/dates.h"
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 
 void listing_open(struct listing *listing, struct ledger *ledger, const struct query *query,
 		  struct arena *arena)

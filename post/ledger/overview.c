@@ -10,8 +10,8 @@
 #include "post/output/markup.h"
 #include "post/output/origin.h"
 #include "post/output/roofline.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 #define POINTS_MAX 2000
 #define ROWS_MAX 12

@@ -5,10 +5,10 @@
 #include <fcntl.h>
 
 #include "post/ledger/sources.h"
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
-#include "preload/support/message.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/message.h"
 
 struct prune {
 	const struct prune_request *request;

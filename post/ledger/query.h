@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "post/ledger/database.h"
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* Which jobs are wanted, and in what order. */
 

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "post/output/phrases.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 enum column_type {
 	COLUMN_TEXT,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/ledger/sources.h"
 
-#include "preload/base/clock.h"
+#include "preload/common/base/clock.h"
 
 #define TRANSACTION_NS (NS_PER_SECOND / 2)
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "post/merge/map.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define RUN_ONE "profile a job with 'dramtally run', or name the folder that it wrote to"
 

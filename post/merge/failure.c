@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 int failure_set(struct failure *failure, int error, const char *format, ...)
 {

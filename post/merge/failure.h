@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 /* What went wrong and what to do next, for the caller to print or to pass over. */
 struct failure {

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "post/merge/map.h"
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
 
 struct search {
 	struct job_files *job;

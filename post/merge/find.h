@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "post/merge/failure.h"
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* Where dumps are: DIR/JOB/STEP/HOST.dump, or wherever somebody has moved them. */
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/merge/progress.h"
 
-#include "preload/base/clock.h"
-#include "preload/base/macro.h"
-#include "preload/support/units.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/macro.h"
+#include "preload/common/support/units.h"
 
 #define FIRST_AFTER_NS (500 * NS_PER_MS)
 #define THEN_EVERY_NS (100 * NS_PER_MS)

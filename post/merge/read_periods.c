@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/tenures.h"
+#include "post/merge/read_periods.h"
 
 #include <math.h>
 

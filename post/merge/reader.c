@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 /* Where the first record is looked for: at first, and if it is not there. */
 #define LABEL_NEAR_BYTES ((size_t)32 << 10)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "post/merge/find.h"
-#include "preload/dump/frame.h"
-#include "preload/dump/process.h"
+#include "preload/common/dump/frame.h"
+#include "preload/common/dump/process.h"
 
 /* Gets a dump's bytes off the disk, and tells whose dump it is. */
 

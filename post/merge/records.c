@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
 
 /* No writer needs fewer for a thread, tenure, call or region, each of which is large in memory. */
 #define ITEM_BYTES_MIN 4

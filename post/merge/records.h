@@ -4,7 +4,7 @@
 #include "post/merge/map.h"
 #include "post/merge/reader.h"
 #include "post/merge/spans.h"
-#include "preload/dump/timeline.h"
+#include "preload/common/dump/timeline.h"
 
 /*
  * The frames of one host's dumps, gathered into one record for each process. The result does not

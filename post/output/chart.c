@@ -5,7 +5,7 @@
 
 #include "post/output/assets.h"
 #include "post/output/markup.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* Around a standalone plot, in pixels. */
 #define MARGIN_LEFT 96

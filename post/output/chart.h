@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "preload/support/units.h"
+#include "preload/common/support/units.h"
 
 /*
  * Axes and marks in SVG. Within a page a chart is as wide as the screen allows, and its marks are

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/output/destination.h"
 
-#include "preload/base/text.h"
-#include "preload/support/message.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/message.h"
 
 static int status_of(const struct replacement *destination, int error)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/support/replace.h"
+#include "preload/common/support/replace.h"
 
 /*
  * Where -o sends a command's output; NULL and "-" are stdout. Each returns 0, or says what is wrong

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 
 #include "post/output/assets.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 static void print_escaped(FILE *out, const char *raw)
 {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 /*
  * fprintf() for HTML and SVG. The format is markup, and each %s is escaped, so that a name can only

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 struct quantity figure_text(const struct figure *figure, enum unit unit)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/analysis/figure.h"
-#include "preload/support/units.h"
+#include "preload/common/support/units.h"
 
 /* A figure in words. */
 

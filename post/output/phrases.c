@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/output/phrases.h"
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 const char *state_name(bool complete)
 {

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "post/output/origin.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 static struct cell *add(struct row *row, struct cell cell)
 {

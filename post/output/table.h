@@ -3,7 +3,7 @@
 
 #include "post/analysis/figure.h"
 #include "post/output/terminal.h"
-#include "preload/support/units.h"
+#include "preload/common/support/units.h"
 
 /*
  * A table is an array and a function that makes a row of one item. It prints as text, CSV, JSON

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "post/output/table.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 static void print_field(FILE *out, struct row *row, const char *raw)
 {

@@ -3,8 +3,8 @@
 
 #include <stdarg.h>
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 static const char *const escapes[] = {
 	[STYLE_BOLD] = "1",	[STYLE_FAINT] = "2", [STYLE_GOOD] = "32",

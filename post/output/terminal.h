@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /*
  * Text for people. Whatever goes through here is only ever text: control characters become '?',

@@ -8,8 +8,8 @@
 
 #include "post/symbols/readable.h"
 #include "post/symbols/scopes.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 struct symbol {
 	uint64_t start;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/arena.h"
-#include "preload/dump/profile.h"
+#include "preload/common/base/arena.h"
+#include "preload/common/dump/profile.h"
 
 /* A program or library on this machine, with its separate debug file if there is one. */
 struct binary;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/symbols/functions.h"
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 static const char *const kind_names[SPOT_KIND_COUNT] = {
 	[SPOT_MPI] = "[waiting in MPI]",

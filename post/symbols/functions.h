@@ -2,8 +2,8 @@
 #pragma once
 
 #include "post/symbols/symbols.h"
-#include "preload/dump/process.h"
-#include "preload/dump/spot_table.h"
+#include "preload/common/dump/process.h"
+#include "preload/common/dump/profile_table.h"
 
 /* Sums the spots of many processes into one row for each function. */
 

@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <dlfcn.h>
 
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz0123456789_"
 

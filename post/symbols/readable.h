@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* From the names that compilers give functions to those that their authors gave them. */
 

@@ -4,7 +4,7 @@
 #include <dwarf.h>
 
 #include "post/symbols/readable.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* Unit by unit, since clang writes no index of their addresses. Makes the address the unit's. */
 static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t *address)

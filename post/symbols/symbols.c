@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "post/symbols/binary.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 struct known_object {
 	struct dump_object object;

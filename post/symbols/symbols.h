@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "preload/base/arena.h"
-#include "preload/dump/profile.h"
+#include "preload/common/base/arena.h"
+#include "preload/common/dump/profile.h"
 
 /* Gives places in the code their names, from the files on this machine. Not thread-safe. */
 struct symbols;

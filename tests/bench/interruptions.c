@@ -2,7 +2,7 @@
 /* Spins on the clock for a second, and prints the percentage that short interruptions took. */
 #include <stdio.h>
 
-#include "preload/base/clock.h"
+#include "preload/common/base/clock.h"
 
 /* Longer than a reading of the clock, and shorter than another program's turn on the CPU. */
 #define SHORTEST_NS 500

@@ -6,8 +6,8 @@
  * totals that outgrow their slots. Each rank has 20 MPI functions and 30 regions, and each thread
  * 12 events that are multiplexed.
  */
-#include "preload/base/text.h"
-#include "preload/dump/writer.h"
+#include "preload/common/base/text.h"
+#include "preload/common/dump/writer.h"
 #include "tests/lib/dump_builder.h"
 
 #define CALLS 20

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "preload/base/clock.h"
-#include "preload/regions/dramtally.h"
+#include "preload/common/base/clock.h"
+#include "preload/lib/regions/dramtally.h"
 
 #define BATCHES 15
 #define CALLS 400

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "preload/base/clock.h"
+#include "preload/common/base/clock.h"
 
 #define PAIRS 1001
 

@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/macro.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/macro.h"
 
 #define TURN_NS (25 * NS_PER_MS)
 #define PROCESSES_MAX 256

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The small parsers of preload/base, and the plan. What is read must also write back the same. */
+/* The small parsers of preload/common/base, and the plan. What is read must also write back the
+ * same. */
 
-#include "preload/base/cpulist.h"
-#include "preload/base/text.h"
-#include "preload/plan/plan.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/base/text.h"
+#include "preload/common/plan/plan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The first byte is the length of the common part, which a function's description follows. */
-#include "preload/base/macro.h"
-#include "preload/sources/profile_cfi.h"
+#include "preload/common/base/macro.h"
+#include "preload/lib/profile/cfi.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

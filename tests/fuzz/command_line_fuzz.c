@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "post/commands/command.h"
-#include "preload/support/memory.h"
-#include "preload/support/words.h"
+#include "preload/common/support/memory.h"
+#include "preload/common/support/words.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include <stdlib.h>
 
-#include "preload/simulator/instruction.h"
+#include "preload/libexec/simulator/instruction.h"
 
 /* The simulator takes the counter for an index. */
 static void check(struct instruction instruction)

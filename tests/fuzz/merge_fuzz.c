@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include "post/analysis/load.h"
-#include "preload/base/text.h"
-#include "preload/dump/writer.h"
+#include "preload/common/base/text.h"
+#include "preload/common/dump/writer.h"
 #include "tests/lib/model_invariants.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

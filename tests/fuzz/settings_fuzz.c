@@ -2,7 +2,7 @@
 /* The input is an environment, a variable to a line: the settings, and a launcher's variables. */
 #include <string.h>
 
-#include "preload/settings/identity.h"
+#include "preload/common/settings/identity.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <string.h>
 
-#include "preload/settings/site_file.h"
+#include "preload/common/settings/site_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

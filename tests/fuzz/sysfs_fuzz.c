@@ -2,7 +2,7 @@
 /* The kernel's texts: /proc/cpuinfo, a PMU's format, and a term of an alias. */
 #include <string.h>
 
-#include "preload/probe/table/table.h"
+#include "preload/libexec/table/table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,7 @@
 load ../lib/common
 
 @test "the page on the dump format lists the fields that the code has" {
-	awk -f "$SOURCE/tests/lib/dump-fields.awk" "$SOURCE/preload/plan/plan.c" "$SOURCE"/preload/dump/*.c |
+	awk -f "$SOURCE/tests/lib/dump-fields.awk" "$SOURCE/preload/common/plan/plan.c" "$SOURCE"/preload/common/dump/*.c |
 		sort >fields
 	(($(wc -l <fields) >= 20))
 	run -0 comm -23 fields <(sort "$SOURCE/docs/dump-format.md")

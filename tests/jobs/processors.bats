@@ -240,7 +240,7 @@ fills() {
 	local name
 	while read -r name; do
 		grep -q "^	entry $name " "$BATS_TEST_FILENAME" || fail "$name has no test"
-	done < <(sed -n '/unknown/d; s/^\[processor \(.*\)\]/\1/p' "$SOURCE/preload/probe/table/processors.table")
+	done < <(sed -n '/unknown/d; s/^\[processor \(.*\)\]/\1/p' "$SOURCE/preload/libexec/table/processors.table")
 }
 
 @test "docs/processors.md is current" {

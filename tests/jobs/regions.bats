@@ -39,7 +39,7 @@ nests() {
 	need gfortran
 	for flags in "-fPIE -pie" "-fno-PIE -no-pie"; do
 		# shellcheck disable=SC2086
-		gfortran -std=f2008 -Wall -Werror $flags -o app "$SOURCE/preload/regions/dramtally.f90" \
+		gfortran -std=f2008 -Wall -Werror $flags -o app "$SOURCE/preload/lib/regions/dramtally.f90" \
 			"$SOURCE/tests/programs/marked.f90"
 		nests
 	done
@@ -48,7 +48,7 @@ nests() {
 @test "the header is clean in strict C and C++" {
 	need c++
 	printf '#include <dramtally.h>\n#include <link.h>\nint main(void) { dramtally_begin("a"); return 0; }\n' >strict.c
-	strict=(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wcast-qual -Werror -I"$SOURCE/preload/regions")
+	strict=(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wcast-qual -Werror -I"$SOURCE/preload/lib/regions")
 	cc -std=c89 "${strict[@]}" strict.c
 	c++ -std=c++11 -Wold-style-cast "${strict[@]}" -x c++ strict.c
 }

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "preload/base/text.h"
-#include "preload/dump/writer.h"
+#include "preload/common/base/text.h"
+#include "preload/common/dump/writer.h"
 
 #define LINE_BYTES 64
 

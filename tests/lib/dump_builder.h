@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/dump/process.h"
-#include "preload/dump/timeline.h"
-#include "preload/support/memory.h"
+#include "preload/common/dump/process.h"
+#include "preload/common/dump/timeline.h"
+#include "preload/common/support/memory.h"
 
 /* Makes up jobs and has the real writer dump them. Times are in seconds. It aborts on any error. */
 

@@ -9,7 +9,7 @@
  */
 #include <math.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 #include "tests/lib/dump_builder.h"
 
 #define CORES 8

@@ -4,7 +4,7 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 #include "tests/lib/model_invariants.h"
 
 int stage_open(void **state)

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 struct walk {
 	const char *flaw;

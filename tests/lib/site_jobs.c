@@ -7,7 +7,7 @@
  * KIND is measured, running, shared (with as many other CPUs, which move as much), uncounted or
  * simulated. BEGIN is in seconds after 2027-01-15 08:00 UTC. A quarter of the bytes are written.
  */
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 #include "tests/lib/dump_builder.h"
 
 #define CORES 32

@@ -17,10 +17,10 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/layout.h"
-#include "preload/base/text.h"
-#include "preload/probe/kernel.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/probe/kernel.h"
 
 static struct descriptor {
 	struct plan_event event;

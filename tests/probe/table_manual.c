@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Copies docs/processors.md from its input, with all that follows the marker made from the table.
  */
-#include "preload/base/text.h"
-#include "preload/probe/table/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/table/memory.h"
 
 #define MARKER "<!-- The rest is made from processors.table by \"make update-docs\". -->\n"
 #define EACH_SECTION(section, table)                       \

@@ -4,7 +4,7 @@
 #include <mpi.h>
 #include <unistd.h>
 
-#include "preload/regions/dramtally.h"
+#include "preload/lib/regions/dramtally.h"
 
 int main(int argc, char **argv)
 {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "preload/regions/dramtally.h"
+#include "preload/lib/regions/dramtally.h"
 #include "tests/programs/pause.h"
 #include "tests/programs/scene.h"
 

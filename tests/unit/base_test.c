@@ -3,11 +3,11 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/cpulist.h"
-#include "preload/base/maps.h"
-#include "preload/base/spawn.h"
-#include "preload/base/text.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/base/maps.h"
+#include "preload/common/base/spawn.h"
+#include "preload/common/base/text.h"
 #include "tests/lib/unit.h"
 
 static void cpu_lists_are_read_and_written_as_the_kernel_does(void **state)

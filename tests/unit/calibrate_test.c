@@ -7,7 +7,7 @@
 #include "post/calibrate/audit.h"
 #include "post/calibrate/store.h"
 #include "post/commands/calibrate_print.h"
-#include "preload/plan/open.h"
+#include "preload/common/counters/open.h"
 #include "tests/lib/unit.h"
 
 #define MIB (UINT64_C(1) << 20)

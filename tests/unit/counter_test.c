@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/clock.h"
-#include "preload/sources/counter.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/counters/group.h"
 #include "tests/lib/unit.h"
 
 #define MS NS_PER_MS

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "post/ledger/dates.h"
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 #include "tests/lib/unit.h"
 
 #define NOW 1773479702 /* 2026-03-14 10:15:02 in central Europe */

@@ -3,12 +3,12 @@
 
 #include <errno.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/dump/crc32c.h"
-#include "preload/dump/process.h"
-#include "preload/dump/timeline.h"
-#include "preload/dump/writer.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/dump/crc32c.h"
+#include "preload/common/dump/process.h"
+#include "preload/common/dump/timeline.h"
+#include "preload/common/dump/writer.h"
 #include "tests/lib/unit.h"
 
 #define WRITERS 3

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <time.h>
 
-#include "preload/base/text.h"
-#include "preload/settings/identity.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/identity.h"
 #include "tests/lib/unit.h"
 
 #define BATCH "SLURM_JOB_ID=77;SLURM_PROCID=0;"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The encodings are GNU as's; the counts follow from the instructions' definitions. */
-#include "preload/base/macro.h"
-#include "preload/simulator/instruction.h"
+#include "preload/common/base/macro.h"
+#include "preload/libexec/simulator/instruction.h"
 #include "tests/lib/unit.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "post/merge/progress.h"
-#include "preload/dump/crc32c.h"
-#include "preload/dump/frame.h"
+#include "preload/common/dump/crc32c.h"
+#include "preload/common/dump/frame.h"
 #include "tests/lib/model_checks.h"
 #include "tests/lib/model_invariants.h"
 

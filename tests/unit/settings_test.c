@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <errno.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/settings/site_file.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/site_file.h"
 #include "tests/lib/unit.h"
 
 static struct arena arena;

@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/table/table.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/table/table.h"
 
 static struct arena arena;
 

@@ -2,9 +2,9 @@
 /* Sizes and names, as people type them. */
 #include <errno.h>
 
-#include "preload/base/macro.h"
-#include "preload/support/nearest.h"
-#include "preload/support/size.h"
+#include "preload/common/base/macro.h"
+#include "preload/common/support/nearest.h"
+#include "preload/common/support/size.h"
 #include "tests/lib/unit.h"
 
 static void sizes_are_read(void **state)

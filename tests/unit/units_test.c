@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <math.h>
 
-#include "preload/base/macro.h"
-#include "preload/support/units.h"
+#include "preload/common/base/macro.h"
+#include "preload/common/support/units.h"
 #include "tests/lib/unit.h"
 
 static void people_get_three_digits(void **state)

@@ -7,7 +7,7 @@
 
 #include "post/analysis/verdict.h"
 #include "post/calibrate/calibration.h"
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 #include "tests/lib/unit.h"
 
 static char store_path[] = "/tmp/verdict_test.XXXXXX";

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <errno.h>
 
-#include "preload/base/text.h"
-#include "preload/dump/process.h"
-#include "preload/dump/timeline.h"
+#include "preload/common/base/text.h"
+#include "preload/common/dump/process.h"
+#include "preload/common/dump/timeline.h"
 #include "tests/lib/unit.h"
 
 struct example {

@@ -5,8 +5,8 @@
  */
 #include "post/output/phrases.h"
 #include "post/output/report.h"
-#include "preload/base/text.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/memory.h"
 
 struct exporter {
 	FILE *out;

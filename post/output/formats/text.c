@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 #include "post/output/origin.h"
 #include "post/output/phrases.h"
 #include "post/output/summary.h"
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 
 #define WARNINGS_SHOWN 6
 #define LONGEST_NAME 64

@@ -6,8 +6,8 @@
 #include "post/output/markup.h"
 #include "post/output/page/sections.h"
 #include "post/output/phrases.h"
-#include "preload/base/cpulist.h"
-#include "preload/support/memory.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/support/memory.h"
 
 #define RANKS_MAX 32
 #define CALLS_MAX 8

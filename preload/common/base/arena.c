@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 #include <stdalign.h>
 #include <stdarg.h>

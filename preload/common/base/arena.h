@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 /*
  * Memory that is freed all at once. It comes straight from mmap, so the preloaded library never

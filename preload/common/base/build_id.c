@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/build_id.h"
+#include "preload/common/base/build_id.h"
 
 #include <string.h>
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 void build_id_of_notes(const ElfW(Phdr) * segment, const void *notes, size_t size,
 		       char text[BUILD_ID_TEXT_BYTES])

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/cpulist.h"
+#include "preload/common/base/cpulist.h"
 
 #include <errno.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 int cpulist_next(const struct cpulist *list, int after)
 {

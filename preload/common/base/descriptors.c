@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/descriptors.h"
+#include "preload/common/base/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 /* From Linux 5.9; older headers lack both. */
 #ifndef SYS_close_range

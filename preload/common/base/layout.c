@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/layout.h"
+#include "preload/common/base/layout.h"
 
-#include "preload/base/layout-paths.h"
-#include "preload/base/maps.h"
-#include "preload/base/text.h"
+#include "preload/common/base/layout-paths.h"
+#include "preload/common/base/maps.h"
+#include "preload/common/base/text.h"
 
 /* Relative to the prefix: as configured, and as in the build tree. */
 static const char *const layouts[][LAYOUT_FOLDER_COUNT] = {

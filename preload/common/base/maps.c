@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/maps.h"
+#include "preload/common/base/maps.h"
 
 #include <errno.h>
 #include <fcntl.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
 static struct mapping parse_line(char *line)

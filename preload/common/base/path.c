@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/path.h"
+#include "preload/common/base/path.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* From the deepest folder upwards, since most of them usually exist. */
 static int make_folders_above(char *path)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/spawn.h"
+#include "preload/common/base/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,9 +14,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/descriptors.h"
-#include "preload/base/maps.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/descriptors.h"
+#include "preload/common/base/maps.h"
 
 /*
  * A child made with exit signal 0 is invisible to wait() and sends no SIGCHLD, but exec undoes

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /*
  * Runs a helper program so that the process around us never notices: it gets no SIGCHLD, and its

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/types.h>
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 /* Nothing here depends on the locale, which in the preloaded library is the application's. */
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/base/wire.h"
+#include "preload/common/base/wire.h"
 
 #include <errno.h>
 #include <math.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define VARINT_BYTES_MAX 10
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /*
  * The encoding of plans and dumps, described in docs/dump-format.md. One table of fields serves

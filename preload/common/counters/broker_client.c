@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/broker/client.h"
+#include "preload/common/counters/broker_client.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/descriptors.h"
-#include "preload/base/layout.h"
-#include "preload/base/spawn.h"
-#include "preload/broker/protocol.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/descriptors.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/spawn.h"
+#include "preload/common/counters/broker_protocol.h"
 
 #define PATIENCE_NS (10 * NS_PER_SECOND)
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/plan/plan.h"
+#include "preload/common/plan/plan.h"
 
 /*
  * Runs dramtally-broker, unseen by the process around us, and keeps what it offers for this domain.

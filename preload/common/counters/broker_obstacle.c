@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/broker/obstacle.h"
+#include "preload/common/counters/broker_obstacle.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* From Linux 5.8. Before that, cap_sys_admin is what opens a memory controller. */
 #ifndef CAP_PERFMON

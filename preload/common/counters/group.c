@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/sources/counter.h"
+#include "preload/common/counters/group.h"
 
 #include <errno.h>
 
-#include "preload/base/clock.h"
+#include "preload/common/base/clock.h"
 
 /* Many turns of the kernel's rotation. A group that waits longer is being kept out. */
 #define CARRIED_MAX_NS (100 * NS_PER_MS)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/dump/counts.h"
-#include "preload/plan/open.h"
+#include "preload/common/counters/open.h"
+#include "preload/common/dump/counts.h"
 
 /*
  * The arithmetic of counters that the kernel may multiplex. Each interval is scaled by its own

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/plan/open.h"
+#include "preload/common/counters/open.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

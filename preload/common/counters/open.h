@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "preload/plan/plan.h"
+#include "preload/common/plan/plan.h"
 
 /*
  * How a planned event is opened. The probe proves a plan with the same calls that the library

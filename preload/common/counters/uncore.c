@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/sources/uncore.h"
+#include "preload/common/counters/uncore.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/descriptors.h"
-#include "preload/broker/client.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/descriptors.h"
+#include "preload/common/counters/broker_client.h"
 
 /* A user's event may be one of ours, and opened twice it would take a second counter. */
 static int open_or_share(const struct plan_domain *domain, size_t index, const int *fds)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/sources/counter.h"
+#include "preload/common/counters/group.h"
 
 /* The counters of one domain: a socket's memory controllers, its energy, the user's events. */
 struct uncore {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/activity.h"
+#include "preload/common/dump/activity.h"
 
 /* clang-format off */
 const struct wire_layout dump_call_layout = WIRE_LAYOUT(struct dump_call,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/dump/counts.h"
-#include "preload/dump/profile.h"
+#include "preload/common/dump/counts.h"
+#include "preload/common/dump/profile.h"
 
 /* What the wrappers saw: MPI calls, and regions of the code. Totals over a process's threads. */
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/counts.h"
+#include "preload/common/dump/counts.h"
 
 #include <errno.h>
 
-#include "preload/plan/plan.h"
+#include "preload/common/plan/plan.h"
 
 /* clang-format off */
 static const struct wire_layout schedule_layout = WIRE_LAYOUT(struct dump_schedule,

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "preload/base/wire.h"
+#include "preload/common/base/wire.h"
 
 /* Why some of the time has no count. The values are part of the dump format. */
 enum fault {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/crc32c.h"
+#include "preload/common/dump/crc32c.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/frame.h"
+#include "preload/common/dump/frame.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "preload/dump/crc32c.h"
+#include "preload/common/dump/crc32c.h"
 
 #define CHECKSUM_OFFSET 8
 #define CHECKSUMMED_IN_VAIN_MAX ((size_t)256 << 20)

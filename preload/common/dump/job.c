@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/job.h"
+#include "preload/common/dump/job.h"
 
 /* clang-format off */
 const struct wire_layout dump_job_layout = WIRE_LAYOUT(struct dump_job,

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "preload/base/wire.h"
+#include "preload/common/base/wire.h"
 
 /* Whose job this is, as the process's environment tells it. Unknown texts are empty. */
 struct dump_job {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/process.h"
+#include "preload/common/dump/process.h"
 
 /* clang-format off */
 static const struct wire_layout dump_thread_layout = WIRE_LAYOUT(struct dump_thread,

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/dump/activity.h"
-#include "preload/dump/counts.h"
-#include "preload/dump/job.h"
-#include "preload/dump/profile.h"
-#include "preload/plan/plan.h"
+#include "preload/common/dump/activity.h"
+#include "preload/common/dump/counts.h"
+#include "preload/common/dump/job.h"
+#include "preload/common/dump/profile.h"
+#include "preload/common/plan/plan.h"
 
 /*
  * All that one process has counted so far. It overwrites two frames in turn with this, and the

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/profile.h"
+#include "preload/common/dump/profile.h"
 
 #include <sys/stat.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 /* clang-format off */
 const struct wire_layout dump_object_layout = WIRE_LAYOUT(struct dump_object,

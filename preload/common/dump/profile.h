@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "preload/base/wire.h"
+#include "preload/common/base/wire.h"
 
 /* Places in the code, which get their names in post/, and what was spent at them. */
 

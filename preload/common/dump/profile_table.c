@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/spot_table.h"
+#include "preload/common/dump/profile_table.h"
 
 static uint32_t *find_slot(const struct spot_table *table, const struct dump_spot *spot)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/dump/profile.h"
+#include "preload/common/dump/profile.h"
 
 /* Sums spots by kind and place. A zeroed struct is empty. */
 struct spot_table {

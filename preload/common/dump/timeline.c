@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/timeline.h"
+#include "preload/common/dump/timeline.h"
 
-#include "preload/base/clock.h"
+#include "preload/common/base/clock.h"
 
 /* clang-format off */
 const struct wire_layout dump_sample_layout = WIRE_LAYOUT(struct dump_sample,

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "preload/base/wire.h"
+#include "preload/common/base/wire.h"
 
 /*
  * What happened in one interval, with the weights applied. A day makes some 1,500 of these for

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/dump/writer.h"
+#include "preload/common/dump/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "preload/base/path.h"
+#include "preload/common/base/path.h"
 
 #define FIRST_BUFFER_BYTES ((size_t)16 << 10)
 

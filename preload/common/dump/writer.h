@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "preload/dump/frame.h"
+#include "preload/common/dump/frame.h"
 
 /* Frames that wait to be written. A zeroed struct is empty. */
 struct frame_buffer {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/plan/plan.h"
+#include "preload/common/plan/plan.h"
 
 #include <errno.h>
 
-#include "preload/base/cpulist.h"
+#include "preload/common/base/cpulist.h"
 
 /* clang-format off */
 static const struct wire_layout event_layout = WIRE_LAYOUT(struct plan_event,

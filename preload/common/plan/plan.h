@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "preload/base/wire.h"
+#include "preload/common/base/wire.h"
 
 /*
  * The plan: what to open on one node, what each count means, and why the rest cannot be had.

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/settings/ancestry.h"
+#include "preload/common/settings/ancestry.h"
 
 #include <errno.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/proc_stat.h"
-#include "preload/base/text.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/proc_stat.h"
+#include "preload/common/base/text.h"
 
 #define GENERATIONS_MAX 32
 

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/settings/identity.h"
+#include "preload/common/settings/identity.h"
 
 #include <errno.h>
 #include <sys/utsname.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/settings/ancestry.h"
-#include "preload/settings/launcher.h"
-#include "preload/settings/scheduler.h"
-#include "preload/settings/spool.h"
-#include "preload/settings/words.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/ancestry.h"
+#include "preload/common/settings/launcher.h"
+#include "preload/common/settings/scheduler.h"
+#include "preload/common/settings/spool.h"
+#include "preload/common/settings/words.h"
 
 #define TEXT_BYTES_MAX 255
 #define SECONDS_PER_DAY 86400

@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
-#include "preload/dump/job.h"
-#include "preload/settings/settings.h"
+#include "preload/common/dump/job.h"
+#include "preload/common/settings/settings.h"
 
 /* This process's place in its launch, by the launcher's own variables before Slurm's. */
 struct launch {

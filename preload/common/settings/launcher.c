@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What each launcher tells its tasks. */
-#include "preload/settings/launcher.h"
+#include "preload/common/settings/launcher.h"
 
 #include <inttypes.h>
 
-#include "preload/base/text.h"
-#include "preload/settings/ancestry.h"
-#include "preload/settings/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/ancestry.h"
+#include "preload/common/settings/words.h"
 
 struct launcher {
 	const char *mark; /* a variable that only this launcher sets */

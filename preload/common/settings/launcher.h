@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/settings/identity.h"
+#include "preload/common/settings/identity.h"
 
 /* What all tasks of one launch have in common, and no other launch has. */
 struct launch_names {

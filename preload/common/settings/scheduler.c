@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What each scheduler tells its jobs. */
-#include "preload/settings/scheduler.h"
+#include "preload/common/settings/scheduler.h"
 
-#include "preload/base/text.h"
-#include "preload/settings/launcher.h"
-#include "preload/settings/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/launcher.h"
+#include "preload/common/settings/words.h"
 
 #define FLUX_ID_PREFIX "\xc6\x92" /* an f with a hook; Flux takes a plain f as well */
 

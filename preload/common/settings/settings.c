@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/settings/settings.h"
+#include "preload/common/settings/settings.h"
 
-#include "preload/base/text.h"
-#include "preload/settings/site_file.h"
-#include "preload/settings/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/site_file.h"
+#include "preload/common/settings/words.h"
 
 const char *setting_from_user(const struct setting *setting)
 {

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* The DRAMTALLY_* variables, with the defaults of the site's file. No text is NULL. */
 struct settings {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/settings/site_file.h"
+#include "preload/common/settings/site_file.h"
 
 #include <errno.h>
 
-#include "preload/base/layout.h"
-#include "preload/base/text.h"
-#include "preload/settings/words.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/words.h"
 
 #define FILE_BYTES_MAX 65536
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/settings/settings.h"
+#include "preload/common/settings/settings.h"
 
 /* Names another file than etc/dramtally/dramtally.conf. */
 #define VARIABLE_CONFIG "DRAMTALLY_CONFIG"

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/settings/spool.h"
+#include "preload/common/settings/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "preload/base/text.h"
-#include "preload/settings/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/words.h"
 
 #define NAMES_FOR_ALL_JOBS 16
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/settings/identity.h"
+#include "preload/common/settings/identity.h"
 
 /*
  * The site's folder for everybody's dumps:

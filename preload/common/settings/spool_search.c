@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/settings/spool.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/spool.h"
 
 enum depth {
 	IN_SPOOL,

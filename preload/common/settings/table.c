@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <stddef.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/settings/settings.h"
-#include "preload/settings/words.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/settings.h"
+#include "preload/common/settings/words.h"
 
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (64 * NS_PER_SECOND)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/settings/words.h"
+#include "preload/common/settings/words.h"
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define SEPARATORS "," BLANKS
 

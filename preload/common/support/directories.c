@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/support/folders.h"
+#include "preload/common/support/directories.h"
 
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 
 const char *folder_of_user_data(const char *name, struct arena *arena)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 
-#include "preload/support/message.h"
+#include "preload/common/support/message.h"
 
 void *must_have(void *memory)
 {

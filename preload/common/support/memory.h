@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* The command, unlike the library, has nothing to save when memory runs out: it says so and ends.
  */

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/support/message.h"
+#include "preload/common/support/message.h"
 
 #include <errno.h>
 #include <stdarg.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 static void say(const char *format, va_list arguments)
 {

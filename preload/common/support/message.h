@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 #define EXIT_USAGE 2
 

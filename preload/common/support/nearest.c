@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/support/nearest.h"
+#include "preload/common/support/nearest.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <strings.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define LONGEST_NAME 127
 #define TOO_FAR UINT_MAX

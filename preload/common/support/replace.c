@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/support/replace.h"
+#include "preload/common/support/replace.h"
 
 #include <errno.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 
 static mode_t mode_of_new_file(void)
 {

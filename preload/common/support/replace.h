@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* Writes a file in one step: its readers never see half of it, and a failure leaves the old one. */
 struct replacement {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/support/size.h"
+#include "preload/common/support/size.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/support/units.h"
+#include "preload/common/support/units.h"
 
 #include <math.h>
 #include <stdarg.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define LARGEST_WHOLE 9e18
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/support/words.h"
+#include "preload/common/support/words.h"
 
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
 #include <string.h>
 
 size_t words_count(const char *const *words)

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "preload/base/arena.h"
+#include "preload/common/base/arena.h"
 
 /* Lists of texts that end with NULL, as argv does. */
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Prints the lines with which a TaskProlog has Slurm preload the library into a task. */
-#include "preload/base/layout.h"
-#include "preload/base/text.h"
-#include "preload/settings/site_file.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/site_file.h"
 
 #define PRELOAD_SEPARATORS ": "
 /* slurmstepd reads its prolog's output in lines of at most this length. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/plugins.h"
+#include "preload/lib/api/registry.h"
 
 /* The linker marks the ends of the section that DEFINE_SOURCE() fills. */
 extern const struct source *const __start_dramtally_sources[] __attribute__((visibility("hidden")));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/runtime.h"
+#include "preload/lib/api/runtime.h"
 
 /* The sources that were linked in, and the recorders that have announced themselves. */
 

@@ -4,11 +4,11 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "preload/sources/source.h"
+#include "preload/lib/api/source.h"
 
 /*
- * What the wrappers in mpi/, omp/ and preload/regions/ see of the runtime. Every function may be
- * called at any time, before our constructor and during exit() too, and leaves errno alone.
+ * What the wrappers in mpi/, omp/ and preload/lib/regions/ see of the runtime. Every function may
+ * be called at any time, before our constructor and during exit() too, and leaves errno alone.
  */
 
 enum recorder_slot {

@@ -3,9 +3,9 @@
 
 #include <sys/types.h>
 
-#include "preload/dump/process.h"
-#include "preload/plan/plan.h"
-#include "preload/settings/settings.h"
+#include "preload/common/dump/process.h"
+#include "preload/common/plan/plan.h"
+#include "preload/common/settings/settings.h"
 
 /* What the runtime lends a source or a recorder while it adds its part to a process's totals. */
 struct totals {

@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 
-#include "preload/runtime/runtime.h"
-#include "preload/runtime/ticks.h"
+#include "preload/lib/api/runtime.h"
+#include "preload/lib/os/ticks.h"
 
 /*
  * What recorders are made of: counts and times that one of the application's threads keeps with

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/loader.h"
+#include "preload/lib/bind/loader.h"
 
 #include <dlfcn.h>
 
-#include "preload/base/build_id.h"
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/runtime/guest.h"
-#include "preload/runtime/runtime.h"
+#include "preload/common/base/build_id.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/api/runtime.h"
+#include "preload/lib/os/guest.h"
 
 static pthread_mutex_t fork_guard = PTHREAD_MUTEX_INITIALIZER;
 static THREAD_LOCAL bool is_forking;

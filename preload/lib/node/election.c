@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/election.h"
+#include "preload/lib/node/election.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 
-#include "preload/base/text.h"
-#include "preload/runtime/meeting.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/node/rendezvous.h"
 
 /* A holder answers in microseconds, unless it is stopped or the node is overloaded. */
 #define ANSWER_NS (NS_PER_SECOND / 2)

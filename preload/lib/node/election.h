@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/tenure.h"
-#include "preload/runtime/watch.h"
+#include "preload/lib/sources/socket.h"
+#include "preload/lib/threads/watch.h"
 
 /*
  * Which process reads each domain. The holder of the domain's name reads it. Every other process

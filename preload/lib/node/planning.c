@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/planning.h"
+#include "preload/lib/node/planning.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "preload/base/layout.h"
-#include "preload/base/text.h"
-#include "preload/runtime/meeting.h"
-#include "preload/runtime/plugins.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/api/registry.h"
+#include "preload/lib/node/rendezvous.h"
 
 #define PROBE "dramtally-probe"
 /* How the dynamic loader exits when it cannot find a library. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/spawn.h"
-#include "preload/runtime/origin.h"
-#include "preload/runtime/watch.h"
+#include "preload/common/base/spawn.h"
+#include "preload/lib/os/origin.h"
+#include "preload/lib/threads/watch.h"
 
 /* Getting the plan: one process of the step runs the probe, and hands the plan to the others. */
 struct planning {

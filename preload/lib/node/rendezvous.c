@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/meeting.h"
+#include "preload/lib/node/rendezvous.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
 
 #define BACKLOG 4096
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/origin.h"
+#include "preload/lib/os/origin.h"
 
 /*
  * Where a job's processes on one node find each other: abstract sockets, which leave no file

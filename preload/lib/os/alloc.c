@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/memory.h"
+#include "preload/lib/os/alloc.h"
 
-#include "preload/runtime/guest.h"
-#include "preload/runtime/runtime.h"
+#include "preload/lib/api/runtime.h"
+#include "preload/lib/os/guest.h"
 
 /* Different threads' records must not share a cache line. */
 #define CACHE_LINE 64

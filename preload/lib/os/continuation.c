@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/continuation.h"
+#include "preload/lib/os/continuation.h"
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 #define VARIABLE "DRAMTALLY_CONTINUE"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/origin.h"
+#include "preload/lib/os/origin.h"
 
 /* How a record passes through exec: in a variable, which names the process, its job and its step.
  */

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "preload/base/clock.h"
+#include "preload/common/base/clock.h"
 
 /* Waiting that is safe in a signal handler and is no cancellation point. */
 

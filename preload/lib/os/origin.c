@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/origin.h"
+#include "preload/lib/os/origin.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
-#include "preload/base/text.h"
-#include "preload/runtime/loader.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/bind/loader.h"
 
 /* Some commands have megabytes of arguments, and this runs in every process. */
 #define HASHED_BYTES_MAX 65536

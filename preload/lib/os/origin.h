@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/dump/process.h"
-#include "preload/settings/identity.h"
+#include "preload/common/dump/process.h"
+#include "preload/common/settings/identity.h"
 
 /* Who this process is and what it was told: gathered on the application's threads. */
 struct origin {

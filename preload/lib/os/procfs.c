@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/procfs.h"
+#include "preload/lib/os/procfs.h"
 
-#include "preload/base/clock.h"
-#include "preload/base/proc_stat.h"
-#include "preload/base/text.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/proc_stat.h"
+#include "preload/common/base/text.h"
 
 #define STAT_LINE_MAX 256
 

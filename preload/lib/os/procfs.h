@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "preload/base/arena.h"
-#include "preload/base/cpulist.h"
+#include "preload/common/base/arena.h"
+#include "preload/common/base/cpulist.h"
 
 /* What the kernel tells of this process and of the node's load. */
 

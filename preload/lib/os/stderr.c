@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/stderr.h"
+#include "preload/lib/os/stderr.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 
-#include "preload/base/text.h"
-#include "preload/runtime/guest.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/os/guest.h"
 
 USED_AT_STARTUP static struct stat original;
 

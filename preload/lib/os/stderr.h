@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 /* From the constructor: notes which file standard error is. */
 void stderr_remember(void);

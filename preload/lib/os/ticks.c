@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/ticks.h"
+#include "preload/lib/os/ticks.h"
 
 #include <pthread.h>
 
-#include "preload/base/text.h"
-#include "preload/runtime/guest.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/os/guest.h"
 
 #define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/available_clocksource"
 

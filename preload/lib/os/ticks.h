@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/macro.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/macro.h"
 
 /*
  * The clock of the wrappers: the processor's own counter, which is read in half the time of

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/sources/profile_cfi.h"
+#include "preload/lib/profile/cfi.h"
 
 #include <string.h>
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 /* The first three keep an operand in their low six bits. */
 enum operation {

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/sources/profile_map.h"
+#include "preload/lib/profile/code_map.h"
 
 #include <elf.h>
 
-#include "preload/base/build_id.h"
-#include "preload/base/maps.h"
-#include "preload/base/text.h"
-#include "preload/settings/words.h"
-#include "preload/sources/profile_memory.h"
+#include "preload/common/base/build_id.h"
+#include "preload/common/base/maps.h"
+#include "preload/common/base/text.h"
+#include "preload/common/settings/words.h"
+#include "preload/lib/profile/memory.h"
 
 /* Enough for the program headers and, as linkers lay things out, the build id. */
 #define HEADER_BYTES 1024

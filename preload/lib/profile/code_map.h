@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/dump/profile.h"
+#include "preload/common/dump/profile.h"
 
 /*
  * The program and its libraries, as they come and go. They are learnt from /proc and not from the

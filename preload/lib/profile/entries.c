@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/sources/profile_spots.h"
+#include "preload/lib/profile/entries.h"
 
-#include "preload/dump/spot_table.h"
-#include "preload/sources/profile_memory.h"
+#include "preload/common/dump/profile_table.h"
+#include "preload/lib/profile/memory.h"
 
 #define CALLERS_MAX 12
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/clock.h"
-#include "preload/sources/profile_frames.h"
-#include "preload/sources/source.h"
+#include "preload/common/base/clock.h"
+#include "preload/lib/api/source.h"
+#include "preload/lib/profile/unwind.h"
 
 /* The process's profile, be it sampled or simulated: one spot for each function. */
 

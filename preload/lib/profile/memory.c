@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/sources/profile_memory.h"
+#include "preload/lib/profile/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/sources/profile_sleep.h"
+#include "preload/lib/profile/off_cpu.h"
 
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/sources/profile_memory.h"
-#include "preload/sources/profile_spots.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/profile/entries.h"
+#include "preload/lib/profile/memory.h"
 
 #define WORTH_A_LOOK_NS ((int64_t)NS_PER_MS)
 /* After so many, the time was not sleep: a hypervisor took it. */

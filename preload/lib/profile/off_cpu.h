@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "preload/dump/profile.h"
+#include "preload/common/dump/profile.h"
 
 /*
  * A thread's time off the CPU, which no sample shows. How much there was comes from its clocks;

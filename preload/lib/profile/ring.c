@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/sources/profile_ring.h"
+#include "preload/lib/profile/ring.h"
 
 #include <asm/perf_regs.h>
 #include <errno.h>

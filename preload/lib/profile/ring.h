@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "preload/sources/profile_frames.h"
+#include "preload/lib/profile/unwind.h"
 
 /* Samples of one thread on its CPU clock, which the kernel leaves in a ring. It sends no signal. */
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/sources/profile_frames.h"
+#include "preload/lib/profile/unwind.h"
 
 #include <string.h>
 
-#include "preload/sources/profile_cfi.h"
-#include "preload/sources/profile_memory.h"
+#include "preload/lib/profile/cfi.h"
+#include "preload/lib/profile/memory.h"
 
 #define FUNCTIONS_MAX (1 << 22)
 /* Above these bits, AArch64 may sign a return address. */

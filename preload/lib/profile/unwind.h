@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/sources/profile_map.h"
+#include "preload/lib/profile/code_map.h"
 
 /* What an object's unwinding tables tell, which even a stripped one has. */
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/regions/marks.h"
+#include "preload/lib/regions/marks.h"
 
 #include <string.h>
 
-#include "preload/regions/table.h"
-#include "preload/regions/troubles.h"
-#include "preload/runtime/guest.h"
+#include "preload/lib/os/guest.h"
+#include "preload/lib/regions/regions.h"
+#include "preload/lib/regions/warnings.h"
 
 enum edge {
 	EDGE_BEGIN,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/runtime.h"
+#include "preload/lib/api/runtime.h"
 
 /* Regions that the application marks, with dramtally.h or the Fortran module. */
 

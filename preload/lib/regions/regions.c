@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/regions/table.h"
+#include "preload/lib/regions/regions.h"
 
 #include <pthread.h>
 
-#include "preload/base/text.h"
-#include "preload/regions/marks.h"
-#include "preload/regions/troubles.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/regions/marks.h"
+#include "preload/lib/regions/warnings.h"
 
 #define BUCKET_BITS 9
 

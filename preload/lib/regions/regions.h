@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/tally.h"
+#include "preload/lib/api/stopwatch.h"
 
 /* The process's regions, OpenMP and marked, and the recorder that describes them. */
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/regions/troubles.h"
+#include "preload/lib/regions/warnings.h"
 
-#include "preload/base/text.h"
-#include "preload/regions/table.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/regions/regions.h"
 
 #define QUOTED_MAX 40
 #define DIGITS(number) #number

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/sources/source.h"
+#include "preload/lib/api/source.h"
 
 /* Misuse of the region API, and limits that were reached. Each kind is one warning. */
 

@@ -5,10 +5,10 @@
 #include <sched.h>
 #include <stdarg.h>
 
-#include "preload/base/text.h"
-#include "preload/runtime/guest.h"
-#include "preload/runtime/lifecycle.h"
-#include "preload/runtime/loader.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/bind/loader.h"
+#include "preload/lib/os/guest.h"
+#include "preload/lib/runtime/lifecycle.h"
 
 /* From Linux 5.6; older headers lack it. */
 #ifndef CLONE_NEWTIME

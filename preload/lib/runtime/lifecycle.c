@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* When a process's recording starts and ends, as seen from the application's threads. */
 
-#include "preload/runtime/lifecycle.h"
+#include "preload/lib/runtime/lifecycle.h"
 
-#include "preload/runtime/guest.h"
-#include "preload/runtime/messages.h"
-#include "preload/runtime/procfs.h"
-#include "preload/runtime/sampler.h"
+#include "preload/lib/os/guest.h"
+#include "preload/lib/os/procfs.h"
+#include "preload/lib/runtime/messages.h"
+#include "preload/lib/runtime/sampler.h"
 
 USED_AT_STARTUP static struct recording *_Atomic current;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;

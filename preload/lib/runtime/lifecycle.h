@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/continuation.h"
-#include "preload/runtime/policy.h"
+#include "preload/lib/os/continuation.h"
+#include "preload/lib/runtime/policy.h"
 
 /* Does for a program that is starting what the policy says. */
 void lifecycle_follow_policy(struct policy policy);

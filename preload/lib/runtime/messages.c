@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/messages.h"
+#include "preload/lib/runtime/messages.h"
 
-#include "preload/base/text.h"
-#include "preload/runtime/stderr.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/os/stderr.h"
 
 void messages_tell_trouble(const struct recording *recording)
 {

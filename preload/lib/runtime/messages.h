@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/recording.h"
+#include "preload/lib/runtime/recording.h"
 
 /* All that the library ever prints. These are for the application's threads. */
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/objects.h"
+#include "preload/lib/runtime/objects.h"
 
-#include "preload/base/build_id.h"
-#include "preload/base/maps.h"
-#include "preload/base/text.h"
-#include "preload/runtime/loader.h"
+#include "preload/common/base/build_id.h"
+#include "preload/common/base/maps.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/bind/loader.h"
 
 struct object {
 	struct object *next;

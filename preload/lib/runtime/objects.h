@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/sources/source.h"
+#include "preload/lib/api/source.h"
 
 /* The program and every library that has been seen in the process, loaded still or not. */
 struct objects {

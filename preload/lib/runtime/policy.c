@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/policy.h"
+#include "preload/lib/runtime/policy.h"
 
 #include <errno.h>
 
-#include "preload/base/text.h"
-#include "preload/runtime/loader.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/bind/loader.h"
 
 USED_AT_STARTUP static bool is_under_run, records_all;
 USED_AT_STARTUP static uint64_t longer_than_ns;

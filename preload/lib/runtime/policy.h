@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/recording.h"
+#include "preload/lib/runtime/recording.h"
 
 /* What to do for a process that has neither initialised MPI nor started an OpenMP team. */
 struct policy {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/recording.h"
+#include "preload/lib/runtime/recording.h"
 
 #include <sched.h>
 
-#include "preload/base/text.h"
-#include "preload/runtime/procfs.h"
-#include "preload/runtime/totals.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/os/procfs.h"
+#include "preload/lib/runtime/totals.h"
 
 /* Six bytes in each sample, and no two alike among a node's processes. */
 #define KEY_MASK ((UINT64_C(1) << 42) - 1)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/dump/timeline.h"
-#include "preload/runtime/election.h"
-#include "preload/runtime/objects.h"
-#include "preload/runtime/planning.h"
-#include "preload/runtime/roster.h"
+#include "preload/common/dump/timeline.h"
+#include "preload/lib/node/election.h"
+#include "preload/lib/node/planning.h"
+#include "preload/lib/runtime/objects.h"
+#include "preload/lib/threads/thread_list.h"
 
 /* Below this much CPU time a program is a utility, and not worth a record. */
 #define REAL_WORK_NS (50 * NS_PER_MS)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/sampler.h"
+#include "preload/lib/runtime/sampler.h"
 
 #include <string.h>
 
-#include "preload/base/descriptors.h"
+#include "preload/common/base/descriptors.h"
 
 #define PATIENCE_NS (3 * NS_PER_SECOND / 2)
 #define ENDINGS_FOR_A_SWEEP 32

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/recording.h"
+#include "preload/lib/runtime/recording.h"
 
 /*
  * The thread that holds our descriptors and does all the accounting, as the application's threads

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the library does on being loaded. Every process of a site pays for this. */
 
-#include "preload/runtime/guest.h"
-#include "preload/runtime/lifecycle.h"
-#include "preload/runtime/loader.h"
-#include "preload/runtime/memory.h"
-#include "preload/runtime/stderr.h"
+#include "preload/lib/bind/loader.h"
+#include "preload/lib/os/alloc.h"
+#include "preload/lib/os/guest.h"
+#include "preload/lib/os/stderr.h"
+#include "preload/lib/runtime/lifecycle.h"
 
 static void child_after_fork(void)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/totals.h"
+#include "preload/lib/runtime/totals.h"
 
-#include "preload/runtime/procfs.h"
+#include "preload/lib/os/procfs.h"
 
 #define NOTES_MAX 64
 #define NOTE_BYTES_MAX 1024

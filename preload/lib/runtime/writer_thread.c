@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/scribe.h"
+#include "preload/lib/runtime/writer_thread.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "preload/base/descriptors.h"
-#include "preload/base/text.h"
+#include "preload/common/base/descriptors.h"
+#include "preload/common/base/text.h"
 
 #define PATIENCE_NS (3 * NS_PER_SECOND)
 #define WAITING_SAMPLE_BYTES_MAX ((size_t)256 << 10)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/dump/writer.h"
-#include "preload/runtime/origin.h"
-#include "preload/runtime/own_thread.h"
+#include "preload/common/dump/writer.h"
+#include "preload/lib/os/origin.h"
+#include "preload/lib/threads/own_thread.h"
 
 /*
  * The one thread that touches the dump folder, which may hang. The sampler leaves it frames and

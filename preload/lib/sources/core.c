@@ -6,8 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
-#include "preload/sources/counter.h"
-#include "preload/sources/source.h"
+#include "preload/common/counters/group.h"
+#include "preload/lib/api/source.h"
 
 struct group {
 	struct counter counter;

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "preload/base/clock.h"
-#include "preload/sources/profile_ring.h"
-#include "preload/sources/profile_sleep.h"
-#include "preload/sources/profile_spots.h"
+#include "preload/common/base/clock.h"
+#include "preload/lib/profile/entries.h"
+#include "preload/lib/profile/off_cpu.h"
+#include "preload/lib/profile/ring.h"
 
 #define LONGEST_TICK_NS (240 * NS_PER_MS)
 

@@ -2,8 +2,8 @@
 /* The counts of the Valgrind tool, when the process runs under it. */
 #include <valgrind.h>
 
-#include "preload/simulator/protocol.h"
-#include "preload/sources/profile_spots.h"
+#include "preload/common/plan/simulator_protocol.h"
+#include "preload/lib/profile/entries.h"
 
 #define MIB (1 << 20)
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/tenure.h"
+#include "preload/lib/sources/socket.h"
 
-#include "preload/dump/timeline.h"
+#include "preload/common/dump/timeline.h"
 
 #define TENURES_MAX 64
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/procfs.h"
-#include "preload/runtime/scribe.h"
-#include "preload/sources/uncore.h"
+#include "preload/common/counters/uncore.h"
+#include "preload/lib/os/procfs.h"
+#include "preload/lib/runtime/writer_thread.h"
 
 /* Reading one domain, for as long as the election says that this process should. */
 struct domain_reader {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/mailbox.h"
+#include "preload/lib/threads/mailbox.h"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/futex.h"
+#include "preload/lib/os/futex.h"
 
 /*
  * How other threads have the sampler do something for them. There is no lock, so a signal handler

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/own_thread.h"
+#include "preload/lib/threads/own_thread.h"
 
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "preload/base/macro.h"
-#include "preload/runtime/guest.h"
-#include "preload/runtime/loader.h"
-#include "preload/runtime/threads.h"
+#include "preload/common/base/macro.h"
+#include "preload/lib/bind/loader.h"
+#include "preload/lib/os/guest.h"
+#include "preload/lib/threads/threads.h"
 
 #define STACK_BYTES ((size_t)256 << 10)
 

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "preload/runtime/futex.h"
+#include "preload/lib/os/futex.h"
 
 /* A thread of ours: every signal is blocked in it, and it is not counted. */
 struct own_thread {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/placement.h"
+#include "preload/lib/threads/placement.h"
 
-#include "preload/base/clock.h"
-#include "preload/runtime/procfs.h"
+#include "preload/common/base/clock.h"
+#include "preload/lib/os/procfs.h"
 
 void placement_init(struct placement *placement, const struct plan *plan, struct arena *arena)
 {

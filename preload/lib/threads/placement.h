@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/plan/plan.h"
-#include "preload/runtime/threads.h"
+#include "preload/common/plan/plan.h"
+#include "preload/lib/threads/threads.h"
 
 /* Which socket threads run on, and so how much of each socket's CPU time is this process's. */
 struct placement {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/account.h"
+#include "preload/lib/threads/thread_counters.h"
 
 #include <string.h>
 
-#include "preload/base/clock.h"
-#include "preload/sources/counter.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/counters/group.h"
 
 #define SOCKET_NOT_SEEN (-2)
 

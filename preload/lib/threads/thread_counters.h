@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/placement.h"
-#include "preload/runtime/plugins.h"
+#include "preload/lib/api/registry.h"
+#include "preload/lib/threads/placement.h"
 
 /* The sampler's account of one thread: its counters, its CPU time and its place. */
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/roster.h"
+#include "preload/lib/threads/thread_list.h"
 
-#include "preload/base/clock.h"
-#include "preload/runtime/guest.h"
+#include "preload/common/base/clock.h"
+#include "preload/lib/os/guest.h"
 
 #define ENDED_THREADS_APART_MAX 256
 

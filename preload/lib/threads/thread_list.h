@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/account.h"
+#include "preload/lib/threads/thread_counters.h"
 
 /* The accounts of all the application's threads, living and ended. */
 struct roster {

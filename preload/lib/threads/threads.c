@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/threads.h"
+#include "preload/lib/threads/threads.h"
 
 #include <sched.h>
 #include <threads.h>
 
-#include "preload/base/build_id.h"
-#include "preload/base/clock.h"
-#include "preload/base/text.h"
-#include "preload/runtime/guest.h"
-#include "preload/runtime/loader.h"
+#include "preload/common/base/build_id.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
+#include "preload/lib/bind/loader.h"
+#include "preload/lib/os/guest.h"
 
 static struct thread_slot *_Atomic slots;
 USED_AT_STARTUP static const struct thread_observer *_Atomic observer;

@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
-#include "preload/base/cpulist.h"
-#include "preload/runtime/runtime.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/lib/api/runtime.h"
 
 /* The list of the application's threads. It only grows, so any thread may walk it unlocked. */
 

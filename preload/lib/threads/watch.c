@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/runtime/watch.h"
+#include "preload/lib/threads/watch.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
-#include "preload/base/macro.h"
+#include "preload/common/base/macro.h"
 
 /* Bounded, so that no peer can keep the sampler from its other work. */
 #define DISPATCHES_AT_ONCE 256

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/runtime/mailbox.h"
-#include "preload/runtime/own_thread.h"
+#include "preload/lib/threads/mailbox.h"
+#include "preload/lib/threads/own_thread.h"
 
 /*
  * Lets the sampler act on sockets. The sampler sleeps on a futex, since the application's threads

@@ -7,9 +7,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "preload/broker/protocol.h"
-#include "preload/plan/open.h"
-#include "preload/probe/table/memory.h"
+#include "preload/common/counters/broker_protocol.h"
+#include "preload/common/counters/open.h"
+#include "preload/libexec/table/memory.h"
 
 #define EXIT_USAGE 2
 

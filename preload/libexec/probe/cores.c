@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/cores.h"
+#include "preload/libexec/probe/cores.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
 
-#include "preload/probe/diagnosis/diagnosis.h"
-#include "preload/probe/events/events.h"
-#include "preload/probe/kernel.h"
-#include "preload/probe/schedule.h"
-#include "preload/probe/system.h"
-#include "preload/probe/trial.h"
+#include "preload/libexec/probe/diagnosis/diagnosis.h"
+#include "preload/libexec/probe/events/events.h"
+#include "preload/libexec/probe/kernel.h"
+#include "preload/libexec/probe/schedule.h"
+#include "preload/libexec/probe/system.h"
+#include "preload/libexec/probe/trial.h"
 
 static bool is_core_pmu(const struct pmu *pmu)
 {

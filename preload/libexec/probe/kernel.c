@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/kernel.h"
+#include "preload/libexec/probe/kernel.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "preload/broker/client.h"
+#include "preload/common/counters/broker_client.h"
 
 const char *kernel_root(void)
 {

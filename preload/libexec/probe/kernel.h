@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/cpulist.h"
-#include "preload/broker/obstacle.h"
-#include "preload/plan/open.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/counters/broker_obstacle.h"
+#include "preload/common/counters/open.h"
 
 /*
  * All that the probe asks of the kernel, other than to read files. The tests link another kernel

@@ -5,9 +5,9 @@
  */
 #include <sys/resource.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/events/events.h"
-#include "preload/support/message.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/message.h"
+#include "preload/libexec/probe/events/events.h"
 
 static void write_plan(struct probe *probe)
 {

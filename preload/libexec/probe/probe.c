@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/probe.h"
+#include "preload/libexec/probe/probe.h"
 
 #include <errno.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/cores.h"
-#include "preload/probe/events/events.h"
-#include "preload/probe/kernel.h"
-#include "preload/probe/schedule.h"
-#include "preload/probe/sockets.h"
-#include "preload/probe/system.h"
-#include "preload/support/message.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/message.h"
+#include "preload/libexec/probe/cores.h"
+#include "preload/libexec/probe/events/events.h"
+#include "preload/libexec/probe/kernel.h"
+#include "preload/libexec/probe/schedule.h"
+#include "preload/libexec/probe/sockets.h"
+#include "preload/libexec/probe/system.h"
 
 void probe_add_note(struct probe *probe, const char *code, const char *message)
 {

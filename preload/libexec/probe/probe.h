@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/probe/table/memory.h"
-#include "preload/support/memory.h"
+#include "preload/common/support/memory.h"
+#include "preload/libexec/table/memory.h"
 
 #define CORE_KINDS_MAX 4
 

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "preload/base/layout.h"
-#include "preload/base/text.h"
-#include "preload/probe/probe.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/probe/probe.h"
 
 #define FILE_BYTES_MAX (1 << 20)
 

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/sockets.h"
+#include "preload/libexec/probe/sockets.h"
 
 #include <errno.h>
 
-#include "preload/base/layout.h"
-#include "preload/broker/protocol.h"
-#include "preload/probe/diagnosis/diagnosis.h"
-#include "preload/probe/domains.h"
-#include "preload/probe/kernel.h"
+#include "preload/common/base/layout.h"
+#include "preload/common/counters/broker_protocol.h"
+#include "preload/libexec/probe/diagnosis/diagnosis.h"
+#include "preload/libexec/probe/domains.h"
+#include "preload/libexec/probe/kernel.h"
 
 /* How many of the domains before this index are on the socket. */
 static size_t count_dies(const struct plan *plan, uint32_t socket, size_t before)

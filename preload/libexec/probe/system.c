@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/system.h"
+#include "preload/libexec/probe/system.h"
 
 #include <grp.h>
 #include <pwd.h>
 
-#include "preload/base/clock.h"
-#include "preload/base/spawn.h"
-#include "preload/base/text.h"
+#include "preload/common/base/clock.h"
+#include "preload/common/base/spawn.h"
+#include "preload/common/base/text.h"
 
 #define CONFIG_BYTES_MAX (1 << 20)
 

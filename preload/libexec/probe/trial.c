@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/trial.h"
+#include "preload/libexec/probe/trial.h"
 
 #include <stdalign.h>
 
-#include "preload/probe/kernel.h"
-#include "preload/probe/table/table.h"
+#include "preload/libexec/probe/kernel.h"
+#include "preload/libexec/table/table.h"
 
 static void do_arithmetic(void)
 {

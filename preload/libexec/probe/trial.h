@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/plan/plan.h"
+#include "preload/common/plan/plan.h"
 
 /*
  * A hypervisor may let an event open and run, and yet count nothing. This does some of the work

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "preload/simulator/instruction.h"
+#include "preload/libexec/simulator/instruction.h"
 
 /* In the order of the VEX encoding's fields. */
 enum prefix {

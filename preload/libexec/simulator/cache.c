@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "preload/simulator/cache.h"
+#include "preload/libexec/simulator/cache.h"
 
 #include <stdbool.h>
 

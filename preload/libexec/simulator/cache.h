@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "preload/simulator/protocol.h"
+#include "preload/common/plan/simulator_protocol.h"
 
 /* The model of the last-level cache: 16 ways, least recently used, write-back, write-allocate. */
 

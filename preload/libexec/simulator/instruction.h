@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "preload/simulator/protocol.h"
+#include "preload/common/plan/simulator_protocol.h"
 
 /*
  * What one instruction does, told from its encoding. Valgrind's own translation is no guide: it

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "preload/simulator/instrument.h"
+#include "preload/libexec/simulator/instrument.h"
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_libcprint.h"
 #include "pub_tool_vki.h"
 
-#include "preload/simulator/instruction.h"
-#include "preload/simulator/shortcuts.h"
-#include "preload/simulator/tally.h"
-#include "preload/simulator/trace.h"
+#include "preload/libexec/simulator/instruction.h"
+#include "preload/libexec/simulator/shortcuts.h"
+#include "preload/libexec/simulator/tally.h"
+#include "preload/libexec/simulator/trace.h"
 
 #ifdef VGA_amd64
 #define decode decode_amd64

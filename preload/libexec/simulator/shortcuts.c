@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "preload/simulator/shortcuts.h"
+#include "preload/libexec/simulator/shortcuts.h"
 
 #ifdef VGA_amd64
 

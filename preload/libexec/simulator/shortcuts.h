@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #pragma once
 
-#include "preload/simulator/ir.h"
+#include "preload/libexec/simulator/ir.h"
 
 /*
  * VEX makes slow code of some floating-point instructions on amd64. If there is a quicker way to

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "preload/simulator/trace.h"
+#include "preload/libexec/simulator/trace.h"
 
 #include "pub_tool_libcassert.h"
 
-#include "preload/simulator/tally.h"
+#include "preload/libexec/simulator/tally.h"
 
 struct touch {
 	IRExpr *address; /* NULL if the statement leaves memory alone */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #pragma once
 
-#include "preload/simulator/cache.h"
-#include "preload/simulator/ir.h"
+#include "preload/libexec/simulator/cache.h"
+#include "preload/libexec/simulator/ir.h"
 
 /*
  * Makes a block write down its memory accesses, for the cache to take in batches. A call for each

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/table/cpu.h"
+#include "preload/libexec/table/cpu.h"
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 static void take_field(struct cpu_identity *cpu, const char *key, const char *value)
 {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/table/memory.h"
+#include "preload/libexec/table/memory.h"
 
 #include <errno.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 struct search {
 	struct arena *arena;

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdarg.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/table/parser.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/table/parser.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define AT(member) offsetof(struct section, member)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/table/pmu.h"
+#include "preload/libexec/table/pmu.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 static int is_visible(const struct dirent *entry)
 {

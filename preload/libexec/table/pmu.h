@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/base/arena.h"
-#include "preload/base/cpulist.h"
-#include "preload/plan/plan.h"
+#include "preload/common/base/arena.h"
+#include "preload/common/base/cpulist.h"
+#include "preload/common/plan/plan.h"
 
 /* The kernel's PMUs, as it describes them in sysfs. */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/probe/table/table.h"
+#include "preload/libexec/table/table.h"
 
-#include "preload/base/text.h"
+#include "preload/common/base/text.h"
 
 const char *const section_kind_names[SECTION_KIND_COUNT] = {
 	"flops",
@@ -13,7 +13,7 @@ const char *const section_kind_names[SECTION_KIND_COUNT] = {
 int table_load_builtin(struct table *table, struct arena *arena)
 {
 	static const char builtin[] =
-#include "preload/probe/table/processors.inc"
+#include "preload/libexec/table/processors.inc"
 		;
 	struct table_error error;
 

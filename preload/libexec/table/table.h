@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/probe/table/cpu.h"
-#include "preload/probe/table/pmu.h"
+#include "preload/libexec/table/cpu.h"
+#include "preload/libexec/table/pmu.h"
 
 /*
  * The processor table: processors.table, compiled in, and a site's files of the same form, which

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/table/parser.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/table/parser.h"
 
 #define WEIGHT_MAX 1e9
 

@@ -5,7 +5,7 @@
  */
 #include <sys/wait.h>
 
-#include "preload/broker/protocol.h"
+#include "preload/common/counters/broker_protocol.h"
 #include "tests/guest/programs/standin.h"
 
 static void send_request(int channel)

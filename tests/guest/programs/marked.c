@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Feeds known amounts just before, inside and just after marked regions that do nothing else. */
-#include "preload/regions/dramtally.h"
+#include "preload/lib/regions/dramtally.h"
 #include "tests/guest/programs/standin.h"
 
 #define ROUNDS 20

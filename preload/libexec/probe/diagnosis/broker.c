@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/diagnosis/diagnosis.h"
-#include "preload/probe/system.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/probe/diagnosis/diagnosis.h"
+#include "preload/libexec/probe/system.h"
 
 #define CAP_PERFMON_NUMBER 38
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/broker/obstacle.h"
-#include "preload/probe/probe.h"
+#include "preload/common/counters/broker_obstacle.h"
+#include "preload/libexec/probe/probe.h"
 
 /*
  * Puts a failure into words: its cause, the evidence, and the fix. A command in a fix stands

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <errno.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/diagnosis/diagnosis.h"
-#include "preload/probe/system.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/probe/diagnosis/diagnosis.h"
+#include "preload/libexec/probe/system.h"
 
 /* An attempt that failed. */
 struct attempt {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <string.h>
 
-#include "preload/probe/events/namer.h"
-#include "preload/support/nearest.h"
-#include "preload/support/words.h"
+#include "preload/common/support/nearest.h"
+#include "preload/common/support/words.h"
+#include "preload/libexec/probe/events/namer.h"
 
 #define MASKS_SHOWN 40
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <errno.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/diagnosis/diagnosis.h"
-#include "preload/probe/domains.h"
-#include "preload/probe/events/namer.h"
-#include "preload/probe/schedule.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/probe/diagnosis/diagnosis.h"
+#include "preload/libexec/probe/domains.h"
+#include "preload/libexec/probe/events/namer.h"
+#include "preload/libexec/probe/schedule.h"
 
 #define SEPARATORS ",; \t\r\n"
 #define NAME_LENGTH_MAX 255

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <perfmon/pfmlib_perf_event.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/events/namer.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/probe/events/namer.h"
 
 /* Returns a PFM_ERR_* code on failure. Starting libpfm4 takes a while, so a usual plan does not. */
 static int encode(const char *name, struct plan_event *event)

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
-#include "preload/base/text.h"
-#include "preload/probe/events/namer.h"
-#include "preload/support/nearest.h"
-#include "preload/support/words.h"
+#include "preload/common/base/text.h"
+#include "preload/common/support/nearest.h"
+#include "preload/common/support/words.h"
+#include "preload/libexec/probe/events/namer.h"
 
 static int is_plain_name(const struct dirent *entry)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The processor table's names, which serve where libpfm4 is older than the processor. */
-#include "preload/base/text.h"
-#include "preload/probe/cores.h"
-#include "preload/probe/events/namer.h"
+#include "preload/common/base/text.h"
+#include "preload/libexec/probe/cores.h"
+#include "preload/libexec/probe/events/namer.h"
 
 /* Intel's name for DRAM accesses stands for the table's events, whatever the processor. */
 #define ACCESSES "UNC_M_CAS_COUNT"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/probe/events/events.h"
+#include "preload/libexec/probe/events/events.h"
 
 /* One name that a user gave, and the events that add up to it. */
 struct request {
