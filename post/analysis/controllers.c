@@ -101,7 +101,7 @@ static void count_domain(struct gauge *gauge, const struct domain_readings *doma
 static void add_reading(struct survey *survey, const struct domain_readings *domain,
 			double coverage, const struct reading *reading, struct portion portion)
 {
-	const struct dump_counts *counts = &reading->tenure->counts;
+	const struct dump_counts *counts = &reading->read_period->counts;
 	size_t events =
 		MIN(MIN(counts->value_count, counts->schedule_count), reading->domain->event_count);
 
@@ -113,7 +113,8 @@ static void add_reading(struct survey *survey, const struct domain_readings *dom
 		if (!gauge)
 			continue;
 		if (!schedule.counted_ns)
-			schedule.missed_ns = reading->tenure->end_ns - reading->tenure->begin_ns;
+			schedule.missed_ns =
+				reading->read_period->end_ns - reading->read_period->begin_ns;
 		count_domain(gauge, domain, coverage);
 		tally_add_schedule(&gauge->tally, &schedule, portion.of_time);
 		gauge->tally.value += (double)counts->values[i] * event->weight *
@@ -161,7 +162,7 @@ static void add_domain(struct survey *survey, const struct domain_readings *doma
 		survey->plan = reading->record->plan;
 		add_reading(survey, domain, coverage, reading, portion);
 		seconds += span_length(reading->whole) * portion.of_time;
-		busy += (double)reading->tenure->busy_ns / 1e9 * portion.of_busy_time;
+		busy += (double)reading->read_period->busy_ns / 1e9 * portion.of_busy_time;
 		readings++;
 	}
 	FOR_EACH(event, domain->domain->events, domain->domain->event_count) {
@@ -204,9 +205,10 @@ static bool is_planned(const struct flow *flow)
 
 static struct figure origin_of(const struct plan *plan, const struct flow *flow)
 {
-	bool apart = flow->memory == MEMORY_HBM && plan->hbm_finding.quality != QUALITY_UNAVAILABLE;
+	bool apart =
+		flow->memory == MEMORY_HBM && plan->hbm_capability.quality != QUALITY_UNAVAILABLE;
 
-	return origin_in_plan(apart ? &plan->hbm_finding : &plan->findings[SUBJECT_BYTES],
+	return origin_in_plan(apart ? &plan->hbm_capability : &plan->capabilities[SUBJECT_BYTES],
 			      "memory controllers");
 }
 
@@ -236,10 +238,10 @@ static struct figure flow_direction(const struct survey *survey, const struct fl
 
 static struct figure energy(const struct survey *survey, const struct gauge *gauge)
 {
-	const struct plan_finding *finding = &survey->plan->findings[SUBJECT_ENERGY];
-	struct figure origin = origin_in_plan(finding, "energy counters");
+	const struct plan_capability *capability = &survey->plan->capabilities[SUBJECT_ENERGY];
+	struct figure origin = origin_in_plan(capability, "energy counters");
 
-	return gauge->domains ? gauge_figure(gauge, &origin) : why_not_planned(finding);
+	return gauge->domains ? gauge_figure(gauge, &origin) : why_not_planned(capability);
 }
 
 struct socket_count controllers_count(const struct host_work *work, uint32_t socket,
@@ -256,7 +258,7 @@ struct socket_count controllers_count(const struct host_work *work, uint32_t soc
 	if (!is_planned(ddr) && !is_planned(hbm)) {
 		count->bytes = plan_reads_controllers(survey.plan)
 				       ? *why(WHY_SOCKET_UNREAD)
-				       : why_not_planned(&survey.plan->findings[SUBJECT_BYTES]);
+				       : why_not_planned(&survey.plan->capabilities[SUBJECT_BYTES]);
 		count->read_bytes = count->write_bytes = count->ddr_bytes = count->bytes;
 		count->hbm_bytes = *why(WHY_NO_HBM);
 		return *count;

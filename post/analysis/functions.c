@@ -105,8 +105,8 @@ void functions_finish(struct model *model, struct symbols *symbols)
 	size_t count;
 
 	if (merged->code_twin)
-		spot_sums_join(&merged->spots, &merged->code_twin->merged->spots);
-	count = spot_sums_to_functions(&merged->spots, symbols, &model->arena, &rows);
+		profile_sums_join(&merged->entries, &merged->code_twin->merged->entries);
+	count = profile_sums_to_functions(&merged->entries, symbols, &model->arena, &rows);
 	FOR_EACH(row, rows, count) {
 		profile.seconds += (double)row->time_ns / 1e9;
 		profile.flops += (double)row->flops;
@@ -123,7 +123,7 @@ void functions_finish(struct model *model, struct symbols *symbols)
 		function->name = row->name;
 		function->object = row->object;
 		function->file = "";
-		function->waiting = row->kind != SPOT_CODE;
+		function->waiting = row->kind != PROFILE_ENTRY_CODE;
 		function->seconds = profile.seconds > 0 ? (double)row->time_ns / 1e9 : NAN;
 		set_metrics(&function->metrics, model, &profile, row);
 	}

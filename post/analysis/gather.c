@@ -41,7 +41,7 @@ struct crew {
 struct worker {
 	struct crew *crew;
 	struct arena *arena;
-	struct spot_sums spots;
+	struct profile_sums entries;
 	pthread_t thread;
 	bool started;
 };
@@ -101,7 +101,7 @@ static int do_task(struct worker *worker, struct task *task, struct reader *read
 		.scratch = scratch,
 		.records = &records,
 		.only_step = crew->catalogue->step,
-		.spots = crew->options->totals_only ? NULL : &worker->spots,
+		.entries = crew->options->totals_only ? NULL : &worker->entries,
 	};
 
 	FOR_EACH(label, task->labels, task->label_count) {
@@ -187,8 +187,8 @@ static void run_crew(struct crew *crew, struct model *model)
 	FOR_EACH(worker, workers, count) {
 		if (worker->started)
 			pthread_join(worker->thread, NULL);
-		spot_sums_join(&merged->spots, &worker->spots);
-		spot_sums_free(&worker->spots);
+		profile_sums_join(&merged->entries, &worker->entries);
+		profile_sums_free(&worker->entries);
 	}
 	progress_end(&crew->progress);
 }

@@ -72,9 +72,9 @@ static void add_part(struct host_work *work, struct record **records, size_t cou
 			pass_on_notes(work, record->plan->notes, record->plan->note_count,
 				      seen_notes);
 		last_plan = record->plan;
-		if (work->spots) {
+		if (work->entries) {
 			regions_add(work, part, record);
-			spot_sums_add(work->spots, process);
+			profile_sums_add(work->entries, process);
 		}
 	}
 	spans_unite(&part->windows);
@@ -153,7 +153,7 @@ bool host_analyse(struct host_work *work)
 	if (!last)
 		return false;
 	spans_unite(&work->all_windows);
-	work->domain_count = tenures_resolve(work->records, &work->domains);
+	work->domain_count = read_periods_resolve(work->records, &work->domains);
 
 	host->model.host = FORMAT(work->arena, "%s", last->process.host);
 	host->simulated = last->process.simulated;

@@ -117,7 +117,7 @@ struct host_work {
 	struct arena *scratch;
 	const struct records *records; /* of all the job's steps, since any may read a socket */
 	const char *only_step;	       /* NULL for all */
-	struct spot_sums *spots;       /* NULL if regions and functions are not wanted */
+	struct profile_sums *entries;  /* NULL if regions and functions are not wanted */
 
 	struct spans all_windows;
 	struct domain_readings *domains;

@@ -100,26 +100,27 @@ static void set_metrics(struct model *model, double coverage)
 }
 
 /* A node without a plan has only the reason that its figures give. */
-static struct plan_finding finding_of(const struct model_node *node, enum subject subject)
+static struct plan_capability capability_of(const struct model_node *node, enum subject subject)
 {
 	const struct figure *figure = &node->metrics.of[METRIC_FLOPS];
 
 	if (node->plan)
-		return node->plan->findings[subject];
-	return (struct plan_finding){ .source = "",
-				      .reason = figure->reason ?: "",
-				      .cause = figure->cause ?: "",
-				      .evidence = "",
-				      .fix = figure->fix ?: "" };
+		return node->plan->capabilities[subject];
+	return (struct plan_capability){ .source = "",
+					 .reason = figure->reason ?: "",
+					 .cause = figure->cause ?: "",
+					 .evidence = "",
+					 .fix = figure->fix ?: "" };
 }
 
-static void set_findings(struct model *model)
+static void set_capabilities(struct model *model)
 {
 	for (int subject = 0; subject < SUBJECT_COUNT; subject++) {
-		model->findings[subject] = finding_of(model->nodes[0], subject);
+		model->capabilities[subject] = capability_of(model->nodes[0], subject);
 		FOR_EACH(node, model->nodes, model->node_count)
-			if (finding_of(*node, subject).quality < model->findings[subject].quality)
-				model->findings[subject] = finding_of(*node, subject);
+			if (capability_of(*node, subject).quality <
+			    model->capabilities[subject].quality)
+				model->capabilities[subject] = capability_of(*node, subject);
 	}
 }
 
@@ -163,7 +164,7 @@ void job_analyse(struct model *model)
 	coverage = add_steps(model);
 	set_metrics(model, coverage);
 	events_finish(model, coverage);
-	set_findings(model);
+	set_capabilities(model);
 	timeline_finish_job(model);
 	regions_sum(model);
 	standouts_find(model);
@@ -196,7 +197,7 @@ void model_free(struct model *model)
 	if (!model)
 		return;
 	model_free(model->merged->twin);
-	spot_sums_free(&model->merged->spots);
+	profile_sums_free(&model->merged->entries);
 	FOR_EACH(arena, model->merged->arenas, model->merged->arena_count)
 		arena_free(arena);
 	arena_free(&model->arena);

@@ -32,7 +32,7 @@ struct merged {
 	struct spans windows;
 	struct series series;
 	struct map regions; /* of struct region_total */
-	struct spot_sums spots;
+	struct profile_sums entries;
 	struct warnings warnings; /* on their way to the model */
 	bool has_other_kind;	  /* simulated records beside native ones, or the reverse */
 

@@ -21,7 +21,7 @@ struct load_options {
 /* What a user asks for. A zeroed request, but for dir, means the newest job there. */
 struct load_request {
 	const char *dir;	  /* DIR, which is searched if there are no paths */
-	const char *const *paths; /* dumps, or folders of a step, of a job or of many jobs */
+	const char *const *paths; /* dumps, or directories of a step, of a job or of many jobs */
 	size_t path_count;
 	const char *job;  /* JOB or JOB.STEP; NULL for the newest */
 	const char *with; /* a path or JOB[.STEP]: the run to pair with, even if it differs */

@@ -88,7 +88,7 @@ struct model_rank {
 	const struct model_node *node;
 	int32_t rank; /* in MPI_COMM_WORLD; without MPI, its task; -1 beside MPI ranks */
 	uint32_t pid;
-	const char *program; /* without its folder */
+	const char *program; /* without its directory */
 	enum ending ending;
 	double seconds; /* its window, which the next three divide, as its main thread spent it */
 	double useful_seconds;
@@ -103,7 +103,7 @@ struct model_rank {
 struct model_step {
 	const char *id;
 	uint32_t restarts;
-	const char *program; /* without its folder */
+	const char *program; /* without its directory */
 	const char *command;
 	const char *directory;
 	const char *mpi_library;
@@ -141,7 +141,7 @@ struct model_region {
 
 struct model_function {
 	const char *name;
-	const char *object; /* the program or library, without its folder */
+	const char *object; /* the program or library, without its directory */
 	const char *file;
 	unsigned int line;
 	bool waiting;	/* it stands for all the time inside the MPI or the OpenMP library */
@@ -189,7 +189,7 @@ struct model {
 	struct metrics metrics;
 	const struct model_simulation *simulation; /* NULL if no figure is simulated */
 	/* What stands in the way of better figures, from the node that fared worst. */
-	struct plan_finding findings[SUBJECT_COUNT];
+	struct plan_capability capabilities[SUBJECT_COUNT];
 
 	struct model_step *steps; /* in order of time */
 	size_t step_count;

@@ -81,11 +81,11 @@ static enum likeness likeness_to_ours(const struct loading *loading, const struc
 	return likeness;
 }
 
-static void try_folder(struct loading *loading, const char *folder)
+static void try_directory(struct loading *loading, const char *directory)
 {
 	struct catalogue catalogue;
 
-	if (catalogue_of_paths(&catalogue, &folder, 1, NULL, &loading->search) == 0)
+	if (catalogue_of_paths(&catalogue, &directory, 1, NULL, &loading->search) == 0)
 		try_pairing(loading, &catalogue, catalogue.job);
 }
 
@@ -96,25 +96,25 @@ static void search_dir(struct loading *loading, const char *dir)
 	const char **names, *nearest = NULL;
 	size_t count;
 
-	if (find_job_folders(dir, &names, &count, arena, loading->search.failure) < 0)
+	if (find_job_directories(dir, &names, &count, arena, loading->search.failure) < 0)
 		return;
 	for (size_t i = 0; i < MIN(count, GLANCES_MAX) && !loading->paired_job; i++) {
-		const char *folder = FORMAT(arena, "%s/%s", dir, names[i]);
+		const char *directory = FORMAT(arena, "%s/%s", dir, names[i]);
 		enum likeness likeness = UNLIKE;
 		struct catalogue glance;
 
 		if (text_equal(names[i], loading->model->job.identity.id))
 			continue;
-		catalogue_glance(&glance, folder, &loading->search);
+		catalogue_glance(&glance, directory, &loading->search);
 		FOR_EACH(label, glance.labels, glance.count)
 			likeness = MAX(likeness, likeness_to_ours(loading, label));
 		if (likeness == SAME_LAUNCH)
-			try_folder(loading, folder);
+			try_directory(loading, directory);
 		else if (likeness == SAME_PROGRAM && !nearest)
-			nearest = folder;
+			nearest = directory;
 	}
 	if (nearest && !loading->paired_job)
-		try_folder(loading, nearest);
+		try_directory(loading, nearest);
 }
 
 void loading_search_for_pair(struct loading *loading, const char *dir)

@@ -24,7 +24,7 @@ static bool lacks_counts(const struct metrics *metrics)
 
 bool pairing_would_help(const struct model *native)
 {
-	return lacks_counts(&native->metrics) || native->merged->spots.table.count;
+	return lacks_counts(&native->metrics) || native->merged->entries.table.count;
 }
 
 static const char *counts_differ(struct arena *arena, const char *what, uint64_t native,

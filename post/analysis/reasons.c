@@ -128,26 +128,26 @@ static const char *text_or(const char *text, const char *otherwise)
 	return text && *text ? text : otherwise;
 }
 
-struct figure why_not_planned(const struct plan_finding *finding)
+struct figure why_not_planned(const struct plan_capability *capability)
 {
-	if (!text_or(finding->reason, NULL))
+	if (!text_or(capability->reason, NULL))
 		return *why(WHY_NO_EVENT);
-	return figure_missing(finding->reason, text_or(finding->cause, NULL),
-			      text_or(finding->fix, RUN_CHECK));
+	return figure_missing(capability->reason, text_or(capability->cause, NULL),
+			      text_or(capability->fix, RUN_CHECK));
 }
 
-struct figure origin_in_plan(const struct plan_finding *finding, const char *usual_source)
+struct figure origin_in_plan(const struct plan_capability *capability, const char *usual_source)
 {
 	struct figure origin = figure_measured(0, usual_source);
 
-	if (finding->quality == QUALITY_UNAVAILABLE)
+	if (capability->quality == QUALITY_UNAVAILABLE)
 		return origin;
-	if (finding->quality != QUALITY_SCALED)
-		origin.quality = finding->quality;
-	origin.bound = finding->bound;
-	origin.source = text_or(finding->source, usual_source);
-	origin.reason = text_or(finding->reason, NULL);
-	origin.cause = text_or(finding->cause, NULL);
-	origin.fix = text_or(finding->fix, NULL);
+	if (capability->quality != QUALITY_SCALED)
+		origin.quality = capability->quality;
+	origin.bound = capability->bound;
+	origin.source = text_or(capability->source, usual_source);
+	origin.reason = text_or(capability->reason, NULL);
+	origin.cause = text_or(capability->cause, NULL);
+	origin.fix = text_or(capability->fix, NULL);
 	return origin;
 }

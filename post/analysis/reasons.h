@@ -41,7 +41,7 @@ enum why {
 const struct figure *why(enum why which);
 const struct figure *why_fault(enum fault fault);
 /* For a subject of which the plan has no event. */
-struct figure why_not_planned(const struct plan_finding *finding);
+struct figure why_not_planned(const struct plan_capability *capability);
 
 /* The origin of what the plan's events count. Only their schedules tell whether it is scaled. */
-struct figure origin_in_plan(const struct plan_finding *finding, const char *usual_source);
+struct figure origin_in_plan(const struct plan_capability *capability, const char *usual_source);

@@ -59,7 +59,7 @@ static void set_identity(struct region_facts *facts, const struct dump_region *r
 {
 	facts->kind = region->kind;
 	facts->name = FORMAT(arena, "%s", region->name);
-	facts->address = region->place.address;
+	facts->address = region->code.address;
 	facts->starter_address = region->starter_address;
 	if (object)
 		facts->object = (struct dump_object){ FORMAT(arena, "%s", object->path),
@@ -111,11 +111,11 @@ void regions_add(struct host_work *work, struct part *part, const struct record 
 	for (size_t i = 0; i < process->object_count && process->region_count; i++)
 		object_keys[i] = object_key(&process->objects[i]);
 	FOR_EACH(region, process->regions, process->region_count) {
-		size_t object = (size_t)region->place.object;
+		size_t object = (size_t)region->code.object;
 		bool placed = region->kind == REGION_OPENMP && object < process->object_count;
 		uint64_t key = region->kind == REGION_USER
 				       ? hash_text(HASH_START, region->name)
-				       : (placed ? object_keys[object] : 0) + region->place.address;
+				       : (placed ? object_keys[object] : 0) + region->code.address;
 		struct region_tallies *sum =
 			map_get(&part->regions, key ^ process->plan_id, size, work->arena);
 

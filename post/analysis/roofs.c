@@ -197,8 +197,8 @@ static void load_store(struct search *search)
 {
 	struct arena *arena = &search->model->arena;
 	const char *chosen = search->request->path;
-	const char *paths[] = { chosen ? chosen : store_user_folder(arena),
-				chosen ? NULL : store_site_folder(arena) };
+	const char *paths[] = { chosen ? chosen : store_user_directory(arena),
+				chosen ? NULL : store_site_directory(arena) };
 
 	FOR_EACH(path, paths, ARRAY_SIZE(paths)) {
 		int err = *path ? store_load(&search->store, *path, arena) : 0;

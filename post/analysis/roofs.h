@@ -48,7 +48,7 @@ struct roofs {
 
 /* What the user said. A zeroed request means the user's calibrations, and then the site's. */
 struct roof_request {
-	const char *path;	     /* a calibration, or a folder of them, to use instead */
+	const char *path;	     /* a calibration, or a directory of them, to use instead */
 	double gigabytes_per_second; /* this and the next: of the job's cores on one node; or 0 */
 	double gigaflops_per_second;
 };

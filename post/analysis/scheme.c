@@ -65,15 +65,17 @@ static void find_sets(struct meter *meter, const struct plan *plan)
 	meter->set_weight = sets ? 1.0 / sets : 0;
 }
 
-static struct figure usual_origin(const struct meter *meter, const struct plan_finding *finding)
+static struct figure usual_origin(const struct meter *meter,
+				  const struct plan_capability *capability)
 {
-	return meter->events ? origin_in_plan(finding, "core counters") : why_not_planned(finding);
+	return meter->events ? origin_in_plan(capability, "core counters")
+			     : why_not_planned(capability);
 }
 
 /* The finding on bytes tells of the memory controllers, wherever those can be read. */
 static struct figure fills_origin(const struct meter *meter, const struct plan *plan)
 {
-	struct figure origin = usual_origin(meter, &plan->findings[SUBJECT_BYTES]);
+	struct figure origin = usual_origin(meter, &plan->capabilities[SUBJECT_BYTES]);
 
 	if (plan_reads_controllers(plan)) {
 		if (!meter->events)
@@ -90,14 +92,15 @@ static struct figure fills_origin(const struct meter *meter, const struct plan *
 
 static void set_native_origins(struct meter *meters, const struct plan *plan)
 {
-	const struct plan_finding *findings = plan->findings;
+	const struct plan_capability *capabilities = plan->capabilities;
 	const struct figure *reads = &meters[METER_READ_BYTES].origin;
 
-	meters[METER_FLOPS].origin = usual_origin(&meters[METER_FLOPS], &findings[SUBJECT_FLOPS]);
+	meters[METER_FLOPS].origin =
+		usual_origin(&meters[METER_FLOPS], &capabilities[SUBJECT_FLOPS]);
 	meters[METER_CYCLES].origin =
-		usual_origin(&meters[METER_CYCLES], &findings[SUBJECT_CYCLES]);
+		usual_origin(&meters[METER_CYCLES], &capabilities[SUBJECT_CYCLES]);
 	meters[METER_INSTRUCTIONS].origin =
-		usual_origin(&meters[METER_INSTRUCTIONS], &findings[SUBJECT_CYCLES]);
+		usual_origin(&meters[METER_INSTRUCTIONS], &capabilities[SUBJECT_CYCLES]);
 	meters[METER_READ_BYTES].origin = fills_origin(&meters[METER_READ_BYTES], plan);
 	if (meters[METER_WRITE_BYTES].events)
 		meters[METER_WRITE_BYTES].origin = fills_origin(&meters[METER_WRITE_BYTES], plan);
@@ -113,7 +116,7 @@ static void set_simulated_origins(struct meter *meters, const struct plan *plan)
 	for (int i = 0; i < METER_FIRST_EVENT; i++) {
 		enum subject subject = i == METER_FLOPS ? SUBJECT_FLOPS : SUBJECT_BYTES;
 
-		meters[i].origin = origin_in_plan(&plan->findings[subject], "simulator");
+		meters[i].origin = origin_in_plan(&plan->capabilities[subject], "simulator");
 		meters[i].origin.quality = QUALITY_SIMULATED;
 		if (!meters[i].events)
 			meters[i].origin = *why(WHY_SIMULATED);

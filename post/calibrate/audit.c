@@ -32,19 +32,19 @@ const char *audit_result_name(enum audit_result result)
 	return names[result];
 }
 
-enum audit_result audit_judge(const struct audit_row *row, const struct plan_finding *finding,
+enum audit_result audit_judge(const struct audit_row *row, const struct plan_capability *capability,
 			      bool counts_others)
 {
 	double ratio = row->counted / row->expected;
-	double tolerance = finding->quality == QUALITY_ESTIMATED ? ESTIMATE_TOLERANCE
-			   : row->subject == SUBJECT_BYTES	 ? BYTES_TOLERANCE
-								 : FLOPS_TOLERANCE;
+	double tolerance = capability->quality == QUALITY_ESTIMATED ? ESTIMATE_TOLERANCE
+			   : row->subject == SUBJECT_BYTES	    ? BYTES_TOLERANCE
+								    : FLOPS_TOLERANCE;
 
 	if (isnan(ratio))
 		return AUDIT_UNCLEAR;
-	if (ratio < (finding->bound == BOUND_LOWER ? 1.0 / BOUND_FACTOR : 1 - tolerance))
+	if (ratio < (capability->bound == BOUND_LOWER ? 1.0 / BOUND_FACTOR : 1 - tolerance))
 		return AUDIT_FAILED;
-	if (ratio <= (finding->bound == BOUND_UPPER ? BOUND_FACTOR : 1 + tolerance))
+	if (ratio <= (capability->bound == BOUND_UPPER ? BOUND_FACTOR : 1 + tolerance))
 		return AUDIT_PASSED;
 	return counts_others ? AUDIT_UNCLEAR : AUDIT_FAILED;
 }
@@ -57,7 +57,7 @@ static void add_row(const struct auditor *auditor, struct audit_row row,
 	if (!sum->planned)
 		return;
 	row.counted = sum->failed ? NAN : sum->amount;
-	row.result = audit_judge(&row, &auditor->setup->plan->findings[row.subject],
+	row.result = audit_judge(&row, &auditor->setup->plan->capabilities[row.subject],
 				 auditor->counts_others);
 	audit->failed |= row.result == AUDIT_FAILED;
 	*APPEND(auditor->arena, audit->rows, audit->row_count) = row;
@@ -149,14 +149,14 @@ static int audit_flops(const struct auditor *auditor)
 int audit_counters(const struct measure_setup *setup, bool busy, struct audit *audit,
 		   struct arena *arena)
 {
-	const struct plan_finding *findings = setup->plan->findings;
+	const struct plan_capability *capabilities = setup->plan->capabilities;
 	struct auditor auditor = { setup, audit, arena };
 	int err = 0;
 
 	*audit = (struct audit){};
-	if (findings[SUBJECT_BYTES].quality > QUALITY_SIMULATED)
+	if (capabilities[SUBJECT_BYTES].quality > QUALITY_SIMULATED)
 		err = audit_bytes(auditor, busy);
-	if (err == 0 && findings[SUBJECT_FLOPS].quality > QUALITY_SIMULATED)
+	if (err == 0 && capabilities[SUBJECT_FLOPS].quality > QUALITY_SIMULATED)
 		err = audit_flops(&auditor);
 	return err;
 }

@@ -32,7 +32,7 @@ int audit_counters(const struct measure_setup *setup, bool busy, struct audit *a
 		   struct arena *arena);
 
 /* The finding says what the table claims for these counts. */
-enum audit_result audit_judge(const struct audit_row *row, const struct plan_finding *finding,
+enum audit_result audit_judge(const struct audit_row *row, const struct plan_capability *capability,
 			      bool counts_others);
 
 const char *audit_result_name(enum audit_result result);

@@ -14,12 +14,12 @@
 
 #define FILE_BYTES_MAX (1 << 20)
 
-const char *store_user_folder(struct arena *arena)
+const char *store_user_directory(struct arena *arena)
 {
-	return folder_of_user_data("roofs", arena);
+	return directory_of_user_data("roofs", arena);
 }
 
-const char *store_site_folder(struct arena *arena)
+const char *store_site_directory(struct arena *arena)
 {
 	char *path = NEW(arena, char, PATH_MAX);
 
@@ -63,9 +63,10 @@ static const char *read_file(struct calibration *calibration, const char *path, 
 	return fault;
 }
 
-static void add_file(struct store *store, const char *folder, const char *name, struct arena *arena)
+static void add_file(struct store *store, const char *directory, const char *name,
+		     struct arena *arena)
 {
-	char *path = FORMAT(arena, "%s%s%s", folder, folder[0] ? "/" : "", name);
+	char *path = FORMAT(arena, "%s%s%s", directory, directory[0] ? "/" : "", name);
 	struct stored stored = { .path = path };
 	const char *fault = read_file(&stored.calibration, path, arena);
 
@@ -120,7 +121,7 @@ const struct stored *store_pick(const struct store *store, const struct node_kin
 int store_save(const struct calibration *calibration, const char *path, struct arena *arena)
 {
 	struct replacement replacement = {};
-	int err = path_make_folders(path) ?: replace_begin(&replacement, path, arena);
+	int err = path_make_directories(path) ?: replace_begin(&replacement, path, arena);
 	json_t *json;
 
 	if (err < 0)

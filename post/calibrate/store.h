@@ -3,11 +3,11 @@
 
 #include "post/calibrate/calibration.h"
 
-/* Where calibrations are kept: a JSON file for each, in a folder of the user's or the site's. */
+/* Where calibrations are kept: a JSON file for each, in a directory of the user's or the site's. */
 
 /* NULL if the user has no home. */
-const char *store_user_folder(struct arena *arena);
-const char *store_site_folder(struct arena *arena);
+const char *store_user_directory(struct arena *arena);
+const char *store_site_directory(struct arena *arena);
 
 /* A busy or confined result has a name of its own, so that it never replaces a whole one. */
 const char *store_file_name(const struct calibration *calibration, struct arena *arena);
@@ -24,7 +24,7 @@ struct store {
 	size_t complaint_count;
 };
 
-/* Adds the file, or the folder's *.json, to a store that starts zeroed. 0 or -errno. */
+/* Adds the file, or the directory's *.json, to a store that starts zeroed. 0 or -errno. */
 int store_load(struct store *store, const char *path, struct arena *arena);
 
 /*
@@ -34,5 +34,5 @@ int store_load(struct store *store, const char *path, struct arena *arena);
 const struct stored *store_pick(const struct store *store, const struct node_kind *kind,
 				const char *host, uint32_t cores);
 
-/* Writes the file, and makes its folders. 0 or -errno. */
+/* Writes the file, and makes its directories. 0 or -errno. */
 int store_save(const struct calibration *calibration, const char *path, struct arena *arena);

@@ -27,12 +27,12 @@ void acct_load_settings(struct settings *settings, const char *given_ledger, str
 	settings_load(settings, arena);
 	if (settings->complaint)
 		message_note("%s", settings->complaint);
-	/* With a folder before it, SQLite cannot take a name for ":memory:" or a URI. */
+	/* With a directory before it, SQLite cannot take a name for ":memory:" or a URI. */
 	if (given_ledger)
 		settings->ledger =
 			FORMAT(arena, "%s%s", given_ledger[0] == '/' ? "" : "./", given_ledger);
 	else if (!settings->ledger[0])
-		settings->ledger = folder_of_user_data("ledger.db", arena) ?: "./ledger.db";
+		settings->ledger = directory_of_user_data("ledger.db", arena) ?: "./ledger.db";
 }
 
 /* The operands; or else the spool, even for a user whose own dumps go elsewhere. */
@@ -88,7 +88,7 @@ static int run_ingest(struct arena *arena, size_t count, char **operands)
 	if (roots[0] == settings.spool && !is_spool(settings.spool))
 		message_note("the spool is neither safe nor readable without: chmod 3777 %s",
 			     settings.spool);
-	path_make_folders(settings.ledger);
+	path_make_directories(settings.ledger);
 	ledger_open(&ledger, settings.ledger, LEDGER_CREATE);
 	for (; *roots && !ledger.error; roots++) {
 		struct ingest_request request = { *roots, is_spool(*roots), given.again,

@@ -88,26 +88,27 @@ static int choose_cores(struct measure_setup *setup, struct arena *arena)
 }
 
 /* Before the measuring, which would otherwise be in vain. */
-static int prepare_site_folder(struct arena *arena)
+static int prepare_site_directory(struct arena *arena)
 {
-	const char *folder = store_site_folder(arena);
+	const char *directory = store_site_directory(arena);
 	int err;
 
 	/* Every user's report has to read it. */
 	umask(umask(0) & 0022);
-	err = path_make_folders(FORMAT(arena, "%s/", folder));
-	if (err == 0 && access(folder, W_OK | X_OK) < 0)
+	err = path_make_directories(FORMAT(arena, "%s/", directory));
+	if (err == 0 && access(directory, W_OK | X_OK) < 0)
 		err = -errno;
 	if (err < 0)
 		return message_failure(
 			"cannot store the site's roofs in %s: %s; run this as the owner of the installation, or give -o FILE and have them copy it there",
-			folder, strerror(-err));
+			directory, strerror(-err));
 	return 0;
 }
 
 static int store(struct calibration_run *run, struct arena *arena)
 {
-	const char *folder = given.site ? store_site_folder(arena) : store_user_folder(arena);
+	const char *directory =
+		given.site ? store_site_directory(arena) : store_user_directory(arena);
 	const char *path = given.output;
 	struct store earlier = {};
 	int err;
@@ -115,11 +116,11 @@ static int store(struct calibration_run *run, struct arena *arena)
 	if (given.site && !calibration_is_whole(&run->calibration))
 		return message_failure(
 			"the result is not stored for the site, because the node was busy; try again when it is idle");
-	if (!path && !folder)
+	if (!path && !directory)
 		return message_failure(
 			"the result is not stored, because HOME is not set; give -o FILE");
 	if (!path)
-		path = FORMAT(arena, "%s/%s", folder, store_file_name(&run->calibration, arena));
+		path = FORMAT(arena, "%s/%s", directory, store_file_name(&run->calibration, arena));
 	store_load(&earlier, path, arena);
 	err = store_save(&run->calibration, path, arena);
 	if (err < 0)
@@ -158,7 +159,7 @@ static int calibrate(struct arena *arena, size_t count, char **operands)
 	status = choose_kernels(&setup, arena) ?: node_plan_get(&plan, NULL, arena) ?:
 		 choose_cores(&setup, arena) ?: choose_memory(&setup);
 	if (status == 0 && given.site)
-		status = prepare_site_folder(arena);
+		status = prepare_site_directory(arena);
 	if (status)
 		return status;
 

@@ -145,7 +145,7 @@ static void print_bug_report(FILE *out, const struct calibration_run *run)
 	FOR_EACH(row, run->audit.rows, run->audit.row_count)
 		fprintf(out, "%s: counted %.0f, expected %.0f, %s (%s)\n", row->name, row->counted,
 			row->expected, audit_result_name(row->result),
-			plan->findings[row->subject].source);
+			plan->capabilities[row->subject].source);
 	fprintf(out, "events of a thread:\n");
 	print_events(out, plan->thread_events, plan->thread_event_count);
 	fprintf(out, "events of the first of %zu memory domains:\n", plan->domain_count);
@@ -162,14 +162,14 @@ static void print_caveats(struct terminal *terminal, const struct calibration_ru
 	bool unclear = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++) {
-		const struct plan_finding *finding = &run->plan->findings[i];
+		const struct plan_capability *capability = &run->plan->capabilities[i];
 
-		if (finding->quality == QUALITY_UNAVAILABLE && run->audit.row_count)
+		if (capability->quality == QUALITY_UNAVAILABLE && run->audit.row_count)
 			terminal_wrap(terminal, STYLE_PLAIN, 0, "%s were not tested: %s",
-				      subjects[i], finding->cause);
-		else if (finding->quality == QUALITY_ESTIMATED)
+				      subjects[i], capability->cause);
+		else if (capability->quality == QUALITY_ESTIMATED)
 			terminal_wrap(terminal, STYLE_PLAIN, 0, "%s are estimated here: %s",
-				      subjects[i], finding->cause);
+				      subjects[i], capability->cause);
 	}
 	FOR_EACH(row, run->audit.rows, run->audit.row_count)
 		unclear |= row->result == AUDIT_UNCLEAR;

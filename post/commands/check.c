@@ -32,23 +32,23 @@ static const char *or_null(const char *text)
 	return text[0] ? text : NULL;
 }
 
-struct figure checkup_figure_of(const struct plan_finding *finding, double coverage)
+struct figure checkup_figure_of(const struct plan_capability *capability, double coverage)
 {
 	return (struct figure){
 		.value = NAN,
 		.coverage = coverage,
-		.quality = finding->quality,
-		.bound = finding->bound,
-		.source = or_null(finding->source),
-		.reason = or_null(finding->reason),
-		.cause = or_null(finding->cause),
-		.fix = or_null(finding->fix),
+		.quality = capability->quality,
+		.bound = capability->bound,
+		.source = or_null(capability->source),
+		.reason = or_null(capability->reason),
+		.cause = or_null(capability->cause),
+		.fix = or_null(capability->fix),
 	};
 }
 
 struct figure checkup_figure(const struct checkup *checkup, enum subject subject)
 {
-	return checkup_figure_of(&checkup->plan.findings[subject], checkup->coverage[subject]);
+	return checkup_figure_of(&checkup->plan.capabilities[subject], checkup->coverage[subject]);
 }
 
 bool checkup_sockets_count(const struct checkup *checkup, enum event_role role)
@@ -67,22 +67,22 @@ static bool controllers_count(const struct checkup *checkup)
 }
 
 static void blame_limit(struct checkup *checkup, enum subject subject, double coverage,
-			const struct plan_finding *shortage)
+			const struct plan_capability *shortage)
 {
-	struct plan_finding *finding = &checkup->plan.findings[subject];
+	struct plan_capability *capability = &checkup->plan.capabilities[subject];
 
-	if (coverage >= 1 || finding->quality == QUALITY_UNAVAILABLE)
+	if (coverage >= 1 || capability->quality == QUALITY_UNAVAILABLE)
 		return;
 	checkup->coverage[subject] = coverage;
 	if (coverage <= 0)
-		finding->quality = QUALITY_UNAVAILABLE;
-	else if (finding->fix[0])
+		capability->quality = QUALITY_UNAVAILABLE;
+	else if (capability->fix[0])
 		return;
-	finding->reason = shortage->reason;
-	finding->cause = shortage->cause;
-	finding->evidence = shortage->evidence;
-	finding->fix = shortage->fix;
-	finding->needs_administrator = shortage->needs_administrator;
+	capability->reason = shortage->reason;
+	capability->cause = shortage->cause;
+	capability->evidence = shortage->evidence;
+	capability->fix = shortage->fix;
+	capability->needs_administrator = shortage->needs_administrator;
 }
 
 /* The worst case is one process that has a thread on every CPU and reads every socket. */
@@ -90,7 +90,7 @@ static void check_descriptors(struct checkup *checkup)
 {
 	const struct plan *plan = &checkup->plan;
 	size_t for_sockets = 0, for_threads, threads, wanted;
-	struct plan_finding shortage = { .reason = "descriptor_limit" };
+	struct plan_capability shortage = { .reason = "descriptor_limit" };
 	struct rlimit limit;
 	struct cpulist cpus;
 	double room, of_threads;
@@ -138,7 +138,7 @@ static int examine(struct checkup *checkup)
 	checkup->host = FORMAT(checkup->arena, "%s", system.nodename);
 	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
 		checkup->coverage[subject] =
-			checkup->plan.findings[subject].quality != QUALITY_UNAVAILABLE;
+			checkup->plan.capabilities[subject].quality != QUALITY_UNAVAILABLE;
 	check_descriptors(checkup);
 	return 0;
 }
@@ -148,7 +148,7 @@ static int check(struct arena *arena, size_t count, char **operands)
 	/* What a node has to say leaves in one write, so that a launcher does not shuffle lines. */
 	static char buffer[1 << 16];
 	struct checkup checkup = { .arena = arena };
-	const struct plan_finding *findings = checkup.plan.findings;
+	const struct plan_capability *capabilities = checkup.plan.capabilities;
 	struct launch launch;
 	bool among_many;
 
@@ -167,8 +167,8 @@ static int check(struct arena *arena, size_t count, char **operands)
 	else
 		checkup_print_text(stdout, &checkup, given.verbose);
 	return controllers_count(&checkup) &&
-			       findings[SUBJECT_BYTES].quality != QUALITY_UNAVAILABLE &&
-			       findings[SUBJECT_FLOPS].quality != QUALITY_UNAVAILABLE
+			       capabilities[SUBJECT_BYTES].quality != QUALITY_UNAVAILABLE &&
+			       capabilities[SUBJECT_FLOPS].quality != QUALITY_UNAVAILABLE
 		       ? EXIT_SUCCESS
 		       : EXIT_FAILURE;
 }

@@ -16,7 +16,7 @@ struct checkup {
 
 /* What a run would say of the subject's figure, but for its value. */
 struct figure checkup_figure(const struct checkup *checkup, enum subject subject);
-struct figure checkup_figure_of(const struct plan_finding *finding, double coverage);
+struct figure checkup_figure_of(const struct plan_capability *capability, double coverage);
 bool checkup_sockets_count(const struct checkup *checkup, enum event_role role);
 
 void checkup_print_text(FILE *out, const struct checkup *checkup, bool with_events);

@@ -15,14 +15,14 @@ static json_t *json_of_code(const struct checkup *checkup, uint64_t code)
 }
 
 static void add_metric(json_t *metrics, enum metric metric, const struct figure *figure,
-		       const struct plan_finding *finding)
+		       const struct plan_capability *capability)
 {
 	json_t *object = json_of_figure(figure);
 
 	json_object_set_new(object, "value", json_null());
-	json_object_set_new(object, "evidence", json_of_optional(finding->evidence));
+	json_object_set_new(object, "evidence", json_of_optional(capability->evidence));
 	json_object_set_new(object, "needs_administrator",
-			    json_boolean(finding->needs_administrator));
+			    json_boolean(capability->needs_administrator));
 	json_object_set_new(metrics, metric_table[metric].name, object);
 }
 
@@ -37,7 +37,7 @@ static void add_direction(json_t *metrics, const struct checkup *checkup, enum m
 	else if (metric == METRIC_DRAM_WRITE_BYTES &&
 		 !checkup_sockets_count(checkup, ROLE_WRITE_BYTES))
 		figure = figure_missing(figure.reason, figure.cause, figure.fix);
-	add_metric(metrics, metric, &figure, &checkup->plan.findings[SUBJECT_BYTES]);
+	add_metric(metrics, metric, &figure, &checkup->plan.capabilities[SUBJECT_BYTES]);
 }
 
 static void add_intensity(json_t *metrics, const struct checkup *checkup)
@@ -48,8 +48,8 @@ static void add_intensity(json_t *metrics, const struct checkup *checkup)
 	flops.value = bytes.value = 1;
 	ratio = figure_ratio(&flops, &bytes);
 	add_metric(metrics, METRIC_ARITHMETIC_INTENSITY, &ratio,
-		   &checkup->plan
-			    .findings[ratio.cause == flops.cause ? SUBJECT_FLOPS : SUBJECT_BYTES]);
+		   &checkup->plan.capabilities[ratio.cause == flops.cause ? SUBJECT_FLOPS
+									  : SUBJECT_BYTES]);
 }
 
 static json_t *json_of_metrics(const struct checkup *checkup)
@@ -71,21 +71,22 @@ static json_t *json_of_metrics(const struct checkup *checkup)
 					     METRIC_COMMUNICATION_EFFICIENCY,
 					     METRIC_PARALLEL_EFFICIENCY };
 	const struct figure clocks = figure_measured(0, "clocks");
-	const struct figure hbm = checkup_figure_of(&checkup->plan.hbm_finding, 1);
+	const struct figure hbm = checkup_figure_of(&checkup->plan.hbm_capability, 1);
 	json_t *metrics = json_object();
 
 	FOR_EACH(row, direct, ARRAY_SIZE(direct)) {
 		struct figure figure = checkup_figure(checkup, row->subject);
 
-		add_metric(metrics, row->metric, &figure, &checkup->plan.findings[row->subject]);
+		add_metric(metrics, row->metric, &figure,
+			   &checkup->plan.capabilities[row->subject]);
 	}
 	add_direction(metrics, checkup, METRIC_DRAM_READ_BYTES);
 	add_direction(metrics, checkup, METRIC_DRAM_WRITE_BYTES);
 	if (figure_known(&hbm))
-		add_metric(metrics, METRIC_HBM_BYTES, &hbm, &checkup->plan.hbm_finding);
+		add_metric(metrics, METRIC_HBM_BYTES, &hbm, &checkup->plan.hbm_capability);
 	add_intensity(metrics, checkup);
 	FOR_EACH(metric, timed, ARRAY_SIZE(timed))
-		add_metric(metrics, *metric, &clocks, &(struct plan_finding){ .evidence = "" });
+		add_metric(metrics, *metric, &clocks, &(struct plan_capability){ .evidence = "" });
 	return metrics;
 }
 

@@ -19,7 +19,7 @@ static const char *const subject_nouns[SUBJECT_COUNT] = { "DRAM bytes", "FLOPs",
 struct page {
 	struct terminal terminal;
 	const struct checkup *checkup;
-	const struct plan_finding *findings;
+	const struct plan_capability *capabilities;
 	struct arena *arena;
 };
 
@@ -87,7 +87,7 @@ static void print_further_events(struct page *page)
 static void print_table(struct page *page)
 {
 	const struct figure clocks = figure_measured(0, "clocks");
-	const struct figure hbm = checkup_figure_of(&page->checkup->plan.hbm_finding, 1);
+	const struct figure hbm = checkup_figure_of(&page->checkup->plan.hbm_capability, 1);
 
 	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
 		struct figure figure = checkup_figure(page->checkup, subject);
@@ -136,7 +136,7 @@ static void print_heading(struct page *page, const char *heading)
 }
 
 /* Subjects with one cause are told together. A fix may go on to the simulator for some of them. */
-static bool share_a_gap(const struct plan_finding *first, const struct plan_finding *later)
+static bool share_a_gap(const struct plan_capability *first, const struct plan_capability *later)
 {
 	return text_equal(first->reason, later->reason) &&
 	       text_starts_with(first->cause, later->cause) &&
@@ -150,38 +150,39 @@ static const char *name_gap(const struct page *page, enum subject subject)
 	const char *names[SUBJECT_COUNT + 1] = { 0 };
 	size_t count = 0;
 
-	if (!page->findings[subject].cause[0])
+	if (!page->capabilities[subject].cause[0])
 		return NULL;
 	for (enum subject other = 0; other < SUBJECT_COUNT; other++) {
 		if (other < subject &&
-		    share_a_gap(&page->findings[other], &page->findings[subject]))
+		    share_a_gap(&page->capabilities[other], &page->capabilities[subject]))
 			return NULL;
-		if (other >= subject && page->findings[other].cause[0] &&
-		    share_a_gap(&page->findings[subject], &page->findings[other]))
+		if (other >= subject && page->capabilities[other].cause[0] &&
+		    share_a_gap(&page->capabilities[subject], &page->capabilities[other]))
 			names[count++] = subject_nouns[other];
 	}
 	return words_join(page->arena, names, ", ", " and ");
 }
 
-static void print_gap(struct page *page, const char *names, const struct plan_finding *finding)
+static void print_gap(struct page *page, const char *names,
+		      const struct plan_capability *capability)
 {
-	if (!names || !finding->cause[0])
+	if (!names || !capability->cause[0])
 		return;
-	print_heading(page, FORMAT(page->arena, "For %s: %s", names, finding->reason));
-	print_field(page, "Cause", finding->cause);
-	print_field(page, "Evidence", finding->evidence);
-	print_field(page, "Fix", finding->fix);
-	if (finding->fix[0])
+	print_heading(page, FORMAT(page->arena, "For %s: %s", names, capability->reason));
+	print_field(page, "Cause", capability->cause);
+	print_field(page, "Evidence", capability->evidence);
+	print_field(page, "Fix", capability->fix);
+	if (capability->fix[0])
 		print_field(page, "Who",
-			    finding->needs_administrator ? "An administrator."
-							 : "You; it takes no administrator.");
+			    capability->needs_administrator ? "An administrator."
+							    : "You; it takes no administrator.");
 }
 
 static void print_gaps(struct page *page)
 {
 	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
-		print_gap(page, name_gap(page, subject), &page->findings[subject]);
-	print_gap(page, "HBM bytes", &page->checkup->plan.hbm_finding);
+		print_gap(page, name_gap(page, subject), &page->capabilities[subject]);
+	print_gap(page, "HBM bytes", &page->checkup->plan.hbm_capability);
 }
 
 static void print_notes(struct page *page)
@@ -231,11 +232,11 @@ static void print_events(struct page *page)
 
 static const char *summarize(const struct checkup *checkup, enum subject subject)
 {
-	const struct plan_finding *finding = &checkup->plan.findings[subject];
+	const struct plan_capability *capability = &checkup->plan.capabilities[subject];
 
 	return FORMAT(checkup->arena, "%s %s%s%s%s", subject == SUBJECT_BYTES ? "bytes" : "FLOPs",
-		      quality_name(finding->quality), finding->reason[0] ? " (" : "",
-		      finding->reason, finding->reason[0] ? ")" : "");
+		      quality_name(capability->quality), capability->reason[0] ? " (" : "",
+		      capability->reason, capability->reason[0] ? ")" : "");
 }
 
 static void print_ticket(struct page *page)
@@ -250,17 +251,18 @@ static void print_ticket(struct page *page)
 	bool has_gap = false;
 
 	for (enum subject subject = SUBJECT_BYTES; subject <= SUBJECT_FLOPS; subject++) {
-		const struct plan_finding *finding = &page->findings[subject];
-		const char *simulator = strstr(finding->fix, "Or add a simulated run");
+		const struct plan_capability *capability = &page->capabilities[subject];
+		const char *simulator = strstr(capability->fix, "Or add a simulated run");
 
-		if (!finding->fix[0] || !name_gap(page, subject))
+		if (!capability->fix[0] || !name_gap(page, subject))
 			continue;
 		has_gap = true;
-		text = FORMAT(page->arena, "%s %s %s", text, finding->cause, finding->evidence);
-		if (finding->needs_administrator)
+		text = FORMAT(page->arena, "%s %s %s", text, capability->cause,
+			      capability->evidence);
+		if (capability->needs_administrator)
 			requests = FORMAT(page->arena, "%s %.*s", requests,
-					  simulator ? (int)(simulator - finding->fix) : -1,
-					  finding->fix);
+					  simulator ? (int)(simulator - capability->fix) : -1,
+					  capability->fix);
 	}
 	print_heading(page, "For a ticket");
 	print_with_commands(page, LABEL_COLUMN,
@@ -273,7 +275,8 @@ static void print_ticket(struct page *page)
 
 void checkup_print_text(FILE *out, const struct checkup *checkup, bool with_events)
 {
-	struct page page = { terminal_open(out), checkup, checkup->plan.findings, checkup->arena };
+	struct page page = { terminal_open(out), checkup, checkup->plan.capabilities,
+			     checkup->arena };
 
 	terminal_wrap(&page.terminal, STYLE_BOLD, LABEL_COLUMN, "%s: %s", checkup->host,
 		      describe_node(&page));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Tells completion.bash what can follow the words that have been typed. The answer is a line with
- * "words", "files", "folders" or "command N", and then the words, if any.
+ * "words", "files", "directories" or "command N", and then the words, if any.
  */
 #include "post/commands/root.h"
 #include "preload/common/base/text.h"

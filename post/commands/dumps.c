@@ -41,14 +41,14 @@ static bool names_array_task(const char *job)
 	return digits && job[digits] == '_';
 }
 
-/* ARRAY_TASK, or NULL if the dumps in this folder are of no array. */
-static const char *array_task_in(const char *folder, struct arena *arena)
+/* ARRAY_TASK, or NULL if the dumps in this directory are of no array. */
+static const char *array_task_in(const char *directory, struct arena *arena)
 {
 	struct job_files files = {};
 	struct failure failure;
 	struct dump_job job;
 
-	find_dumps(&files, folder, true, arena, &failure);
+	find_dumps(&files, directory, true, arena, &failure);
 	FOR_EACH(file, files.files, files.file_count)
 		if (dumps_read_job(file, &job, arena))
 			return job.array_job[0]
@@ -57,7 +57,8 @@ static const char *array_task_in(const char *folder, struct arena *arena)
 	return NULL;
 }
 
-/* Changes the place only if the folder has the task. No task has a lower number than its array. */
+/* Changes the place only if the directory has the task. No task has a lower number than its array.
+ */
 static bool find_array_task(struct job_place *place, const char *dir, struct arena *arena)
 {
 	const char *step = strchrnul(place->job, '.'), **names;
@@ -65,7 +66,7 @@ static bool find_array_task(struct job_place *place, const char *dir, struct are
 	struct failure failure;
 	size_t count;
 
-	if (find_job_folders(dir, &names, &count, arena, &failure) < 0)
+	if (find_job_directories(dir, &names, &count, arena, &failure) < 0)
 		return false;
 	FOR_EACH(name, names, count) {
 		AUTO_ARENA struct arena scratch = {};
@@ -86,17 +87,17 @@ static void find_array_task_in_spool(struct job_place *place, const struct setti
 				     struct arena *arena)
 {
 	char newest_shelf[PATH_MAX];
-	const char *folder, **shelves;
+	const char *directory, **shelves;
 	struct failure failure;
 	size_t count;
 
 	if (spool_find_dir(newest_shelf, settings, NULL) < 0)
 		return;
-	folder = dirname(newest_shelf);
-	if (find_job_folders(folder, &shelves, &count, arena, &failure) < 0)
+	directory = dirname(newest_shelf);
+	if (find_job_directories(directory, &shelves, &count, arena, &failure) < 0)
 		return;
 	FOR_EACH(shelf, shelves, count)
-		if (find_array_task(place, FORMAT(arena, "%s/%s", folder, *shelf), arena))
+		if (find_array_task(place, FORMAT(arena, "%s/%s", directory, *shelf), arena))
 			return;
 }
 

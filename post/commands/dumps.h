@@ -16,7 +16,7 @@ struct job_place {
  * task's own number. If there is no such job, loading it from that place says so.
  */
 struct job_place dumps_locate(const char *job, struct arena *arena);
-/* The same for a folder of jobs that the user has named. */
+/* The same for a directory of jobs that the user has named. */
 struct job_place dumps_locate_in(const char *dir, const char *job, struct arena *arena);
 
 /* Whose dump it is. All processes in it are of one launch, so the first one tells. */

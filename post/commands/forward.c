@@ -10,12 +10,12 @@
 #define LIST_VARIABLE "OMPI_MCA_" LIST_PARAMETER
 
 /* Up to version 4, mpirun is a link to orterun. Later it is a program beside ompi_info. */
-static bool is_open_mpi(const char *folder, const char *name, struct arena *arena)
+static bool is_open_mpi(const char *directory, const char *name, struct arena *arena)
 {
 	if (text_equal(name, "orterun") || text_equal(name, "prterun"))
 		return true;
 	return text_equal(name, "mpirun") &&
-	       access(FORMAT(arena, "%s/ompi_info", folder), X_OK) == 0;
+	       access(FORMAT(arena, "%s/ompi_info", directory), X_OK) == 0;
 }
 
 static const char *list_in_file(const char *path, struct arena *arena)
@@ -30,14 +30,14 @@ static const char *list_in_file(const char *path, struct arena *arena)
 }
 
 /* The list that the environment, the user's file or the site's gives, or NULL. */
-static const char *configured_list(const char *folder, struct arena *arena)
+static const char *configured_list(const char *directory, struct arena *arena)
 {
 	const char *list = getenv(LIST_VARIABLE), *home = getenv("HOME");
 	const char *files[] = {
 		FORMAT(arena, "%s/.openmpi/mca-params.conf", home ? home : ""),
-		text_equal(folder, "/usr/bin")
+		text_equal(directory, "/usr/bin")
 			? "/etc/openmpi/openmpi-mca-params.conf"
-			: FORMAT(arena, "%s/../etc/openmpi-mca-params.conf", folder),
+			: FORMAT(arena, "%s/../etc/openmpi-mca-params.conf", directory),
 	};
 
 	for (size_t i = 0; !list && i < ARRAY_SIZE(files); i++)
@@ -77,14 +77,14 @@ char *const *forward_variables(const char *program, char *const *command, const 
 			       struct arena *arena)
 {
 	size_t count = words_count((const char *const *)command);
-	AUTO_FREE char *folder = realpath(program, NULL);
-	char *slash = folder ? strrchr(folder, '/') : NULL;
+	AUTO_FREE char *directory = realpath(program, NULL);
+	char *slash = directory ? strrchr(directory, '/') : NULL;
 	const char *list;
 
 	if (!slash)
 		return command;
 	*slash = '\0';
-	if (!is_open_mpi(folder, slash + 1, arena))
+	if (!is_open_mpi(directory, slash + 1, arena))
 		return command;
 	for (size_t i = 1; i + 1 < count; i++) {
 		char **words;
@@ -95,7 +95,7 @@ char *const *forward_variables(const char *program, char *const *command, const 
 		words[i + 1] = extend_list(command[i + 1], names, arena);
 		return words;
 	}
-	list = configured_list(folder, arena);
+	list = configured_list(directory, arena);
 	if (!list)
 		return add_flags(command, names, arena);
 	setenv(LIST_VARIABLE, extend_list(list, names, arena), 1);

@@ -247,12 +247,12 @@ static const char *find_excuse(char *const *command, const struct settings *sett
 
 static bool can_create(const char *path, struct arena *arena)
 {
-	char *folder = FORMAT(arena, "%s/.", path);
+	char *directory = FORMAT(arena, "%s/.", path);
 
-	while (access(folder, W_OK) < 0) {
+	while (access(directory, W_OK) < 0) {
 		if (errno != ENOENT)
 			return false;
-		folder = dirname(folder);
+		directory = dirname(directory);
 	}
 	return true;
 }

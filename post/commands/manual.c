@@ -121,12 +121,12 @@ static void put_page(const struct page *page, const struct command *command, con
 		 is_root ? "The pages under share/doc/dramtally." : "dramtally(1)");
 }
 
-static int write_page(const char *folder, const struct command *command, bool is_root,
+static int write_page(const char *directory, const struct command *command, bool is_root,
 		      struct arena *arena)
 {
 	const char *title =
 		is_root ? command->name : FORMAT(arena, PACKAGE_NAME "-%s", command->name);
-	const char *path = FORMAT(arena, "%s/%s.1", folder, title);
+	const char *path = FORMAT(arena, "%s/%s.1", directory, title);
 	struct page page = { fopen(path, "we"), arena };
 
 	if (page.out)

@@ -25,16 +25,16 @@ static int check_executable(const char *path)
 int program_find(const char *name, const char **path, struct arena *arena)
 {
 	const char *search = getenv("PATH");
-	char *folders = FORMAT(arena, "%s", search ? search : "/bin:/usr/bin");
+	char *directories = FORMAT(arena, "%s", search ? search : "/bin:/usr/bin");
 	int err = -ENOENT;
 
 	*path = name;
 	if (strchr(name, '/'))
 		return check_executable(name);
-	for (const char *folder; (folder = strsep(&folders, ":"));) {
+	for (const char *directory; (directory = strsep(&directories, ":"));) {
 		int found;
 
-		*path = FORMAT(arena, "%s/%s", folder[0] ? folder : ".", name);
+		*path = FORMAT(arena, "%s/%s", directory[0] ? directory : ".", name);
 		found = check_executable(*path);
 		if (found == 0)
 			return 0;

@@ -17,23 +17,24 @@
 /* Above the numbers that a script would pick. */
 #define SPARE_DESCRIPTOR 200
 
-/* Valgrind puts the folder into LD_PRELOAD. A name that the loader would cut needs an alias. */
-static void name_folder(const char *tool)
+/* Valgrind puts the directory into LD_PRELOAD. A name that the loader would cut needs an alias. */
+static void name_directory(const char *tool)
 {
 	const char *inherited = getenv("VALGRIND_LIB");
-	char folder[PATH_MAX], resolved[PATH_MAX];
+	char directory[PATH_MAX], resolved[PATH_MAX];
 
-	text_format(folder, sizeof(folder), "%.*s", (int)(text_base_name(tool) - tool - 1), tool);
-	if (strpbrk(folder, " :")) {
-		AUTO_CLOSE int fd = open(folder, O_PATH);
+	text_format(directory, sizeof(directory), "%.*s", (int)(text_base_name(tool) - tool - 1),
+		    tool);
+	if (strpbrk(directory, " :")) {
+		AUTO_CLOSE int fd = open(directory, O_PATH);
 
 		if (inherited && !strpbrk(inherited, " :") && realpath(inherited, resolved) &&
-		    text_equal(resolved, folder))
+		    text_equal(resolved, directory))
 			return;
-		text_format(folder, sizeof(folder), "/proc/self/fd/%d",
+		text_format(directory, sizeof(directory), "/proc/self/fd/%d",
 			    fcntl(fd, F_DUPFD, SPARE_DESCRIPTOR));
 	}
-	setenv("VALGRIND_LIB", folder, 1);
+	setenv("VALGRIND_LIB", directory, 1);
 }
 
 int main(int argc, char **argv)
@@ -56,7 +57,7 @@ int main(int argc, char **argv)
 	layout_path(self, LAYOUT_LIBEXEC, SIMULATOR_STARTER);
 	layout_path(tool, LAYOUT_LIBEXEC, SIMULATOR_TOOL "-" VALGRIND_ARCH "-linux");
 	setenv("VALGRIND_LAUNCHER", self, 1);
-	name_folder(tool);
+	name_directory(tool);
 	execv(tool, argv);
 	return message_failure("cannot run %s: %s; install dramtally again", tool, strerror(errno));
 }

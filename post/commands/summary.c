@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * A scheduler names jobs and steps as it likes, and other launches may be writing beside ours. So
- * the dumps of a launch are known by the id inside them, and not by their folders' names.
+ * the dumps of a launch are known by the id inside them, and not by their directories' names.
  */
 #include "post/commands/summary.h"
 
@@ -29,12 +29,12 @@ struct launch_dumps {
 	bool several_steps;
 };
 
-static void search_job(struct launch_dumps *ours, const char *folder)
+static void search_job(struct launch_dumps *ours, const char *directory)
 {
 	struct job_files all = {};
 	struct failure failure;
 
-	find_dumps(&all, folder, true, ours->arena, &failure);
+	find_dumps(&all, directory, true, ours->arena, &failure);
 	FOR_EACH(file, all.files, all.file_count) {
 		struct dump_job job;
 
@@ -44,7 +44,7 @@ static void search_job(struct launch_dumps *ours, const char *folder)
 		if (!ours->files.file_count)
 			ours->job = job;
 		ours->several_steps |= !text_equal(job.step, ours->job.step);
-		ours->files.folder = folder;
+		ours->files.directory = directory;
 		ours->files.bytes += file->bytes;
 		*APPEND(ours->arena, ours->files.files, ours->files.file_count) = *file;
 	}
@@ -57,15 +57,16 @@ static void search_recent_jobs(struct launch_dumps *ours, const char *dir)
 	const char **names;
 	size_t count;
 
-	if (find_job_folders(dir, &names, &count, ours->arena, &failure) < 0)
+	if (find_job_directories(dir, &names, &count, ours->arena, &failure) < 0)
 		return;
 	for (size_t i = 0; i < count && !ours->files.file_count; i++) {
-		const char *folder = FORMAT(ours->arena, "%s/%s", dir, names[i]);
+		const char *directory = FORMAT(ours->arena, "%s/%s", dir, names[i]);
 		struct stat status;
 
-		if (stat(folder, &status) == 0 && status.st_mtime * NS_PER_SECOND < ours->since_ns)
+		if (stat(directory, &status) == 0 &&
+		    status.st_mtime * NS_PER_SECOND < ours->since_ns)
 			return;
-		search_job(ours, folder);
+		search_job(ours, directory);
 	}
 }
 
@@ -98,17 +99,17 @@ static int load(const struct launch_dumps *ours, const char *dir, struct model *
 }
 
 /* What "dramtally report" must be given to find the job again; NULL for nothing. */
-static const char *folder_to_name(const struct settings *settings, struct arena *arena)
+static const char *directory_to_name(const struct settings *settings, struct arena *arena)
 {
 	AUTO_FREE char *here = get_current_dir_name();
 	const char *prefix = FORMAT(arena, "%s/", here ? here : "?");
-	const char *folder = settings->dir;
+	const char *directory = settings->dir;
 
-	folder += text_starts_with(folder, prefix) ? strlen(prefix) : 0;
+	directory += text_starts_with(directory, prefix) ? strlen(prefix) : 0;
 	if (spool_is_in_use(settings) ||
-	    (!settings->spool[0] && text_equal(folder, "dramtally-out")))
+	    (!settings->spool[0] && text_equal(directory, "dramtally-out")))
 		return NULL;
-	return folder[0] ? folder : ".";
+	return directory[0] ? directory : ".";
 }
 
 bool summarise_launch(const struct settings *settings, const char *run_id, uint64_t began_ns,
@@ -126,6 +127,6 @@ bool summarise_launch(const struct settings *settings, const char *run_id, uint6
 		message_note("there is no summary: %s", failure.text);
 		return true;
 	}
-	summary_print(stderr, model, folder_to_name(settings, arena));
+	summary_print(stderr, model, directory_to_name(settings, arena));
 	return true;
 }

@@ -16,14 +16,14 @@
 #define QUIET_IF_COMPLETE_NS (3600 * NS_PER_SECOND)
 #define QUIET_IF_INCOMPLETE_NS (7 * 24 * QUIET_IF_COMPLETE_NS)
 /* A user who copies a job thousands of times must not make the work grow as the square. */
-#define OTHER_FOLDERS_MAX 4
+#define OTHER_DIRECTORIES_MAX 4
 
 struct ingest {
 	struct ledger *ledger;
 	const struct ingest_request *request;
 	struct ingest_counts *counts;
 	struct sources sources;
-	sqlite3_stmt *find_job, *find_other_folders, *store_job, *delete_steps, *store_step;
+	sqlite3_stmt *find_job, *find_other_directories, *store_job, *delete_steps, *store_step;
 
 	uint64_t now_ns;
 	bool shelf_is_settled;
@@ -95,25 +95,25 @@ static void gather(struct walk *walk, const struct found_job *job)
 }
 
 /*
- * A job that has been seen in another folder too, whole or in part, is read from all of them at
+ * A job that has been seen in another directory too, whole or in part, is read from all of them at
  * once: the merge counts once what they have in common.
  */
-static int load_with_other_folders(struct ingest *ingest, const struct found_job *job, int64_t key,
-				   struct model **model, struct failure *failure)
+static int load_with_other_directories(struct ingest *ingest, const struct found_job *job,
+				       int64_t key, struct model **model, struct failure *failure)
 {
-	struct gathering all = { .files.folder = job->files.folder, .owner = job->owner };
+	struct gathering all = { .files.directory = job->files.directory, .owner = job->owner };
 	struct walk walk = { .visit_job = gather, .context = &all };
-	sqlite3_stmt *row = ingest->find_other_folders;
+	sqlite3_stmt *row = ingest->find_other_directories;
 	int err = 0;
 
 	sqlite3_bind_int64(row, 1, key);
-	sqlite3_bind_text(row, 2, job->files.folder, -1, SQLITE_STATIC);
+	sqlite3_bind_text(row, 2, job->files.directory, -1, SQLITE_STATIC);
 	while (ledger_step(ingest->ledger, row)) {
-		const char *folder = (const char *)sqlite3_column_text(row, 0);
-		AUTO_FREE char *without_links = realpath(folder, NULL);
+		const char *directory = (const char *)sqlite3_column_text(row, 0);
+		AUTO_FREE char *without_links = realpath(directory, NULL);
 
-		if (without_links && text_equal(folder, without_links))
-			walk_jobs(&walk, folder);
+		if (without_links && text_equal(directory, without_links))
+			walk_jobs(&walk, directory);
 	}
 	if (all.files.file_count) {
 		gather(&walk, job);
@@ -183,11 +183,11 @@ static struct source read_job(struct ingest *ingest, const struct found_job *job
 	int64_t key = err < 0 ? 0 : find_job(ingest, &model->job);
 
 	if (key)
-		err = load_with_other_folders(ingest, job, key, &model, &failure);
+		err = load_with_other_directories(ingest, job, key, &model, &failure);
 	if (err == -ENODATA) {
 		ingest->counts->simulated++;
 	} else if (err < 0) {
-		message_note("passing over %s: %s", job->files.folder, failure.text);
+		message_note("passing over %s: %s", job->files.directory, failure.text);
 		ingest->counts->bad++;
 		source.is_current = !may_pass(err);
 	} else {
@@ -256,7 +256,7 @@ int ledger_ingest(struct ledger *ledger, const struct ingest_request *request,
 			" AND begin_time <= ? AND end_time >= ?");
 	AUTO_STATEMENT sqlite3_stmt *others = ledger_prepare(
 		ledger, "SELECT folder FROM sources WHERE job = ? AND folder != ? LIMIT %d",
-		OTHER_FOLDERS_MAX);
+		OTHER_DIRECTORIES_MAX);
 	AUTO_STATEMENT sqlite3_stmt *job =
 		ledger_prepare(ledger, "REPLACE INTO jobs VALUES (nullif(?, 0), %s)", parameters);
 	AUTO_STATEMENT sqlite3_stmt *no_steps =
@@ -268,7 +268,7 @@ int ledger_ingest(struct ledger *ledger, const struct ingest_request *request,
 		.request = request,
 		.counts = counts,
 		.find_job = find,
-		.find_other_folders = others,
+		.find_other_directories = others,
 		.store_job = job,
 		.delete_steps = no_steps,
 		.store_step = step,

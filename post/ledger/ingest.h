@@ -16,7 +16,7 @@ struct ingest_counts {
 	size_t updated;
 	size_t unchanged;
 	size_t simulated;
-	size_t bad; /* jobs and folders, each of which has had a message */
+	size_t bad; /* jobs and directories, each of which has had a message */
 };
 
 /* Adds to the counts. 0, or -errno if the root cannot be read; see also ledger->error. */

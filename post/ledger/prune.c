@@ -15,20 +15,20 @@ struct prune {
 	struct prune_counts *counts;
 	struct sources sources;
 	uint64_t cutoff_ns;
-	bool folder_was_pruned;
+	bool directory_was_pruned;
 };
 
-/* By descriptors, since the owner could by now have put a link in the place of any folder. */
+/* By descriptors, since the owner could by now have put a link in the place of any directory. */
 static int remove_dump(const struct found_job *job, const struct dump_file *dump)
 {
-	const char *step = dump->path + strlen(job->files.folder) + 1;
+	const char *step = dump->path + strlen(job->files.directory) + 1;
 	AUTO_FREE char *step_name = must_have(strndup(step, strcspn(step, "/")));
 	AUTO_CLOSE int fd =
-		openat(job->folder_fd, step_name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		openat(job->directory_fd, step_name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
 	if (fd < 0 || unlinkat(fd, text_base_name(dump->path), 0) < 0)
 		return -errno;
-	unlinkat(job->folder_fd, step_name, AT_REMOVEDIR);
+	unlinkat(job->directory_fd, step_name, AT_REMOVEDIR);
 	return 0;
 }
 
@@ -46,11 +46,11 @@ static bool remove_job(struct prune *prune, const struct found_job *job)
 		}
 	}
 	sources_forget(&prune->sources, job);
-	prune->folder_was_pruned = true;
+	prune->directory_was_pruned = true;
 	return true;
 }
 
-static void print_folder(const char *path)
+static void print_directory(const char *path)
 {
 	AUTO_FREE char *printable = must_have(strdup(path));
 
@@ -72,19 +72,19 @@ static void visit_job(struct walk *walk, const struct found_job *job)
 		prune->counts->jobs++;
 		prune->counts->bytes += job->files.bytes;
 		if (prune->request->dry_run)
-			print_folder(job->files.folder);
+			print_directory(job->files.directory);
 	}
 	sources_checkpoint(&prune->sources);
 	walk->stop = prune->sources.ledger->error;
 }
 
-static void leave_job_folder(struct walk *walk, int parent_fd, const char *name)
+static void leave_job_directory(struct walk *walk, int parent_fd, const char *name)
 {
 	struct prune *prune = walk->context;
 
-	if (prune->folder_was_pruned)
+	if (prune->directory_was_pruned)
 		unlinkat(parent_fd, name, AT_REMOVEDIR);
-	prune->folder_was_pruned = false;
+	prune->directory_was_pruned = false;
 }
 
 int ledger_prune(struct ledger *ledger, const struct prune_request *request,
@@ -93,7 +93,8 @@ int ledger_prune(struct ledger *ledger, const struct prune_request *request,
 	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
 	struct prune prune = { request, counts,
 			       .cutoff_ns = now_ns - MIN(request->age_ns, now_ns) };
-	struct walk walk = { visit_job, .leave_job_folder = leave_job_folder, .context = &prune };
+	struct walk walk = { visit_job, .leave_job_directory = leave_job_directory,
+			     .context = &prune };
 	int err;
 
 	sources_begin(&prune.sources, ledger);

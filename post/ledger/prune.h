@@ -8,7 +8,7 @@
 struct prune_request {
 	const char *root;
 	uint64_t age_ns; /* since a job's last write */
-	bool dry_run;	 /* only print the jobs' folders */
+	bool dry_run;	 /* only print the jobs' directories */
 };
 
 struct prune_counts {
@@ -19,7 +19,7 @@ struct prune_counts {
 };
 
 /*
- * Removes the dumps of old jobs that are in the ledger as they stand, and the folders that this
+ * Removes the dumps of old jobs that are in the ledger as they stand, and the directories that this
  * empties. Adds to the counts. 0, or -errno if the root cannot be read; see also ledger->error.
  */
 int ledger_prune(struct ledger *ledger, const struct prune_request *request,

@@ -39,7 +39,7 @@ void sources_end(struct sources *sources)
 
 static void bind_name(sqlite3_stmt *statement, const struct found_job *job)
 {
-	sqlite3_bind_text(statement, 1, job->files.folder, -1, SQLITE_STATIC);
+	sqlite3_bind_text(statement, 1, job->files.directory, -1, SQLITE_STATIC);
 	sqlite3_bind_int64(statement, 2, job->owner);
 }
 
@@ -78,5 +78,5 @@ void sources_store(struct sources *sources, const struct found_job *job,
 void sources_forget(struct sources *sources, const struct found_job *job)
 {
 	ledger_execute(sources->ledger, "DELETE FROM sources WHERE folder = %Q AND uid = %u",
-		       job->files.folder, job->owner);
+		       job->files.directory, job->owner);
 }

@@ -14,14 +14,14 @@
 #define SHELF_DEPTH 2
 #define DEPTH_MAX 4
 
-/* A folder on the way down. Dumps in the folders just below it make it a job's. */
+/* A directory on the way down. Dumps in the directories just below it make it a job's. */
 struct level {
 	struct level *parent;
 	const char *path;
 	int depth;
 	struct dump_file *dumps;
 	size_t dump_count;
-	struct arena *arena; /* shared by all folders of this depth, to spare each an mmap() */
+	struct arena *arena; /* shared by all directories of this depth, to spare each an mmap() */
 };
 
 static uint64_t modified_ns(const struct stat *status)
@@ -90,8 +90,8 @@ static void descend(struct walk *walk, struct level *parent, int parent_fd, cons
 	text_format(path, sizeof(path), "%s/%s", parent->path, name);
 	if (fd >= 0) {
 		scan(walk, &level, fd);
-		if (level.dump_count && walk->leave_job_folder)
-			walk->leave_job_folder(walk, parent_fd, name);
+		if (level.dump_count && walk->leave_job_directory)
+			walk->leave_job_directory(walk, parent_fd, name);
 	} else if (error != ENOTDIR && error != ELOOP && error != ENOENT) {
 		message_note("passing over %s: %s; run as a user who may read it", path,
 			     strerror(error));
@@ -99,34 +99,34 @@ static void descend(struct walk *walk, struct level *parent, int parent_fd, cons
 	}
 }
 
-static void scan_entries(struct walk *walk, struct level *level, DIR *folder)
+static void scan_entries(struct walk *walk, struct level *level, DIR *directory)
 {
-	for (struct dirent *entry; !walk->stop && (entry = readdir(folder));) {
-		bool may_be_folder = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
+	for (struct dirent *entry; !walk->stop && (entry = readdir(directory));) {
+		bool may_be_directory = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
 
 		if (entry->d_name[0] == '.')
 			continue;
 		if (text_ends_with(entry->d_name, ".dump"))
-			note_dump(level, dirfd(folder), entry->d_name);
-		else if (may_be_folder && level->depth < DEPTH_MAX)
-			descend(walk, level, dirfd(folder), entry->d_name);
+			note_dump(level, dirfd(directory), entry->d_name);
+		else if (may_be_directory && level->depth < DEPTH_MAX)
+			descend(walk, level, dirfd(directory), entry->d_name);
 	}
 	if (level->dump_count)
-		visit_jobs(walk, level, dirfd(folder));
+		visit_jobs(walk, level, dirfd(directory));
 	arena_reset(level->arena);
 }
 
 /* Takes the descriptor. */
 static void scan(struct walk *walk, struct level *level, int fd)
 {
-	AUTO_CLOSEDIR DIR *folder = must_have(fdopendir(fd));
+	AUTO_CLOSEDIR DIR *directory = must_have(fdopendir(fd));
 	struct stat status;
 	bool is_shelf = walk->is_spool && walk->enter_shelf && level->depth == SHELF_DEPTH &&
 			fstat(fd, &status) == 0;
 
 	if (is_shelf && !walk->enter_shelf(walk, level->path, modified_ns(&status)))
 		return;
-	scan_entries(walk, level, folder);
+	scan_entries(walk, level, directory);
 	if (is_shelf && !walk->stop)
 		walk->leave_shelf(walk, level->path, modified_ns(&status));
 }

@@ -7,16 +7,16 @@
 #include "post/merge/find.h"
 
 /*
- * Goes over the jobs below a folder: a spool, a DIR or one job's folder. Users write there, so it
- * follows no link, and opens nothing but folders.
+ * Goes over the jobs below a directory: a spool, a DIR or one job's directory. Users write there,
+ * so it follows no link, and opens nothing but directories.
  */
 
-/* One owner's dumps in one job's folder. */
+/* One owner's dumps in one job's directory. */
 struct found_job {
 	struct job_files files;
 	uid_t owner;
 	uint64_t fingerprint; /* changes with any dump's name, size or time */
-	int folder_fd;	      /* each dump is STEP/HOST.dump from here */
+	int directory_fd;     /* each dump is STEP/HOST.dump from here */
 };
 
 struct walk {
@@ -24,13 +24,13 @@ struct walk {
 	/* Around each shelf, in a spool. The first says whether to go in. Both may be NULL. */
 	bool (*enter_shelf)(struct walk *walk, const char *path, uint64_t modified_ns);
 	void (*leave_shelf)(struct walk *walk, const char *path, uint64_t modified_ns);
-	/* After a folder's jobs, with the folder that holds it. May be NULL. */
-	void (*leave_job_folder)(struct walk *walk, int parent_fd, const char *name);
+	/* After a directory's jobs, with the directory that holds it. May be NULL. */
+	void (*leave_job_directory)(struct walk *walk, int parent_fd, const char *name);
 	void *context;
 
 	bool is_spool;
 	bool stop;	   /* set it to end the walk */
-	size_t unreadable; /* folders, each of which has had a message */
+	size_t unreadable; /* directories, each of which has had a message */
 };
 
 /* The root itself may be a link. 0, or -errno if it cannot be read. */

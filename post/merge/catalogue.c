@@ -17,7 +17,7 @@ static int compare_labels(const void *left, const void *right)
 	return strverscmp(a->host, b->host) ?: strcmp(a->file->path, b->file->path);
 }
 
-/* A stray or unreadable file in a folder need not stand in the way of the rest. */
+/* A stray or unreadable file in a directory need not stand in the way of the rest. */
 static bool can_do_without(const struct dump_file *file, int err)
 {
 	return err == -ENODATA || (!file->named && err != -EPROTO);
@@ -75,7 +75,7 @@ int catalogue_of_files(struct catalogue *catalogue, const struct job_files *file
 	*catalogue = (struct catalogue){ 0 };
 	if (!files->file_count)
 		return failure_set(search->failure, -ENOENT, "no dumps in %s: " RUN_ONE,
-				   files->folder);
+				   files->directory);
 	err = add_labels(catalogue, files, search);
 	if (err < 0)
 		return err;
@@ -86,7 +86,7 @@ int catalogue_of_files(struct catalogue *catalogue, const struct job_files *file
 		return failure_set(
 			search->failure, -ENOENT,
 			"no job %s in %s, which has job %s: name that, or another folder", request,
-			files->folder, catalogue->labels->job);
+			files->directory, catalogue->labels->job);
 	return 0;
 }
 
@@ -109,7 +109,7 @@ int catalogue_of_paths(struct catalogue *catalogue, const char *const *paths, si
 	return catalogue_of_files(catalogue, &files, request, search);
 }
 
-static bool is_folder(const char *path)
+static bool is_directory(const char *path)
 {
 	struct stat status;
 
@@ -119,18 +119,18 @@ static bool is_folder(const char *path)
 static int find_requested(struct catalogue *catalogue, const char *dir, const char *request,
 			  const struct catalogue_search *search)
 {
-	char *folder = FORMAT(search->arena, "%s/%s", dir, request),
-	     *name = folder + strlen(dir) + 1;
+	char *directory = FORMAT(search->arena, "%s/%s", dir, request),
+	     *name = directory + strlen(dir) + 1;
 	const char **names;
 	size_t count = 0;
 
 	for (char *end = strchr(name, '\0'); end && end > name; end = strrchr(name, '.')) {
 		*end = '\0';
-		if (is_folder(folder))
-			return catalogue_of_paths(catalogue, (const char *[]){ folder }, 1, request,
-						  search);
+		if (is_directory(directory))
+			return catalogue_of_paths(catalogue, (const char *[]){ directory }, 1,
+						  request, search);
 	}
-	if (find_job_folders(dir, &names, &count, search->arena, search->failure) < 0 || !count)
+	if (find_job_directories(dir, &names, &count, search->arena, search->failure) < 0 || !count)
 		return failure_set(search->failure, -ENOENT,
 				   "no job %s, nor any other, in %s: " RUN_ONE, request, dir);
 	return failure_set(search->failure, -ENOENT,
@@ -147,7 +147,7 @@ int catalogue_of_dir(struct catalogue *catalogue, const char *dir, const char *r
 
 	if (request)
 		return find_requested(catalogue, dir, request, search);
-	err = find_job_folders(dir, &names, &count, search->arena, search->failure);
+	err = find_job_directories(dir, &names, &count, search->arena, search->failure);
 	if (err < 0 && err != -ENOENT)
 		return err;
 	FOR_EACH(name, names, count) {
@@ -155,52 +155,52 @@ int catalogue_of_dir(struct catalogue *catalogue, const char *dir, const char *r
 
 		err = find_dumps(&files, FORMAT(search->arena, "%s/%s", dir, *name),
 				 search->follow_links, search->arena, search->failure);
-		/* In a folder that is shared, the newest may be somebody else's. */
+		/* In a directory that is shared, the newest may be somebody else's. */
 		if (err == 0 && files.file_count)
 			return catalogue_of_files(catalogue, &files, NULL, search);
 	}
 	/* Somebody may have put the dumps themselves there. */
-	if (is_folder(dir))
+	if (is_directory(dir))
 		return catalogue_of_paths(catalogue, &dir, 1, NULL, search);
 	return failure_set(search->failure, -ENOENT, "no dumps in %s: " RUN_ONE, dir);
 }
 
-static size_t folder_length(const char *path)
+static size_t directory_length(const char *path)
 {
 	return (size_t)(text_base_name(path) - path);
 }
 
-void catalogue_glance(struct catalogue *catalogue, const char *folder,
+void catalogue_glance(struct catalogue *catalogue, const char *directory,
 		      const struct catalogue_search *search)
 {
 	struct job_files files = { 0 };
 	size_t kept = 0;
 
 	*catalogue = (struct catalogue){ 0 };
-	if (find_dumps(&files, folder, search->follow_links, search->arena, search->failure) < 0)
+	if (find_dumps(&files, directory, search->follow_links, search->arena, search->failure) < 0)
 		return;
 	FOR_EACH(file, files.files, files.file_count)
-		if (!kept ||
-		    strncmp(file->path, files.files[kept - 1].path, folder_length(file->path)) != 0)
+		if (!kept || strncmp(file->path, files.files[kept - 1].path,
+				     directory_length(file->path)) != 0)
 			files.files[kept++] = *file;
 	files.file_count = kept;
 	if (add_labels(catalogue, &files, search) < 0)
 		catalogue->count = 0;
 }
 
-/* How many folders lie between the path and the first dump that is found below it, or -1. */
+/* How many directories lie between the path and the first dump that is found below it, or -1. */
 static int depth_of_dumps(const char *path, int most)
 {
-	AUTO_CLOSEDIR DIR *folder = opendir(path);
+	AUTO_CLOSEDIR DIR *directory = opendir(path);
 	const struct dirent *entry;
 
-	while (folder && (entry = readdir(folder)))
+	while (directory && (entry = readdir(directory)))
 		if (text_ends_with(entry->d_name, ".dump"))
 			return 0;
-	if (!folder || most == 0)
+	if (!directory || most == 0)
 		return -1;
-	rewinddir(folder);
-	while ((entry = readdir(folder))) {
+	rewinddir(directory);
+	while ((entry = readdir(directory))) {
 		char below[PATH_MAX];
 		int depth;
 

@@ -33,13 +33,13 @@ int catalogue_of_files(struct catalogue *catalogue, const struct job_files *file
 		       const char *request, const struct catalogue_search *search);
 int catalogue_of_paths(struct catalogue *catalogue, const char *const *paths, size_t count,
 		       const char *request, const struct catalogue_search *search);
-/* It reads no more than that job's folder, however many there are in DIR. */
+/* It reads no more than that job's directory, however many there are in DIR. */
 int catalogue_of_dir(struct catalogue *catalogue, const char *dir, const char *request,
 		     const struct catalogue_search *search);
 
-/* Only the first dump of each step in a job's folder, and no error. */
-void catalogue_glance(struct catalogue *catalogue, const char *folder,
+/* Only the first dump of each step in a job's directory, and no error. */
+void catalogue_glance(struct catalogue *catalogue, const char *directory,
 		      const struct catalogue_search *search);
 
-/* Whether the path is a folder of jobs' folders. */
+/* Whether the path is a directory of jobs' directories. */
 bool catalogue_is_dir(const char *path);

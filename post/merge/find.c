@@ -42,7 +42,7 @@ static int add_file(const struct search *search, const char *path, const struct 
 	if (job->file_count >= FIND_FILES_MAX)
 		return failure_set(search->failure, -E2BIG,
 				   "%s holds more than %d dumps: name one job's folder",
-				   job->folder, FIND_FILES_MAX);
+				   job->directory, FIND_FILES_MAX);
 	*APPEND(search->arena, job->files, job->file_count) = (struct dump_file){
 		path, (uint64_t)status->st_size, modified_ns(status), status->st_uid, named,
 	};
@@ -51,30 +51,31 @@ static int add_file(const struct search *search, const char *path, const struct 
 	return 0;
 }
 
-/* A link to a folder is not followed, so there are no circles; the depth ends any other excess. */
-static int add_folder(const struct search *search, const char *path, int depth)
+/* A link to a directory is not followed, so there are no circles; the depth ends any other excess.
+ */
+static int add_directory(const struct search *search, const char *path, int depth)
 {
-	AUTO_CLOSEDIR DIR *folder = opendir(path);
+	AUTO_CLOSEDIR DIR *directory = opendir(path);
 	const char *slash = text_ends_with(path, "/") ? "" : "/";
 	const struct dirent *entry;
 	int err = 0;
 
-	if (!folder)
+	if (!directory)
 		return errno == ENOENT ? 0 : cannot_read(search->failure, path);
-	while (err == 0 && (entry = readdir(folder))) {
+	while (err == 0 && (entry = readdir(directory))) {
 		bool is_dump = text_ends_with(entry->d_name, ".dump");
 		struct stat status;
 		const char *below;
 
 		if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..") ||
-		    fstatat(dirfd(folder), entry->d_name, &status,
+		    fstatat(dirfd(directory), entry->d_name, &status,
 			    is_dump ? search->stat_flags : AT_SYMLINK_NOFOLLOW) < 0)
 			continue;
 		below = FORMAT(search->arena, "%s%s%s", path, slash, entry->d_name);
 		if (S_ISREG(status.st_mode) && is_dump)
 			err = add_file(search, below, &status, false);
 		else if (S_ISDIR(status.st_mode) && !is_dump && depth < FIND_DEPTH_MAX)
-			err = add_folder(search, below, depth + 1);
+			err = add_directory(search, below, depth + 1);
 	}
 	return err;
 }
@@ -95,15 +96,15 @@ int find_dumps(struct job_files *job, const char *path, bool follow_links, struc
 	if (fstatat(AT_FDCWD, path, &status, search.stat_flags) < 0)
 		return cannot_read(failure, path);
 	path = FORMAT(arena, "%s", path);
-	if (!job->folder)
-		job->folder = path;
+	if (!job->directory)
+		job->directory = path;
 	if (S_ISREG(status.st_mode))
 		return add_file(&search, path, &status, true);
 	if (!S_ISDIR(status.st_mode))
 		return failure_set(failure, -EINVAL,
 				   "%s is neither a file nor a folder: give a dump or its folder",
 				   path);
-	err = add_folder(&search, path, 0);
+	err = add_directory(&search, path, 0);
 	SORT(job->files, job->file_count, compare_paths);
 	return err;
 }
@@ -115,20 +116,20 @@ static int compare_newest_first(const void *left, const void *right)
 	return ORDER(b->modified_ns, a->modified_ns) ?: strverscmp(b->name, a->name);
 }
 
-int find_job_folders(const char *dir, const char ***names, size_t *count, struct arena *arena,
-		     struct failure *failure)
+int find_job_directories(const char *dir, const char ***names, size_t *count, struct arena *arena,
+			 struct failure *failure)
 {
-	AUTO_CLOSEDIR DIR *folder = opendir(dir);
+	AUTO_CLOSEDIR DIR *directory = opendir(dir);
 	struct dated_name *found = NULL;
 	const struct dirent *entry;
 	struct stat status;
 
 	*count = 0;
-	if (!folder)
+	if (!directory)
 		return cannot_read(failure, dir);
-	while ((entry = readdir(folder)))
+	while ((entry = readdir(directory)))
 		if (entry->d_name[0] != '.' &&
-		    fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
+		    fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 &&
 		    S_ISDIR(status.st_mode))
 			*APPEND(arena, found, *count) = (struct dated_name){
 				FORMAT(arena, "%s", entry->d_name),

@@ -21,7 +21,7 @@ struct dump_file {
 };
 
 struct job_files {
-	const char *folder;	 /* the path as given, or the job's folder below it */
+	const char *directory;	 /* the path as given, or the job's directory below it */
 	struct dump_file *files; /* sorted by path */
 	size_t file_count;
 	uint64_t bytes;	      /* of all of them */
@@ -29,12 +29,12 @@ struct job_files {
 };
 
 /*
- * Adds the file at this path, or every *.dump in the folder and in those below it, to a job that
+ * Adds the file at this path, or every *.dump in the directory and in those below it, to a job that
  * starts zeroed. It opens no dump. 0, even if there are none, or -errno.
  */
 int find_dumps(struct job_files *job, const char *path, bool follow_links, struct arena *arena,
 	       struct failure *failure);
 
-/* The names of the folders in DIR, the most recently changed first. */
-int find_job_folders(const char *dir, const char ***names, size_t *count, struct arena *arena,
-		     struct failure *failure);
+/* The names of the directories in DIR, the most recently changed first. */
+int find_job_directories(const char *dir, const char ***names, size_t *count, struct arena *arena,
+			 struct failure *failure);

@@ -6,7 +6,7 @@
 /* A frame's instants are cut to microseconds. */
 #define ROUNDING_SECONDS 1.5e-6
 
-/* A domain's tenures, before their overlaps are resolved. */
+/* A domain's read periods, before their overlaps are resolved. */
 struct claims {
 	const struct plan_domain *domain;
 	struct reading *items;
@@ -25,11 +25,11 @@ static struct claims *claims_on(struct map *map, const struct plan_domain *domai
 	return claims;
 }
 
-/* A frame belongs to the tenure in which its middle lies. Both come by domain and in order. */
+/* A frame belongs to the read period in which its middle lies. Both come by domain and in order. */
 static void find_slices(struct reading *reading, size_t *next_frame, struct arena *arena)
 {
 	const struct record *record = reading->record;
-	uint32_t domain = reading->tenure->domain;
+	uint32_t domain = reading->read_period->domain;
 
 	for (; *next_frame < record->traffic_count; ++*next_frame) {
 		const struct dump_traffic *traffic = &record->traffic[*next_frame];
@@ -48,27 +48,29 @@ static void find_slices(struct reading *reading, size_t *next_frame, struct aren
 }
 
 static void add_claim(struct map *map, const struct record *record,
-		      const struct dump_tenure *tenure, size_t *next_frame, struct arena *arena)
+		      const struct dump_read_period *read_period, size_t *next_frame,
+		      struct arena *arena)
 {
-	const struct plan_domain *domain = &record->plan->domains[tenure->domain];
+	const struct plan_domain *domain = &record->plan->domains[read_period->domain];
 	struct claims *claims = claims_on(map, domain, arena);
-	struct span whole = { record_time(record, tenure->begin_ns),
-			      record_time(record, tenure->end_ns) };
+	struct span whole = { record_time(record, read_period->begin_ns),
+			      record_time(record, read_period->end_ns) };
 	struct reading *reading;
 	bool counted = false;
 
-	FOR_EACH(schedule, tenure->counts.schedules, tenure->counts.schedule_count) {
+	FOR_EACH(schedule, read_period->counts.schedules, read_period->counts.schedule_count) {
 		counted |= schedule->counted_ns > 0;
 		claims->fault = schedule->fault ?: claims->fault;
 	}
 	if (!counted || whole.end <= whole.begin)
 		return;
 	reading = APPEND(arena, claims->items, claims->count);
-	*reading = (struct reading){ record, tenure, domain, whole, whole, { 1, 1, 1 } };
+	*reading = (struct reading){ record, read_period, domain, whole, whole, { 1, 1, 1 } };
 	find_slices(reading, next_frame, arena);
 }
 
-/* How much of the whole tenure falls within the windows and the limit: pro rata by its slices. */
+/* How much of the whole read period falls within the windows and the limit: pro rata by its slices.
+ */
 static struct portion portion_in(const struct reading *reading, const struct spans *windows,
 				 struct span limit)
 {
@@ -192,7 +194,7 @@ static int compare_domains(const void *left, const void *right)
 	return ORDER(a->socket, b->socket) ?: ORDER(a->cpu, b->cpu);
 }
 
-size_t tenures_resolve(const struct records *records, struct domain_readings **domains)
+size_t read_periods_resolve(const struct records *records, struct domain_readings **domains)
 {
 	struct arena *arena = records->scratch;
 	const struct plan *last_plan = NULL;
@@ -208,9 +210,10 @@ size_t tenures_resolve(const struct records *records, struct domain_readings **d
 			FOR_EACH(domain, record->plan->domains, record->plan->domain_count)
 				claims_on(&map, domain, arena);
 		last_plan = record->plan;
-		FOR_EACH(tenure, record->process.tenures, record->process.tenure_count)
-			if (tenure->domain < record->plan->domain_count)
-				add_claim(&map, record, tenure, &next_frame, arena);
+		FOR_EACH(read_period, record->process.read_periods,
+			 record->process.read_period_count)
+			if (read_period->domain < record->plan->domain_count)
+				add_claim(&map, record, read_period, &next_frame, arena);
 	}
 	*domains = NEW(arena, struct domain_readings, map.count);
 	for (size_t i = 0; i < map.count; i++)

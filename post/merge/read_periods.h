@@ -8,7 +8,7 @@
 /* Less than this is put down to the time that a reader takes to wake. */
 #define SLIVER_SECONDS 0.05
 
-/* How much of a tenure counts. */
+/* How much of a read period counts. */
 struct portion {
 	double of_traffic;
 	double of_time;
@@ -24,7 +24,7 @@ struct slice {
 
 struct reading {
 	const struct record *record;
-	const struct dump_tenure *tenure;
+	const struct dump_read_period *read_period;
 	const struct plan_domain *domain;
 	struct span whole;
 	struct span span; /* what no earlier reading covers */
@@ -39,11 +39,11 @@ struct domain_readings {
 	const struct plan_domain *domain; /* as the first plan has it */
 	struct reading *readings;	  /* in order of time */
 	struct spans spans;		  /* one for each of those */
-	enum fault fault;		  /* of a tenure that counted nothing */
+	enum fault fault;		  /* of a read period that counted nothing */
 };
 
 /* Every domain of the records' plans, by socket, even if nobody read it. Returns how many. */
-size_t tenures_resolve(const struct records *records, struct domain_readings **domains);
+size_t read_periods_resolve(const struct records *records, struct domain_readings **domains);
 
 /* The part of a reading that falls within the windows, which are some of all_windows. */
 struct portion reading_within(const struct reading *reading, const struct spans *windows,

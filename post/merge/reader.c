@@ -44,7 +44,7 @@ static int read_start(struct reader *reader, const struct dump_file *file, size_
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return cannot_read(path, failure);
-	/* A folder above it may have become a link since it was found. */
+	/* A directory above it may have become a link since it was found. */
 	if (status.st_uid != file->owner)
 		return failure_set(failure, -ESTALE,
 				   "%s was replaced while it was being read: try again", path);

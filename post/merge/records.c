@@ -6,7 +6,8 @@
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
 
-/* No writer needs fewer for a thread, tenure, call or region, each of which is large in memory. */
+/* No writer needs fewer for a thread, read period, call or region, each of which is large in
+ * memory. */
 #define ITEM_BYTES_MIN 4
 
 static struct record *record_of(struct records *records, uint64_t key)
@@ -50,19 +51,19 @@ static int note_totals(struct records *records, const struct frame *frame, struc
 	return 0;
 }
 
-static int compare_tenures(const void *left, const void *right)
+static int compare_read_periods(const void *left, const void *right)
 {
-	const struct dump_tenure *a = left, *b = right;
+	const struct dump_read_period *a = left, *b = right;
 
 	return ORDER(a->domain, b->domain) ?: ORDER(a->begin_ns, b->begin_ns);
 }
 
 /* False if the process claims to have read a domain twice at once, as none does. */
-static bool sort_tenures(struct dump_process *process)
+static bool sort_read_periods(struct dump_process *process)
 {
-	SORT(process->tenures, process->tenure_count, compare_tenures);
-	for (size_t i = 1; i < process->tenure_count; i++) {
-		const struct dump_tenure *before = &process->tenures[i - 1];
+	SORT(process->read_periods, process->read_period_count, compare_read_periods);
+	for (size_t i = 1; i < process->read_period_count; i++) {
+		const struct dump_read_period *before = &process->read_periods[i - 1];
 
 		if (before[1].domain == before->domain && before[1].begin_ns < before->end_ns)
 			return false;
@@ -79,12 +80,12 @@ static int decode_totals(struct records *records, struct record *record)
 
 	if (err < 0)
 		return err;
-	items = process.thread_count + process.tenure_count + process.call_count +
-		process.region_count + process.spot_count;
+	items = process.thread_count + process.read_period_count + process.call_count +
+		process.region_count + process.entry_count;
 	if (items * ITEM_BYTES_MIN > record->newest.size ||
 	    MAX(process.ranks, process.tasks) > RECORDS_RANKS_MAX)
 		return -E2BIG;
-	if (!sort_tenures(&process))
+	if (!sort_read_periods(&process))
 		return -EBADMSG;
 	record->process = process;
 	record->decoded = true;

@@ -15,9 +15,10 @@
 #define RECORDS_RANKS_MAX (1 << 24)
 
 struct record {
-	struct dump_process process; /* its latest totals, with the tenures by domain and time */
-	const struct plan *plan;     /* NULL if it had none, or if that frame is lost */
-	struct span window;	     /* on the host's time */
+	struct dump_process
+		process;	 /* its latest totals, with the read periods by domain and time */
+	const struct plan *plan; /* NULL if it had none, or if that frame is lost */
+	struct span window;	 /* on the host's time */
 	struct dump_sample *samples; /* in order of time */
 	size_t sample_count;
 	struct dump_traffic *traffic; /* by domain and time */

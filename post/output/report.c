@@ -10,13 +10,13 @@ struct report report_of(struct model *model, const struct roof_request *request)
 	return (struct report){ model, roofs, verdict_reach(model, roofs) };
 }
 
-void summary_print(FILE *out, struct model *model, const char *folder)
+void summary_print(FILE *out, struct model *model, const char *directory)
 {
 	AUTO_ARENA struct arena arena = {};
 	struct report report = report_of(model, &(struct roof_request){});
 
-	if (folder) {
-		report.selection = FORMAT(&arena, " %s", words_quote(&arena, folder));
+	if (directory) {
+		report.selection = FORMAT(&arena, " %s", words_quote(&arena, directory));
 		report.selection_is_news = true;
 	}
 	format_text.print(out, &report, &arena);

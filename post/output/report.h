@@ -18,9 +18,10 @@ struct report {
 
 struct report report_of(struct model *model, const struct roof_request *request);
 
-/* The screen that "run" and "simulate" end with. The folder is NULL if "report" looks there anyway.
+/* The screen that "run" and "simulate" end with. The directory is NULL if "report" looks there
+ * anyway.
  */
-void summary_print(FILE *out, struct model *model, const char *folder);
+void summary_print(FILE *out, struct model *model, const char *directory);
 
 /* A value of --by: one table, which every format prints. */
 struct view {

@@ -4,13 +4,13 @@
 #include "preload/common/base/text.h"
 #include "preload/common/support/memory.h"
 
-static const char *const kind_names[SPOT_KIND_COUNT] = {
-	[SPOT_MPI] = "[waiting in MPI]",
-	[SPOT_OPENMP] = "[waiting in OpenMP]",
-	[SPOT_KERNEL] = "[in the kernel]",
+static const char *const kind_names[PROFILE_ENTRY_KIND_COUNT] = {
+	[PROFILE_ENTRY_MPI] = "[waiting in MPI]",
+	[PROFILE_ENTRY_OPENMP] = "[waiting in OpenMP]",
+	[PROFILE_ENTRY_KERNEL] = "[in the kernel]",
 };
 
-static int32_t own_index(struct spot_sums *sums, const struct dump_object *object)
+static int32_t own_index(struct profile_sums *sums, const struct dump_object *object)
 {
 	struct dump_object *added;
 
@@ -23,64 +23,65 @@ static int32_t own_index(struct spot_sums *sums, const struct dump_object *objec
 	return added - sums->objects;
 }
 
-static void add_spots(struct spot_sums *sums, const struct dump_spot *spots, size_t spot_count,
-		      const struct dump_object *objects, size_t object_count)
+static void add_profile(struct profile_sums *sums, const struct dump_profile_entry *entries,
+			size_t entry_count, const struct dump_object *objects, size_t object_count)
 {
 	int32_t last_theirs = -1, last_ours = -1;
 
-	FOR_EACH(spot, spots, spot_count) {
-		int32_t theirs = spot->place.object;
-		struct dump_spot copy = *spot;
+	FOR_EACH(entry, entries, entry_count) {
+		int32_t theirs = entry->code.object;
+		struct dump_profile_entry copy = *entry;
 
-		if (spot->kind != SPOT_CODE || theirs < 0 || (size_t)theirs >= object_count) {
-			copy.place = (struct dump_place){ -1, 0 };
+		if (entry->kind != PROFILE_ENTRY_CODE || theirs < 0 ||
+		    (size_t)theirs >= object_count) {
+			copy.code = (struct dump_code_address){ -1, 0 };
 		} else {
 			if (theirs != last_theirs)
 				last_ours = own_index(sums, &objects[theirs]);
 			last_theirs = theirs;
-			copy.place.object = last_ours;
+			copy.code.object = last_ours;
 		}
-		must_have(spot_table_add(&sums->table, &copy));
+		must_have(profile_table_add(&sums->table, &copy));
 	}
 }
 
-void spot_sums_add(struct spot_sums *sums, const struct dump_process *process)
+void profile_sums_add(struct profile_sums *sums, const struct dump_process *process)
 {
-	add_spots(sums, process->spots, process->spot_count, process->objects,
-		  process->object_count);
+	add_profile(sums, process->entries, process->entry_count, process->objects,
+		    process->object_count);
 }
 
-void spot_sums_join(struct spot_sums *sums, const struct spot_sums *other)
+void profile_sums_join(struct profile_sums *sums, const struct profile_sums *other)
 {
-	add_spots(sums, other->table.spots, other->table.count, other->objects,
-		  other->object_count);
+	add_profile(sums, other->table.entries, other->table.count, other->objects,
+		    other->object_count);
 }
 
-void spot_sums_free(struct spot_sums *sums)
+void profile_sums_free(struct profile_sums *sums)
 {
-	spot_table_free(&sums->table);
+	profile_table_free(&sums->table);
 	arena_free(&sums->arena);
-	*sums = (struct spot_sums){};
+	*sums = (struct profile_sums){};
 }
 
-static struct function_row make_row(const struct spot_sums *sums, const struct dump_spot *spot,
-				    struct symbols *symbols)
+static struct function_row make_row(const struct profile_sums *sums,
+				    const struct dump_profile_entry *entry, struct symbols *symbols)
 {
-	struct code_name name = { kind_names[spot->kind], "" };
-	int32_t object = spot->place.object;
+	struct code_name name = { kind_names[entry->kind], "" };
+	int32_t object = entry->code.object;
 
-	if (spot->kind == SPOT_CODE)
+	if (entry->kind == PROFILE_ENTRY_CODE)
 		name = symbols_function(symbols, object < 0 ? NULL : &sums->objects[object],
-					spot->place.address);
+					entry->code.address);
 	return (struct function_row){
 		.name = name.function,
 		.object = name.object,
-		.kind = spot->kind,
-		.time_ns = spot->cpu_ns + spot->off_cpu_ns,
-		.cpu_ns = spot->cpu_ns,
-		.flops = spot->flops,
-		.read_bytes = spot->read_bytes,
-		.write_bytes = spot->write_bytes,
+		.kind = entry->kind,
+		.time_ns = entry->cpu_ns + entry->off_cpu_ns,
+		.cpu_ns = entry->cpu_ns,
+		.flops = entry->flops,
+		.read_bytes = entry->read_bytes,
+		.write_bytes = entry->write_bytes,
 	};
 }
 
@@ -115,14 +116,14 @@ static void add_row(struct function_row *sum, const struct function_row *part)
 	sum->write_bytes += part->write_bytes;
 }
 
-size_t spot_sums_to_functions(const struct spot_sums *sums, struct symbols *symbols,
-			      struct arena *arena, struct function_row **rows)
+size_t profile_sums_to_functions(const struct profile_sums *sums, struct symbols *symbols,
+				 struct arena *arena, struct function_row **rows)
 {
 	struct function_row *all = NEW(arena, struct function_row, sums->table.count + 1);
 	size_t count = 0;
 
 	for (size_t i = 0; i < sums->table.count; i++)
-		all[i] = make_row(sums, &sums->table.spots[i], symbols);
+		all[i] = make_row(sums, &sums->table.entries[i], symbols);
 	qsort(all, sums->table.count, sizeof(*all), compare_names);
 	FOR_EACH(row, all, sums->table.count) {
 		if (count > 0 && compare_names(row, &all[count - 1]) == 0)

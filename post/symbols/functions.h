@@ -8,9 +8,9 @@
 /* Sums the spots of many processes into one row for each function. */
 
 struct function_row {
-	const char *name;   /* for a kind other than SPOT_CODE, such as "[waiting in MPI]" */
+	const char *name; /* for a kind other than PROFILE_ENTRY_CODE, such as "[waiting in MPI]" */
 	const char *object; /* empty for those */
-	enum spot_kind kind;
+	enum profile_entry_kind kind;
 	uint64_t time_ns; /* summed over threads, on a CPU or not; from native runs */
 	uint64_t cpu_ns;  /* the part of that on a CPU */
 	uint64_t flops;	  /* these three from simulated runs */
@@ -19,8 +19,8 @@ struct function_row {
 };
 
 /* A zeroed struct is empty. Its size follows the distinct places, not the processes. */
-struct spot_sums {
-	struct spot_table table;
+struct profile_sums {
+	struct profile_table table;
 	struct arena arena;
 	struct dump_object *objects;
 	size_t object_count;
@@ -30,10 +30,10 @@ struct spot_sums {
  * Copies what it needs and opens no file, so each thread of a merge can fill sums of its own. A
  * native run and its simulated twin go into the same sums: that is what pairs their functions.
  */
-void spot_sums_add(struct spot_sums *sums, const struct dump_process *process);
-void spot_sums_join(struct spot_sums *sums, const struct spot_sums *other);
-void spot_sums_free(struct spot_sums *sums);
+void profile_sums_add(struct profile_sums *sums, const struct dump_process *process);
+void profile_sums_join(struct profile_sums *sums, const struct profile_sums *other);
+void profile_sums_free(struct profile_sums *sums);
 
 /* The rows by falling time, then bytes, then FLOPs. Returns how many there are. */
-size_t spot_sums_to_functions(const struct spot_sums *sums, struct symbols *symbols,
-			      struct arena *arena, struct function_row **rows);
+size_t profile_sums_to_functions(const struct profile_sums *sums, struct symbols *symbols,
+				 struct arena *arena, struct function_row **rows);

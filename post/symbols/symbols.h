@@ -14,7 +14,7 @@ struct symbols;
 struct code_name {
 	/* "LAMMPS_NS::PairLJCut::compute", "solver::relax", or if not named "libfoo.so+0x1a40" */
 	const char *function;
-	const char *object; /* the file name of the program or library, without its folder */
+	const char *object; /* the file name of the program or library, without its directory */
 	const char *file;   /* likewise of the source; empty if unknown */
 	unsigned int line;  /* 0 if unknown */
 	bool named;

@@ -115,10 +115,10 @@ static void grow(struct dump_process *process, const struct shape *shape, double
 		region->mean_work_ns = ns(0.65 * age / REGIONS);
 		grow_counts(&region->counts, shape->threads * 0.7 * age / REGIONS, 7.5e7);
 	}
-	FOR_EACH(tenure, process->tenures, process->tenure_count) {
-		tenure->end_ns = process->end_ns;
-		tenure->busy_ns = ns(age) * (shape->ranks / SOCKETS) * shape->threads;
-		grow_counts(&tenure->counts, age, 200e9 / 64 / (2 * CHANNELS));
+	FOR_EACH(read_period, process->read_periods, process->read_period_count) {
+		read_period->end_ns = process->end_ns;
+		read_period->busy_ns = ns(age) * (shape->ranks / SOCKETS) * shape->threads;
+		grow_counts(&read_period->counts, age, 200e9 / 64 / (2 * CHANNELS));
 	}
 }
 

@@ -9,8 +9,8 @@ match($0, /WIRE_LAYOUT\(struct [a-z_]+/) {
 match($0, /WIRE_(VALUE|ENUM|STRUCTS?|NUMBERS)\(struct [a-z_]+, [^,)]+/) {
 	field = substr($0, RSTART, RLENGTH)
 	sub(/.*, /, "", field)
-	if (sub(/^findings\[SUBJECT_/, "", field))
-		field = tolower(substr(field, 1, length(field) - 1)) "_finding"
+	if (sub(/^capabilities\[SUBJECT_/, "", field))
+		field = tolower(substr(field, 1, length(field) - 1)) "_capability"
 	printf "%s%s%s", separator, field, (/WIRE_(STRUCTS|NUMBERS)/ ? "[]" : "")
 	separator = ", "
 }

@@ -77,8 +77,8 @@ struct plan *plan_new(struct scene *scene, uint32_t sockets, uint32_t cores, uin
 	add_to_last_group(scene, plan,
 			  (struct plan_event){ "vector", ROLE_FLOPS, 4, .width = 256,
 					       .precision = PRECISION_DOUBLE });
-	FOR_EACH(finding, plan->findings, SUBJECT_ENERGY)
-		finding->quality = QUALITY_MEASURED;
+	FOR_EACH(capability, plan->capabilities, SUBJECT_ENERGY)
+		capability->quality = QUALITY_MEASURED;
 	return plan;
 }
 
@@ -87,9 +87,10 @@ struct plan *plan_without_counters(struct scene *scene, const char *reason)
 	struct plan *plan = NEW(&scene->arena, struct plan, 1);
 
 	add_socket(scene, plan, 0, 8, 0);
-	FOR_EACH(finding, plan->findings, SUBJECT_COUNT)
-		*finding =
-			(struct plan_finding){ .reason = reason, .cause = "Why.", .fix = "How." };
+	FOR_EACH(capability, plan->capabilities, SUBJECT_COUNT)
+		*capability = (struct plan_capability){ .reason = reason,
+							.cause = "Why.",
+							.fix = "How." };
 	return plan;
 }
 
@@ -103,8 +104,8 @@ struct plan *plan_simulated(struct scene *scene)
 						   .precision = PRECISION_DOUBLE });
 	add_to_last_group(scene, plan, (struct plan_event){ "reads", ROLE_READ_BYTES, 1 });
 	add_to_last_group(scene, plan, (struct plan_event){ "writes", ROLE_WRITE_BYTES, 1 });
-	plan->findings[SUBJECT_BYTES].quality = QUALITY_SIMULATED;
-	plan->findings[SUBJECT_FLOPS].quality = QUALITY_SIMULATED;
+	plan->capabilities[SUBJECT_BYTES].quality = QUALITY_SIMULATED;
+	plan->capabilities[SUBJECT_FLOPS].quality = QUALITY_SIMULATED;
 	return plan;
 }
 
@@ -217,7 +218,7 @@ struct dump_region *actor_add_region(struct actor *actor, enum region_kind kind,
 	*region = (struct dump_region){
 		.kind = kind,
 		.name = name,
-		.place = { kind == REGION_OPENMP ? 0 : -1, 0x1000 * process->region_count },
+		.code = { kind == REGION_OPENMP ? 0 : -1, 0x1000 * process->region_count },
 		.calls = 1,
 		.time_ns = ns(seconds),
 		.counted_time_ns = ns(seconds),
@@ -226,13 +227,15 @@ struct dump_region *actor_add_region(struct actor *actor, enum region_kind kind,
 	return region;
 }
 
-struct dump_spot *actor_add_spot(struct actor *actor, struct dump_spot spot)
+struct dump_profile_entry *actor_add_profile_entry(struct actor *actor,
+						   struct dump_profile_entry entry)
 {
 	struct dump_process *process = &actor->process;
-	struct dump_spot *added = APPEND(&actor->scene->arena, process->spots, process->spot_count);
+	struct dump_profile_entry *added =
+		APPEND(&actor->scene->arena, process->entries, process->entry_count);
 
 	list_program(actor);
-	*added = spot;
+	*added = entry;
 	return added;
 }
 
@@ -249,7 +252,7 @@ static struct phase bytes_between(const struct phase *phases, double begin, doub
 	return bytes;
 }
 
-static void share_out(struct dump_tenure *tenure, const struct plan_domain *domain,
+static void share_out(struct dump_read_period *read_period, const struct plan_domain *domain,
 		      enum event_role role, double bytes)
 {
 	double weights = 0;
@@ -258,7 +261,7 @@ static void share_out(struct dump_tenure *tenure, const struct plan_domain *doma
 		weights += event->role == role && event->memory == MEMORY_DDR ? event->weight : 0;
 	for (size_t i = 0; i < domain->event_count; i++)
 		if (domain->events[i].role == role && domain->events[i].memory == MEMORY_DDR)
-			tenure->counts.values[i] = (uint64_t)llround(bytes / weights);
+			read_period->counts.values[i] = (uint64_t)llround(bytes / weights);
 }
 
 /* Intervals end on the multiples of their length. */
@@ -272,24 +275,24 @@ static double interval_at(double age)
 	return (double)timeline_interval_ns(ns(age)) / 1e9;
 }
 
-struct dump_tenure *actor_read(struct actor *actor, uint32_t domain, double begin, double end,
-			       double busy_cpus, const struct phase *phases)
+struct dump_read_period *actor_read(struct actor *actor, uint32_t domain, double begin, double end,
+				    double busy_cpus, const struct phase *phases)
 {
 	const struct plan_domain *planned = &actor->plan->domains[domain];
 	struct arena *arena = &actor->scene->arena;
-	struct dump_tenure *tenure =
-		APPEND(arena, actor->process.tenures, actor->process.tenure_count);
+	struct dump_read_period *read_period =
+		APPEND(arena, actor->process.read_periods, actor->process.read_period_count);
 	struct phase all = bytes_between(phases, begin, end);
 
-	*tenure = (struct dump_tenure){
+	*read_period = (struct dump_read_period){
 		domain,
 		ns(BOOT_SECONDS + begin),
 		ns(BOOT_SECONDS + end),
 		ns(busy_cpus * (end - begin)),
 		counts_new(actor->scene, planned->event_count, planned->event_count, end - begin),
 	};
-	share_out(tenure, planned, ROLE_READ_BYTES, all.reads);
-	share_out(tenure, planned, ROLE_WRITE_BYTES, all.writes);
+	share_out(read_period, planned, ROLE_READ_BYTES, all.reads);
+	share_out(read_period, planned, ROLE_WRITE_BYTES, all.writes);
 	while (begin < end) {
 		double due = begin - actor->lateness;
 		double next =
@@ -308,7 +311,7 @@ struct dump_tenure *actor_read(struct actor *actor, uint32_t domain, double begi
 		};
 		begin = next;
 	}
-	return tenure;
+	return read_period;
 }
 
 void actor_sample(struct actor *actor, double flops, double bytes, double mpi_share)

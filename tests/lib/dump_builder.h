@@ -35,7 +35,7 @@ struct actor {
 	double lateness; /* with which it wakes to read a socket */
 };
 
-/* Set the folder and zero the rest. */
+/* Set the directory and zero the rest. */
 struct scene {
 	const char *dir;
 	struct arena arena;
@@ -82,7 +82,8 @@ struct dump_thread *actor_add_thread(struct actor *actor, enum thread_role role,
 struct dump_call *actor_add_call(struct actor *actor, struct dump_call call);
 struct dump_region *actor_add_region(struct actor *actor, enum region_kind kind, const char *name,
 				     double seconds);
-struct dump_spot *actor_add_spot(struct actor *actor, struct dump_spot spot);
+struct dump_profile_entry *actor_add_profile_entry(struct actor *actor,
+						   struct dump_profile_entry entry);
 
 /* Bytes a second from an instant on. Lists of these end with one of zeros after the first. */
 struct phase {
@@ -90,8 +91,8 @@ struct phase {
 };
 
 /* Reads a domain, with its timeline, while so many of the socket's CPUs are busy. */
-struct dump_tenure *actor_read(struct actor *actor, uint32_t domain, double begin, double end,
-			       double busy_cpus, const struct phase *phases);
+struct dump_read_period *actor_read(struct actor *actor, uint32_t domain, double begin, double end,
+				    double busy_cpus, const struct phase *phases);
 #define STEADY(reads, writes) ((const struct phase[]){ { 0, reads, writes }, { 0 } })
 
 /* Samples of its whole window at these rates, in the intervals that the library would use. */

@@ -51,16 +51,16 @@ static struct plan *make_plan(struct scene *scene, const struct script *script)
 		return plan_simulated(scene);
 	if (script->blind) {
 		plan = plan_without_counters(scene, "no_pmu");
-		FOR_EACH(finding, plan->findings, SUBJECT_COUNT) {
-			finding->cause = "This virtual machine has no hardware counters.";
-			finding->fix = "Add a simulated run: `dramtally simulate ./app`";
+		FOR_EACH(capability, plan->capabilities, SUBJECT_COUNT) {
+			capability->cause = "This virtual machine has no hardware counters.";
+			capability->fix = "Add a simulated run: `dramtally simulate ./app`";
 		}
 		return plan;
 	}
 	plan = plan_new(scene, script->ranks > 1 ? 2 : 1, CORES, 2);
-	plan->findings[SUBJECT_BYTES].source = "memory controllers (uncore_imc)";
-	plan->findings[SUBJECT_FLOPS].source = "core counters";
-	plan->findings[SUBJECT_ENERGY].quality = QUALITY_MEASURED;
+	plan->capabilities[SUBJECT_BYTES].source = "memory controllers (uncore_imc)";
+	plan->capabilities[SUBJECT_FLOPS].source = "core counters";
+	plan->capabilities[SUBJECT_ENERGY].quality = QUALITY_MEASURED;
 	plan_add_thread_event(
 		scene, plan,
 		(struct plan_event){ script->hostile ? HOSTILE : "LLC_MISSES", ROLE_USER, 1 });
@@ -129,12 +129,14 @@ static void read_socket(struct actor *actor, const struct casting *casting,
 		{ casting->begin + script->seconds / 6, factor * 70e9, factor * 30e9 },
 		{ 0 },
 	};
-	struct dump_tenure *tenure = actor_read(actor, casting->socket, casting->begin,
-						casting->begin + casting->seconds, CORES, phases);
+	struct dump_read_period *read_period =
+		actor_read(actor, casting->socket, casting->begin,
+			   casting->begin + casting->seconds, CORES, phases);
 
-	tenure->counts.values[tenure->counts.value_count - 1] = (uint64_t)(100 * casting->seconds);
+	read_period->counts.values[read_period->counts.value_count - 1] =
+		(uint64_t)(100 * casting->seconds);
 	if (script->hbm)
-		tenure->counts.values[tenure->counts.value_count - 2] =
+		read_period->counts.values[read_period->counts.value_count - 2] =
 			(uint64_t)(200e9 * casting->seconds);
 }
 
@@ -142,11 +144,14 @@ static void read_socket(struct actor *actor, const struct casting *casting,
 static void add_functions(struct actor *actor, const struct script *script)
 {
 	if (script->simulated) {
-		actor_add_spot(actor, (struct dump_spot){ { 0, 0x1000 }, 0, 160e9, 1600e9 });
-		actor_add_spot(actor, (struct dump_spot){ { -1 }, 0, 320e9, 80e9 });
+		actor_add_profile_entry(
+			actor, (struct dump_profile_entry){ { 0, 0x1000 }, 0, 160e9, 1600e9 });
+		actor_add_profile_entry(actor,
+					(struct dump_profile_entry){ { -1 }, 0, 320e9, 80e9 });
 	} else {
-		actor_add_spot(actor, (struct dump_spot){ { 0, 0x1000 }, ns(180) });
-		actor_add_spot(actor, (struct dump_spot){ { -1 }, ns(60) });
+		actor_add_profile_entry(actor,
+					(struct dump_profile_entry){ { 0, 0x1000 }, ns(180) });
+		actor_add_profile_entry(actor, (struct dump_profile_entry){ { -1 }, ns(60) });
 	}
 }
 

@@ -8,7 +8,8 @@
 #include "tests/lib/dump_builder.h"
 #include "tests/lib/unit.h"
 
-/* What the tests of the merge share. Each gets a stage as its state, with a folder of its own. */
+/* What the tests of the merge share. Each gets a stage as its state, with a directory of its own.
+ */
 
 struct stage {
 	struct scene scene; /* first, so that the state is the scene too */
@@ -21,7 +22,7 @@ int stage_close(void **state);
 
 #define STAGED(test) cmocka_unit_test_setup_teardown(test, stage_open, stage_close)
 
-/* Writes the scene and loads from its folder. The model lasts until the next call. */
+/* Writes the scene and loads from its directory. The model lasts until the next call. */
 int stage_try(struct scene *scene, struct load_request request);
 const struct model *stage_load(struct scene *scene, struct load_request request);
 #define TRY(scene, ...) stage_try(scene, (struct load_request){ __VA_ARGS__ })
@@ -31,7 +32,7 @@ const struct model *stage_load(struct scene *scene, struct load_request request)
 	.path_count = sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *)
 
 const char *stage_failure(const struct scene *scene);
-/* A file in the scene's folder. Returns its path. */
+/* A file in the scene's directory. Returns its path. */
 const char *stage_put(struct scene *scene, const char *name, const void *data, size_t size);
 uint8_t *stage_get(struct scene *scene, const char *path, size_t *size);
 

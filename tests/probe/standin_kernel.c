@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Takes the place of the probe's kernel.c. The machine is the tree that tests/probe/describe wrote
- * in PREFIX/etc/dramtally/machine, whose folder "standin" holds a number for each of these:
+ * in PREFIX/etc/dramtally/machine, whose directory "standin" holds a number for each of these:
  *
  *   counters         general counters of a core (8); cycles and instructions have their own
  *   held             of those, how many another tool has pinned
@@ -39,11 +39,11 @@ const char *kernel_root(void)
 	return root;
 }
 
-static long number_in(const char *folder, const char *name, long fallback)
+static long number_in(const char *directory, const char *name, long fallback)
 {
 	char text[32];
 
-	if (text_read_file(text, sizeof(text), "%s/%s/%s", kernel_root(), folder, name) < 0)
+	if (text_read_file(text, sizeof(text), "%s/%s/%s", kernel_root(), directory, name) < 0)
 		return fallback;
 	return strtol(text, NULL, 0);
 }

@@ -10,14 +10,14 @@
 #define BASE (BYTES << 26)
 
 static struct cache cache;
-static struct simulator_spot spots[2];
+static struct simulator_profile_entry entries[2];
 
 static int empty_cache(void **state)
 {
 	static struct cache_set sets[SETS];
 
 	memset(sets, 0, sizeof(sets));
-	memset(spots, 0, sizeof(spots));
+	memset(entries, 0, sizeof(entries));
 	cache_init(&cache, sets, SETS);
 	return 0;
 }
@@ -26,15 +26,16 @@ static void sweep(enum access_kind kind, uint64_t bytes, uint64_t stride, int pa
 {
 	while (passes--)
 		for (uint64_t at = BASE; at < BASE + bytes; at += stride)
-			cache_run(&cache, &(struct access){ at, access_tag(kind, 8, 1) }, 1, spots);
+			cache_run(&cache, &(struct access){ at, access_tag(kind, 8, 1) }, 1,
+				  entries);
 }
 
 static void assert_traffic(uint64_t read, uint64_t written)
 {
 	assert_int_equal(cache.read_bytes, read);
 	assert_int_equal(cache.write_bytes, written);
-	assert_int_equal(spots[1].read_bytes, read);
-	assert_int_equal(spots[1].write_bytes, written);
+	assert_int_equal(entries[1].read_bytes, read);
+	assert_int_equal(entries[1].write_bytes, written);
 }
 
 static void an_array_that_just_fits_moves_once(void **state)
@@ -76,7 +77,7 @@ static void a_wild_address_stays_within_the_sets(void **state)
 	for (uint64_t i = 1; i <= 1000; i++)
 		cache_run(&cache,
 			  &(struct access){ -i * 0x123456789ac0, access_tag(ACCESS_READ, 8, 1) }, 1,
-			  spots);
+			  entries);
 	assert_traffic(1000 * CACHE_LINE, 0);
 }
 

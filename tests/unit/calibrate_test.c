@@ -164,9 +164,9 @@ static void counts_are_judged_by_what_the_table_claims(void **state)
 		struct audit_row row = { .subject = one->subject,
 					 .expected = 1,
 					 .counted = one->ratio };
-		struct plan_finding finding = { one->quality, one->bound };
+		struct plan_capability capability = { one->quality, one->bound };
 
-		assert_int_equal(audit_judge(&row, &finding, one->counts_others), one->result);
+		assert_int_equal(audit_judge(&row, &capability, one->counts_others), one->result);
 	}
 }
 
@@ -209,7 +209,7 @@ static void real_counters_pass_with_the_right_weight_only(void **state)
 		.thread_event_count = 2,
 		.groups = &(struct plan_group){ 0 },
 		.group_count = 1,
-		.findings = { { QUALITY_MEASURED }, { QUALITY_MEASURED } },
+		.capabilities = { { QUALITY_MEASURED }, { QUALITY_MEASURED } },
 	};
 	unsigned int cpu = (unsigned int)sched_getcpu();
 	struct measure_setup setup = { &plan, { .cpus = &cpu, .count = 1 }, &kernels };
@@ -228,7 +228,7 @@ static void real_counters_pass_with_the_right_weight_only(void **state)
 		assert_int_equal(audit.rows[i].result, AUDIT_PASSED);
 
 	events[1].weight = 64;
-	plan.findings[SUBJECT_FLOPS].quality = QUALITY_UNAVAILABLE;
+	plan.capabilities[SUBJECT_FLOPS].quality = QUALITY_UNAVAILABLE;
 	assert_int_equal(audit_counters(&setup, false, &audit, &arena), 0);
 	assert_int_equal(audit.row_count, 1);
 	assert_int_equal(audit.rows[0].result, AUDIT_PASSED);

@@ -69,14 +69,14 @@ static uint8_t dump[1 << 20];
 /* Several processes write in a random order, with totals that grow by fits. Returns the size. */
 static size_t write_dump(uint64_t seed, int rounds, struct contents *written)
 {
-	char folder[] = "/tmp/dramtally-test-XXXXXX", path[64], command[512] = "";
+	char directory[] = "/tmp/dramtally-test-XXXXXX", path[64], command[512] = "";
 	struct dump_writer writers[WRITERS];
 	struct frame_buffer frames = { 0 };
 	size_t length = 0, size;
 	FILE *file;
 
-	assert_non_null(mkdtemp(folder));
-	text_format(path, sizeof(path), "%s/host.dump", folder);
+	assert_non_null(mkdtemp(directory));
+	text_format(path, sizeof(path), "%s/host.dump", directory);
 	FOR_EACH(writer, writers, WRITERS)
 		assert_int_equal(dump_writer_open(writer, path), 0);
 	*written = (struct contents){ .samples = (size_t)rounds };
@@ -105,7 +105,7 @@ static size_t write_dump(uint64_t seed, int rounds, struct contents *written)
 	size = fread(dump, 1, sizeof(dump), file);
 	fclose(file);
 	unlink(path);
-	rmdir(folder);
+	rmdir(directory);
 	return size;
 }
 

@@ -127,7 +127,7 @@ static void test_the_estimate_is_a_lower_bound_and_its_intensity_an_upper_one(vo
 	const struct model *model;
 	struct actor *rank;
 
-	plan->findings[SUBJECT_BYTES] = (struct plan_finding){
+	plan->capabilities[SUBJECT_BYTES] = (struct plan_capability){
 		QUALITY_ESTIMATED, BOUND_LOWER, "fills", "paranoid", "Why.", .fix = "How.",
 	};
 	rank = ACTOR(*state, plan);
@@ -285,7 +285,7 @@ static void test_hbm_energy_and_users_events(void **state)
 	for (int channel = 0; channel < 2; channel++)
 		plan_add_socket_event(*state, plan, 0,
 				      (struct plan_event){ "CAS:RD", ROLE_USER, 1 });
-	plan->hbm_finding.quality = QUALITY_ESTIMATED;
+	plan->hbm_capability.quality = QUALITY_ESTIMATED;
 	rank = ACTOR(*state, plan);
 	rank->process.threads->counts.values[misses] = 40;
 	actor_add_thread(rank, THREAD_OPENMP, 1)->counts.values[misses] = 2;
@@ -314,11 +314,11 @@ static void test_idle_channels_are_normal_and_a_lopsided_socket_is_not(void **st
 	for (int lopsided = 0; lopsided < 2; lopsided++) {
 		const char *job = lopsided ? "lopsided" : "even";
 		struct actor *rank = ACTOR(*state, plan_new(*state, 1, 4, 4), .job = job);
-		struct dump_tenure *tenure = actor_read(rank, 0, 0, 10, 1, STEADY(0, 0));
+		struct dump_read_period *read_period = actor_read(rank, 0, 0, 10, 1, STEADY(0, 0));
 		const char *warning;
 
 		for (int channel = 0; channel < 4; channel++)
-			tenure->counts.values[2 * channel] = reads[lopsided][channel];
+			read_period->counts.values[2 * channel] = reads[lopsided][channel];
 		warning = warning_of(LOAD(*state, .job = job), "lopsided_channels");
 		assert_contains(warning, lopsided ? "uncore_imc_0 carried 57.1%" : "nothing");
 	}

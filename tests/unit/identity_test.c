@@ -132,7 +132,7 @@ static void run_names_the_job_or_else_the_step(void **state)
 	assert_string_equal(job_in(BATCH "DRAMTALLY_RUN=12 mine").step, "mine");
 }
 
-static void names_stay_inside_the_folder(void **state)
+static void names_stay_inside_the_directory(void **state)
 {
 	const struct settings settings = { .dir = "out", .spool = "" };
 	struct dump_job job = job_in("SLURM_JOB_ID=../x;DRAMTALLY_RUN=1 ..");
@@ -163,7 +163,7 @@ int main(void)
 		cmocka_unit_test(only_a_steps_tasks_are_tasks),
 		cmocka_unit_test(a_nodes_tasks_are_read_from_slurms_list),
 		cmocka_unit_test(run_names_the_job_or_else_the_step),
-		cmocka_unit_test(names_stay_inside_the_folder),
+		cmocka_unit_test(names_stay_inside_the_directory),
 		cmocka_unit_test(a_new_id_tells_the_time),
 	};
 

@@ -70,8 +70,8 @@ static void test_haswell_takes_only_its_flops_from_a_step_of_the_same_job(void *
 	const struct model *model;
 
 	plan->thread_event_count = EVENT_SCALAR;
-	plan->findings[SUBJECT_FLOPS] =
-		(struct plan_finding){ .reason = "no_event", .fix = "How." };
+	plan->capabilities[SUBJECT_FLOPS] =
+		(struct plan_capability){ .reason = "no_event", .fix = "How." };
 	actor_read(ACTOR(*state, plan), 0, 0, 10, 1, STEADY(1e9, 0));
 	SIMULATE(*state, .step = "1", .begin = 10);
 	model = LOAD(*state);
@@ -224,15 +224,16 @@ static void test_functions_have_native_times_and_simulated_counts(void **state)
 	struct actor *native = ACTOR(*state, plan_without_counters(*state, "no_pmu"));
 	const struct model *model;
 
-	actor_add_spot(native, (struct dump_spot){ { 0, 0x1000 }, ns(8) });
-	actor_add_spot(native, (struct dump_spot){ { -1 }, ns(2), .kind = SPOT_MPI });
+	actor_add_profile_entry(native, (struct dump_profile_entry){ { 0, 0x1000 }, ns(8) });
+	actor_add_profile_entry(
+		native, (struct dump_profile_entry){ { -1 }, ns(2), .kind = PROFILE_ENTRY_MPI });
 	model = LOAD(*state);
 	assert_figure(FIGURE(&model->functions[0], TIME_SHARE), 0.8, "measured");
 	assert_missing(FIGURE(&model->functions[0], FLOPS), "not_simulated");
 	assert_true(model->functions[1].waiting);
 
-	actor_add_spot(SIMULATE(*state, .job = "2"),
-		       (struct dump_spot){ { 0, 0x1000 }, 0, 1.6e9, 3e9, 1e9 });
+	actor_add_profile_entry(SIMULATE(*state, .job = "2"),
+				(struct dump_profile_entry){ { 0, 0x1000 }, 0, 1.6e9, 3e9, 1e9 });
 	model = LOAD(*state);
 	assert_figure(FIGURE(&model->functions[0], FLOPS_PER_SECOND), 2e8, "simulated");
 	assert_figure(FIGURE(&model->functions[0], ARITHMETIC_INTENSITY), 0.4, "simulated");
@@ -243,9 +244,9 @@ static void test_a_function_that_the_simulator_never_ran_has_no_counts(void **st
 	struct actor *native = ACTOR(*state, plan_without_counters(*state, "no_pmu"));
 	const struct model *model;
 
-	actor_add_spot(native, (struct dump_spot){ { 0, 0x1000 }, ns(10) });
-	actor_add_spot(SIMULATE(*state, .job = "2"),
-		       (struct dump_spot){ { 0, 0x2000 }, 0, 1.6e9, 3e9, 1e9 });
+	actor_add_profile_entry(native, (struct dump_profile_entry){ { 0, 0x1000 }, ns(10) });
+	actor_add_profile_entry(SIMULATE(*state, .job = "2"),
+				(struct dump_profile_entry){ { 0, 0x2000 }, 0, 1.6e9, 3e9, 1e9 });
 	model = LOAD(*state);
 	assert_missing(FIGURE(&model->functions[0], FLOPS), "other_code");
 	assert_figure(FIGURE(&model->functions[1], FLOPS), 1.6e9, "simulated");

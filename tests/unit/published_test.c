@@ -52,14 +52,14 @@ static void count_flops(struct actor *actor, enum precision precision, uint32_t 
 			actor->process.threads->counts.values[i] = count;
 }
 
-static void count_channels(struct actor *actor, struct dump_tenure *tenure, enum event_role role,
-			   const uint64_t *counts)
+static void count_channels(struct actor *actor, struct dump_read_period *read_period,
+			   enum event_role role, const uint64_t *counts)
 {
-	const struct plan_domain *domain = &actor->plan->domains[tenure->domain];
+	const struct plan_domain *domain = &actor->plan->domains[read_period->domain];
 
 	for (size_t i = 0; i < domain->event_count; i++)
 		if (domain->events[i].role == role)
-			tenure->counts.values[i] = *counts++;
+			read_period->counts.values[i] = *counts++;
 }
 
 /* github.com/jdmccalpin/periodic-performance-counters, Example/, samples 19 to 51. */
@@ -77,10 +77,11 @@ static void test_stream_on_two_xeon_platinum_8160(void **state)
 	const struct model *model;
 
 	for (uint32_t socket = 0; socket < 2; socket++) {
-		struct dump_tenure *tenure = actor_read(actor, socket, 0, seconds, 0, STEADY(0, 0));
+		struct dump_read_period *read_period =
+			actor_read(actor, socket, 0, seconds, 0, STEADY(0, 0));
 
-		count_channels(actor, tenure, ROLE_READ_BYTES, counts[socket][0]);
-		count_channels(actor, tenure, ROLE_WRITE_BYTES, counts[socket][1]);
+		count_channels(actor, read_period, ROLE_READ_BYTES, counts[socket][0]);
+		count_channels(actor, read_period, ROLE_WRITE_BYTES, counts[socket][1]);
 	}
 	model = LOAD(*state);
 	assert_within(FIGURE(model->sockets[0], DRAM_READ_BYTES)->value, 29213714995.0 * 64, 0);
@@ -115,15 +116,15 @@ static void test_mem_dp_on_a_xeon_gold_6132(void **state)
 	const double seconds = 13.625510;
 	struct actor *actor =
 		ACTOR(*state, plan_for(*state, "skylake-sp", 1, 6), .seconds = seconds);
-	struct dump_tenure *tenure = actor_read(actor, 0, 0, seconds, 1, STEADY(0, 0));
+	struct dump_read_period *read_period = actor_read(actor, 0, 0, seconds, 1, STEADY(0, 0));
 	const struct model *model;
 
 	count_flops(actor, PRECISION_DOUBLE, WIDTH_SCALAR, 16693060000);
 	count_flops(actor, PRECISION_DOUBLE, 128, 22816);
 	count_flops(actor, PRECISION_DOUBLE, 256, 26128);
 	count_flops(actor, PRECISION_DOUBLE, 512, 58742);
-	count_channels(actor, tenure, ROLE_READ_BYTES, reads);
-	count_channels(actor, tenure, ROLE_WRITE_BYTES, writes);
+	count_channels(actor, read_period, ROLE_READ_BYTES, reads);
+	count_channels(actor, read_period, ROLE_WRITE_BYTES, writes);
 	model = LOAD(*state);
 	assert_near(FIGURE(model, FLOPS_PER_SECOND)->value, 1225.1784e6);
 	assert_near(FIGURE(model, DRAM_READ_BYTES)->value / seconds, 820.9269e6);
@@ -159,11 +160,13 @@ static void test_perf_on_a_ryzen_9_5950x(void **state)
 	FOR_EACH(row, rows, ARRAY_SIZE(rows)) {
 		struct actor *actor = ACTOR(*state, plan_for(*state, "zen3-epyc", 1, 8),
 					    .job = row->job, .seconds = row->seconds);
-		struct dump_tenure *tenure = actor_read(actor, 0, 0, row->seconds, 1, STEADY(0, 0));
+		struct dump_read_period *read_period =
+			actor_read(actor, 0, 0, row->seconds, 1, STEADY(0, 0));
 		const struct model *model;
 
-		count_channels(actor, tenure, ROLE_BYTES, row->counts);
-		FOR_EACH(schedule, tenure->counts.schedules, tenure->counts.schedule_count)
+		count_channels(actor, read_period, ROLE_BYTES, row->counts);
+		FOR_EACH(schedule, read_period->counts.schedules,
+			 read_period->counts.schedule_count)
 			schedule->running_ns /= 2;
 		model = LOAD(*state, .job = row->job);
 		assert_figure(FIGURE(model, DRAM_BYTES), row->bytes, "scaled");

@@ -143,7 +143,7 @@ static void users_override_the_site(void **state)
 	assert_int_equal(settings.interval_ns, 4 * NS_PER_SECOND);
 }
 
-static void the_spool_yields_to_the_users_own_folder(void **state)
+static void the_spool_yields_to_the_users_own_directory(void **state)
 {
 	assert_string_equal(LOAD("dir = out\nspool = /spool\n").dir, "/spool");
 	setenv("DRAMTALLY_SPOOL", "", 1);
@@ -178,7 +178,7 @@ int main(void)
 		TEST(bad_lines_are_named_and_the_rest_holds),
 		TEST(a_named_file_must_be_there),
 		TEST(users_override_the_site),
-		TEST(the_spool_yields_to_the_users_own_folder),
+		TEST(the_spool_yields_to_the_users_own_directory),
 		TEST(programs_are_excluded_by_name_or_path),
 	};
 

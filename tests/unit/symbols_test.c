@@ -34,25 +34,25 @@ static void symbols_become_readable(void **state)
 	assert_string_equal(symbol_readable("in_c_", false, &arena), "in_c_");
 }
 
-static void add(struct spot_sums *sums, struct dump_object *objects, struct dump_spot *spots,
-		size_t count)
+static void add(struct profile_sums *sums, struct dump_object *objects,
+		struct dump_profile_entry *entries, size_t count)
 {
-	spot_sums_add(sums, &(struct dump_process){ .objects = objects,
-						    .object_count = 2,
-						    .spots = spots,
-						    .spot_count = count });
+	profile_sums_add(sums, &(struct dump_process){ .objects = objects,
+						       .object_count = 2,
+						       .entries = entries,
+						       .entry_count = count });
 }
 
 static void processes_are_summed_whatever_the_order_of_their_objects(void **state)
 {
 	struct dump_object app = { "/missing/app", "01" },
 			   library = { "/missing/\033lib.so", "02" };
-	struct dump_spot native[] = { { { 0, 0x10 }, 30, .off_cpu_ns = 5 },
-				      { { 1, 0x10 }, 20 },
-				      { { -1, 0 }, 10, .kind = SPOT_MPI },
-				      { { 2, 0x10 }, 1 } };
-	struct dump_spot simulated[] = { { { 1, 0x10 }, 0, 7, 64, 128 } };
-	struct spot_sums sums = {}, other = {};
+	struct dump_profile_entry native[] = { { { 0, 0x10 }, 30, .off_cpu_ns = 5 },
+					       { { 1, 0x10 }, 20 },
+					       { { -1, 0 }, 10, .kind = PROFILE_ENTRY_MPI },
+					       { { 2, 0x10 }, 1 } };
+	struct dump_profile_entry simulated[] = { { { 1, 0x10 }, 0, 7, 64, 128 } };
+	struct profile_sums sums = {}, other = {};
 	AUTO_ARENA struct arena arena = {};
 	struct symbols *symbols = symbols_open(&arena);
 	const char *const *complaints;
@@ -60,10 +60,10 @@ static void processes_are_summed_whatever_the_order_of_their_objects(void **stat
 
 	add(&sums, (struct dump_object[]){ app, library }, native, ARRAY_SIZE(native));
 	add(&other, (struct dump_object[]){ library, app }, simulated, 1);
-	spot_sums_join(&sums, &other);
-	spot_sums_free(&other);
+	profile_sums_join(&sums, &other);
+	profile_sums_free(&other);
 
-	assert_int_equal(spot_sums_to_functions(&sums, symbols, &arena, &rows), 4);
+	assert_int_equal(profile_sums_to_functions(&sums, symbols, &arena, &rows), 4);
 	assert_string_equal(rows[0].name, "app+0x10");
 	assert_int_equal(rows[0].time_ns, 35);
 	assert_int_equal(rows[0].flops, 7);
@@ -73,19 +73,20 @@ static void processes_are_summed_whatever_the_order_of_their_objects(void **stat
 	assert_string_equal(rows[3].name, "[unknown code]");
 	assert_int_equal(symbols_complaints(symbols, &complaints), 2);
 	symbols_close(symbols);
-	spot_sums_free(&sums);
+	profile_sums_free(&sums);
 }
 
 static void a_growing_table_keeps_its_sums(void **state)
 {
-	struct spot_table table = {};
+	struct profile_table table = {};
 
 	for (uint64_t i = 0; i < 30000; i++)
-		assert_non_null(spot_table_add(&table, &(struct dump_spot){ { 0, i % 10000 }, 1 }));
+		assert_non_null(profile_table_add(
+			&table, &(struct dump_profile_entry){ { 0, i % 10000 }, 1 }));
 	assert_int_equal(table.count, 10000);
-	FOR_EACH(spot, table.spots, table.count)
-		assert_int_equal(spot->cpu_ns, 3);
-	spot_table_free(&table);
+	FOR_EACH(entry, table.entries, table.count)
+		assert_int_equal(entry->cpu_ns, 3);
+	profile_table_free(&table);
 }
 
 int main(void)

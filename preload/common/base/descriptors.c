@@ -18,19 +18,19 @@
 #define CLOSE_RANGE_UNSHARE (1U << 1)
 #endif
 
-static void close_listed(int folder, int first)
+static void close_listed(int directory, int first)
 {
 	alignas(struct dirent64) char entries[2048];
 	long size;
 
-	while ((size = syscall(SYS_getdents64, folder, entries, sizeof(entries))) > 0) {
+	while ((size = syscall(SYS_getdents64, directory, entries, sizeof(entries))) > 0) {
 		for (long at = 0; at < size;) {
 			const struct dirent64 *entry = (const void *)(entries + at);
 			int fd = 0;
 
 			for (const char *digit = entry->d_name; *digit >= '0'; digit++)
 				fd = 10 * fd + *digit - '0';
-			if (entry->d_name[0] != '.' && fd >= first && fd != folder)
+			if (entry->d_name[0] != '.' && fd >= first && fd != directory)
 				syscall(SYS_close, fd);
 			at += entry->d_reclen;
 		}
@@ -40,16 +40,17 @@ static void close_listed(int folder, int first)
 void descriptors_close_from(int first)
 {
 	struct rlimit limit = { 1024, 1024 };
-	int folder;
+	int directory;
 
 	if (syscall(SYS_close_range, first, ~0U, 0) == 0)
 		return;
-	/* Also makes room for the folder, should the table be full. */
+	/* Also makes room for the directory, should the table be full. */
 	syscall(SYS_close, first);
-	folder = (int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/fd", O_RDONLY | O_DIRECTORY);
-	if (folder >= 0) {
-		close_listed(folder, first);
-		syscall(SYS_close, folder);
+	directory =
+		(int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/fd", O_RDONLY | O_DIRECTORY);
+	if (directory >= 0) {
+		close_listed(directory, first);
+		syscall(SYS_close, directory);
 		return;
 	}
 	syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);

@@ -25,8 +25,8 @@ enum region_kind {
 
 struct dump_region {
 	enum region_kind kind;
-	const char *name;	 /* of a marked region */
-	struct dump_place place; /* of an OpenMP region */
+	const char *name;	       /* of a marked region */
+	struct dump_code_address code; /* of an OpenMP region */
 	uint64_t calls;
 	uint64_t time_ns; /* from entry to exit, on the threads that entered it */
 

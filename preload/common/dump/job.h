@@ -7,7 +7,7 @@
 
 /* Whose job this is, as the process's environment tells it. Unknown texts are empty. */
 struct dump_job {
-	const char *id; /* safe as the name of a folder, as is the step */
+	const char *id; /* safe as the name of a directory, as is the step */
 	const char *step;
 	uint32_t restarts;     /* times that the scheduler requeued the job before this run */
 	const char *scheduler; /* "slurm", "pbs", "lsf" or "flux" */

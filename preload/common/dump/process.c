@@ -18,12 +18,12 @@ static const struct wire_layout dump_thread_layout = WIRE_LAYOUT(struct dump_thr
 	WIRE_STRUCT(struct dump_thread, counts, dump_counts_layout),
 	WIRE_VALUE(struct dump_thread, born_ns));
 
-static const struct wire_layout dump_tenure_layout = WIRE_LAYOUT(struct dump_tenure,
-	WIRE_VALUE(struct dump_tenure, domain),
-	WIRE_VALUE(struct dump_tenure, begin_ns),
-	WIRE_VALUE(struct dump_tenure, end_ns),
-	WIRE_VALUE(struct dump_tenure, busy_ns),
-	WIRE_STRUCT(struct dump_tenure, counts, dump_counts_layout));
+static const struct wire_layout dump_read_period_layout = WIRE_LAYOUT(struct dump_read_period,
+	WIRE_VALUE(struct dump_read_period, domain),
+	WIRE_VALUE(struct dump_read_period, begin_ns),
+	WIRE_VALUE(struct dump_read_period, end_ns),
+	WIRE_VALUE(struct dump_read_period, busy_ns),
+	WIRE_STRUCT(struct dump_read_period, counts, dump_counts_layout));
 
 const struct wire_layout dump_process_layout = WIRE_LAYOUT(struct dump_process,
 	WIRE_VALUE(struct dump_process, key),
@@ -59,16 +59,16 @@ const struct wire_layout dump_process_layout = WIRE_LAYOUT(struct dump_process,
 	WIRE_NUMBERS(struct dump_process, socket_cpu_ns, socket_count, PLAN_SOCKETS_MAX),
 	WIRE_STRUCTS(struct dump_process, threads, thread_count, dump_thread_layout,
 		     DUMP_THREADS_MAX),
-	WIRE_STRUCTS(struct dump_process, tenures, tenure_count, dump_tenure_layout,
-		     DUMP_TENURES_MAX),
+	WIRE_STRUCTS(struct dump_process, read_periods, read_period_count, dump_read_period_layout,
+		     DUMP_READ_PERIODS_MAX),
 	WIRE_STRUCTS(struct dump_process, calls, call_count, dump_call_layout,
 		     DUMP_CALLS_MAX),
 	WIRE_STRUCTS(struct dump_process, regions, region_count, dump_region_layout,
 		     DUMP_REGIONS_MAX),
 	WIRE_STRUCTS(struct dump_process, objects, object_count, dump_object_layout,
 		     DUMP_OBJECTS_MAX),
-	WIRE_STRUCTS(struct dump_process, spots, spot_count, dump_spot_layout,
-		     DUMP_SPOTS_MAX),
+	WIRE_STRUCTS(struct dump_process, entries, entry_count, dump_profile_entry_layout,
+		     DUMP_PROFILE_ENTRIES_MAX),
 	WIRE_STRUCTS(struct dump_process, notes, note_count, note_layout,
 		     1024));
 /* clang-format on */

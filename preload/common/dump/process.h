@@ -14,7 +14,7 @@
  */
 
 #define DUMP_THREADS_MAX 16384
-#define DUMP_TENURES_MAX 4096
+#define DUMP_READ_PERIODS_MAX 4096
 
 enum thread_role {
 	THREAD_OTHER,
@@ -45,7 +45,7 @@ struct dump_thread {
  * A stretch of time for which this process read one domain. It lasts while any process of the
  * job on the node is within its window, so it can outlast the reader's own.
  */
-struct dump_tenure {
+struct dump_read_period {
 	uint32_t domain; /* index into plan.domains */
 	uint64_t begin_ns;
 	uint64_t end_ns;
@@ -103,16 +103,16 @@ struct dump_process {
 
 	struct dump_thread *threads;
 	size_t thread_count;
-	struct dump_tenure *tenures;
-	size_t tenure_count;
+	struct dump_read_period *read_periods;
+	size_t read_period_count;
 	struct dump_call *calls;
 	size_t call_count;
 	struct dump_region *regions;
 	size_t region_count;
 	struct dump_object *objects;
 	size_t object_count;
-	struct dump_spot *spots;
-	size_t spot_count;
+	struct dump_profile_entry *entries;
+	size_t entry_count;
 	struct note *notes;
 	size_t note_count;
 };

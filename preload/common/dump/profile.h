@@ -8,7 +8,7 @@
 /* Places in the code, which get their names in post/, and what was spent at them. */
 
 #define DUMP_OBJECTS_MAX 4096
-#define DUMP_SPOTS_MAX 262144
+#define DUMP_PROFILE_ENTRIES_MAX 262144
 
 /* The program or one of its libraries. */
 struct dump_object {
@@ -16,37 +16,38 @@ struct dump_object {
 	const char *build_id; /* in hexadecimal; if it has none, its stamp or else empty */
 };
 
-struct dump_place {
+struct dump_code_address {
 	int32_t object;	  /* index into dump_process.objects; -1 if in none */
 	uint64_t address; /* as in the object's file, wherever it was loaded */
 };
 
-/* The values are part of the dump format. Only SPOT_CODE has a place. */
-enum spot_kind {
-	SPOT_CODE,
-	SPOT_MPI, /* in the MPI library, its transports, or the system below them */
-	SPOT_OPENMP,
-	SPOT_KERNEL, /* on behalf of code that could not be told */
-	SPOT_KIND_COUNT,
+/* The values are part of the dump format. Only PROFILE_ENTRY_CODE has a place. */
+enum profile_entry_kind {
+	PROFILE_ENTRY_CODE,
+	PROFILE_ENTRY_MPI, /* in the MPI library, its transports, or the system below them */
+	PROFILE_ENTRY_OPENMP,
+	PROFILE_ENTRY_KERNEL, /* on behalf of code that could not be told */
+	PROFILE_ENTRY_KIND_COUNT,
 };
 
 /* A native run has the times, and a simulated one the counts. */
-struct dump_spot {
-	struct dump_place place;
+struct dump_profile_entry {
+	struct dump_code_address code;
 	uint64_t cpu_ns;
 	uint64_t flops;
 	uint64_t read_bytes;
 	uint64_t write_bytes;
-	enum spot_kind kind;
+	enum profile_entry_kind kind;
 	uint64_t off_cpu_ns; /* asleep, or waiting for a CPU */
 };
 
 bool dump_object_equal(const struct dump_object *a, const struct dump_object *b);
 
-static inline bool dump_spot_same_place(const struct dump_spot *a, const struct dump_spot *b)
+static inline bool dump_profile_entry_same_code(const struct dump_profile_entry *a,
+						const struct dump_profile_entry *b)
 {
-	return a->kind == b->kind && a->place.object == b->place.object &&
-	       a->place.address == b->place.address;
+	return a->kind == b->kind && a->code.object == b->code.object &&
+	       a->code.address == b->code.address;
 }
 
 #define DUMP_STAMP_SIZE 64
@@ -55,5 +56,5 @@ static inline bool dump_spot_same_place(const struct dump_spot *a, const struct 
 void dump_object_stamp(char stamp[DUMP_STAMP_SIZE], const char *path);
 
 extern const struct wire_layout dump_object_layout;
-extern const struct wire_layout dump_place_layout;
-extern const struct wire_layout dump_spot_layout;
+extern const struct wire_layout dump_code_address_layout;
+extern const struct wire_layout dump_profile_entry_layout;

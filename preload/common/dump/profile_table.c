@@ -1,58 +1,61 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/common/dump/profile_table.h"
 
-static uint32_t *find_slot(const struct spot_table *table, const struct dump_spot *spot)
+static uint32_t *find_slot(const struct profile_table *table,
+			   const struct dump_profile_entry *entry)
 {
-	uint64_t key = spot->place.address ^ (uint64_t)spot->place.object << 40;
+	uint64_t key = entry->code.address ^ (uint64_t)entry->code.object << 40;
 
 	for (size_t i = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;; i++) {
 		uint32_t *slot = &table->slots[i & (2 * table->room - 1)];
 
-		if (*slot == 0 || dump_spot_same_place(&table->spots[*slot - 1], spot))
+		if (*slot == 0 || dump_profile_entry_same_code(&table->entries[*slot - 1], entry))
 			return slot;
 	}
 }
 
-static bool grow(struct spot_table *table)
+static bool grow(struct profile_table *table)
 {
-	struct spot_table larger = { .room = table->room ? 2 * table->room : 256 };
+	struct profile_table larger = { .room = table->room ? 2 * table->room : 256 };
 
-	larger.spots = ARENA_NEW(&larger.arena, struct dump_spot, larger.room);
+	larger.entries = ARENA_NEW(&larger.arena, struct dump_profile_entry, larger.room);
 	larger.slots = ARENA_NEW(&larger.arena, uint32_t, 2 * larger.room);
-	if (!larger.spots || !larger.slots) {
-		spot_table_free(&larger);
+	if (!larger.entries || !larger.slots) {
+		profile_table_free(&larger);
 		return false;
 	}
-	FOR_EACH(spot, table->spots, table->count)
-		spot_table_add(&larger, spot);
-	spot_table_free(table);
+	FOR_EACH(entry, table->entries, table->count)
+		profile_table_add(&larger, entry);
+	profile_table_free(table);
 	*table = larger;
 	return true;
 }
 
-struct dump_spot *spot_table_add(struct spot_table *table, const struct dump_spot *spot)
+struct dump_profile_entry *profile_table_add(struct profile_table *table,
+					     const struct dump_profile_entry *entry)
 {
-	struct dump_spot *sum;
+	struct dump_profile_entry *sum;
 	uint32_t *slot;
 
 	if (table->count == table->room && !grow(table))
 		return NULL;
-	slot = find_slot(table, spot);
+	slot = find_slot(table, entry);
 	if (*slot == 0) {
-		table->spots[table->count] = (struct dump_spot){ spot->place, .kind = spot->kind };
+		table->entries[table->count] =
+			(struct dump_profile_entry){ entry->code, .kind = entry->kind };
 		*slot = ++table->count;
 	}
-	sum = &table->spots[*slot - 1];
-	sum->cpu_ns += spot->cpu_ns;
-	sum->off_cpu_ns += spot->off_cpu_ns;
-	sum->flops += spot->flops;
-	sum->read_bytes += spot->read_bytes;
-	sum->write_bytes += spot->write_bytes;
+	sum = &table->entries[*slot - 1];
+	sum->cpu_ns += entry->cpu_ns;
+	sum->off_cpu_ns += entry->off_cpu_ns;
+	sum->flops += entry->flops;
+	sum->read_bytes += entry->read_bytes;
+	sum->write_bytes += entry->write_bytes;
 	return sum;
 }
 
-void spot_table_free(struct spot_table *table)
+void profile_table_free(struct profile_table *table)
 {
 	arena_free(&table->arena);
-	*table = (struct spot_table){};
+	*table = (struct profile_table){};
 }

@@ -4,8 +4,8 @@
 #include "preload/common/dump/profile.h"
 
 /* Sums spots by kind and place. A zeroed struct is empty. */
-struct spot_table {
-	struct dump_spot *spots; /* in the order of their first coming */
+struct profile_table {
+	struct dump_profile_entry *entries; /* in the order of their first coming */
 	size_t count;
 	size_t room;
 	uint32_t *slots; /* twice the room; each is 0, or 1 more than the index of a spot */
@@ -13,5 +13,6 @@ struct spot_table {
 };
 
 /* Returns the sum that it went into, or NULL if there is no memory. */
-struct dump_spot *spot_table_add(struct spot_table *table, const struct dump_spot *spot);
-void spot_table_free(struct spot_table *table);
+struct dump_profile_entry *profile_table_add(struct profile_table *table,
+					     const struct dump_profile_entry *entry);
+void profile_table_free(struct profile_table *table);

@@ -31,7 +31,7 @@ struct dump_traffic {
 	uint64_t write_bytes;
 	uint64_t unsplit_bytes;
 	uint64_t peak_bytes_per_second; /* of the interval's busiest second; 0 if it was one read */
-	uint64_t busy_ms;		/* as dump_tenure.busy_ns */
+	uint64_t busy_ms;		/* as dump_read_period.busy_ns */
 };
 
 extern const struct wire_layout dump_sample_layout;

@@ -51,7 +51,7 @@ int dump_writer_open(struct dump_writer *writer, const char *path)
 {
 	/* O_NONBLOCK, in case somebody has put a pipe there. */
 	const int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-	int err = path_make_folders(path);
+	int err = path_make_directories(path);
 
 	*writer = (struct dump_writer){ .append_fd = -1, .overwrite_fd = -1 };
 	if (err < 0)

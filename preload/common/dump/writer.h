@@ -28,7 +28,7 @@ struct dump_writer {
 	struct arena scratch;
 };
 
-/* Creates the file and its folders if need be. */
+/* Creates the file and its directories if need be. */
 int dump_writer_open(struct dump_writer *writer, const char *path);
 void dump_writer_close(struct dump_writer *writer);
 

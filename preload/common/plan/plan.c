@@ -35,15 +35,15 @@ static const struct wire_layout socket_layout = WIRE_LAYOUT(struct plan_socket,
 	WIRE_VALUE(struct plan_socket, cache_bytes),
 	WIRE_VALUE(struct plan_socket, caches));
 
-static const struct wire_layout finding_layout = WIRE_LAYOUT(struct plan_finding,
-	WIRE_ENUM(struct plan_finding, quality, QUALITY_COUNT),
-	WIRE_ENUM(struct plan_finding, bound, BOUND_COUNT),
-	WIRE_VALUE(struct plan_finding, source),
-	WIRE_VALUE(struct plan_finding, reason),
-	WIRE_VALUE(struct plan_finding, cause),
-	WIRE_VALUE(struct plan_finding, evidence),
-	WIRE_VALUE(struct plan_finding, fix),
-	WIRE_VALUE(struct plan_finding, needs_administrator));
+static const struct wire_layout capability_layout = WIRE_LAYOUT(struct plan_capability,
+	WIRE_ENUM(struct plan_capability, quality, QUALITY_COUNT),
+	WIRE_ENUM(struct plan_capability, bound, BOUND_COUNT),
+	WIRE_VALUE(struct plan_capability, source),
+	WIRE_VALUE(struct plan_capability, reason),
+	WIRE_VALUE(struct plan_capability, cause),
+	WIRE_VALUE(struct plan_capability, evidence),
+	WIRE_VALUE(struct plan_capability, fix),
+	WIRE_VALUE(struct plan_capability, needs_administrator));
 
 const struct wire_layout note_layout = WIRE_LAYOUT(struct note,
 	WIRE_VALUE(struct note, code),
@@ -62,14 +62,14 @@ const struct wire_layout plan_layout = WIRE_LAYOUT(struct plan,
 	WIRE_STRUCTS(struct plan, domains, domain_count, domain_layout, PLAN_DOMAINS_MAX),
 	WIRE_VALUE(struct plan, through_broker),
 	WIRE_VALUE(struct plan, simulated_cache_bytes),
-	WIRE_STRUCT(struct plan, findings[SUBJECT_BYTES], finding_layout),
-	WIRE_STRUCT(struct plan, findings[SUBJECT_FLOPS], finding_layout),
-	WIRE_STRUCT(struct plan, findings[SUBJECT_CYCLES], finding_layout),
-	WIRE_STRUCT(struct plan, findings[SUBJECT_ENERGY], finding_layout),
+	WIRE_STRUCT(struct plan, capabilities[SUBJECT_BYTES], capability_layout),
+	WIRE_STRUCT(struct plan, capabilities[SUBJECT_FLOPS], capability_layout),
+	WIRE_STRUCT(struct plan, capabilities[SUBJECT_CYCLES], capability_layout),
+	WIRE_STRUCT(struct plan, capabilities[SUBJECT_ENERGY], capability_layout),
 	WIRE_STRUCTS(struct plan, notes, note_count, note_layout, 1024),
 	WIRE_VALUE(struct plan, table_file),
 	WIRE_VALUE(struct plan, events_refused),
-	WIRE_STRUCT(struct plan, hbm_finding, finding_layout));
+	WIRE_STRUCT(struct plan, hbm_capability, capability_layout));
 /* clang-format on */
 
 int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *arena)

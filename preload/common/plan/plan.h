@@ -120,7 +120,7 @@ enum subject {
 };
 
 /* The best that this user can get on this node, and what stands in the way of better. */
-struct plan_finding {
+struct plan_capability {
 	enum quality quality;
 	enum bound bound;
 	const char *source; /* short, such as "memory controllers (uncore_imc)" */
@@ -156,13 +156,13 @@ struct plan {
 	bool through_broker;		/* the domains' events come from dramtally-broker */
 	uint64_t simulated_cache_bytes; /* not 0 exactly when the counts are simulated */
 
-	struct plan_finding findings[SUBJECT_COUNT];
+	struct plan_capability capabilities[SUBJECT_COUNT];
 	struct note *notes;
 	size_t note_count;
 	const char *table_file; /* the site's file that the entry is from, or empty */
 	bool events_refused;	/* even software events: a seccomp filter may kill whoever asks */
 	/* Where HBM is counted. Beside it, the finding on bytes is that of DDR alone. */
-	struct plan_finding hbm_finding;
+	struct plan_capability hbm_capability;
 };
 
 extern const struct wire_layout plan_layout;

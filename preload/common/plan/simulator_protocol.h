@@ -23,7 +23,7 @@ enum simulator_counter {
 };
 
 /* A run of instructions within one function, and what it has done. */
-struct simulator_spot {
+struct simulator_profile_entry {
 	uint64_t address;
 	uint64_t flops;
 	uint64_t read_bytes;
@@ -38,6 +38,7 @@ enum simulator_request {
 	REQUEST_FORGET,
 	/* (kernel thread id, uint64_t[COUNTER_COUNT]): takes a thread's counts, even if ended. */
 	REQUEST_TAKE_THREAD,
-	/* (struct simulator_spot[], room): takes spots that have counts, and gives their number. */
-	REQUEST_TAKE_SPOTS,
+	/* (struct simulator_profile_entry[], room): takes spots that have counts, and gives their
+	 * number. */
+	REQUEST_TAKE_PROFILE,
 };

@@ -87,7 +87,7 @@ static const char *id_from_run(void)
 }
 
 /* A dot would be taken for the one in JOB.STEP. */
-static const char *folder_name(const char *text, struct arena *arena)
+static const char *directory_name(const char *text, struct arena *arena)
 {
 	char *name =
 		text ? arena_printf(arena, "%.*s", JOB_ID_SIZE - 1, text[0] ? text : "_") : NULL;
@@ -108,8 +108,8 @@ static int copy_texts(struct dump_job *job, struct arena *arena)
 		if (!**text)
 			return -ENOMEM;
 	}
-	job->id = folder_name(job->id, arena);
-	job->step = folder_name(job->step, arena);
+	job->id = directory_name(job->id, arena);
+	job->step = directory_name(job->step, arena);
 	return job->id && job->step ? 0 : -ENOMEM;
 }
 

@@ -10,7 +10,7 @@
 #include "preload/common/settings/words.h"
 
 #define NAMES_FOR_ALL_JOBS 16
-#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 bool spool_is_in_use(const struct settings *settings)
 {
@@ -23,8 +23,8 @@ bool spool_is_in_use(const struct settings *settings)
 		dir.st_dev == spool.st_dev && dir.st_ino == spool.st_ino);
 }
 
-/* Opens a folder of the caller's own, made if need be. -EEXIST if another has the name. */
-static int open_own_folder(int parent, const char *name, mode_t mode)
+/* Opens a directory of the caller's own, made if need be. -EEXIST if another has the name. */
+static int open_own_directory(int parent, const char *name, mode_t mode)
 {
 	bool is_new = mkdirat(parent, name, 0700) == 0;
 	struct stat status;
@@ -34,11 +34,11 @@ static int open_own_folder(int parent, const char *name, mode_t mode)
 		return -errno;
 	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? -EEXIST : -errno;
-	/* A file server that squashes users gives even a new folder to somebody else. */
+	/* A file server that squashes users gives even a new directory to somebody else. */
 	if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())
 		return is_new ? -EPERM : -EEXIST;
-	/* The spool is sticky, so nobody else can swap the folder now. */
-	fd = openat(parent, name, FOLDER_FLAGS);
+	/* The spool is sticky, so nobody else can swap the directory now. */
+	fd = openat(parent, name, DIRECTORY_FLAGS);
 	if (fd < 0)
 		return -errno;
 	if ((status.st_mode & ACCESSPERMS) != mode)
@@ -47,7 +47,7 @@ static int open_own_folder(int parent, const char *name, mode_t mode)
 }
 
 /* All nodes try the same names in turn. There is no last one, so nobody can take them all. */
-static int open_user_folder(const char *spool, const char *job, char *name, size_t size)
+static int open_user_directory(const char *spool, const char *job, char *name, size_t size)
 {
 	AUTO_CLOSE int parent = open(spool, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct stat status;
@@ -60,7 +60,7 @@ static int open_user_folder(const char *spool, const char *job, char *name, size
 
 		text_format(name, size, turn ? "%u.%" PRIu64 : "%u", geteuid(), suffix);
 		/* Without the spool's group it would get the user's, which others may share. */
-		fd = open_own_folder(parent, name, status.st_mode & S_ISGID ? 0770 : 0700);
+		fd = open_own_directory(parent, name, status.st_mode & S_ISGID ? 0770 : 0700);
 	}
 	return fd;
 }
@@ -79,9 +79,9 @@ static void name_shelf(char *name, size_t size, const struct dump_job *job)
 	word_make_safe(name, "");
 }
 
-static int create_dump(int folder, const char *name)
+static int create_dump(int directory, const char *name)
 {
-	AUTO_CLOSE int fd = openat(folder, name,
+	AUTO_CLOSE int fd = openat(directory, name,
 				   O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644);
 
 	if (fd < 0)
@@ -94,16 +94,17 @@ int spool_create_dump(char path[PATH_MAX], const char *spool, const struct dump_
 		      const char *name)
 {
 	char user_name[64], shelf_name[NAME_MAX + 1];
-	AUTO_CLOSE int user = open_user_folder(spool, job->id, user_name, sizeof(user_name));
-	AUTO_CLOSE int shelf = -1, job_folder = -1, step = -1;
+	AUTO_CLOSE int user = open_user_directory(spool, job->id, user_name, sizeof(user_name));
+	AUTO_CLOSE int shelf = -1, job_directory = -1, step = -1;
 	int err;
 
 	/* For the caller's message, should this fail. */
 	text_format(path, PATH_MAX, "%s", spool);
 	name_shelf(shelf_name, sizeof(shelf_name), job);
-	shelf = user < 0 ? user : open_own_folder(user, shelf_name, 0777);
-	job_folder = shelf < 0 ? shelf : open_own_folder(shelf, job->id, 0777);
-	step = job_folder < 0 ? job_folder : open_own_folder(job_folder, job->step, 0777);
+	shelf = user < 0 ? user : open_own_directory(user, shelf_name, 0777);
+	job_directory = shelf < 0 ? shelf : open_own_directory(shelf, job->id, 0777);
+	step = job_directory < 0 ? job_directory
+				 : open_own_directory(job_directory, job->step, 0777);
 	err = step < 0 ? step : create_dump(step, name);
 	if (err < 0)
 		return err;

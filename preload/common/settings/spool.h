@@ -4,7 +4,7 @@
 #include "preload/common/settings/identity.h"
 
 /*
- * The site's folder for everybody's dumps:
+ * The site's directory for everybody's dumps:
  *
  *	SPOOL/UID/SHELF/JOB/STEP/HOST.dump
  *
@@ -19,7 +19,7 @@
 /* Do these settings send dumps to the spool? */
 bool spool_is_in_use(const struct settings *settings);
 
-/* Makes the dump and its folders, unless they are there, and gives its path. 0 or -errno. */
+/* Makes the dump and its directories, unless they are there, and gives its path. 0 or -errno. */
 int spool_create_dump(char path[PATH_MAX], const char *spool, const struct dump_job *job,
 		      const char *name);
 

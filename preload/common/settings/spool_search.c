@@ -9,7 +9,7 @@
 
 enum depth {
 	IN_SPOOL,
-	IN_USER_FOLDER,
+	IN_USER_DIRECTORY,
 	IN_SHELF,
 };
 
@@ -19,7 +19,7 @@ struct search {
 	uint64_t newest_ns;
 };
 
-/* Gives its path and when it changed; 0 if it is not a folder of the caller's. */
+/* Gives its path and when it changed; 0 if it is not a directory of the caller's. */
 static uint64_t look_at(char path[PATH_MAX], const char *parent, const char *name)
 {
 	struct stat status;
@@ -41,23 +41,23 @@ static void consider_job(struct search *search, const char *shelf, const char *j
 	}
 }
 
-static void search_folder(struct search *search, const char *parent, enum depth depth)
+static void search_directory(struct search *search, const char *parent, enum depth depth)
 {
-	AUTO_CLOSEDIR DIR *folder = opendir(parent);
+	AUTO_CLOSEDIR DIR *directory = opendir(parent);
 
-	for (struct dirent *entry; folder && (entry = readdir(folder));) {
+	for (struct dirent *entry; directory && (entry = readdir(directory));) {
 		char path[PATH_MAX];
 		uint64_t changed_ns = depth == IN_SHELF ? 0 : look_at(path, parent, entry->d_name);
 
 		if (depth == IN_SHELF)
 			consider_job(search, parent, entry->d_name);
 		else if (changed_ns && depth == IN_SPOOL)
-			search_folder(search, path, IN_USER_FOLDER);
+			search_directory(search, path, IN_USER_DIRECTORY);
 		else if (changed_ns && search->job)
 			consider_job(search, path, search->job);
 		/* No job is newer than its shelf, but a prune makes an old shelf look new. */
 		else if (changed_ns > search->newest_ns)
-			search_folder(search, path, IN_SHELF);
+			search_directory(search, path, IN_SHELF);
 	}
 }
 
@@ -71,6 +71,6 @@ int spool_find_dir(char dir[PATH_MAX], const struct settings *settings, const ch
 		return 0;
 	if (job)
 		text_format(id, sizeof(id), "%.*s", (int)strcspn(job, "."), job);
-	search_folder(&search, settings->spool, IN_SPOOL);
+	search_directory(&search, settings->spool, IN_SPOOL);
 	return search.newest_ns ? 0 : -ENOENT;
 }

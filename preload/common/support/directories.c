@@ -3,7 +3,7 @@
 
 #include "preload/common/support/memory.h"
 
-const char *folder_of_user_data(const char *name, struct arena *arena)
+const char *directory_of_user_data(const char *name, struct arena *arena)
 {
 	const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
 

@@ -4,4 +4,4 @@
 #include "preload/common/base/arena.h"
 
 /* The path of this name in ~/.local/share/dramtally, or its XDG like. NULL without a home. */
-const char *folder_of_user_data(const char *name, struct arena *arena);
+const char *directory_of_user_data(const char *name, struct arena *arena);

@@ -39,7 +39,7 @@ int replace_begin(struct replacement *replacement, const char *path, struct aren
 		mode_t mode = exists ? status.st_mode & 0777 : mode_of_new_file();
 		int error = open_temporary(replacement, mode, arena);
 
-		/* A file can be ours to write in a folder that is not. */
+		/* A file can be ours to write in a directory that is not. */
 		if (error != -EACCES && error != -ENAMETOOLONG)
 			return error;
 	}

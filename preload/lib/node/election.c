@@ -7,7 +7,7 @@
 #include "preload/common/base/text.h"
 #include "preload/lib/node/rendezvous.h"
 
-/* A holder answers in microseconds, unless it is stopped or the node is overloaded. */
+/* A leader answers in microseconds, unless it is stopped or the node is overloaded. */
 #define ANSWER_NS (NS_PER_SECOND / 2)
 
 struct follower {
@@ -34,7 +34,7 @@ static void dismiss(struct follower *follower)
 /* The counters go first, so that a successor finds them free. */
 static void vacate(struct seat *seat)
 {
-	seat->election->stamp += seat->reader.in_tenure;
+	seat->election->stamp += seat->reader.in_read_period;
 	reader_close(&seat->reader);
 	watch_remove(seat->election->watch, &seat->socket);
 	while (seat->followers)
@@ -51,11 +51,11 @@ static void review(struct seat *seat)
 	bool is_wanted =
 		election->window == WINDOW_OPEN || seat->followers || seat->turns_followers_away;
 
-	election->stamp += is_reader && is_wanted != seat->reader.in_tenure;
+	election->stamp += is_reader && is_wanted != seat->reader.in_read_period;
 	if (is_reader && is_wanted)
-		tenure_begin(&seat->reader);
+		read_period_begin(&seat->reader);
 	else if (is_reader && election->window == WINDOW_AHEAD)
-		tenure_end(&seat->reader);
+		read_period_end(&seat->reader);
 	else if (!is_wanted)
 		vacate(seat);
 }
@@ -85,7 +85,7 @@ static int admit(struct seat *seat, int fd)
 static void follower_knocks(struct watched *listener)
 {
 	struct seat *seat = listener->owner;
-	int fd = meeting_accept(listener->fd);
+	int fd = rendezvous_accept(listener->fd);
 
 	if (fd == -EAGAIN)
 		return;
@@ -100,7 +100,7 @@ static void follower_knocks(struct watched *listener)
 		send(fd, "", 1, MSG_NOSIGNAL);
 }
 
-static void holder_speaks(struct watched *socket)
+static void leader_speaks(struct watched *socket)
 {
 	struct seat *seat = socket->owner;
 	char answer;
@@ -119,7 +119,7 @@ static void sit(struct seat *seat, int fd, bool holding)
 	struct watch *watch = seat->election->watch;
 
 	seat->socket =
-		(struct watched){ MAX(fd, -1), holding ? follower_knocks : holder_speaks, seat };
+		(struct watched){ MAX(fd, -1), holding ? follower_knocks : leader_speaks, seat };
 	seat->state = holding ? SEAT_HOLDING : SEAT_FOLLOWING;
 	if (fd < 0 || watch_add(watch, &seat->socket) < 0) {
 		watch_remove(watch, &seat->socket);
@@ -133,7 +133,7 @@ static void take_seat(struct seat *seat)
 	bool holding = false;
 
 	if (seat->state == SEAT_VACANT) {
-		int fd = meeting_join(seat->name, clock_now() + ANSWER_NS, &holding);
+		int fd = rendezvous_join(seat->name, clock_now() + ANSWER_NS, &holding);
 
 		sit(seat, fd, holding);
 	}
@@ -156,7 +156,7 @@ void election_init(struct election *election, const struct origin *origin, struc
 
 		text_format(cpu, sizeof(cpu), "%u", plan->domains[i].cpu);
 		seat->election = election;
-		seat->name = meeting_name(origin, "domain", cpu);
+		seat->name = rendezvous_name(origin, "domain", cpu);
 		seat->socket.fd = -1;
 		seat->reader = *reader;
 		seat->reader.index = i;
@@ -171,7 +171,7 @@ void election_stand_nearby(struct election *election, uint32_t socket)
 		if (seat->state != SEAT_VACANT ||
 		    seat->reader.plan->domains[seat->reader.index].socket != socket)
 			continue;
-		fd = meeting_hold(seat->name);
+		fd = rendezvous_hold(seat->name);
 		if (fd < 0)
 			continue;
 		sit(seat, fd, true);
@@ -194,13 +194,13 @@ void election_set_window(struct election *election, enum window_state window)
 	election->window = window;
 	FOR_EACH(seat, election->seats, election->seat_count) {
 		if (window == WINDOW_AHEAD && !seat->was_followed)
-			tenure_forget_all(&seat->reader);
+			read_period_forget_all(&seat->reader);
 		if (window == WINDOW_OPEN)
 			take_seat(seat);
 		else
 			review(seat);
 	}
-	/* Meanwhile we answer others, one of whom may be the holder that we wait for. */
+	/* Meanwhile we answer others, one of whom may be the leader that we wait for. */
 	deadline = clock_now() + ANSWER_NS;
 	while (awaits_answers(election) && clock_now() < deadline)
 		watch_dispatch(election->watch, clock_ms_until(deadline));
@@ -216,7 +216,7 @@ void election_resign(struct election *election)
 bool election_is_reading(const struct election *election)
 {
 	FOR_EACH(seat, election->seats, election->seat_count)
-		if (seat->reader.in_tenure)
+		if (seat->reader.in_read_period)
 			return true;
 	return false;
 }

@@ -5,8 +5,8 @@
 #include "preload/lib/threads/watch.h"
 
 /*
- * Which process reads each domain. The holder of the domain's name reads it. Every other process
- * stays connected to the holder while its own window is open: so the holder knows for how long to
+ * Which process reads each domain. The leader of the domain's name reads it. Every other process
+ * stays connected to the leader while its own window is open: so the leader knows for how long to
  * read, and the others learn at once of its death, and one of them takes over.
  */
 
@@ -40,7 +40,7 @@ struct election {
 	struct watch *watch;
 	struct arena *arena;
 	struct follower *spare_followers;
-	/* Changes whenever a tenure begins or ends. */
+	/* Changes whenever a read period begins or ends. */
 	uint64_t stamp;
 };
 
@@ -54,7 +54,7 @@ void election_stand_nearby(struct election *election, uint32_t socket);
 /* When this returns with WINDOW_OPEN, somebody is reading every domain. */
 void election_set_window(struct election *election, enum window_state window);
 
-/* Ends every tenure, whoever still follows. */
+/* Ends every read period, whoever still follows. */
 void election_resign(struct election *election);
 
 bool election_is_reading(const struct election *election);

@@ -34,8 +34,9 @@ void planning_give_up(struct planning *planning, const char *reason, const char 
 		      const char *fix, struct arena *arena)
 {
 	planning->plan = (struct plan){ .version = PACKAGE_VERSION };
-	FOR_EACH(finding, planning->plan.findings, SUBJECT_COUNT)
-		*finding = (struct plan_finding){ .reason = reason, .cause = cause, .fix = fix };
+	FOR_EACH(capability, planning->plan.capabilities, SUBJECT_COUNT)
+		*capability =
+			(struct plan_capability){ .reason = reason, .cause = cause, .fix = fix };
 	planning->trouble = cause;
 	encode(planning, arena);
 }
@@ -129,7 +130,7 @@ static int run_probe(struct planning *planning, const struct origin *origin, str
 static void hand_over(struct watched *listener)
 {
 	struct planning *planning = listener->owner;
-	AUTO_CLOSE int fd = meeting_accept(listener->fd);
+	AUTO_CLOSE int fd = rendezvous_accept(listener->fd);
 
 	if (fd >= 0)
 		send(fd, planning->encoded, planning->encoded_size, MSG_NOSIGNAL);
@@ -150,13 +151,13 @@ static int receive_plan(struct planning *planning, int fd, struct arena *arena)
 void planning_obtain(struct planning *planning, const struct origin *origin, struct watch *watch,
 		     struct arena *arena)
 {
-	uint64_t name = meeting_name(origin, "plan", origin->process.job.step);
+	uint64_t name = rendezvous_name(origin, "plan", origin->process.job.step);
 	int fd = -1, status = -EBADMSG;
 	bool holding = false;
 
-	/* The holder may end before it gets to us. */
+	/* The leader may end before it gets to us. */
 	for (int attempt = 0; attempt < 3 && status != 0 && status != -ETIMEDOUT; attempt++) {
-		fd = meeting_join(name, clock_now() + NS_PER_SECOND, &holding);
+		fd = rendezvous_join(name, clock_now() + NS_PER_SECOND, &holding);
 		if (fd < 0 || holding)
 			break;
 		status = receive_plan(planning, fd, arena);

@@ -11,7 +11,7 @@
 
 #define BACKLOG 4096
 
-uint64_t meeting_name(const struct origin *origin, const char *purpose, const char *detail)
+uint64_t rendezvous_name(const struct origin *origin, const char *purpose, const char *detail)
 {
 	const struct dump_process *process = &origin->process;
 	const char *parts[] = {
@@ -60,22 +60,22 @@ static int open_socket(uint64_t name, bool to_hold)
 	return err;
 }
 
-int meeting_hold(uint64_t name)
+int rendezvous_hold(uint64_t name)
 {
 	return open_socket(name, true);
 }
 
-int meeting_join(uint64_t name, uint64_t deadline, bool *holding)
+int rendezvous_join(uint64_t name, uint64_t deadline, bool *holding)
 {
 	const struct timespec pause = clock_timespec(NS_PER_MS / 2);
 
 	do {
-		int fd = meeting_hold(name);
+		int fd = rendezvous_hold(name);
 
 		*holding = fd >= 0;
 		if (fd == -EADDRINUSE)
 			fd = open_socket(name, false);
-		/* The holder has just gone, does not listen yet, or has a full backlog. */
+		/* The leader has just gone, does not listen yet, or has a full backlog. */
 		if (fd != -ECONNREFUSED && fd != -EAGAIN)
 			return fd;
 		nanosleep(&pause, NULL);
@@ -83,7 +83,7 @@ int meeting_join(uint64_t name, uint64_t deadline, bool *holding)
 	return -ETIMEDOUT;
 }
 
-int meeting_accept(int listener)
+int rendezvous_accept(int listener)
 {
 	int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 

@@ -120,9 +120,9 @@ static bool describe_file(struct code_object *object, const Elf64_Ehdr *elf, con
 		dump_object_stamp(id, path);
 	object->file.path = arena_strndup(&arena, path, strlen(path) - deleted);
 	object->file.build_id = arena_printf(&arena, "%s", id);
-	object->kind = word_patterns_match(mpi_libraries, name)	     ? SPOT_MPI
-		       : word_patterns_match(openmp_libraries, name) ? SPOT_OPENMP
-								     : SPOT_CODE;
+	object->kind = word_patterns_match(mpi_libraries, name)	     ? PROFILE_ENTRY_MPI
+		       : word_patterns_match(openmp_libraries, name) ? PROFILE_ENTRY_OPENMP
+								     : PROFILE_ENTRY_CODE;
 	object->serves = word_patterns_match(serving_libraries, name);
 	object->is_vdso = text_equal(name, "[vdso]");
 	return object->file.path && object->file.build_id;

@@ -16,9 +16,9 @@ struct frame_index_entry {
 
 struct code_object {
 	struct dump_object file;
-	int32_t number;	     /* stays the same, even after it is unloaded */
-	enum spot_kind kind; /* of the time that is spent in it */
-	bool serves;	     /* like libc, it works for whoever calls it */
+	int32_t number;		      /* stays the same, even after it is unloaded */
+	enum profile_entry_kind kind; /* of the time that is spent in it */
+	bool serves;		      /* like libc, it works for whoever calls it */
 	bool is_vdso;
 
 	uintptr_t start; /* of its code */

@@ -7,31 +7,32 @@
 #define CALLERS_MAX 12
 
 /* Its objects are given by their numbers. */
-static struct spot_table table;
+static struct profile_table table;
 static bool is_blind;
 
-bool spots_start(void)
+bool profile_start(void)
 {
-	table = (struct spot_table){};
+	table = (struct profile_table){};
 	code_map_start();
 	is_blind = memory_open() < 0;
 	return !is_blind;
 }
 
-static struct dump_spot spot_in(struct code_object *object, uintptr_t address)
+static struct dump_profile_entry entry_in(struct code_object *object, uintptr_t address)
 {
-	struct dump_spot spot = SPOT_NOWHERE(object ? object->kind : SPOT_CODE);
+	struct dump_profile_entry entry =
+		PROFILE_ENTRY_NOWHERE(object ? object->kind : PROFILE_ENTRY_CODE);
 
-	if (object && object->kind == SPOT_CODE) {
-		spot.place.object = object->number;
-		spot.place.address = frames_function_start(object, address) - object->bias;
+	if (object && object->kind == PROFILE_ENTRY_CODE) {
+		entry.code.object = object->number;
+		entry.code.address = frames_function_start(object, address) - object->bias;
 	}
-	return spot;
+	return entry;
 }
 
-struct dump_spot spots_at(uintptr_t address)
+struct dump_profile_entry profile_entry_at(uintptr_t address)
 {
-	return spot_in(code_map_find(address), address);
+	return entry_in(code_map_find(address), address);
 }
 
 /* Moves to the nearest frame that is outside the serving libraries. NULL if there is no way. */
@@ -45,35 +46,35 @@ static struct code_object *find_client(struct code_object *object, struct frame 
 	return NULL;
 }
 
-struct dump_spot spots_of_frame(struct frame frame, bool in_kernel)
+struct dump_profile_entry profile_entry_of_frame(struct frame frame, bool in_kernel)
 {
 	struct code_object *object = code_map_find(frame.pc), *client;
 	uintptr_t pc = frame.pc;
 
 	client = object && object->serves ? find_client(object, &frame) : NULL;
 	/* A region's body that ends in a jump to memset leaves the runtime as the only caller. */
-	if (client && client->kind == SPOT_OPENMP && !frames_call_is_direct(frame.pc))
+	if (client && client->kind == PROFILE_ENTRY_OPENMP && !frames_call_is_direct(frame.pc))
 		client = NULL;
-	if (client && (client->kind != SPOT_CODE || in_kernel || object->is_vdso))
-		return spot_in(client, frame.pc);
-	return spot_in(object, pc);
+	if (client && (client->kind != PROFILE_ENTRY_CODE || in_kernel || object->is_vdso))
+		return entry_in(client, frame.pc);
+	return entry_in(object, pc);
 }
 
-void spots_add(const struct dump_spot *spot)
+void profile_add(const struct dump_profile_entry *entry)
 {
-	struct dump_spot copy = *spot;
+	struct dump_profile_entry copy = *entry;
 
-	if (table.count >= DUMP_SPOTS_MAX - SPOT_KIND_COUNT)
-		copy.place = (struct dump_place){ .object = -1 };
-	spot_table_add(&table, &copy);
+	if (table.count >= DUMP_PROFILE_ENTRIES_MAX - PROFILE_ENTRY_KIND_COUNT)
+		copy.code = (struct dump_code_address){ .object = -1 };
+	profile_table_add(&table, &copy);
 }
 
-void spots_forget(void)
+void profile_forget(void)
 {
-	spot_table_free(&table);
+	profile_table_free(&table);
 }
 
-void spots_describe(struct totals *totals)
+void profile_describe(struct totals *totals)
 {
 	struct dump_process *process = totals->process;
 
@@ -81,17 +82,17 @@ void spots_describe(struct totals *totals)
 		totals->add_note(
 			totals, "functions_unavailable",
 			"There is no profile by function: the process may not read its own /proc/self/mem; mount /proc, and run a program that does not change its user.");
-	process->spots = ARENA_NEW(totals->arena, struct dump_spot, table.count);
-	if (!process->spots)
+	process->entries = ARENA_NEW(totals->arena, struct dump_profile_entry, table.count);
+	if (!process->entries)
 		return;
-	FOR_EACH(spot, table.spots, table.count) {
-		struct dump_spot *copy = &process->spots[process->spot_count++];
+	FOR_EACH(entry, table.entries, table.count) {
+		struct dump_profile_entry *copy = &process->entries[process->entry_count++];
 		const struct dump_object *file;
 
-		*copy = *spot;
-		if (spot->place.object < 0)
+		*copy = *entry;
+		if (entry->code.object < 0)
 			continue;
-		file = &code_map_by_number(spot->place.object)->file;
-		copy->place.object = totals->add_object(totals, file->path, file->build_id);
+		file = &code_map_by_number(entry->code.object)->file;
+		copy->code.object = totals->add_object(totals, file->path, file->build_id);
 	}
 }

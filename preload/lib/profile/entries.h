@@ -8,25 +8,26 @@
 /* The process's profile, be it sampled or simulated: one spot for each function. */
 
 /* How soon to place what was counted: an address means nothing once its library is unloaded. */
-#define SPOTS_TICK_NS (40 * NS_PER_MS)
+#define PROFILE_TICK_NS (40 * NS_PER_MS)
 
-#define SPOT_NOWHERE(spot_kind) ((struct dump_spot){ .place.object = -1, .kind = (spot_kind) })
+#define PROFILE_ENTRY_NOWHERE(profile_entry_kind) \
+	((struct dump_profile_entry){ .code.object = -1, .kind = (profile_entry_kind) })
 
 /*
  * Call it first, and again in a forked child, whose copy of the profile may have been caught in the
  * middle of a change. False, with a note in the totals, if the process cannot be looked into.
  */
-bool spots_start(void);
+bool profile_start(void);
 
 /* The spot, with no amounts, that code at this address belongs to. */
-struct dump_spot spots_at(uintptr_t address);
+struct dump_profile_entry profile_entry_at(uintptr_t address);
 
 /*
  * The same for a thread's frame. What libc and its like do for MPI or OpenMP is waiting there.
  * Time in the kernel or asleep, and reading the clock, go to the function that asked for it.
  */
-struct dump_spot spots_of_frame(struct frame frame, bool in_kernel);
+struct dump_profile_entry profile_entry_of_frame(struct frame frame, bool in_kernel);
 
-void spots_add(const struct dump_spot *spot);
-void spots_forget(void);
-void spots_describe(struct totals *totals);
+void profile_add(const struct dump_profile_entry *entry);
+void profile_forget(void);
+void profile_describe(struct totals *totals);

@@ -23,11 +23,11 @@ static uint64_t read_queued_ns(pid_t tid)
 }
 
 /* The file says "running", or ends with the stack pointer and the pc. */
-static bool find_bed(pid_t tid, struct dump_spot *bed)
+static bool find_bed(pid_t tid, struct dump_profile_entry *bed)
 {
 	static uint8_t stack[4096];
 	struct frame frame = { .stack = stack };
-	struct dump_spot found;
+	struct dump_profile_entry found;
 	char text[256], *last;
 
 	if (text_read_file(text, sizeof(text), "/proc/self/task/%d/syscall", tid) < 0)
@@ -42,18 +42,19 @@ static bool find_bed(pid_t tid, struct dump_spot *bed)
 		return false;
 	frame.stack_address = frame.stack_pointer = strtoull(last, NULL, 16);
 	frame.stack_size = memory_read(stack, frame.stack_address, sizeof(stack));
-	found = spots_of_frame(frame, true);
+	found = profile_entry_of_frame(frame, true);
 	/* To wait for us, as at the window's end, is none of the application's doing. */
-	if (found.place.object >= 0 &&
-	    found.place.object == spots_at((uintptr_t)find_bed).place.object)
+	if (found.code.object >= 0 &&
+	    found.code.object == profile_entry_at((uintptr_t)find_bed).code.object)
 		return false;
 	*bed = found;
 	return true;
 }
 
-static void charge(const struct dump_spot *where, uint64_t ns)
+static void charge(const struct dump_profile_entry *where, uint64_t ns)
 {
-	spots_add(&(struct dump_spot){ where->place, .kind = where->kind, .off_cpu_ns = ns });
+	profile_add(
+		&(struct dump_profile_entry){ where->code, .kind = where->kind, .off_cpu_ns = ns });
 }
 
 /* A helper thread that sleeps all day holds nobody up, and would lead every profile. */
@@ -61,7 +62,7 @@ static void charge_sleep(struct sleeper *sleeper)
 {
 	if (sleeper->owed_ns <= 0)
 		return;
-	if (sleeper->tid == getpid() || sleeper->bed.kind != SPOT_CODE)
+	if (sleeper->tid == getpid() || sleeper->bed.kind != PROFILE_ENTRY_CODE)
 		charge(&sleeper->bed, sleeper->owed_ns);
 	sleeper->owed_ns = 0;
 }
@@ -72,7 +73,7 @@ void sleeper_begin(struct sleeper *sleeper, pid_t tid)
 		(struct sleeper){ tid, clock_now(), clock_thread_cpu_ns(tid), read_queued_ns(tid) };
 }
 
-static void charge_queueing(struct sleeper *sleeper, const struct dump_spot *running)
+static void charge_queueing(struct sleeper *sleeper, const struct dump_profile_entry *running)
 {
 	uint64_t queued_ns = read_queued_ns(sleeper->tid);
 	uint64_t added_ns = queued_ns - MIN(queued_ns, sleeper->queued_ns);
@@ -86,7 +87,7 @@ static void charge_queueing(struct sleeper *sleeper, const struct dump_spot *run
 	}
 }
 
-void sleeper_look(struct sleeper *sleeper, const struct dump_spot *running)
+void sleeper_look(struct sleeper *sleeper, const struct dump_profile_entry *running)
 {
 	uint64_t cpu_ns = clock_thread_cpu_ns(sleeper->tid), wall_ns = clock_now();
 	bool was_asleep = sleeper->asleep, has_run = cpu_ns != sleeper->cpu_ns;
@@ -114,6 +115,6 @@ void sleeper_look(struct sleeper *sleeper, const struct dump_spot *running)
 void sleeper_end(const struct sleeper *sleeper)
 {
 	if (sleeper->held_ns)
-		charge(sleeper->asleep ? &sleeper->bed : &SPOT_NOWHERE(SPOT_CODE),
+		charge(sleeper->asleep ? &sleeper->bed : &PROFILE_ENTRY_NOWHERE(PROFILE_ENTRY_CODE),
 		       sleeper->held_ns);
 }

@@ -18,7 +18,7 @@ struct sleeper {
 	uint64_t held_ns;
 	unsigned int looks_in_vain;
 	bool asleep;
-	struct dump_spot bed;
+	struct dump_profile_entry bed;
 };
 
 void sleeper_begin(struct sleeper *sleeper, pid_t tid);
@@ -27,7 +27,7 @@ void sleeper_begin(struct sleeper *sleeper, pid_t tid);
  * Adds the time since the last look to the spots. Waiting for a CPU goes to where it last ran, and
  * is held back while that is not known (NULL).
  */
-void sleeper_look(struct sleeper *sleeper, const struct dump_spot *running);
+void sleeper_look(struct sleeper *sleeper, const struct dump_profile_entry *running);
 
 /* What is still held back goes to where it sleeps, or else to unknown code. */
 void sleeper_end(const struct sleeper *sleeper);

@@ -102,7 +102,7 @@ static void begin(struct marks *marks, struct region *region, uint64_t entered)
 		region->starts_teams && !in_parallel_region ? READ_ALL_THREADS : READ_THIS_THREAD;
 	mark->window = regions_window();
 	mark->has_reading = runtime_read_counters(mark->scope | READ_SOCKETS, &mark->reading);
-	mark->in_sockets = mark->has_reading && mark->reading.tenure_stamp != 0;
+	mark->in_sockets = mark->has_reading && mark->reading.read_period_stamp != 0;
 	if (mark->in_sockets)
 		region_enter_sockets(region, &mark->reading);
 	entered = discount_since(marks, entered);

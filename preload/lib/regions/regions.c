@@ -219,8 +219,8 @@ void region_add_counts(struct region *region, const struct counter_reading *befo
 static struct socket_traffic edge_after(struct socket_traffic last,
 					const struct counter_reading *reading)
 {
-	if (reading->tenure_stamp != last.stamp)
-		last = (struct socket_traffic){ .stamp = reading->tenure_stamp };
+	if (reading->read_period_stamp != last.stamp)
+		last = (struct socket_traffic){ .stamp = reading->read_period_stamp };
 	last.read = MAX(last.read, reading->socket_read_bytes);
 	last.write = MAX(last.write, reading->socket_write_bytes);
 	last.unsplit = MAX(last.unsplit, reading->socket_unsplit_bytes);
@@ -278,8 +278,8 @@ static void copy_region(struct region *region, struct instant now)
 	*copy = (struct dump_region){
 		.kind = region->kind,
 		.name = region->name,
-		.place = { .object = -1,
-			   .address = region->kind == REGION_OPENMP ? region->key : 0 },
+		.code = { .object = -1,
+			  .address = region->kind == REGION_OPENMP ? region->key : 0 },
 		.calls = sum_read(&region->calls),
 		.time_ns = ticks_to_ns(sum_read(&region->time), now),
 		.starter_address = region->starter,
@@ -361,12 +361,12 @@ static void end(void)
 
 static void locate(struct totals *totals, struct dump_region *region)
 {
-	struct dump_place starter = { .object = -1 };
+	struct dump_code_address starter = { .object = -1 };
 
-	region->place = totals->locate(totals, region->place.address);
+	region->code = totals->locate(totals, region->code.address);
 	if (region->starter_address)
 		starter = totals->locate(totals, region->starter_address);
-	region->starter_address = starter.object == region->place.object ? starter.address : 0;
+	region->starter_address = starter.object == region->code.object ? starter.address : 0;
 }
 
 static void describe(struct totals *totals)

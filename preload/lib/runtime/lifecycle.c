@@ -161,7 +161,7 @@ bool lifecycle_before_exec(char entry[CONTINUATION_BYTES])
 		return continuation_write(entry, &current->origin->process.job);
 	/* After MPI_Finalize the last totals may still be on their way. */
 	if (own_recording())
-		scribe_flush(&current->scribe);
+		writer_thread_flush(&current->writer_thread);
 	return false;
 }
 

@@ -8,7 +8,7 @@ void messages_tell_trouble(const struct recording *recording)
 {
 	static atomic_bool has_spoken;
 	const struct settings *settings = &recording->origin->settings;
-	const char *trouble = recording->scribe.trouble;
+	const char *trouble = recording->writer_thread.trouble;
 
 	if (!recording->is_kept || !(recording->speaks_for_node || settings->verbose))
 		return;

@@ -103,9 +103,10 @@ int32_t objects_add(struct totals *totals, const char *path, const char *build_i
 	return (int32_t)process->object_count++;
 }
 
-struct dump_place objects_locate(struct objects *objects, struct totals *totals, uintptr_t address)
+struct dump_code_address objects_locate(struct objects *objects, struct totals *totals,
+					uintptr_t address)
 {
-	const struct dump_place nowhere = { -1, address };
+	const struct dump_code_address nowhere = { -1, address };
 	struct object *holder = NULL;
 
 	for (struct object *object = objects->first; object; object = object->next) {
@@ -120,5 +121,5 @@ struct dump_place objects_locate(struct objects *objects, struct totals *totals,
 		holder->index = objects_add(totals, holder->names.path, holder->names.build_id);
 	if (!holder || holder->index < 0)
 		return nowhere;
-	return (struct dump_place){ holder->index, address - holder->bias };
+	return (struct dump_code_address){ holder->index, address - holder->bias };
 }

@@ -19,4 +19,5 @@ const char *objects_program_build_id(const struct objects *objects);
 /* New totals are being gathered, whose list of objects is empty. */
 void objects_begin_totals(struct objects *objects);
 int32_t objects_add(struct totals *totals, const char *path, const char *build_id);
-struct dump_place objects_locate(struct objects *objects, struct totals *totals, uintptr_t address);
+struct dump_code_address objects_locate(struct objects *objects, struct totals *totals,
+					uintptr_t address);

@@ -22,11 +22,11 @@ static struct policy watch(void)
 /* Scripts run thousands of these, and should not wait for a plan each time. */
 static bool came_with_the_system(const char *program)
 {
-	static const char *const folders[] = { "/bin/",	     "/sbin/",	  "/usr/bin/",
-					       "/usr/sbin/", "/usr/lib/", "/usr/libexec/" };
+	static const char *const directories[] = { "/bin/",	 "/sbin/",    "/usr/bin/",
+						   "/usr/sbin/", "/usr/lib/", "/usr/libexec/" };
 
-	FOR_EACH(folder, folders, ARRAY_SIZE(folders))
-		if (text_starts_with(program, *folder))
+	FOR_EACH(directory, directories, ARRAY_SIZE(directories))
+		if (text_starts_with(program, *directory))
 			return true;
 	return false;
 }

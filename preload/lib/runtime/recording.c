@@ -17,7 +17,7 @@ static void obtain_plan(struct recording *recording)
 {
 	const struct origin *origin = recording->origin;
 	struct planning *planning = &recording->planning;
-	struct scribe *scribe = &recording->scribe;
+	struct writer_thread *writer_thread = &recording->writer_thread;
 
 	if (planning_ask_sources(planning, &recording->arena)) {
 		planning->is_first = origin->launch.local_task <= 0;
@@ -38,8 +38,8 @@ static void obtain_plan(struct recording *recording)
 	recording->speaks_for_node = planning->is_first;
 
 	/* A copy or two in each dump survives a damaged frame; one for each rank would be waste. */
-	frame_buffer_add(&scribe->preamble, FRAME_PLAN, &plan_layout, &planning->plan);
-	scribe->preamble_is_due =
+	frame_buffer_add(&writer_thread->preamble, FRAME_PLAN, &plan_layout, &planning->plan);
+	writer_thread->preamble_is_due =
 		planning->is_first || planning->trouble || origin->launch.local_task < 2;
 }
 
@@ -50,7 +50,7 @@ static void stand_for_own_socket(struct recording *recording)
 
 	if (!placement_find_thread(recording->pid, &place))
 		return;
-	socket = placement_socket_of_cpu(&recording->roster.books.placement, place.cpu);
+	socket = placement_socket_of_cpu(&recording->thread_list.books.placement, place.cpu);
 	if (socket >= 0)
 		election_stand_nearby(&recording->election,
 				      recording->planning.plan.sockets[socket].id);
@@ -70,14 +70,15 @@ void recording_prepare(struct recording *recording)
 	process->key = hash_bytes(process->lineage, &now, sizeof(now)) >> 16 & KEY_MASK;
 
 	obtain_plan(recording);
-	roster_init(&recording->roster, plan, &recording->origin->settings, &recording->arena);
+	thread_list_init(&recording->thread_list, plan, &recording->origin->settings,
+			 &recording->arena);
 	election_init(&recording->election, recording->origin, &recording->watch,
 		      &(struct domain_reader){ .plan = plan,
 					       .process_key = process->key,
-					       .scribe = &recording->scribe,
+					       .writer_thread = &recording->writer_thread,
 					       .arena = &recording->arena });
 	stand_for_own_socket(recording);
-	roster_sweep(&recording->roster);
+	thread_list_sweep(&recording->thread_list);
 	recording->has_counters = plan->thread_event_count || plan->domain_count;
 }
 
@@ -90,7 +91,7 @@ void recording_open_window(struct recording *recording)
 	if (recording->window != WINDOW_AHEAD)
 		return;
 	election_set_window(&recording->election, WINDOW_OPEN);
-	process->begin_ns = process->end_ns = roster_begin(&recording->roster);
+	process->begin_ns = process->end_ns = thread_list_begin(&recording->thread_list);
 	process->begin_wall_ns = clock_ns(CLOCK_REALTIME) - (clock_now() - process->begin_ns);
 	recording->interval_began_wall_ns = process->begin_wall_ns;
 	recording->sampled = (struct dump_sample){ .begin_ms = process->begin_ns / NS_PER_MS };
@@ -116,10 +117,10 @@ static void add_sample(struct recording *recording)
 	struct dump_counts sum = { values, plan->thread_event_count };
 	struct dump_sample now = {
 		.begin_ms = recording->process.end_ns / NS_PER_MS,
-		.mpi_ms = MAX(before->mpi_ms, roster_main_mpi_ns() / NS_PER_MS),
+		.mpi_ms = MAX(before->mpi_ms, thread_list_main_mpi_ns() / NS_PER_MS),
 	};
 
-	roster_sum(&recording->roster, &sum);
+	thread_list_sum(&recording->thread_list, &sum);
 	for (size_t i = 0; i < plan->thread_event_count; i++) {
 		const struct plan_event *event = &plan->thread_events[i];
 		uint64_t amount = (uint64_t)((double)values[i] * event->weight);
@@ -131,13 +132,14 @@ static void add_sample(struct recording *recording)
 	}
 	if (now.begin_ms == before->begin_ms)
 		return;
-	scribe_add_sample(&recording->scribe, FRAME_SAMPLE, &dump_sample_layout,
-			  &(struct dump_sample){ .key = recording->process.key,
-						 .begin_ms = before->begin_ms,
-						 .length_ms = now.begin_ms - before->begin_ms,
-						 .flops = now.flops - before->flops,
-						 .bytes = now.bytes - before->bytes,
-						 .mpi_ms = now.mpi_ms - before->mpi_ms });
+	writer_thread_add_sample(
+		&recording->writer_thread, FRAME_SAMPLE, &dump_sample_layout,
+		&(struct dump_sample){ .key = recording->process.key,
+				       .begin_ms = before->begin_ms,
+				       .length_ms = now.begin_ms - before->begin_ms,
+				       .flops = now.flops - before->flops,
+				       .bytes = now.bytes - before->bytes,
+				       .mpi_ms = now.mpi_ms - before->mpi_ms });
 	recording->sampled = now;
 }
 
@@ -157,7 +159,7 @@ void recording_close_window(struct recording *recording, enum ending ending)
 	recording->process.end_ns = clock_now();
 	recording_note_ending(recording, ending);
 	election_set_window(&recording->election, WINDOW_PAST);
-	roster_end(&recording->roster, recording->process.end_ns);
+	thread_list_end(&recording->thread_list, recording->process.end_ns);
 	add_sample(recording);
 }
 
@@ -166,13 +168,13 @@ void recording_tick(struct recording *recording, bool ends_interval)
 	bool is_open = recording->window == WINDOW_OPEN;
 
 	FOR_EACH(seat, recording->election.seats, recording->election.seat_count) {
-		tenure_tick(&seat->reader);
+		read_period_tick(&seat->reader);
 		if (ends_interval)
-			tenure_end_interval(&seat->reader);
+			read_period_end_interval(&seat->reader);
 	}
 	if (is_open) {
 		recording->process.end_ns = clock_now();
-		roster_tick(&recording->roster);
+		thread_list_tick(&recording->thread_list);
 		objects_refresh(&recording->objects);
 	}
 	if (is_open && ends_interval)
@@ -199,8 +201,8 @@ void recording_publish(struct recording *recording)
 	recording->is_kept = true;
 	/* A rank that spins in MPI_Finalize while others work is no stranger on its socket. */
 	if (recording->window == WINDOW_OPEN || !recording->process.mpi_finalize_ns)
-		placement_charge_rest(&recording->roster.books.placement);
+		placement_charge_rest(&recording->thread_list.books.placement);
 	recording->process.sequence++;
 	totals_gather(recording, &totals);
-	scribe_post(&recording->scribe, &totals, totals.ending != ENDING_NONE);
+	writer_thread_post(&recording->writer_thread, &totals, totals.ending != ENDING_NONE);
 }

@@ -25,7 +25,7 @@ struct recording {
 	pid_t pid;
 	struct mailbox mailbox;
 	struct own_thread sampler;
-	struct scribe scribe;
+	struct writer_thread writer_thread;
 	atomic_bool is_kept; /* or it is still on trial, and nothing has been written */
 	atomic_bool has_counters;
 	atomic_bool speaks_for_node;
@@ -43,7 +43,7 @@ struct recording {
 	struct watch watch;
 	struct planning planning;
 	struct election election;
-	struct roster roster;
+	struct thread_list thread_list;
 	struct objects objects;
 
 	struct arena scratch;
@@ -64,5 +64,5 @@ void recording_note_ending(struct recording *recording, enum ending ending);
 void recording_close_window(struct recording *recording, enum ending ending);
 /* Reads all counters. At the end of an interval it also adds to the timeline, and publishes. */
 void recording_tick(struct recording *recording, bool ends_interval);
-/* Hands the totals to the scribe, if the record is being kept. */
+/* Hands the totals to the writer thread, if the record is being kept. */
 void recording_publish(struct recording *recording);

@@ -63,7 +63,7 @@ static uint64_t consider_self_start(struct recording *recording, uint64_t born_n
 static void sweep_threads(struct recording *recording, void *unused)
 {
 	recording->unswept_endings = 0;
-	roster_sweep(&recording->roster);
+	thread_list_sweep(&recording->thread_list);
 }
 
 /* Returns when to come back. "tick_at" is 0 while there is nothing to read. */
@@ -86,8 +86,9 @@ static uint64_t do_rounds(struct recording *recording, uint64_t born_ns, uint64_
 	}
 	if (!*tick_at)
 		*tick_at = next_tick_ns(recording);
-	quick_tick_at =
-		recording->window == WINDOW_OPEN ? roster_quick_tick(&recording->roster) : 0;
+	quick_tick_at = recording->window == WINDOW_OPEN
+				? thread_list_quick_tick(&recording->thread_list)
+				: 0;
 	return quick_tick_at ? MIN(quick_tick_at, *tick_at) : *tick_at;
 }
 
@@ -107,7 +108,7 @@ static void sample_on(void *argument)
 	}
 	mailbox_close(&recording->mailbox);
 	watch_stop(&recording->watch);
-	roster_close(&recording->roster);
+	thread_list_close(&recording->thread_list);
 }
 
 struct recording *sampler_start(const struct origin *origin, const struct dump_process *process,
@@ -121,10 +122,10 @@ struct recording *sampler_start(const struct origin *origin, const struct dump_p
 	recording->pid = getpid();
 	recording->process = *process;
 	recording->self_start = self_start;
-	if (scribe_start(&recording->scribe, origin) == 0 &&
+	if (writer_thread_start(&recording->writer_thread, origin) == 0 &&
 	    own_thread_start(&recording->sampler, "dramtally", sample_on, recording) == 0)
 		return recording;
-	scribe_stop(&recording->scribe);
+	writer_thread_stop(&recording->writer_thread);
 	return NULL;
 }
 
@@ -195,7 +196,7 @@ static void leave_mpi_finalize(struct recording *recording, void *unused)
 {
 	if (recording->window != WINDOW_PAST)
 		return;
-	placement_charge_rest(&recording->roster.books.placement);
+	placement_charge_rest(&recording->thread_list.books.placement);
 	recording->process.mpi_finalize_ns = clock_now() - recording->process.end_ns;
 	recording_publish(recording);
 }
@@ -207,7 +208,7 @@ void sampler_mpi_finalize_returned(struct recording *recording)
 
 void sampler_thread_began(struct recording *recording)
 {
-	if (recording->roster.opens_at_birth)
+	if (recording->thread_list.opens_at_birth)
 		mailbox_ask(&recording->mailbox, sweep_threads, NULL);
 }
 
@@ -237,13 +238,13 @@ static void read_sockets(struct election *election, struct counter_reading *read
 	FOR_EACH(seat, election->seats, election->seat_count) {
 		struct traffic traffic;
 
-		if (!seat->reader.in_tenure)
+		if (!seat->reader.in_read_period)
 			continue;
-		traffic = tenure_read(&seat->reader);
+		traffic = read_period_read(&seat->reader);
 		reading->socket_read_bytes += traffic.read_bytes;
 		reading->socket_write_bytes += traffic.write_bytes;
 		reading->socket_unsplit_bytes += traffic.unsplit_bytes;
-		reading->tenure_stamp = election->stamp;
+		reading->read_period_stamp = election->stamp;
 	}
 }
 
@@ -260,13 +261,13 @@ static void read_counters(struct recording *recording, void *argument)
 	dump_counts_clear(&sum);
 	reading->value_count = sum.value_count;
 	reading->schedule_count = sum.schedule_count;
-	reading->tenure_stamp = 0;
+	reading->read_period_stamp = 0;
 	reading->socket_read_bytes = reading->socket_write_bytes = reading->socket_unsplit_bytes =
 		0;
 	if (request->scope & READ_ALL_THREADS)
-		roster_read(&recording->roster, NULL, &sum);
+		thread_list_read(&recording->thread_list, NULL, &sum);
 	else if (request->scope & READ_THIS_THREAD && request->thread)
-		roster_read(&recording->roster, request->thread, &sum);
+		thread_list_read(&recording->thread_list, request->thread, &sum);
 	if (request->scope & READ_SOCKETS)
 		read_sockets(&recording->election, reading);
 	request->has_counts = true;
@@ -307,7 +308,7 @@ static void write_out(struct recording *recording, request_function *function, e
 {
 	mailbox_ask_until(&recording->mailbox, function, (void *)(uintptr_t)ending,
 			  clock_now() + PATIENCE_NS);
-	scribe_flush(&recording->scribe);
+	writer_thread_flush(&recording->writer_thread);
 }
 
 void sampler_checkpoint(struct recording *recording, enum ending ending)
@@ -325,5 +326,5 @@ bool sampler_join(struct recording *recording)
 {
 	/* The sampler may be waiting for the probe, but it does come back. */
 	own_thread_join(&recording->sampler, NO_DEADLINE);
-	return scribe_stop(&recording->scribe);
+	return writer_thread_stop(&recording->writer_thread);
 }

@@ -11,7 +11,7 @@ struct gathering {
 	struct recording *recording;
 };
 
-static struct dump_place locate(struct totals *totals, uintptr_t address)
+static struct dump_code_address locate(struct totals *totals, uintptr_t address)
 {
 	return objects_locate(&((struct gathering *)totals)->recording->objects, totals, address);
 }
@@ -26,20 +26,20 @@ static void add_note(struct totals *totals, const char *code, const char *messag
 				       arena_strndup(totals->arena, message, NOTE_BYTES_MAX) };
 }
 
-static void add_tenures(const struct election *election, struct totals *totals)
+static void add_read_periods(const struct election *election, struct totals *totals)
 {
 	struct dump_process *process = totals->process;
 	size_t count = 0;
 
 	FOR_EACH(seat, election->seats, election->seat_count)
-		count += seat->reader.tenure_count;
-	process->tenures = ARENA_NEW(totals->arena, struct dump_tenure, count);
-	if (!process->tenures)
+		count += seat->reader.read_period_count;
+	process->read_periods = ARENA_NEW(totals->arena, struct dump_read_period, count);
+	if (!process->read_periods)
 		return;
 	FOR_EACH(seat, election->seats, election->seat_count)
-		for (const struct tenure *tenure = seat->reader.tenures; tenure;
-		     tenure = tenure->older)
-			process->tenures[process->tenure_count++] = tenure->record;
+		for (const struct read_period *read_period = seat->reader.read_periods; read_period;
+		     read_period = read_period->older)
+			process->read_periods[process->read_period_count++] = read_period->record;
 }
 
 void totals_gather(struct recording *recording, struct dump_process *process)
@@ -59,7 +59,7 @@ void totals_gather(struct recording *recording, struct dump_process *process)
 		add_note(totals, "bad_setting", complaint);
 	objects_begin_totals(&recording->objects);
 	process->build_id = objects_program_build_id(&recording->objects);
-	roster_describe(&recording->roster, totals, process->end_ns);
-	add_tenures(&recording->election, totals);
+	thread_list_describe(&recording->thread_list, totals, process->end_ns);
+	add_read_periods(&recording->election, totals);
 	RECORDERS_CALL(describe, totals);
 }

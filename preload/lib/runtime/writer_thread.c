@@ -33,14 +33,14 @@ static bool was_removed(const struct desk *desk)
 	return fstat(desk->writer.append_fd, &status) < 0 || status.st_nlink == 0;
 }
 
-static int open_dump(struct scribe *scribe, struct desk *desk)
+static int open_dump(struct writer_thread *writer_thread, struct desk *desk)
 {
-	const struct origin *origin = scribe->origin;
+	const struct origin *origin = writer_thread->origin;
 	int err;
 
 	if (desk->is_open && !was_removed(desk))
 		return 0;
-	scribe->preamble_is_due |= desk->is_open;
+	writer_thread->preamble_is_due |= desk->is_open;
 	close_dump(desk);
 	err = identity_dump_path(desk->path, &origin->settings, &origin->process.job,
 				 origin->process.host);
@@ -50,29 +50,29 @@ static int open_dump(struct scribe *scribe, struct desk *desk)
 	return err;
 }
 
-static int write_frames(struct scribe *scribe, struct desk *desk)
+static int write_frames(struct writer_thread *writer_thread, struct desk *desk)
 {
-	int err = open_dump(scribe, desk), samples_err;
+	int err = open_dump(writer_thread, desk), samples_err;
 
-	if (err == 0 && scribe->preamble_is_due)
-		err = dump_writer_append(&desk->writer, &scribe->preamble);
+	if (err == 0 && writer_thread->preamble_is_due)
+		err = dump_writer_append(&desk->writer, &writer_thread->preamble);
 	if (err < 0)
 		return err;
-	scribe->preamble_is_due = false;
+	writer_thread->preamble_is_due = false;
 	/* On a full disk the totals can still be overwritten, though nothing can be appended. */
 	err = dump_writer_update(&desk->writer, &desk->totals);
 	samples_err = dump_writer_append(&desk->writer, &desk->samples);
 	return err < 0 ? err : samples_err;
 }
 
-static void note_failure(struct scribe *scribe, const struct desk *desk, int err)
+static void note_failure(struct writer_thread *writer_thread, const struct desk *desk, int err)
 {
-	if (scribe->trouble)
+	if (writer_thread->trouble)
 		return;
-	text_format(scribe->trouble_text, sizeof(scribe->trouble_text),
+	text_format(writer_thread->trouble_text, sizeof(writer_thread->trouble_text),
 		    "cannot write %s (%s): set DRAMTALLY_DIR to another folder", desk->path,
 		    strerror(-err));
-	scribe->trouble = scribe->trouble_text;
+	writer_thread->trouble = writer_thread->trouble_text;
 }
 
 static void take(struct frame_buffer *waiting, struct frame_buffer *taken)
@@ -86,101 +86,102 @@ static void take(struct frame_buffer *waiting, struct frame_buffer *taken)
 
 static void write_on(void *argument)
 {
-	struct scribe *scribe = argument;
+	struct writer_thread *writer_thread = argument;
 	/* In the application's own table we hold no descriptor for long, so we write only once. */
 	bool has_own_table = descriptors_make_private() == 0, stopping = false;
 	struct desk desk = { 0 };
 
 	while (!stopping) {
-		unsigned int bell = scribe->bell, posted;
+		unsigned int bell = writer_thread->bell, posted;
 		bool is_due;
 		int err;
 
-		pthread_mutex_lock(&scribe->lock);
-		posted = scribe->posted;
-		stopping = scribe->stopping;
-		is_due = scribe->totals.used && (has_own_table || scribe->is_final);
+		pthread_mutex_lock(&writer_thread->lock);
+		posted = writer_thread->posted;
+		stopping = writer_thread->stopping;
+		is_due = writer_thread->totals.used && (has_own_table || writer_thread->is_final);
 		if (is_due) {
-			take(&scribe->samples, &desk.samples);
-			take(&scribe->totals, &desk.totals);
+			take(&writer_thread->samples, &desk.samples);
+			take(&writer_thread->totals, &desk.totals);
 		}
-		pthread_mutex_unlock(&scribe->lock);
+		pthread_mutex_unlock(&writer_thread->lock);
 
-		scribe->busy_since_ns = clock_now();
-		if (is_due && (err = write_frames(scribe, &desk)) < 0)
-			note_failure(scribe, &desk, err);
+		writer_thread->busy_since_ns = clock_now();
+		if (is_due && (err = write_frames(writer_thread, &desk)) < 0)
+			note_failure(writer_thread, &desk, err);
 		if (stopping || !has_own_table)
 			close_dump(&desk);
-		scribe->busy_since_ns = 0;
-		while (scribe->written != posted)
-			futex_advance(&scribe->written);
+		writer_thread->busy_since_ns = 0;
+		while (writer_thread->written != posted)
+			futex_advance(&writer_thread->written);
 		if (!stopping)
-			futex_wait(&scribe->bell, bell, NO_DEADLINE);
+			futex_wait(&writer_thread->bell, bell, NO_DEADLINE);
 	}
 	frame_buffer_free(&desk.samples);
 	frame_buffer_free(&desk.totals);
 }
 
-int scribe_start(struct scribe *scribe, const struct origin *origin)
+int writer_thread_start(struct writer_thread *writer_thread, const struct origin *origin)
 {
-	scribe->origin = origin;
-	pthread_mutex_init(&scribe->lock, NULL);
-	return own_thread_start(&scribe->thread, "dramtally-write", write_on, scribe);
+	writer_thread->origin = origin;
+	pthread_mutex_init(&writer_thread->lock, NULL);
+	return own_thread_start(&writer_thread->thread, "dramtally-write", write_on, writer_thread);
 }
 
-void scribe_add_sample(struct scribe *scribe, enum frame_type type,
-		       const struct wire_layout *layout, const void *sample)
+void writer_thread_add_sample(struct writer_thread *writer_thread, enum frame_type type,
+			      const struct wire_layout *layout, const void *sample)
 {
-	pthread_mutex_lock(&scribe->lock);
-	if (scribe->samples.used < WAITING_SAMPLE_BYTES_MAX)
-		frame_buffer_add(&scribe->samples, type, layout, sample);
-	pthread_mutex_unlock(&scribe->lock);
+	pthread_mutex_lock(&writer_thread->lock);
+	if (writer_thread->samples.used < WAITING_SAMPLE_BYTES_MAX)
+		frame_buffer_add(&writer_thread->samples, type, layout, sample);
+	pthread_mutex_unlock(&writer_thread->lock);
 }
 
-void scribe_post(struct scribe *scribe, const struct dump_process *process, bool is_final)
+void writer_thread_post(struct writer_thread *writer_thread, const struct dump_process *process,
+			bool is_final)
 {
-	pthread_mutex_lock(&scribe->lock);
-	scribe->totals.used = 0;
-	frame_buffer_add(&scribe->totals, FRAME_PROCESS, &dump_process_layout, process);
-	scribe->is_final = is_final;
-	scribe->posted++;
-	pthread_mutex_unlock(&scribe->lock);
-	futex_advance(&scribe->bell);
+	pthread_mutex_lock(&writer_thread->lock);
+	writer_thread->totals.used = 0;
+	frame_buffer_add(&writer_thread->totals, FRAME_PROCESS, &dump_process_layout, process);
+	writer_thread->is_final = is_final;
+	writer_thread->posted++;
+	pthread_mutex_unlock(&writer_thread->lock);
+	futex_advance(&writer_thread->bell);
 }
 
 /* Time that the thread has already spent in one write comes off the wait. */
-static uint64_t patience_ends(const struct scribe *scribe)
+static uint64_t patience_ends(const struct writer_thread *writer_thread)
 {
-	uint64_t since = scribe->busy_since_ns;
+	uint64_t since = writer_thread->busy_since_ns;
 
 	return (since ? since : clock_now()) + PATIENCE_NS;
 }
 
-void scribe_flush(struct scribe *scribe)
+void writer_thread_flush(struct writer_thread *writer_thread)
 {
-	uint64_t deadline = patience_ends(scribe);
-	unsigned int wanted = scribe->posted, written;
+	uint64_t deadline = patience_ends(writer_thread);
+	unsigned int wanted = writer_thread->posted, written;
 	const char *none = NULL;
 
-	while ((int)(wanted - (written = scribe->written)) > 0) {
-		if (!futex_wait(&scribe->written, written, deadline)) {
+	while ((int)(wanted - (written = writer_thread->written)) > 0) {
+		if (!futex_wait(&writer_thread->written, written, deadline)) {
 			atomic_compare_exchange_strong(
-				&scribe->trouble, &none,
+				&writer_thread->trouble, &none,
 				"the dump folder does not answer, so the end of the run may be missing: set DRAMTALLY_DIR to another folder");
 			return;
 		}
 	}
 }
 
-bool scribe_stop(struct scribe *scribe)
+bool writer_thread_stop(struct writer_thread *writer_thread)
 {
-	uint64_t deadline = patience_ends(scribe);
+	uint64_t deadline = patience_ends(writer_thread);
 
-	if (!scribe->thread.started)
+	if (!writer_thread->thread.started)
 		return true;
-	pthread_mutex_lock(&scribe->lock);
-	scribe->stopping = true;
-	pthread_mutex_unlock(&scribe->lock);
-	futex_advance(&scribe->bell);
-	return own_thread_join(&scribe->thread, deadline);
+	pthread_mutex_lock(&writer_thread->lock);
+	writer_thread->stopping = true;
+	pthread_mutex_unlock(&writer_thread->lock);
+	futex_advance(&writer_thread->bell);
+	return own_thread_join(&writer_thread->thread, deadline);
 }

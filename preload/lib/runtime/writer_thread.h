@@ -6,10 +6,10 @@
 #include "preload/lib/threads/own_thread.h"
 
 /*
- * The one thread that touches the dump folder, which may hang. The sampler leaves it frames and
+ * The one thread that touches the dump directory, which may hang. The sampler leaves it frames and
  * never waits for it.
  */
-struct scribe {
+struct writer_thread {
 	const struct origin *origin;
 	struct own_thread thread;
 	atomic_uint bell;
@@ -32,15 +32,16 @@ struct scribe {
 };
 
 /* From one of the application's threads. 0 or -errno. */
-int scribe_start(struct scribe *scribe, const struct origin *origin);
+int writer_thread_start(struct writer_thread *writer_thread, const struct origin *origin);
 
-/* A sample waits for the next totals. If the folder hangs for long, new ones are dropped. */
-void scribe_add_sample(struct scribe *scribe, enum frame_type type,
-		       const struct wire_layout *layout, const void *sample);
+/* A sample waits for the next totals. If the directory hangs for long, new ones are dropped. */
+void writer_thread_add_sample(struct writer_thread *writer_thread, enum frame_type type,
+			      const struct wire_layout *layout, const void *sample);
 /* Replaces any totals that are still waiting. "Final" ones may be the process's last. */
-void scribe_post(struct scribe *scribe, const struct dump_process *process, bool is_final);
+void writer_thread_post(struct writer_thread *writer_thread, const struct dump_process *process,
+			bool is_final);
 
 /* Waits for all that was posted, but never long. Safe in a signal handler. */
-void scribe_flush(struct scribe *scribe);
+void writer_thread_flush(struct writer_thread *writer_thread);
 /* False if the thread hangs. */
-bool scribe_stop(struct scribe *scribe);
+bool writer_thread_stop(struct writer_thread *writer_thread);

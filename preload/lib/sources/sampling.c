@@ -14,9 +14,9 @@
 struct profiled_thread {
 	LIST_ENTRY(profiled_thread) link;
 	struct ring ring;
-	uint64_t clock_ns;	 /* of the last sample */
-	struct dump_spot latest; /* where the last sample fell */
-	bool was_sampled;	 /* within the window */
+	uint64_t clock_ns;		  /* of the last sample */
+	struct dump_profile_entry latest; /* where the last sample fell */
+	bool was_sampled;		  /* within the window */
 	struct sleeper sleeper;
 };
 
@@ -31,21 +31,23 @@ static struct {
 	uint64_t lost_ns;
 } profile;
 
-static void charge(struct dump_spot spot, uint64_t ns)
+static void charge(struct dump_profile_entry entry, uint64_t ns)
 {
-	spot.cpu_ns = ns;
-	spots_add(&spot);
+	entry.cpu_ns = ns;
+	profile_add(&entry);
 }
 
 /* Kernel time with the same function on both sides of it is that function's. */
-static struct dump_spot owner_of_gap(const struct profiled_thread *thread,
-				     const struct sample *sample, const struct dump_spot *spot)
+static struct dump_profile_entry owner_of_gap(const struct profiled_thread *thread,
+					      const struct sample *sample,
+					      const struct dump_profile_entry *entry)
 {
 	if (sample->follows_loss)
-		return SPOT_NOWHERE(SPOT_CODE);
-	if (thread->ring.sees_kernel || dump_spot_same_place(spot, &thread->latest))
-		return *spot;
-	return sample->fault_pc ? spots_at(sample->fault_pc) : SPOT_NOWHERE(SPOT_KERNEL);
+		return PROFILE_ENTRY_NOWHERE(PROFILE_ENTRY_CODE);
+	if (thread->ring.sees_kernel || dump_profile_entry_same_code(entry, &thread->latest))
+		return *entry;
+	return sample->fault_pc ? profile_entry_at(sample->fault_pc)
+				: PROFILE_ENTRY_NOWHERE(PROFILE_ENTRY_KERNEL);
 }
 
 /*
@@ -54,18 +56,18 @@ static struct dump_spot owner_of_gap(const struct profiled_thread *thread,
  */
 static void take_sample(struct profiled_thread *thread, const struct sample *sample)
 {
-	struct dump_spot spot = spots_of_frame(sample->frame, sample->in_kernel);
+	struct dump_profile_entry entry = profile_entry_of_frame(sample->frame, sample->in_kernel);
 	uint64_t ns = sample->clock_ns - MIN(thread->clock_ns, sample->clock_ns);
 	uint64_t gap_ns = ns > RING_PERIOD_NS * 3 / 2 ? ns - RING_PERIOD_NS : 0;
 
 	if (gap_ns)
-		charge(owner_of_gap(thread, sample, &spot), gap_ns);
+		charge(owner_of_gap(thread, sample, &entry), gap_ns);
 	if (sample->follows_loss)
 		profile.lost_ns += gap_ns;
-	charge(spot, ns - gap_ns);
+	charge(entry, ns - gap_ns);
 	profile.sampled_ns += ns;
 	thread->clock_ns = sample->clock_ns;
-	thread->latest = spot;
+	thread->latest = entry;
 	thread->was_sampled = true;
 }
 
@@ -91,7 +93,7 @@ static uint64_t tick(void)
 		catch_up(thread);
 		pause_ns = MIN(pause_ns, ring_capacity_ns(&thread->ring) / 2);
 	}
-	return MAX(pause_ns, SPOTS_TICK_NS);
+	return MAX(pause_ns, PROFILE_TICK_NS);
 }
 
 static bool start(const struct plan *plan, const struct settings *settings)
@@ -100,7 +102,7 @@ static bool start(const struct plan *plan, const struct settings *settings)
 		return false;
 	/* A forked child has its parent's list, but not the rings. */
 	memset(&profile, 0, sizeof(profile));
-	profile.may_sample = spots_start() && !plan->events_refused;
+	profile.may_sample = profile_start() && !plan->events_refused;
 	/* Then we must not even try: a seccomp filter may answer by killing the job. */
 	if (plan->events_refused)
 		profile.failure = -EPERM;
@@ -121,7 +123,7 @@ static void open_thread(void *state, pid_t tid)
 		return;
 	}
 	profile.any_sampled = true;
-	thread->latest = SPOT_NOWHERE(SPOT_CODE);
+	thread->latest = PROFILE_ENTRY_NOWHERE(PROFILE_ENTRY_CODE);
 	sleeper_begin(&thread->sleeper, tid);
 	LIST_INSERT_HEAD(&profile.threads, thread, link);
 }
@@ -145,7 +147,7 @@ static void begin(void)
 	profile.is_frozen = false;
 	profile.began_ns = clock_now();
 	tick();
-	spots_forget();
+	profile_forget();
 	for (thread = LIST_FIRST(&profile.threads); thread; thread = LIST_NEXT(thread, link)) {
 		thread->was_sampled = false;
 		sleeper_begin(&thread->sleeper, thread->sleeper.tid);
@@ -178,7 +180,7 @@ static void describe(struct totals *totals)
 {
 	const char *message = NULL;
 
-	spots_describe(totals);
+	profile_describe(totals);
 	if (profile.failure)
 		message = arena_printf(totals->arena, "%s: %s.",
 				       profile.any_sampled

@@ -23,7 +23,7 @@ static struct plan_event events[COUNTER_COUNT] = {
 /* clang-format on */
 
 static struct plan_group group;
-static bool takes_spots;
+static bool takes_profile;
 static bool window_open;
 
 static uint64_t ask(enum simulator_request request, uintptr_t first, uintptr_t second)
@@ -37,14 +37,14 @@ static unsigned int slowdown(void)
 	return ask(REQUEST_CACHE_BYTES, 0, 0) ? 20 : 1;
 }
 
-static struct plan_finding simulated(const char *source)
+static struct plan_capability simulated(const char *source)
 {
-	return (struct plan_finding){ QUALITY_SIMULATED, BOUND_NONE, source, "", "", "", "" };
+	return (struct plan_capability){ QUALITY_SIMULATED, BOUND_NONE, source, "", "", "", "" };
 }
 
-static struct plan_finding not_simulated(void)
+static struct plan_capability not_simulated(void)
 {
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.source = "",
 		.reason = "simulated_run",
 		.cause = "The simulator does not model time.",
@@ -84,10 +84,10 @@ static bool make_plan(struct plan *plan, struct arena *arena)
 		.groups = &group,
 		.group_count = 1,
 		.simulated_cache_bytes = cache_bytes,
-		.findings[SUBJECT_BYTES] = simulated(name_cache_model(cache_bytes, arena)),
-		.findings[SUBJECT_FLOPS] = simulated("instructions counted by Valgrind"),
-		.findings[SUBJECT_CYCLES] = not_simulated(),
-		.findings[SUBJECT_ENERGY] = not_simulated(),
+		.capabilities[SUBJECT_BYTES] = simulated(name_cache_model(cache_bytes, arena)),
+		.capabilities[SUBJECT_FLOPS] = simulated("instructions counted by Valgrind"),
+		.capabilities[SUBJECT_CYCLES] = not_simulated(),
+		.capabilities[SUBJECT_ENERGY] = not_simulated(),
 	};
 	return true;
 }
@@ -96,7 +96,7 @@ static bool start(const struct plan *plan, const struct settings *settings)
 {
 	if (!plan->simulated_cache_bytes)
 		return false;
-	takes_spots = settings->functions && spots_start();
+	takes_profile = settings->functions && profile_start();
 	return true;
 }
 
@@ -114,41 +114,41 @@ static void read_thread(void *state, uint64_t cpu_ns, struct dump_counts *counts
 	dump_counts_add(counts, &(struct dump_counts){ values, COUNTER_COUNT, &schedule, 1 });
 }
 
-static void take_spots(void)
+static void take_profile(void)
 {
-	static struct simulator_spot taken[256];
+	static struct simulator_profile_entry taken[256];
 	size_t count = ARRAY_SIZE(taken);
 
 	code_map_begin_round();
-	while (takes_spots && window_open && count == ARRAY_SIZE(taken)) {
-		count = ask(REQUEST_TAKE_SPOTS, (uintptr_t)taken, ARRAY_SIZE(taken));
+	while (takes_profile && window_open && count == ARRAY_SIZE(taken)) {
+		count = ask(REQUEST_TAKE_PROFILE, (uintptr_t)taken, ARRAY_SIZE(taken));
 		FOR_EACH(counts, taken, count) {
-			struct dump_spot spot = spots_at(counts->address);
+			struct dump_profile_entry entry = profile_entry_at(counts->address);
 
-			spot.flops = counts->flops;
-			spot.read_bytes = counts->read_bytes;
-			spot.write_bytes = counts->write_bytes;
-			spots_add(&spot);
+			entry.flops = counts->flops;
+			entry.read_bytes = counts->read_bytes;
+			entry.write_bytes = counts->write_bytes;
+			profile_add(&entry);
 		}
 	}
 }
 
 static uint64_t tick(void)
 {
-	take_spots();
-	return SPOTS_TICK_NS;
+	take_profile();
+	return PROFILE_TICK_NS;
 }
 
 static void begin(void)
 {
-	spots_forget();
+	profile_forget();
 	window_open = true;
 	ask(REQUEST_FORGET, 0, 0);
 }
 
 static void end(void)
 {
-	take_spots();
+	take_profile();
 	window_open = false;
 }
 
@@ -162,6 +162,6 @@ static const struct source simulator = {
 	.tick = tick,
 	.begin = begin,
 	.end = end,
-	.describe = spots_describe,
+	.describe = profile_describe,
 };
 DEFINE_SOURCE(simulator);

@@ -3,7 +3,7 @@
 
 #include "preload/common/dump/timeline.h"
 
-#define TENURES_MAX 64
+#define READ_PERIODS_MAX 64
 
 void reader_open(struct domain_reader *reader)
 {
@@ -19,46 +19,48 @@ void reader_open(struct domain_reader *reader)
 
 void reader_close(struct domain_reader *reader)
 {
-	tenure_end(reader);
+	read_period_end(reader);
 	uncore_close(&reader->uncore);
 }
 
-static struct tenure *add_tenure(struct domain_reader *reader)
+static struct read_period *add_read_period(struct domain_reader *reader)
 {
 	size_t count = reader->uncore.domain->event_count;
-	struct tenure *tenure = ARENA_NEW(reader->arena, struct tenure, 1);
+	struct read_period *read_period = ARENA_NEW(reader->arena, struct read_period, 1);
 
-	if (!tenure || dump_counts_init(&tenure->record.counts, count, count, reader->arena) < 0)
+	if (!read_period ||
+	    dump_counts_init(&read_period->record.counts, count, count, reader->arena) < 0)
 		return NULL;
-	tenure->record.domain = reader->index;
-	tenure->older = reader->tenures;
-	reader->tenures = tenure;
-	reader->tenure_count++;
-	return tenure;
+	read_period->record.domain = reader->index;
+	read_period->older = reader->read_periods;
+	reader->read_periods = read_period;
+	reader->read_period_count++;
+	return read_period;
 }
 
-void tenure_begin(struct domain_reader *reader)
+void read_period_begin(struct domain_reader *reader)
 {
-	struct tenure *tenure;
+	struct read_period *read_period;
 
-	if (reader->in_tenure || reader->tenure_count == TENURES_MAX)
+	if (reader->in_read_period || reader->read_period_count == READ_PERIODS_MAX)
 		return;
 	reader_open(reader);
-	tenure = reader->uncore.domain ? add_tenure(reader) : NULL;
-	if (!tenure)
+	read_period = reader->uncore.domain ? add_read_period(reader) : NULL;
+	if (!read_period)
 		return;
 	reader->busy_at_begin = procfs_busy_time(&reader->socket_cpus);
-	uncore_read(&reader->uncore, &tenure->record.counts);
-	uncore_settle(&reader->uncore, &tenure->record.counts);
-	dump_counts_clear(&tenure->record.counts);
-	tenure->record.begin_ns = tenure->record.end_ns = reader->uncore.read_at_ns;
-	reader->last_read = reader->last_frame = (struct mark){ .at_ns = tenure->record.begin_ns };
-	reader->in_tenure = true;
+	uncore_read(&reader->uncore, &read_period->record.counts);
+	uncore_settle(&reader->uncore, &read_period->record.counts);
+	dump_counts_clear(&read_period->record.counts);
+	read_period->record.begin_ns = read_period->record.end_ns = reader->uncore.read_at_ns;
+	reader->last_read = reader->last_frame =
+		(struct mark){ .at_ns = read_period->record.begin_ns };
+	reader->in_read_period = true;
 }
 
-struct traffic tenure_read(struct domain_reader *reader)
+struct traffic read_period_read(struct domain_reader *reader)
 {
-	struct dump_tenure *record = &reader->tenures->record;
+	struct dump_read_period *record = &reader->read_periods->record;
 
 	uncore_read(&reader->uncore, &record->counts);
 	record->end_ns = reader->uncore.read_at_ns;
@@ -70,37 +72,37 @@ static uint64_t all_bytes(const struct traffic *traffic)
 	return traffic->read_bytes + traffic->write_bytes + traffic->unsplit_bytes;
 }
 
-void tenure_tick(struct domain_reader *reader)
+void read_period_tick(struct domain_reader *reader)
 {
 	struct mark before = reader->last_read, *now = &reader->last_read;
 	uint64_t length_ns, bytes;
 
-	if (!reader->in_tenure)
+	if (!reader->in_read_period)
 		return;
-	now->traffic = tenure_read(reader);
+	now->traffic = read_period_read(reader);
 	now->at_ns = reader->uncore.read_at_ns;
 	length_ns = now->at_ns - before.at_ns;
 	bytes = all_bytes(&now->traffic) - all_bytes(&before.traffic);
 	reader->reads_in_frame++;
-	/* The stub of a second at a tenure's edge is no second's peak. */
+	/* The stub of a second at a read period's edge is no second's peak. */
 	if (length_ns >= NS_PER_SECOND / 2)
 		reader->peak_bytes_per_second =
 			MAX(reader->peak_bytes_per_second,
 			    (uint64_t)((double)bytes * 1e9 / (double)length_ns));
 }
 
-void tenure_end_interval(struct domain_reader *reader)
+void read_period_end_interval(struct domain_reader *reader)
 {
 	const struct mark *from = &reader->last_frame;
 	struct mark *to = &reader->last_read;
 	struct dump_traffic frame;
 	uint64_t busy_ns;
 
-	if (!reader->in_tenure || to->at_ns == from->at_ns)
+	if (!reader->in_read_period || to->at_ns == from->at_ns)
 		return;
 	busy_ns = busy_time_between(reader->busy_at_begin, procfs_busy_time(&reader->socket_cpus));
 	to->busy_ns = MAX(from->busy_ns, busy_ns);
-	reader->tenures->record.busy_ns = to->busy_ns;
+	reader->read_periods->record.busy_ns = to->busy_ns;
 	frame = (struct dump_traffic){
 		.key = reader->process_key,
 		.domain = reader->index,
@@ -113,29 +115,30 @@ void tenure_end_interval(struct domain_reader *reader)
 			reader->reads_in_frame > 1 ? reader->peak_bytes_per_second : 0,
 		.busy_ms = (to->busy_ns - from->busy_ns) / NS_PER_MS,
 	};
-	scribe_add_sample(reader->scribe, FRAME_TRAFFIC, &dump_traffic_layout, &frame);
+	writer_thread_add_sample(reader->writer_thread, FRAME_TRAFFIC, &dump_traffic_layout,
+				 &frame);
 	reader->last_frame = *to;
 	reader->peak_bytes_per_second = 0;
 	reader->reads_in_frame = 0;
 }
 
-void tenure_end(struct domain_reader *reader)
+void read_period_end(struct domain_reader *reader)
 {
 	struct dump_counts *counts;
 
-	if (!reader->in_tenure)
+	if (!reader->in_read_period)
 		return;
-	counts = &reader->tenures->record.counts;
-	tenure_tick(reader);
+	counts = &reader->read_periods->record.counts;
+	read_period_tick(reader);
 	uncore_settle(&reader->uncore, counts);
 	reader->last_read.traffic = uncore_traffic(reader->uncore.domain, counts);
-	tenure_end_interval(reader);
-	reader->in_tenure = false;
+	read_period_end_interval(reader);
+	reader->in_read_period = false;
 }
 
-void tenure_forget_all(struct domain_reader *reader)
+void read_period_forget_all(struct domain_reader *reader)
 {
-	tenure_end(reader);
-	reader->tenures = NULL;
-	reader->tenure_count = 0;
+	read_period_end(reader);
+	reader->read_periods = NULL;
+	reader->read_period_count = 0;
 }

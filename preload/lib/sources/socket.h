@@ -10,16 +10,16 @@ struct domain_reader {
 	const struct plan *plan;
 	uint32_t index;
 	uint64_t process_key;
-	struct scribe *scribe;
+	struct writer_thread *writer_thread;
 	struct arena *arena;
 
 	struct uncore uncore;
 	struct cpulist socket_cpus;
-	bool in_tenure;
-	struct tenure *tenures; /* the newest first */
-	size_t tenure_count;
+	bool in_read_period;
+	struct read_period *read_periods; /* the newest first */
+	size_t read_period_count;
 
-	/* Where the newest tenure stood at its last read and at its last frame of traffic. */
+	/* Where the newest read period stood at its last read and at its last frame of traffic. */
 	struct mark {
 		uint64_t at_ns;
 		struct traffic traffic;
@@ -30,22 +30,22 @@ struct domain_reader {
 	unsigned int reads_in_frame;
 };
 
-struct tenure {
-	struct dump_tenure record;
-	struct tenure *older;
+struct read_period {
+	struct dump_read_period record;
+	struct read_period *older;
 };
 
-/* Opens the counters ahead of a tenure; tenure_begin() does so too if need be. */
+/* Opens the counters ahead of a read period; read_period_begin() does so too if need be. */
 void reader_open(struct domain_reader *reader);
 void reader_close(struct domain_reader *reader);
 
-void tenure_begin(struct domain_reader *reader);
-void tenure_end(struct domain_reader *reader);
-void tenure_forget_all(struct domain_reader *reader);
+void read_period_begin(struct domain_reader *reader);
+void read_period_end(struct domain_reader *reader);
+void read_period_forget_all(struct domain_reader *reader);
 
-/* Reads the counters, and returns the tenure's traffic so far. */
-struct traffic tenure_read(struct domain_reader *reader);
+/* Reads the counters, and returns the read period's traffic so far. */
+struct traffic read_period_read(struct domain_reader *reader);
 /* The read of every second, which also looks for the peak. */
-void tenure_tick(struct domain_reader *reader);
+void read_period_tick(struct domain_reader *reader);
 /* Makes a frame of the traffic up to the last tick. */
-void tenure_end_interval(struct domain_reader *reader);
+void read_period_end_interval(struct domain_reader *reader);

@@ -10,20 +10,20 @@
 #define SHORT_LIFE_NS (10 * NS_PER_MS)
 #define SHORT_LIVES_MAX 1000
 
-void roster_init(struct roster *roster, const struct plan *plan, const struct settings *settings,
-		 struct arena *arena)
+void thread_list_init(struct thread_list *thread_list, const struct plan *plan,
+		      const struct settings *settings, struct arena *arena)
 {
-	struct books *books = &roster->books;
+	struct books *books = &thread_list->books;
 
 	books->plan = plan;
 	books->arena = arena;
 	placement_init(&books->placement, plan, arena);
-	books_new_counts(books, &roster->pool.counts);
+	books_new_counts(books, &thread_list->pool.counts);
 	FOR_EACH(source, sources_first(), MIN(sources_count(), SOURCES_MAX)) {
 		if ((*source)->start(plan, settings))
 			books->sources[books->source_count++] = *source;
 	}
-	roster->opens_at_birth = books->source_count > 0;
+	thread_list->opens_at_birth = books->source_count > 0;
 }
 
 static void add_to_pool(struct dump_thread *pool, const struct dump_thread *record)
@@ -41,57 +41,62 @@ static void add_to_pool(struct dump_thread *pool, const struct dump_thread *reco
 	dump_counts_add(&pool->counts, &record->counts);
 }
 
-static void keep_record(struct roster *roster, const struct dump_thread *record, size_t apart_max)
+static void keep_record(struct thread_list *thread_list, const struct dump_thread *record,
+			size_t apart_max)
 {
-	struct arena *arena = roster->books.arena;
+	struct arena *arena = thread_list->books.arena;
 	struct dump_thread kept = *record, *past = NULL;
 
-	if (roster->past_count < apart_max && books_new_counts(&roster->books, &kept.counts) == 0)
-		past = arena_make_room(arena, roster->past, roster->past_count, sizeof(*past));
+	if (thread_list->past_count < apart_max &&
+	    books_new_counts(&thread_list->books, &kept.counts) == 0)
+		past = arena_make_room(arena, thread_list->past, thread_list->past_count,
+				       sizeof(*past));
 	if (!past) {
-		add_to_pool(&roster->pool, record);
+		add_to_pool(&thread_list->pool, record);
 		return;
 	}
 	dump_counts_add(&kept.counts, &record->counts);
 	kept.affinity = arena_strndup(arena, record->affinity, AFFINITY_TEXT_MAX);
-	past[roster->past_count++] = kept;
-	roster->past = past;
+	past[thread_list->past_count++] = kept;
+	thread_list->past = past;
 }
 
-static void close_account(struct roster *roster, struct account *account, uint64_t end_ns,
+static void close_account(struct thread_list *thread_list, struct account *account, uint64_t end_ns,
 			  size_t apart_max)
 {
 	account_settle(account);
 	account_close(account);
-	if (!roster->window_begin_ns)
+	if (!thread_list->window_begin_ns)
 		return;
-	keep_record(roster, account_record(account, roster->window_begin_ns, end_ns), apart_max);
+	keep_record(thread_list, account_record(account, thread_list->window_begin_ns, end_ns),
+		    apart_max);
 	if (account->record.cpu_ns < SHORT_LIFE_NS &&
-	    ++roster->short_lived_count == SHORT_LIVES_MAX)
-		roster->opens_at_birth = false;
+	    ++thread_list->short_lived_count == SHORT_LIVES_MAX)
+		thread_list->opens_at_birth = false;
 }
 
 /* Before the plan and after the window there are no accounts, but slots must not pile up. */
-static void admit(struct roster *roster, struct thread_slot *slot, bool is_alive)
+static void admit(struct thread_list *thread_list, struct thread_slot *slot, bool is_alive)
 {
-	if (!slot->account && roster->books.plan && !roster->is_frozen)
-		slot->account = account_new(&roster->books, slot);
+	if (!slot->account && thread_list->books.plan && !thread_list->is_frozen)
+		slot->account = account_new(&thread_list->books, slot);
 	if (slot->account && slot->account->state == ACCOUNT_UNUSED)
-		account_admit(slot->account, is_alive && roster->opens_at_birth);
+		account_admit(slot->account, is_alive && thread_list->opens_at_birth);
 }
 
 /* Returns whether the slot has an open account. */
-static bool sweep_slot(struct roster *roster, struct thread_slot *slot, bool look_for_vanished)
+static bool sweep_slot(struct thread_list *thread_list, struct thread_slot *slot,
+		       bool look_for_vanished)
 {
 	enum slot_state state = slot->state;
 	bool is_gone;
 
 	if (state != SLOT_LIVE && state != SLOT_ENDED)
 		return false;
-	admit(roster, slot, state == SLOT_LIVE);
+	admit(thread_list, slot, state == SLOT_LIVE);
 	is_gone = (state == SLOT_ENDED || look_for_vanished) && !thread_exists(slot->thread.tid);
 	if (account_is_open(slot->account) && (state == SLOT_ENDED || is_gone))
-		close_account(roster, slot->account, clock_now(), ENDED_THREADS_APART_MAX);
+		close_account(thread_list, slot->account, clock_now(), ENDED_THREADS_APART_MAX);
 	/* Until it is gone, a thread may still run other destructors, which may use its records. */
 	if (!is_gone)
 		return account_is_open(slot->account);
@@ -102,69 +107,69 @@ static bool sweep_slot(struct roster *roster, struct thread_slot *slot, bool loo
 	return false;
 }
 
-void roster_sweep(struct roster *roster)
+void thread_list_sweep(struct thread_list *thread_list)
 {
 	FOR_EACH_SLOT(slot)
-		sweep_slot(roster, slot, false);
+		sweep_slot(thread_list, slot, false);
 }
 
-uint64_t roster_begin(struct roster *roster)
+uint64_t thread_list_begin(struct thread_list *thread_list)
 {
-	roster->window_begin_ns = 0;
+	thread_list->window_begin_ns = 0;
 	FOR_EACH_SLOT(slot) {
-		if (!sweep_slot(roster, slot, true))
+		if (!sweep_slot(thread_list, slot, true))
 			continue;
 		account_settle(slot->account);
 		account_clear(slot->account);
 	}
-	roster->past_count = 0;
-	roster->pool = (struct dump_thread){ .counts = roster->pool.counts };
-	dump_counts_clear(&roster->pool.counts);
-	placement_begin(&roster->books.placement);
-	SOURCES_CALL(&roster->books, begin);
+	thread_list->past_count = 0;
+	thread_list->pool = (struct dump_thread){ .counts = thread_list->pool.counts };
+	dump_counts_clear(&thread_list->pool.counts);
+	placement_begin(&thread_list->books.placement);
+	SOURCES_CALL(&thread_list->books, begin);
 	RECORDERS_CALL(begin);
-	roster->quick_tick_at_ns = 0;
-	return roster->window_begin_ns = clock_now();
+	thread_list->quick_tick_at_ns = 0;
+	return thread_list->window_begin_ns = clock_now();
 }
 
-void roster_tick(struct roster *roster)
+void thread_list_tick(struct thread_list *thread_list)
 {
 	FOR_EACH_SLOT(slot) {
-		if (!sweep_slot(roster, slot, true))
+		if (!sweep_slot(thread_list, slot, true))
 			continue;
 		account_locate(slot->account);
 		account_read(slot->account);
 	}
 }
 
-uint64_t roster_quick_tick(struct roster *roster)
+uint64_t thread_list_quick_tick(struct thread_list *thread_list)
 {
 	uint64_t pause_ns = UINT64_MAX;
 
-	if (clock_now() < roster->quick_tick_at_ns)
-		return roster->quick_tick_at_ns;
-	FOR_EACH(source, roster->books.sources, roster->books.source_count) {
+	if (clock_now() < thread_list->quick_tick_at_ns)
+		return thread_list->quick_tick_at_ns;
+	FOR_EACH(source, thread_list->books.sources, thread_list->books.source_count) {
 		uint64_t wanted_ns = (*source)->tick ? (*source)->tick() : UINT64_MAX;
 
 		pause_ns = MIN(pause_ns, wanted_ns);
 	}
-	return roster->quick_tick_at_ns = pause_ns == UINT64_MAX ? 0 : clock_now() + pause_ns;
+	return thread_list->quick_tick_at_ns = pause_ns == UINT64_MAX ? 0 : clock_now() + pause_ns;
 }
 
-void roster_end(struct roster *roster, uint64_t end_ns)
+void thread_list_end(struct thread_list *thread_list, uint64_t end_ns)
 {
 	FOR_EACH_SLOT(slot)
-		if (sweep_slot(roster, slot, true))
-			close_account(roster, slot->account, end_ns, DUMP_THREADS_MAX - 1);
-	SOURCES_CALL(&roster->books, end);
+		if (sweep_slot(thread_list, slot, true))
+			close_account(thread_list, slot->account, end_ns, DUMP_THREADS_MAX - 1);
+	SOURCES_CALL(&thread_list->books, end);
 	RECORDERS_CALL(end);
-	roster_close(roster);
+	thread_list_close(thread_list);
 }
 
-void roster_close(struct roster *roster)
+void thread_list_close(struct thread_list *thread_list)
 {
-	roster->is_frozen = true;
-	roster->opens_at_birth = false;
+	thread_list->is_frozen = true;
+	thread_list->opens_at_birth = false;
 	FOR_EACH_SLOT(slot) {
 		if (slot->account)
 			account_close(slot->account);
@@ -172,17 +177,18 @@ void roster_close(struct roster *roster)
 	}
 }
 
-void roster_sum(const struct roster *roster, struct dump_counts *sum)
+void thread_list_sum(const struct thread_list *thread_list, struct dump_counts *sum)
 {
 	FOR_EACH_SLOT(slot)
 		if (account_is_open(slot->account))
 			dump_counts_add(sum, &slot->account->record.counts);
-	FOR_EACH(record, roster->past, roster->past_count)
+	FOR_EACH(record, thread_list->past, thread_list->past_count)
 		dump_counts_add(sum, &record->counts);
-	dump_counts_add(sum, &roster->pool.counts);
+	dump_counts_add(sum, &thread_list->pool.counts);
 }
 
-void roster_read(struct roster *roster, const struct thread *only, struct dump_counts *sum)
+void thread_list_read(struct thread_list *thread_list, const struct thread *only,
+		      struct dump_counts *sum)
 {
 	FOR_EACH_SLOT(slot) {
 		if ((only && only != &slot->thread) || !account_is_open(slot->account))
@@ -192,10 +198,10 @@ void roster_read(struct roster *roster, const struct thread *only, struct dump_c
 			dump_counts_add(sum, &slot->account->record.counts);
 	}
 	if (!only)
-		roster_sum(roster, sum);
+		thread_list_sum(thread_list, sum);
 }
 
-uint64_t roster_main_mpi_ns(void)
+uint64_t thread_list_main_mpi_ns(void)
 {
 	struct dump_thread record = { 0 };
 
@@ -215,11 +221,11 @@ static int compare_threads(const void *left, const void *right)
 }
 
 /* A reader would refuse the whole record if it had more threads than the format allows. */
-static size_t add_pool(const struct roster *roster, struct dump_thread *threads, size_t count,
-		       struct arena *arena)
+static size_t add_pool(const struct thread_list *thread_list, struct dump_thread *threads,
+		       size_t count, struct arena *arena)
 {
-	const struct dump_counts *pooled = &roster->pool.counts;
-	struct dump_thread pool = roster->pool;
+	const struct dump_counts *pooled = &thread_list->pool.counts;
+	struct dump_thread pool = thread_list->pool;
 
 	if (dump_counts_init(&pool.counts, pooled->value_count, pooled->schedule_count, arena) < 0)
 		return 0;
@@ -231,10 +237,10 @@ static size_t add_pool(const struct roster *roster, struct dump_thread *threads,
 	return count;
 }
 
-void roster_describe(struct roster *roster, struct totals *totals, uint64_t now_ns)
+void thread_list_describe(struct thread_list *thread_list, struct totals *totals, uint64_t now_ns)
 {
 	struct dump_process *process = totals->process;
-	size_t room = roster->past_count + 1, count = 0;
+	size_t room = thread_list->past_count + 1, count = 0;
 	struct dump_thread *threads;
 
 	FOR_EACH_SLOT(slot)
@@ -244,15 +250,15 @@ void roster_describe(struct roster *roster, struct totals *totals, uint64_t now_
 		return;
 	FOR_EACH_SLOT(slot)
 		if (account_is_open(slot->account))
-			threads[count++] =
-				*account_record(slot->account, roster->window_begin_ns, now_ns);
-	FOR_EACH(record, roster->past, roster->past_count)
+			threads[count++] = *account_record(slot->account,
+							   thread_list->window_begin_ns, now_ns);
+	FOR_EACH(record, thread_list->past, thread_list->past_count)
 		threads[count++] = *record;
 	qsort(threads, count, sizeof(*threads), compare_threads);
 
 	process->threads = threads;
-	process->thread_count = add_pool(roster, threads, count, totals->arena);
-	process->socket_cpu_ns = roster->books.placement.socket_cpu_ns;
-	process->socket_count = roster->books.placement.socket_count;
-	SOURCES_CALL(&roster->books, describe, totals);
+	process->thread_count = add_pool(thread_list, threads, count, totals->arena);
+	process->socket_cpu_ns = thread_list->books.placement.socket_cpu_ns;
+	process->socket_count = thread_list->books.placement.socket_count;
+	SOURCES_CALL(&thread_list->books, describe, totals);
 }

@@ -121,7 +121,7 @@ static int schedule_generic(struct probe *probe, const char *name, enum event_ro
 
 void cores_plan_cycles(struct probe *probe)
 {
-	struct plan_finding *finding = &probe->plan.findings[SUBJECT_CYCLES];
+	struct plan_capability *capability = &probe->plan.capabilities[SUBJECT_CYCLES];
 	size_t mark = schedule_mark(probe);
 	const char *name = "cycles";
 	int err = schedule_generic(probe, name, ROLE_CYCLES, PERF_COUNT_HW_CPU_CYCLES);
@@ -131,29 +131,30 @@ void cores_plan_cycles(struct probe *probe)
 		err = schedule_generic(probe, name, ROLE_INSTRUCTIONS, PERF_COUNT_HW_INSTRUCTIONS);
 	}
 	if (err == 0) {
-		*finding = (struct plan_finding){ QUALITY_MEASURED, .source = "core counters" };
+		*capability =
+			(struct plan_capability){ QUALITY_MEASURED, .source = "core counters" };
 		return;
 	}
 	schedule_undo(probe, mark);
 	if (err == -ENOENT && probe->pmus.count == 0)
 		probe->kind_count = 0;
-	*finding = diagnose_thread_event(probe, name, err);
+	*capability = diagnose_thread_event(probe, name, err);
 }
 
 static void add_flop_caveats(struct probe *probe, const struct section *set,
-			     struct plan_finding *finding)
+			     struct plan_capability *capability)
 {
 	if (!set || set->absent) {
-		probe_weaken(probe, finding, BOUND_LOWER,
+		probe_weaken(probe, capability, BOUND_LOWER,
 			     probe_join(probe, set ? set->absent : "A kind of core is unknown.",
 					"Work done on them is left out."));
-		finding->reason = set ? "no_event" : "unknown_processor";
+		capability->reason = set ? "no_event" : "unknown_processor";
 		return;
 	}
 	if (set->estimate)
-		probe_weaken(probe, finding, set->bound, set->estimate);
+		probe_weaken(probe, capability, set->bound, set->estimate);
 	if (set->kernel && system_is_older(probe, set->kernel))
-		diagnose_old_kernel(probe, set->kernel, finding);
+		diagnose_old_kernel(probe, set->kernel, capability);
 }
 
 static bool set_is_dead(const struct probe *probe, const struct section *set)
@@ -164,9 +165,9 @@ static bool set_is_dead(const struct probe *probe, const struct section *set)
 	       cores_encode(probe->kinds, set->events, &event) == 0 && trial_finds_dead(&event);
 }
 
-static struct plan_finding schedule_flops(struct probe *probe)
+static struct plan_capability schedule_flops(struct probe *probe)
 {
-	struct plan_finding finding = { QUALITY_MEASURED, .source = "core counters" };
+	struct plan_capability capability = { QUALITY_MEASURED, .source = "core counters" };
 	const struct section *set = cores_find_set(probe, probe->kinds, SECTION_FLOPS);
 	size_t mark = schedule_mark(probe);
 	struct misfit culprit = { 0 };
@@ -183,17 +184,17 @@ static struct plan_finding schedule_flops(struct probe *probe)
 		return diagnose_dead_event(probe, set->events->name);
 	}
 	FOR_EACH(kind, probe->kinds, probe->kind_count)
-		add_flop_caveats(probe, cores_find_set(probe, kind, SECTION_FLOPS), &finding);
-	return finding;
+		add_flop_caveats(probe, cores_find_set(probe, kind, SECTION_FLOPS), &capability);
+	return capability;
 }
 
 void cores_plan_flops(struct probe *probe)
 {
-	struct plan_finding *findings = probe->plan.findings;
+	struct plan_capability *capabilities = probe->plan.capabilities;
 
-	findings[SUBJECT_FLOPS] =
-		probe->kind_count ? schedule_flops(probe) : findings[SUBJECT_CYCLES];
-	diagnose_offer_simulator(probe, &findings[SUBJECT_FLOPS]);
+	capabilities[SUBJECT_FLOPS] =
+		probe->kind_count ? schedule_flops(probe) : capabilities[SUBJECT_CYCLES];
+	diagnose_offer_simulator(probe, &capabilities[SUBJECT_FLOPS]);
 }
 
 /* The first set that counts: a virtual machine may lack the registers of off-core events. */
@@ -214,18 +215,18 @@ static bool schedule_fills(struct probe *probe)
 
 void cores_plan_estimate(struct probe *probe)
 {
-	struct plan_finding *finding = &probe->plan.findings[SUBJECT_BYTES];
+	struct plan_capability *capability = &probe->plan.capabilities[SUBJECT_BYTES];
 	const char *omissions =
 		"The estimate counts each thread's reads, and leaves out writes, DMA and the kernel's traffic.";
 
 	if (schedule_fills(probe)) {
 		const struct section *set = cores_find_set(probe, probe->kinds, SECTION_FILLS);
 
-		probe_weaken(probe, finding, BOUND_LOWER,
+		probe_weaken(probe, capability, BOUND_LOWER,
 			     probe_join(probe, omissions, set ? set->estimate : NULL));
-		finding->source = "core counters (reads from DRAM)";
+		capability->source = "core counters (reads from DRAM)";
 	}
-	diagnose_offer_simulator(probe, finding);
+	diagnose_offer_simulator(probe, capability);
 }
 
 void cores_plan_spare_fills(struct probe *probe)
@@ -243,12 +244,12 @@ void cores_judge_multiplexing(struct probe *probe)
 	size_t turns = schedule_turns(probe);
 
 	FOR_EACH(subject, subjects, ARRAY_SIZE(subjects)) {
-		struct plan_finding *finding = &probe->plan.findings[*subject];
+		struct plan_capability *capability = &probe->plan.capabilities[*subject];
 
-		if (turns <= 1 || finding->quality != QUALITY_MEASURED)
+		if (turns <= 1 || capability->quality != QUALITY_MEASURED)
 			continue;
 		if (schedule_is_crowded(probe))
-			diagnose_crowding(probe, turns, finding);
-		finding->quality = QUALITY_SCALED;
+			diagnose_crowding(probe, turns, capability);
+		capability->quality = QUALITY_SCALED;
 	}
 }

@@ -23,16 +23,16 @@ const char *probe_join(struct probe *probe, const char *first, const char *secon
 	return first && second ? FORMAT(probe->arena, "%s %s", first, second) : first ?: second;
 }
 
-void probe_weaken(struct probe *probe, struct plan_finding *finding, enum bound bound,
+void probe_weaken(struct probe *probe, struct plan_capability *capability, enum bound bound,
 		  const char *cause)
 {
 	/* A second doubt leaves a bound standing only if it errs the same way. */
-	if (finding->quality == QUALITY_ESTIMATED && finding->bound != bound)
+	if (capability->quality == QUALITY_ESTIMATED && capability->bound != bound)
 		bound = BOUND_NONE;
-	finding->quality = QUALITY_ESTIMATED;
-	finding->bound = bound;
-	finding->reason = finding->reason ?: "approximate";
-	finding->cause = probe_join(probe, finding->cause, cause);
+	capability->quality = QUALITY_ESTIMATED;
+	capability->bound = bound;
+	capability->reason = capability->reason ?: "approximate";
+	capability->cause = probe_join(probe, capability->cause, cause);
 }
 
 static const char *name_processor(struct probe *probe)

@@ -42,7 +42,7 @@ void probe_add_note(struct probe *probe, const char *code, const char *message);
 /* The sentences that are not NULL, one after the other. */
 const char *probe_join(struct probe *probe, const char *first, const char *second);
 /* Marks a finding as no better than an estimate, for one more cause. */
-void probe_weaken(struct probe *probe, struct plan_finding *finding, enum bound bound,
+void probe_weaken(struct probe *probe, struct plan_capability *capability, enum bound bound,
 		  const char *cause);
 
 /* topology.c */

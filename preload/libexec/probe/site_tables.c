@@ -50,14 +50,14 @@ static int is_table(const struct dirent *entry)
 void site_tables_load(struct probe *probe)
 {
 	AUTO_FREE struct dirent **entries = NULL;
-	char folder[PATH_MAX];
+	char directory[PATH_MAX];
 	int count;
 
-	if (layout_path(folder, LAYOUT_CONFIG, "") < 0)
+	if (layout_path(directory, LAYOUT_CONFIG, "") < 0)
 		return;
-	count = scandir(folder, &entries, is_table, alphasort);
+	count = scandir(directory, &entries, is_table, alphasort);
 	for (int i = 0; i < count; i++) {
-		const char *path = FORMAT(probe->arena, "%s%s", folder, entries[i]->d_name);
+		const char *path = FORMAT(probe->arena, "%s%s", directory, entries[i]->d_name);
 		const char *fault = load_file(probe, path);
 
 		if (fault)

@@ -36,7 +36,8 @@ static void tell_dies_apart(struct probe *probe)
 	}
 }
 
-static void check_dies(struct probe *probe, const struct section *set, struct plan_finding *finding)
+static void check_dies(struct probe *probe, const struct section *set,
+		       struct plan_capability *capability)
 {
 	const struct plan *plan = &probe->plan;
 	size_t dies = 0;
@@ -44,29 +45,29 @@ static void check_dies(struct probe *probe, const struct section *set, struct pl
 	FOR_EACH(socket, plan->sockets, plan->socket_count)
 		dies += set->caches_per_die ? howmany(socket->caches, set->caches_per_die) : 0;
 	if (plan->domain_count < dies)
-		diagnose_hidden_dies(probe, plan->domain_count, dies, finding);
+		diagnose_hidden_dies(probe, plan->domain_count, dies, capability);
 }
 
-static struct plan_finding judge_memory(struct probe *probe, const struct proof *proof,
-					enum memory_kind kind)
+static struct plan_capability judge_memory(struct probe *probe, const struct proof *proof,
+					   enum memory_kind kind)
 {
 	const struct section *set = probe->memory.sets[kind];
-	struct plan_finding finding = { .quality = proof->multiplexed ? QUALITY_SCALED
-								      : QUALITY_MEASURED };
+	struct plan_capability capability = { .quality = proof->multiplexed ? QUALITY_SCALED
+									    : QUALITY_MEASURED };
 
 	if (proof->failing > 0) {
-		finding = diagnose_socket_event(probe, proof->culprit, proof->error);
-		probe_weaken(probe, &finding, BOUND_LOWER,
+		capability = diagnose_socket_event(probe, proof->culprit, proof->error);
+		probe_weaken(probe, &capability, BOUND_LOWER,
 			     FORMAT(probe->arena, "That leaves out %zu of the %zu controllers.",
 				    proof->failing, proof->failing + proof->counting));
 	}
-	finding.source = FORMAT(probe->arena, "memory controllers (%s%s)",
-				pmu_family(probe->memory.pmus[kind], probe->arena),
-				probe->plan.through_broker ? ", by the broker" : "");
+	capability.source = FORMAT(probe->arena, "memory controllers (%s%s)",
+				   pmu_family(probe->memory.pmus[kind], probe->arena),
+				   probe->plan.through_broker ? ", by the broker" : "");
 	if (set->estimate)
-		probe_weaken(probe, &finding, set->bound, set->estimate);
-	check_dies(probe, set, &finding);
-	return finding;
+		probe_weaken(probe, &capability, set->bound, set->estimate);
+	check_dies(probe, set, &capability);
+	return capability;
 }
 
 static struct broker_trial try_broker(struct probe *probe, struct proof *proof)
@@ -90,32 +91,32 @@ static struct broker_trial try_broker(struct probe *probe, struct proof *proof)
 
 bool sockets_plan_memory(struct probe *probe)
 {
-	struct plan_finding *finding = &probe->plan.findings[SUBJECT_BYTES];
+	struct plan_capability *capability = &probe->plan.capabilities[SUBJECT_BYTES];
 	struct broker_trial broker = { 0 };
 	struct proof proof;
 
 	if (!probe->memory.first) {
-		*finding = diagnose_no_controllers(probe);
+		*capability = diagnose_no_controllers(probe);
 		return false;
 	}
 	proof = domains_prove(probe, probe->memory.first, false);
 	if (proof.error == -EACCES)
 		broker = try_broker(probe, &proof);
 	if (proof.counting == 0) {
-		*finding = diagnose_socket_event(probe, proof.culprit, proof.error);
+		*capability = diagnose_socket_event(probe, proof.culprit, proof.error);
 		if (proof.error == -EACCES)
-			diagnose_broker(probe, &broker, finding);
+			diagnose_broker(probe, &broker, capability);
 		return false;
 	}
 	if (domains_add(probe, probe->memory.first) < 0) {
-		*finding = diagnose_socket_event(probe, &probe->memory.first->event, -E2BIG);
+		*capability = diagnose_socket_event(probe, &probe->memory.first->event, -E2BIG);
 		return false;
 	}
 	tell_dies_apart(probe);
 	if (probe->memory.sets[MEMORY_HBM])
-		*finding = probe->plan.hbm_finding = judge_memory(probe, &proof, MEMORY_HBM);
+		*capability = probe->plan.hbm_capability = judge_memory(probe, &proof, MEMORY_HBM);
 	if (probe->memory.sets[MEMORY_DDR])
-		*finding = judge_memory(probe, &proof, MEMORY_DDR);
+		*capability = judge_memory(probe, &proof, MEMORY_DDR);
 	return true;
 }
 
@@ -133,7 +134,7 @@ static void add_energy_event(struct probe *probe, const struct pmu *pmu, const c
 
 void sockets_plan_energy(struct probe *probe)
 {
-	struct plan_finding *finding = &probe->plan.findings[SUBJECT_ENERGY];
+	struct plan_capability *capability = &probe->plan.capabilities[SUBJECT_ENERGY];
 	const struct pmu *pmu = pmu_find(&probe->pmus, "power");
 	struct socket_event *events = NULL;
 	struct proof proof;
@@ -145,15 +146,16 @@ void sockets_plan_energy(struct probe *probe)
 	if (pmu)
 		add_energy_event(probe, pmu, "energy-pkg", ROLE_PACKAGE_JOULES, &events);
 	if (!events) {
-		*finding = diagnose_no_energy(probe);
+		*capability = diagnose_no_energy(probe);
 		return;
 	}
 	proof = domains_prove(probe, events, false);
 	proof.error = proof.error ?: domains_add(probe, events);
 	if (proof.error < 0)
-		*finding = diagnose_socket_event(probe, &events->event, proof.error);
+		*capability = diagnose_socket_event(probe, &events->event, proof.error);
 	else
-		*finding = (struct plan_finding){ QUALITY_MEASURED,
+		*capability =
+			(struct plan_capability){ QUALITY_MEASURED,
 						  .source = has_dram ? "RAPL (package and DRAM)"
 								     : "RAPL (package)" };
 }

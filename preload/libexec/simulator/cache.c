@@ -56,18 +56,19 @@ static inline uint32_t promote(uint32_t *ways, uint32_t entry)
  * A write is counted when its line becomes dirty, not when it leaves: the amount is the same in
  * the end, and this way it falls to the code and the time that caused it.
  */
-static void fetch(struct cache *cache, uint64_t line, bool writes, struct simulator_spot *spot)
+static void fetch(struct cache *cache, uint64_t line, bool writes,
+		  struct simulator_profile_entry *profile_entry)
 {
 	uint32_t entry, *ways = find_set(cache, line, &entry), held = promote(ways, entry);
 	uint32_t dirty = (held & DIRTY) | writes;
 
 	if (!held) {
 		cache->read_bytes += CACHE_LINE;
-		spot->read_bytes += CACHE_LINE;
+		profile_entry->read_bytes += CACHE_LINE;
 	}
 	if (dirty != (held & DIRTY)) {
 		cache->write_bytes += CACHE_LINE;
-		spot->write_bytes += CACHE_LINE;
+		profile_entry->write_bytes += CACHE_LINE;
 	}
 	ways[0] = entry | dirty;
 	cache->recent[recent_slot(line)] = line << 1 | dirty;
@@ -97,28 +98,28 @@ static inline uint64_t last_byte(const struct access *access)
 	return access->address + (access->tag >> 2) % ACCESS_SIZE_MAX;
 }
 
-static void __attribute__((noinline))
-run_in_full(struct cache *cache, const struct access *access, struct simulator_spot *spots)
+static void __attribute__((noinline)) run_in_full(struct cache *cache, const struct access *access,
+						  struct simulator_profile_entry *profile_entries)
 {
 	uint64_t first = access->address / CACHE_LINE, last = last_byte(access) / CACHE_LINE;
-	struct simulator_spot *spot = &spots[access->tag >> 12];
+	struct simulator_profile_entry *profile_entry = &profile_entries[access->tag >> 12];
 
 	if (access->tag & ACCESS_STREAM) {
 		uint64_t size = last_byte(access) - access->address + 1;
 
 		cache->write_bytes += size;
-		spot->write_bytes += size;
+		profile_entry->write_bytes += size;
 	}
 	for (uint64_t line = first; line <= last; line++) {
 		if (access->tag & ACCESS_STREAM)
 			evict(cache, line);
 		else if (!is_recent(cache, line, access->tag))
-			fetch(cache, line, !(access->tag & ACCESS_READ), spot);
+			fetch(cache, line, !(access->tag & ACCESS_READ), profile_entry);
 	}
 }
 
 void cache_run(struct cache *cache, const struct access *accesses, size_t count,
-	       struct simulator_spot *spots)
+	       struct simulator_profile_entry *profile_entries)
 {
 	for (const struct access *access = accesses; access < accesses + count; access++) {
 		uint64_t line = access->address / CACHE_LINE;
@@ -127,6 +128,6 @@ void cache_run(struct cache *cache, const struct access *accesses, size_t count,
 					     last_byte(access) / CACHE_LINE != line ||
 					     access->tag & ACCESS_STREAM,
 				     0))
-			run_in_full(cache, access, spots);
+			run_in_full(cache, access, profile_entries);
 	}
 }

@@ -25,11 +25,12 @@ struct access {
 };
 
 #define ACCESS_SIZE_MAX 1024
-#define ACCESS_SPOTS_MAX (1U << 19)
+#define ACCESS_ENTRIES_MAX (1U << 19)
 
-static inline uint64_t access_tag(enum access_kind kind, unsigned int size, unsigned int spot)
+static inline uint64_t access_tag(enum access_kind kind, unsigned int size,
+				  unsigned int profile_entry)
 {
-	return kind | (size - 1) << 2 | spot << 12;
+	return kind | (size - 1) << 2 | profile_entry << 12;
 }
 
 struct cache_set {
@@ -50,4 +51,4 @@ void cache_init(struct cache *cache, struct cache_set *sets, uint64_t set_count)
 
 /* Adds the traffic that the accesses cause to the cache's own counts and to their spots. */
 void cache_run(struct cache *cache, const struct access *accesses, size_t count,
-	       struct simulator_spot *spots);
+	       struct simulator_profile_entry *profile_entries);

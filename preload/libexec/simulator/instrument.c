@@ -56,12 +56,12 @@ static void commit(struct tracer *tracer, uint64_t flops[COUNTER_READ_BYTES])
 		total += flops[i];
 		flops[i] = 0;
 	}
-	if (tracer->spot)
-		add_to_counter(tracer->out, &running.spots[tracer->spot].flops, total);
+	if (tracer->entry)
+		add_to_counter(tracer->out, &running.entries[tracer->entry].flops, total);
 	trace_commit(tracer);
 }
 
-IRSB *instrument_block(const IRSB *in, Addr address, Bool with_spots)
+IRSB *instrument_block(const IRSB *in, Addr address, Bool with_profile)
 {
 	IRSB *out = deepCopyIRSBExceptStmts(in);
 	uint64_t flops[COUNTER_READ_BYTES] = {};
@@ -72,7 +72,7 @@ IRSB *instrument_block(const IRSB *in, Addr address, Bool with_spots)
 	/* What precedes the first instruction is Valgrind's own. */
 	while (i < in->stmts_used && in->stmts[i]->tag != Ist_IMark)
 		addStmtToIRSB(out, in->stmts[i++]);
-	trace_begin(&tracer, in, out, with_spots ? tally_spot(address) : 0);
+	trace_begin(&tracer, in, out, with_profile ? tally_profile_entry(address) : 0);
 
 	for (; i < in->stmts_used; i++) {
 		IRStmt *statement = in->stmts[i];

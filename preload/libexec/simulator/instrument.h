@@ -4,4 +4,4 @@
 #include "preload/libexec/simulator/ir.h"
 
 /* The block, with what counts its FLOPs and traces its accesses. With spots, also its own share. */
-IRSB *instrument_block(const IRSB *in, Addr address, Bool with_spots);
+IRSB *instrument_block(const IRSB *in, Addr address, Bool with_profile);

@@ -15,8 +15,8 @@ struct account {
 	uint64_t counts[COUNTER_COUNT];
 };
 
-struct spot_number {
-	struct spot_number *next;
+struct entry_number {
+	struct entry_number *next;
 	UWord address;
 	unsigned int index;
 };
@@ -27,9 +27,9 @@ static struct cache cache;
 static ThreadId running_thread, left_out_thread = VG_INVALID_THREADID;
 static VgHashTable *accounts;
 static struct account **account_of_thread;
-static VgHashTable *spot_numbers;
-static unsigned int spot_count = 1;
-static unsigned int next_spot_to_take;
+static VgHashTable *entry_numbers;
+static unsigned int entry_count = 1;
+static unsigned int next_entry_to_take;
 
 void tally_init(uint64_t cache_bytes)
 {
@@ -41,29 +41,29 @@ void tally_init(uint64_t cache_bytes)
 	running.next_access = running.trace;
 	accounts = VG_(HT_construct)("dramtally.accounts");
 	account_of_thread = VG_(calloc)("dramtally.threads", VG_N_THREADS, sizeof(void *));
-	spot_numbers = VG_(HT_construct)("dramtally.spots");
+	entry_numbers = VG_(HT_construct)("dramtally.spots");
 }
 
 void tally_run_trace(void)
 {
 	if (running_thread != left_out_thread)
 		cache_run(&cache, running.trace, running.next_access - running.trace,
-			  running.spots);
+			  running.entries);
 	running.next_access = running.trace;
 }
 
-unsigned int tally_spot(Addr address)
+unsigned int tally_profile_entry(Addr address)
 {
-	struct spot_number *number = VG_(HT_lookup)(spot_numbers, address);
+	struct entry_number *number = VG_(HT_lookup)(entry_numbers, address);
 
 	if (number)
 		return number->index;
-	if (spot_count == ACCESS_SPOTS_MAX)
+	if (entry_count == ACCESS_ENTRIES_MAX)
 		return 0;
 	number = VG_(malloc)("dramtally.spot", sizeof(*number));
-	*number = (struct spot_number){ .address = address, .index = spot_count++ };
-	VG_(HT_add_node)(spot_numbers, number);
-	running.spots[number->index].address = address;
+	*number = (struct entry_number){ .address = address, .index = entry_count++ };
+	VG_(HT_add_node)(entry_numbers, number);
+	running.entries[number->index].address = address;
 	return number->index;
 }
 
@@ -134,8 +134,8 @@ void tally_forget(void)
 	VG_(HT_destruct)(accounts, VG_(free));
 	accounts = VG_(HT_construct)("dramtally.accounts");
 	VG_(memset)(account_of_thread, 0, VG_N_THREADS * sizeof(void *));
-	for (unsigned int i = 0; i < spot_count; i++)
-		running.spots[i] = (struct simulator_spot){ running.spots[i].address };
+	for (unsigned int i = 0; i < entry_count; i++)
+		running.entries[i] = (struct simulator_profile_entry){ running.entries[i].address };
 }
 
 void tally_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT])
@@ -155,19 +155,19 @@ void tally_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT])
  * A call that fills its room is continued by the next, and one that does not ends the round. To
  * start afresh each time might never end, since other threads run in between.
  */
-size_t tally_take_spots(struct simulator_spot *spots, size_t room)
+size_t tally_take_profile(struct simulator_profile_entry *entries, size_t room)
 {
 	size_t count = 0;
 
-	while (count < room && next_spot_to_take < spot_count) {
-		struct simulator_spot *spot = &running.spots[next_spot_to_take++];
+	while (count < room && next_entry_to_take < entry_count) {
+		struct simulator_profile_entry *entry = &running.entries[next_entry_to_take++];
 
-		if (spot->flops | spot->read_bytes | spot->write_bytes) {
-			spots[count++] = *spot;
-			*spot = (struct simulator_spot){ spot->address };
+		if (entry->flops | entry->read_bytes | entry->write_bytes) {
+			entries[count++] = *entry;
+			*entry = (struct simulator_profile_entry){ entry->address };
 		}
 	}
 	if (count < room)
-		next_spot_to_take = 0;
+		next_entry_to_take = 0;
 	return count;
 }

@@ -18,7 +18,8 @@ struct running {
 	uint64_t flops[COUNTER_READ_BYTES];
 	struct access *next_access;
 	struct access trace[TRACE_BATCH + TRACE_SLACK];
-	struct simulator_spot spots[ACCESS_SPOTS_MAX]; /* the first is for code without a spot */
+	struct simulator_profile_entry
+		entries[ACCESS_ENTRIES_MAX]; /* the first is for code without a spot */
 };
 
 extern struct running running;
@@ -29,7 +30,7 @@ void tally_init(uint64_t cache_bytes);
 void tally_run_trace(void);
 
 /* The index of the spot that starts here; 0 when there are no more. */
-unsigned int tally_spot(Addr address);
+unsigned int tally_profile_entry(Addr address);
 
 /* Each is called in the thread itself. */
 void tally_thread_resumed(ThreadId thread);
@@ -41,4 +42,4 @@ void tally_forget(void);
 /* Keeps one thread's accesses out of the cache. */
 void tally_leave_out(ThreadId thread);
 void tally_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT]);
-size_t tally_take_spots(struct simulator_spot *spots, size_t room);
+size_t tally_take_profile(struct simulator_profile_entry *entries, size_t room);

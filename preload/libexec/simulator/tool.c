@@ -10,14 +10,14 @@
 #include "preload/libexec/simulator/tally.h"
 
 static Long cache_bytes = 8 << 20;
-static Bool with_spots;
+static Bool with_profile;
 
 static Bool take_option(const HChar *arg)
 {
 	if (VG_BINT_CLO(arg, "--cache", cache_bytes, (Long)SIMULATOR_CACHE_MIN,
 			(Long)SIMULATOR_CACHE_MAX))
 		return True;
-	return VG_BOOL_CLO(arg, "--spots", with_spots);
+	return VG_BOOL_CLO(arg, "--spots", with_profile);
 }
 
 static void print_options(void)
@@ -45,9 +45,10 @@ static Bool answer_request(ThreadId thread, UWord *words, UWord *answer)
 	case REQUEST_TAKE_THREAD:
 		tally_take_thread(words[1], (uint64_t *)words[2]);
 		return True;
-	case REQUEST_TAKE_SPOTS:
-		if (with_spots)
-			*answer = tally_take_spots((struct simulator_spot *)words[1], words[2]);
+	case REQUEST_TAKE_PROFILE:
+		if (with_profile)
+			*answer = tally_take_profile((struct simulator_profile_entry *)words[1],
+						     words[2]);
 		return True;
 	default:
 		return False;
@@ -75,7 +76,7 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
 			const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
 			IRType host_word)
 {
-	return instrument_block(in, closure->readdr, with_spots);
+	return instrument_block(in, closure->readdr, with_profile);
 }
 
 static void finish(Int status)

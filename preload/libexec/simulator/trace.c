@@ -67,11 +67,11 @@ static Bool touches_memory(const IRSB *block)
 	return False;
 }
 
-void trace_begin(struct tracer *tracer, const IRSB *in, IRSB *out, unsigned int spot)
+void trace_begin(struct tracer *tracer, const IRSB *in, IRSB *out, unsigned int entry)
 {
 	IRExpr *next, *full;
 
-	*tracer = (struct tracer){ out, spot };
+	*tracer = (struct tracer){ out, entry };
 	if (!touches_memory(in))
 		return;
 	tracer->origins = LibVEX_Alloc(in->tyenv->types_used * sizeof(struct origin));
@@ -127,7 +127,7 @@ static Bool widen(struct tracer *tracer, struct origin origin, Int size, enum ac
 		open->start.offset += low;
 		open->size = high - low;
 		open->displacement->Ico.U64 += low;
-		open->tag->Ico.U64 = access_tag(kind, open->size, tracer->spot);
+		open->tag->Ico.U64 = access_tag(kind, open->size, tracer->entry);
 		return True;
 	}
 	return False;
@@ -150,7 +150,7 @@ static void add_open_entry(struct tracer *tracer, const struct touch *touch, enu
 
 	*open = (struct open_access){ origin_of(tracer, touch->address), touch->size, kind,
 				      IRConst_U64(0),
-				      IRConst_U64(access_tag(kind, touch->size, tracer->spot)) };
+				      IRConst_U64(access_tag(kind, touch->size, tracer->entry)) };
 	address = IRExpr_Binop(Iop_Add64, touch->address, IRExpr_Const(open->displacement));
 	add_entry(tracer, ir_value(tracer->out, address), IRExpr_Const(open->tag));
 }
@@ -174,7 +174,7 @@ void trace_statement(struct tracer *tracer, const IRStmt *statement, Bool stream
 			ir_value(tracer->out, IRExpr_ITE(touch.guard, touch.address, ir_word(0)));
 	if (touch.guard || kind == ACCESS_STREAM)
 		add_entry(tracer, touch.address,
-			  ir_word(access_tag(kind, touch.size, tracer->spot)));
+			  ir_word(access_tag(kind, touch.size, tracer->entry)));
 	else if (!widen(tracer, origin_of(tracer, touch.address), touch.size, kind))
 		add_open_entry(tracer, &touch, kind);
 }

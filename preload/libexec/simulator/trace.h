@@ -28,7 +28,7 @@ struct open_access {
 
 struct tracer {
 	IRSB *out;
-	unsigned int spot;
+	unsigned int entry;
 	struct origin *origins; /* of each temporary; NULL if the block leaves memory alone */
 	IRExpr *first_entry;
 	unsigned int entries;
@@ -37,7 +37,7 @@ struct tracer {
 };
 
 /* Adds to "out" what has to come before the block's first instruction. */
-void trace_begin(struct tracer *tracer, const IRSB *in, IRSB *out, unsigned int spot);
+void trace_begin(struct tracer *tracer, const IRSB *in, IRSB *out, unsigned int entry);
 
 /* Call it just before the statement is added. */
 void trace_statement(struct tracer *tracer, const IRStmt *statement, Bool streams);

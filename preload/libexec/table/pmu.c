@@ -15,17 +15,17 @@ static int is_visible(const struct dirent *entry)
 int pmu_list_read(struct pmu_list *list, const char *root, struct arena *arena)
 {
 	AUTO_FREE struct dirent **entries = NULL;
-	char folder[PATH_MAX];
+	char directory[PATH_MAX];
 	int count;
 
 	*list = (struct pmu_list){ 0 };
-	text_format(folder, sizeof(folder), "%s" PMU_FOLDER, root);
-	count = scandir(folder, &entries, is_visible, versionsort);
+	text_format(directory, sizeof(directory), "%s" PMU_DIRECTORY, root);
+	count = scandir(directory, &entries, is_visible, versionsort);
 	if (count < 0)
 		return -errno;
 	list->items = ARENA_NEW(arena, struct pmu, (size_t)count);
 	for (int i = 0; i < count; i++) {
-		const char *path = arena_printf(arena, "%s/%s", folder, entries[i]->d_name);
+		const char *path = arena_printf(arena, "%s/%s", directory, entries[i]->d_name);
 
 		if (path && list->items)
 			list->items[list->count++] = (struct pmu){ text_base_name(path), path };

@@ -7,7 +7,7 @@
 
 /* The kernel's PMUs, as it describes them in sysfs. */
 
-#define PMU_FOLDER "/sys/bus/event_source/devices"
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
 #define PMU_TERMS_MAX 16
 
 struct pmu {

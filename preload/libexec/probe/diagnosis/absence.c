@@ -7,15 +7,15 @@
 /* "... has no uncore_imc_N, and /proc/cpuinfo has the hypervisor flag." */
 static const char *describe_lack(struct probe *probe, const char *pmu, const char *clause)
 {
-	return FORMAT(probe->arena, PMU_FOLDER " has no %s%s%s.", pmu, clause ? ", and " : "",
+	return FORMAT(probe->arena, PMU_DIRECTORY " has no %s%s%s.", pmu, clause ? ", and " : "",
 		      clause ?: "");
 }
 
-struct plan_finding diagnose_no_core_pmu(struct probe *probe)
+struct plan_capability diagnose_no_core_pmu(struct probe *probe)
 {
 	const char *sign = system_virtual_sign(probe);
 
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "no_pmu",
 		.cause = sign ? "This virtual machine has no hardware counters."
 			      : "The kernel offers no hardware counters on this machine.",
@@ -26,12 +26,12 @@ struct plan_finding diagnose_no_core_pmu(struct probe *probe)
 	};
 }
 
-struct plan_finding diagnose_unknown_processor(struct probe *probe, const char *task)
+struct plan_capability diagnose_unknown_processor(struct probe *probe, const char *task)
 {
 	char path[PATH_MAX];
 
 	layout_path(path, LAYOUT_CONFIG, "site.table");
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "unknown_processor",
 		.cause = FORMAT(
 			probe->arena,
@@ -55,7 +55,7 @@ static const char *load_module(struct probe *probe, const char *module)
 		module, module, module);
 }
 
-static struct plan_finding blame_driver(struct probe *probe, const struct section *set)
+static struct plan_capability blame_driver(struct probe *probe, const struct section *set)
 {
 	struct arena *arena = probe->arena;
 	const char *name = set->option ?: "its option";
@@ -64,7 +64,7 @@ static struct plan_finding blame_driver(struct probe *probe, const struct sectio
 	bool present = option.value == 'y' || system_has_module(probe, set->module);
 	const char *flag =
 		set->flag ? FORMAT(arena, "/proc/cpuinfo has the %s flag", set->flag) : NULL;
-	struct plan_finding finding = {
+	struct plan_capability capability = {
 		.reason = "kernel_config",
 		.evidence = probe_join(probe, describe_lack(probe, set->pmus.items[0], flag),
 				       option.seen),
@@ -72,31 +72,31 @@ static struct plan_finding blame_driver(struct probe *probe, const struct sectio
 	};
 
 	if (present) {
-		finding.cause = FORMAT(
+		capability.cause = FORMAT(
 			arena,
 			"The kernel has the %s driver (%s), but it found no memory controller: the kernel is older than the processor, or the firmware hides them.",
 			set->module, name);
-		finding.fix =
+		capability.fix =
 			"Boot a newer kernel, or have the firmware show the uncore's devices.";
 	} else if (option.value == 'n') {
-		finding.cause = FORMAT(arena, "The kernel was built without %s, the %s driver.",
-				       name, set->module);
-		finding.fix =
+		capability.cause = FORMAT(arena, "The kernel was built without %s, the %s driver.",
+					  name, set->module);
+		capability.fix =
 			FORMAT(arena, "Boot a kernel that is built with %s=m, then `modprobe %s`",
 			       name, set->module);
 	} else {
 		/* A driver that loads itself, and has not, was left out of the node's image. */
-		finding.reason = set->loads_itself ? "kernel_config" : "module_not_loaded";
-		finding.cause = FORMAT(
+		capability.reason = set->loads_itself ? "kernel_config" : "module_not_loaded";
+		capability.cause = FORMAT(
 			arena, "The memory controllers' driver, the %s module (%s), is not loaded.",
 			set->module, name);
-		finding.fix = load_module(probe, set->module);
+		capability.fix = load_module(probe, set->module);
 		if (!set->loads_itself && system_paranoid(probe) > 0)
-			finding.fix = probe_join(
-				probe, finding.fix,
+			capability.fix = probe_join(
+				probe, capability.fix,
 				"Ordinary users then also need the broker, or `sysctl -w kernel.perf_event_paranoid=0`");
 	}
-	return finding;
+	return capability;
 }
 
 /* The set that names a driver; of several, that of the machine's maker if there is one. */
@@ -119,14 +119,14 @@ static const struct section *find_driven_set(struct probe *probe)
 	return first;
 }
 
-struct plan_finding diagnose_misfit(struct probe *probe, const struct misfit *misfit)
+struct plan_capability diagnose_misfit(struct probe *probe, const struct misfit *misfit)
 {
-	struct plan_finding finding = {
+	struct plan_capability capability = {
 		.reason = "kernel_config",
 		.cause = "The kernel's driver is too old for this processor's events.",
 		.evidence = FORMAT(probe->arena,
 				   misfit->entry->terms.count
-					   ? "The terms of %s do not fit those in " PMU_FOLDER
+					   ? "The terms of %s do not fit those in " PMU_DIRECTORY
 					     "/%s/format."
 					   : "%s has no code in the table, and is not known on %s.",
 				   misfit->entry->name, misfit->pmu->name),
@@ -135,16 +135,16 @@ struct plan_finding diagnose_misfit(struct probe *probe, const struct misfit *mi
 	};
 
 	if (misfit->set->file) {
-		finding.reason = "bad_table";
-		finding.cause = FORMAT(probe->arena, "%s:%u: this node cannot encode the event.",
-				       misfit->set->file, misfit->entry->line);
-		finding.fix = "Correct that line; docs/processors.md has the form.";
+		capability.reason = "bad_table";
+		capability.cause = FORMAT(probe->arena, "%s:%u: this node cannot encode the event.",
+					  misfit->set->file, misfit->entry->line);
+		capability.fix = "Correct that line; docs/processors.md has the form.";
 	}
-	return finding;
+	return capability;
 }
 
 /* A site's set need not name a driver. */
-static struct plan_finding blame_table(struct probe *probe)
+static struct plan_capability blame_table(struct probe *probe)
 {
 	const struct words *names = &probe->processor->sets[SECTION_MEMORY];
 	const struct section *set =
@@ -152,7 +152,7 @@ static struct plan_finding blame_table(struct probe *probe)
 
 	if (!set || !set->file)
 		return diagnose_unknown_processor(probe, "count DRAM traffic");
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "no_pmu",
 		.cause = FORMAT(probe->arena, "%s:%u: this node lacks the PMU that the set names.",
 				set->file, set->line),
@@ -162,7 +162,7 @@ static struct plan_finding blame_table(struct probe *probe)
 	};
 }
 
-struct plan_finding diagnose_no_controllers(struct probe *probe)
+struct plan_capability diagnose_no_controllers(struct probe *probe)
 {
 	const struct section *set = find_driven_set(probe);
 	const char *sign = system_virtual_sign(probe);
@@ -172,16 +172,16 @@ struct plan_finding diagnose_no_controllers(struct probe *probe)
 	if (probe->kind_count == 0 || (probe->pmus.count == 0 && sign))
 		return diagnose_no_core_pmu(probe);
 	if (probe->pmus.count == 0)
-		return (struct plan_finding){
+		return (struct plan_capability){
 			.reason = "no_pmu",
 			.cause = "The list of this machine's PMUs is hidden.",
-			.evidence = PMU_FOLDER " is missing or empty.",
+			.evidence = PMU_DIRECTORY " is missing or empty.",
 			.fix = "Mount the host's /sys in the container.",
 		};
 	if (misfit->pmu && (misfit->set->file || !processor_is_unknown(probe->processor)))
 		return diagnose_misfit(probe, misfit);
 	if (sign && !has_flag && !misfit->pmu)
-		return (struct plan_finding){
+		return (struct plan_capability){
 			.reason = "no_pmu",
 			.cause = "This virtual machine has no memory-controller counters.",
 			.evidence =
@@ -191,7 +191,7 @@ struct plan_finding diagnose_no_controllers(struct probe *probe)
 	if (!set || misfit->pmu)
 		return blame_table(probe);
 	if (set->flag && !has_flag)
-		return (struct plan_finding){
+		return (struct plan_capability){
 			.reason = "no_pmu",
 			.cause = "The processor or its firmware does not offer memory counters.",
 			.evidence =
@@ -202,7 +202,7 @@ struct plan_finding diagnose_no_controllers(struct probe *probe)
 	return blame_driver(probe, set);
 }
 
-struct plan_finding diagnose_no_energy(struct probe *probe)
+struct plan_capability diagnose_no_energy(struct probe *probe)
 {
 	const char *sign = system_virtual_sign(probe);
 
@@ -210,13 +210,13 @@ struct plan_finding diagnose_no_energy(struct probe *probe)
 		return diagnose_no_core_pmu(probe);
 	if (sign || !probe->cpu.vendor[0] || pmu_find(&probe->pmus, "power") ||
 	    system_has_module(probe, "rapl"))
-		return (struct plan_finding){
+		return (struct plan_capability){
 			.reason = "no_pmu",
 			.cause = "This machine has no counter of a package's energy.",
 			.evidence = describe_lack(probe, "power/events/energy-pkg", sign),
 			.fix = "Run on bare metal, on a processor with RAPL.",
 		};
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "module_not_loaded",
 		.cause = "The energy counters' driver, the rapl module, is not loaded.",
 		.evidence = describe_lack(probe, "power", NULL),
@@ -225,9 +225,9 @@ struct plan_finding diagnose_no_energy(struct probe *probe)
 	};
 }
 
-struct plan_finding diagnose_no_flop_event(struct probe *probe, const char *cause)
+struct plan_capability diagnose_no_flop_event(struct probe *probe, const char *cause)
 {
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "no_event",
 		.cause = cause,
 		.evidence = FORMAT(probe->arena, "/proc/cpuinfo gives %s, which is %s.",
@@ -235,9 +235,9 @@ struct plan_finding diagnose_no_flop_event(struct probe *probe, const char *caus
 	};
 }
 
-struct plan_finding diagnose_dead_event(struct probe *probe, const char *name)
+struct plan_capability diagnose_dead_event(struct probe *probe, const char *name)
 {
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "no_event",
 		.cause =
 			"The hypervisor hides the FLOP events, as it may on less than a whole socket.",
@@ -247,41 +247,42 @@ struct plan_finding diagnose_dead_event(struct probe *probe, const char *name)
 	};
 }
 
-void diagnose_old_kernel(struct probe *probe, const char *release, struct plan_finding *finding)
+void diagnose_old_kernel(struct probe *probe, const char *release,
+			 struct plan_capability *capability)
 {
 	probe_weaken(
-		probe, finding, BOUND_NONE,
+		probe, capability, BOUND_NONE,
 		FORMAT(probe->arena,
 		       "Kernels before %s miscount this processor's FLOPs, unless they have the fix backported.",
 		       release));
-	finding->reason = "old_kernel";
-	finding->evidence = FORMAT(probe->arena, "The kernel is %s.", system_release(probe));
-	finding->fix = FORMAT(
+	capability->reason = "old_kernel";
+	capability->evidence = FORMAT(probe->arena, "The kernel is %s.", system_release(probe));
+	capability->fix = FORMAT(
 		probe->arena,
 		"Use Linux %s or later. To see whether this kernel counts known work rightly: `dramtally calibrate`",
 		release);
-	finding->needs_administrator = true;
+	capability->needs_administrator = true;
 }
 
 void diagnose_hidden_dies(struct probe *probe, size_t seen, size_t dies,
-			  struct plan_finding *finding)
+			  struct plan_capability *capability)
 {
 	probe_weaken(
-		probe, finding, BOUND_LOWER,
+		probe, capability, BOUND_LOWER,
 		FORMAT(probe->arena, "This kernel reaches only %zu of the %zu dies.", seen, dies));
-	finding->bound = BOUND_LOWER;
-	finding->reason = "kernel_config";
-	finding->evidence = FORMAT(probe->arena, "The PMU's cpumask names %zu CPUs.", seen);
-	finding->fix =
+	capability->bound = BOUND_LOWER;
+	capability->reason = "kernel_config";
+	capability->evidence = FORMAT(probe->arena, "The PMU's cpumask names %zu CPUs.", seen);
+	capability->fix =
 		"Boot a kernel before 6.7, or one whose amd-uncore driver serves each die again.";
-	finding->needs_administrator = true;
+	capability->needs_administrator = true;
 }
 
-void diagnose_offer_simulator(struct probe *probe, struct plan_finding *finding)
+void diagnose_offer_simulator(struct probe *probe, struct plan_capability *capability)
 {
-	if (finding->quality == QUALITY_UNAVAILABLE)
-		finding->fix = probe_join(
-			probe, finding->fix,
-			finding->fix ? "Or add a simulated run: `dramtally simulate ./app`"
-				     : "Add a simulated run: `dramtally simulate ./app`");
+	if (capability->quality == QUALITY_UNAVAILABLE)
+		capability->fix = probe_join(
+			probe, capability->fix,
+			capability->fix ? "Or add a simulated run: `dramtally simulate ./app`"
+					: "Add a simulated run: `dramtally simulate ./app`");
 }

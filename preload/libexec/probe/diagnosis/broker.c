@@ -94,13 +94,13 @@ static struct hindrance find_hindrance(struct probe *probe, const struct broker_
 }
 
 void diagnose_broker(struct probe *probe, const struct broker_trial *trial,
-		     struct plan_finding *finding)
+		     struct plan_capability *capability)
 {
 	struct hindrance hindrance;
 
-	if (!text_equal(finding->reason, "paranoid"))
+	if (!text_equal(capability->reason, "paranoid"))
 		return;
 	hindrance = find_hindrance(probe, trial);
-	finding->cause = probe_join(probe, finding->cause, hindrance.cause);
-	finding->fix = probe_join(probe, finding->fix, hindrance.remedy);
+	capability->cause = probe_join(probe, capability->cause, hindrance.cause);
+	capability->fix = probe_join(probe, capability->fix, hindrance.remedy);
 }

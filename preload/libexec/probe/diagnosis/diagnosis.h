@@ -10,26 +10,27 @@
  */
 
 /* refusal.c: an event did not open, or (-EBUSY) did not run. */
-struct plan_finding diagnose_thread_event(struct probe *probe, const char *name, int error);
-struct plan_finding diagnose_socket_event(struct probe *probe, const struct plan_event *event,
-					  int error);
+struct plan_capability diagnose_thread_event(struct probe *probe, const char *name, int error);
+struct plan_capability diagnose_socket_event(struct probe *probe, const struct plan_event *event,
+					     int error);
 /* The events run, but in more groups than they would if nobody else held counters. */
-void diagnose_crowding(struct probe *probe, size_t turns, struct plan_finding *finding);
+void diagnose_crowding(struct probe *probe, size_t turns, struct plan_capability *capability);
 
 /* absence.c: there is nothing to open, or what there is counts wrongly. */
-struct plan_finding diagnose_no_core_pmu(struct probe *probe);
-struct plan_finding diagnose_no_controllers(struct probe *probe);
-struct plan_finding diagnose_misfit(struct probe *probe, const struct misfit *misfit);
-struct plan_finding diagnose_no_energy(struct probe *probe);
-struct plan_finding diagnose_no_flop_event(struct probe *probe, const char *cause);
-struct plan_finding diagnose_dead_event(struct probe *probe, const char *name);
+struct plan_capability diagnose_no_core_pmu(struct probe *probe);
+struct plan_capability diagnose_no_controllers(struct probe *probe);
+struct plan_capability diagnose_misfit(struct probe *probe, const struct misfit *misfit);
+struct plan_capability diagnose_no_energy(struct probe *probe);
+struct plan_capability diagnose_no_flop_event(struct probe *probe, const char *cause);
+struct plan_capability diagnose_dead_event(struct probe *probe, const char *name);
 /* The task follows "which events", as "count FLOPs" does. */
-struct plan_finding diagnose_unknown_processor(struct probe *probe, const char *task);
-void diagnose_old_kernel(struct probe *probe, const char *release, struct plan_finding *finding);
+struct plan_capability diagnose_unknown_processor(struct probe *probe, const char *task);
+void diagnose_old_kernel(struct probe *probe, const char *release,
+			 struct plan_capability *capability);
 void diagnose_hidden_dies(struct probe *probe, size_t seen, size_t dies,
-			  struct plan_finding *finding);
+			  struct plan_capability *capability);
 /* Adds the simulator to the fix of a figure that is unavailable. */
-void diagnose_offer_simulator(struct probe *probe, struct plan_finding *finding);
+void diagnose_offer_simulator(struct probe *probe, struct plan_capability *capability);
 
 /* broker.c */
 struct broker_trial {
@@ -40,4 +41,4 @@ struct broker_trial {
 
 /* Adds to a "paranoid" finding why the broker did not help, and how it could. */
 void diagnose_broker(struct probe *probe, const struct broker_trial *trial,
-		     struct plan_finding *finding);
+		     struct plan_capability *capability);

@@ -18,15 +18,15 @@ static const char *describe(struct probe *probe, const struct attempt *attempt)
 		      strerror(-attempt->error));
 }
 
-static struct plan_finding blame_paranoid(struct probe *probe, const struct attempt *attempt,
-					  long level)
+static struct plan_capability blame_paranoid(struct probe *probe, const struct attempt *attempt,
+					     long level)
 {
 	const char *kept = probe->refusal == -EACCES ? "closes every counter to"
 						     : "keeps the counters of whole sockets from";
 	/* Every finding asks for the same level, or one command would undo another. */
 	bool opens_all = attempt->whole_socket || probe->memory.first;
 
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "paranoid",
 		.cause = FORMAT(probe->arena,
 				"kernel.perf_event_paranoid is %ld, which %s ordinary users.",
@@ -42,9 +42,9 @@ static struct plan_finding blame_paranoid(struct probe *probe, const struct atte
 	};
 }
 
-static struct plan_finding blame_seccomp(struct probe *probe)
+static struct plan_capability blame_seccomp(struct probe *probe)
 {
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "seccomp",
 		.cause = "A seccomp filter forbids perf_event_open, as containers do by default.",
 		.evidence = FORMAT(
@@ -55,9 +55,9 @@ static struct plan_finding blame_seccomp(struct probe *probe)
 	};
 }
 
-static struct plan_finding blame_policy(struct probe *probe, const struct attempt *attempt)
+static struct plan_capability blame_policy(struct probe *probe, const struct attempt *attempt)
 {
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "security_policy",
 		.cause = "A security module, such as SELinux, or a sandbox forbids the event.",
 		.evidence =
@@ -68,9 +68,9 @@ static struct plan_finding blame_policy(struct probe *probe, const struct attemp
 	};
 }
 
-static struct plan_finding blame_kernel(struct probe *probe, const struct attempt *attempt)
+static struct plan_capability blame_kernel(struct probe *probe, const struct attempt *attempt)
 {
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "kernel_config",
 		.cause = "This kernel, or the sandbox that stands in for it, has no perf events.",
 		.evidence = probe_join(probe, describe(probe, attempt),
@@ -97,12 +97,12 @@ static const char *find_other_tools(struct probe *probe)
 	return seen;
 }
 
-static struct plan_finding blame_other_tools(struct probe *probe, const char *cause,
-					     const char *evidence)
+static struct plan_capability blame_other_tools(struct probe *probe, const char *cause,
+						const char *evidence)
 {
 	const char *tools = find_other_tools(probe);
 
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "counters_busy",
 		.cause = probe_join(probe, cause, tools),
 		.evidence = evidence,
@@ -116,21 +116,21 @@ static struct plan_finding blame_other_tools(struct probe *probe, const char *ca
 	};
 }
 
-void diagnose_crowding(struct probe *probe, size_t turns, struct plan_finding *finding)
+void diagnose_crowding(struct probe *probe, size_t turns, struct plan_capability *capability)
 {
-	const char *source = finding->source;
+	const char *source = capability->source;
 
-	*finding = blame_other_tools(
+	*capability = blame_other_tools(
 		probe,
 		"Another tool holds some of the counters, and our events take turns on the rest.",
 		FORMAT(probe->arena, "Groups that opened did not run until split into %zu.",
 		       turns));
-	finding->source = source;
+	capability->source = source;
 }
 
-static struct plan_finding blame_descriptors(struct probe *probe, const struct attempt *attempt)
+static struct plan_capability blame_descriptors(struct probe *probe, const struct attempt *attempt)
 {
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "descriptor_limit",
 		.cause = "The limit on open files leaves no descriptor for the event.",
 		.evidence = describe(probe, attempt),
@@ -138,11 +138,11 @@ static struct plan_finding blame_descriptors(struct probe *probe, const struct a
 	};
 }
 
-static struct plan_finding blame_event(struct probe *probe, const struct attempt *attempt)
+static struct plan_capability blame_event(struct probe *probe, const struct attempt *attempt)
 {
 	const char *sign = system_virtual_sign(probe);
 
-	return (struct plan_finding){
+	return (struct plan_capability){
 		.reason = "no_event",
 		.cause =
 			sign ? "This virtual machine does not offer the event."
@@ -158,7 +158,7 @@ static struct plan_finding blame_event(struct probe *probe, const struct attempt
  * The errno alone misleads. A filter may answer with any, and the paranoid level is looked at
  * before the kernel knows whether the event exists.
  */
-static struct plan_finding explain(struct probe *probe, const struct attempt *attempt)
+static struct plan_capability explain(struct probe *probe, const struct attempt *attempt)
 {
 	long level = system_paranoid(probe);
 	long allowed = attempt->whole_socket && probe->refusal == 0 ? 0 : 2;
@@ -182,15 +182,15 @@ static struct plan_finding explain(struct probe *probe, const struct attempt *at
 	return blame_event(probe, attempt);
 }
 
-struct plan_finding diagnose_thread_event(struct probe *probe, const char *name, int error)
+struct plan_capability diagnose_thread_event(struct probe *probe, const char *name, int error)
 {
 	if (probe->kind_count == 0)
 		return diagnose_no_core_pmu(probe);
 	return explain(probe, &(struct attempt){ name, error, false });
 }
 
-struct plan_finding diagnose_socket_event(struct probe *probe, const struct plan_event *event,
-					  int error)
+struct plan_capability diagnose_socket_event(struct probe *probe, const struct plan_event *event,
+					     int error)
 {
 	const char *what = FORMAT(probe->arena, "%s on %s", event->name, event->channel);
 

@@ -61,13 +61,13 @@ static struct request resolve(struct probe *probe, const char *typed)
 	return request;
 }
 
-static const char *explain(struct probe *probe, int error, struct plan_finding finding)
+static const char *explain(struct probe *probe, int error, struct plan_capability capability)
 {
 	if (error == -E2BIG)
 		return "There are too many events. Count the rest in another run.";
-	if (text_equal(finding.reason, "no_event"))
-		return probe_join(probe, "The kernel does not take it.", finding.evidence);
-	return probe_join(probe, finding.cause, "See 'dramtally check'.");
+	if (text_equal(capability.reason, "no_event"))
+		return probe_join(probe, "The kernel does not take it.", capability.evidence);
+	return probe_join(probe, capability.cause, "See 'dramtally check'.");
 }
 
 /* These two return NULL, or why the event cannot be counted. */

@@ -14,11 +14,12 @@ static int is_plain_name(const struct dirent *entry)
 	return !strchr(entry->d_name, '.');
 }
 
-/* The names in a PMU's "format" or "events" folder, ending with NULL. */
-static const char **list_folder(struct probe *probe, const struct pmu *pmu, const char *folder)
+/* The names in a PMU's "format" or "events" directory, ending with NULL. */
+static const char **list_directory(struct probe *probe, const struct pmu *pmu,
+				   const char *directory)
 {
 	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandir(FORMAT(probe->arena, "%s/%s", pmu->path, folder), &entries,
+	int count = scandir(FORMAT(probe->arena, "%s/%s", pmu->path, directory), &entries,
 			    is_plain_name, alphasort);
 	const char **names = NEW(probe->arena, const char *, (size_t)MAX(count, 0) + 1);
 
@@ -40,9 +41,9 @@ static bool is_named(struct probe *probe, const struct pmu *pmu, const char *nam
 
 static const char *advise_on_term(struct probe *probe, const struct pmu *pmu, const char *term)
 {
-	const char *alias = nearest_of(term, list_folder(probe, pmu, "events"));
+	const char *alias = nearest_of(term, list_directory(probe, pmu, "events"));
 	const char *terms =
-		words_join(probe->arena, list_folder(probe, pmu, "format"), ", ", " and ");
+		words_join(probe->arena, list_directory(probe, pmu, "format"), ", ", " and ");
 
 	if (alias)
 		return FORMAT(probe->arena, "%s has no '%s'. Did you mean %s?", pmu->name, term,
@@ -99,7 +100,7 @@ static const char *advise_on_pmu(struct probe *probe, const char *name)
 	FOR_EACH(pmu, probe->pmus.items, probe->pmus.count)
 		nearest_offer(&nearest, pmu_family(pmu, probe->arena));
 	if (nearest.count == 0)
-		return "This node has no such PMU; " PMU_FOLDER " lists those that it has.";
+		return "This node has no such PMU; " PMU_DIRECTORY " lists those that it has.";
 	return FORMAT(probe->arena, "This node has no such PMU. Did you mean %s?",
 		      nearest.names[0]);
 }
@@ -163,7 +164,7 @@ static void list(struct probe *probe, struct catalogue *catalogue)
 		/* The msr PMU cannot leave out the kernel's time, as every thread's event must. */
 		if (text_equal(pmu->name, "msr"))
 			continue;
-		for (const char **alias = list_folder(probe, pmu, "events"); *alias; alias++) {
+		for (const char **alias = list_directory(probe, pmu, "events"); *alias; alias++) {
 			char terms[256];
 
 			text_read_file(terms, sizeof(terms), "%s/events/%s", pmu->path, *alias);
