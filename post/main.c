@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/root.h"
+#include "post/cli/root.h"
 #include "preload/common/support/message.h"
 
 int main(int argc, char **argv)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/ledger/listing.h"
+#include "post/accounting/listing.h"
 
-#include "post/ledger/dates.h"
-#include "preload/common/support/memory.h"
+#include "post/util/dates.h"
+#include "preload/common/support/alloc.h"
 
 void listing_open(struct listing *listing, struct ledger *ledger, const struct query *query,
 		  struct arena *arena)

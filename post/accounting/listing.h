@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/ledger/job_row.h"
 #include "post/ledger/query.h"
-#include "post/ledger/record.h"
 #include "post/output/table.h"
 
 /* Jobs or steps, one to a row. Each is fetched as it is printed, so a million take no memory. */

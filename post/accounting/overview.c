@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/ledger/overview.h"
+#include "post/accounting/overview.h"
 
 #include <math.h>
 
-#include "post/ledger/dates.h"
+#include "post/accounting/listing.h"
 #include "post/ledger/groups.h"
-#include "post/ledger/listing.h"
 #include "post/output/chart.h"
 #include "post/output/markup.h"
 #include "post/output/origin.h"
 #include "post/output/roofline.h"
+#include "post/util/dates.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define POINTS_MAX 2000
 #define ROWS_MAX 12

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "post/calibrate/meter.h"
+#include "post/calibrate/counting.h"
 #include "post/calibrate/team.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* Long enough for multiplexed events to get many turns each. */
 #define BYTES_SECONDS 1.0

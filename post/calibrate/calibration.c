@@ -5,7 +5,7 @@
 
 #include "preload/common/base/cpulist.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define HIGHEST_RATE 1e18
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/calibrate/meter.h"
+#include "post/calibrate/counting.h"
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
 #include "preload/common/counters/broker_client.h"
 #include "preload/common/counters/open.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static size_t leader_of(const struct plan *plan, size_t event)
 {

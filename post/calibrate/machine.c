@@ -6,7 +6,7 @@
 
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static size_t reverse_bits(size_t value, size_t range)
 {

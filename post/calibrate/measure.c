@@ -7,7 +7,7 @@
 #include "post/calibrate/team.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define GIB (UINT64_C(1) << 30)
 

@@ -8,8 +8,8 @@
 #include "preload/common/base/layout.h"
 #include "preload/common/base/path.h"
 #include "preload/common/base/text.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/directories.h"
-#include "preload/common/support/memory.h"
 #include "preload/common/support/replace.h"
 
 #define FILE_BYTES_MAX (1 << 20)

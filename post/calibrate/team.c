@@ -12,7 +12,7 @@
 
 #include "preload/common/base/clock.h"
 #include "preload/common/base/cpulist.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define SLOT_NS (25 * NS_PER_MS)
 /* The first slot only warms up: threads start, clocks rise and the cache fills with dirty lines. */

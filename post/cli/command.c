@@ -3,14 +3,14 @@
  * Reads a command line against a descriptor. This is not getopt_long(), which accepts any
  * abbreviation, so that each new option can break somebody's script.
  */
-#include "post/commands/command.h"
+#include "post/cli/command.h"
 
-#include "post/commands/help.h"
+#include "post/cli/help.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 #include "preload/common/support/nearest.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/word_list.h"
 
 struct parser {
 	const struct command *command;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/help.h"
+#include "post/cli/help.h"
 
 #include <ctype.h>
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/alloc.h"
+#include "preload/common/support/word_list.h"
 
 #define WIDTH 79
 #define OPTION_COLUMN 26

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "post/commands/command.h"
+#include "post/cli/command.h"
 
 /* The path is what is typed to get to the command, such as "dramtally acct ingest". */
 void help_print(FILE *out, const struct command *command, const char *path, struct arena *arena);

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "post/commands/help.h"
-#include "post/commands/root.h"
+#include "post/cli/help.h"
+#include "post/cli/root.h"
 #include "preload/common/settings/settings.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 struct page {

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <strings.h>
 
-#include "post/commands/command.h"
+#include "post/cli/command.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 #include "preload/common/support/nearest.h"
 #include "preload/common/support/size.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/word_list.h"
 
 int option_parse_switch(const struct command_option *option, const char *text)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/root.h"
+#include "post/cli/root.h"
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 extern const struct command *const __start_dramtally_commands[] __attribute__((weak));

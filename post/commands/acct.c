@@ -2,14 +2,14 @@
 /* The ledger's queries. acct_upkeep.c has the subcommands that change it. */
 #include "post/commands/acct.h"
 
-#include "post/ledger/dates.h"
+#include "post/accounting/listing.h"
+#include "post/accounting/overview.h"
 #include "post/ledger/groups.h"
-#include "post/ledger/listing.h"
-#include "post/ledger/overview.h"
 #include "post/output/destination.h"
 #include "post/output/json.h"
+#include "post/util/dates.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 #define NOT_GIVEN UINT64_MAX

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/commands/command.h"
+#include "post/cli/command.h"
 #include "preload/common/settings/settings.h"
 
 #define ACCT_SUMMARY "keep and query a ledger of many jobs"

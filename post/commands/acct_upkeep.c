@@ -9,8 +9,8 @@
 #include "post/ledger/prune.h"
 #include "preload/common/base/path.h"
 #include "preload/common/base/text.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/directories.h"
-#include "preload/common/support/memory.h"
 #include "preload/common/support/message.h"
 #include "preload/common/support/units.h"
 

@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 
 #include "post/calibrate/store.h"
+#include "post/cli/command.h"
 #include "post/commands/calibrate_print.h"
-#include "post/commands/command.h"
-#include "post/commands/node_plan.h"
+#include "post/launch/node_plan.h"
 #include "preload/common/base/path.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 #include "preload/common/support/units.h"
 

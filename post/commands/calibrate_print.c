@@ -3,7 +3,7 @@
 
 #include "post/output/json.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* Of the higher of two rates, for the lower. */
 #define STEADY_SHARE 0.8

@@ -5,12 +5,12 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-#include "post/commands/command.h"
-#include "post/commands/node_plan.h"
+#include "post/cli/command.h"
+#include "post/launch/node_plan.h"
 #include "preload/common/base/cpulist.h"
 #include "preload/common/counters/open.h"
 #include "preload/common/settings/identity.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* What the library holds besides counters, roughly. */
 #define OWN_DESCRIPTORS 8

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "post/analysis/figure.h"
+#include "post/model/figure.h"
 #include "preload/common/base/arena.h"
 
 /* What "dramtally check" has found, for its two ways of printing. */

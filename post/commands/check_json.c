@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/metric.h"
 #include "post/commands/check.h"
+#include "post/model/metric.h"
 #include "post/output/json.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static json_t *json_of_optional(const char *text)
 {

@@ -3,8 +3,8 @@
 #include "post/output/origin.h"
 #include "post/output/terminal.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/alloc.h"
+#include "preload/common/support/word_list.h"
 
 #define LABEL_COLUMN 2
 #define TEXT_COLUMN 12

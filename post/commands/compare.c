@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <math.h>
 
-#include "post/analysis/load.h"
-#include "post/commands/command.h"
-#include "post/commands/dumps.h"
+#include "post/analysis/load/load.h"
+#include "post/cli/command.h"
+#include "post/dumps/locate.h"
 #include "post/output/changes.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 static const char *const format_names[] = { "text", "json", "csv", NULL };

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <fnmatch.h>
 
-#include "post/commands/command.h"
-#include "post/commands/node_plan.h"
+#include "post/cli/command.h"
+#include "post/launch/node_plan.h"
 #include "post/output/terminal.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 #include "preload/common/support/nearest.h"
 

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/output/report.h"
-#include "post/analysis/load.h"
-#include "post/commands/command.h"
-#include "post/commands/dumps.h"
+#include "post/analysis/load/load.h"
+#include "post/cli/command.h"
 #include "post/commands/roof_options.h"
+#include "post/dumps/locate.h"
 #include "post/output/destination.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/word_list.h"
 #include <strings.h>
 
 static const struct format *const formats[] = {

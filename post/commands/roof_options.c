@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "post/calibrate/store.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 int roof_options_check(const struct roof_request *request)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/launch.h"
+#include "post/launch/launch.h"
 
 static int run(struct arena *arena, size_t count, char **operands)
 {

@@ -2,14 +2,14 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
-#include "post/commands/launch.h"
-#include "post/commands/node_plan.h"
-#include "post/commands/simulate_cache.h"
+#include "post/launch/launch.h"
+#include "post/launch/node_plan.h"
+#include "post/launch/simulate_cache.h"
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
 #include "preload/common/plan/simulator_protocol.h"
 #include "preload/common/settings/identity.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 #define NOT_GIVEN UINT64_MAX

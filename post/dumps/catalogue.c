@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/catalogue.h"
+#include "post/dumps/catalogue.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "post/merge/map.h"
+#include "post/util/map.h"
 #include "preload/common/base/text.h"
 
 #define RUN_ONE "profile a job with 'dramtally run', or name the folder that it wrote to"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/merge/reader.h"
+#include "post/dumps/reader.h"
 
 /* Which of the dumps at some paths belong to which job. */
 

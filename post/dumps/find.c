@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/find.h"
+#include "post/dumps/find.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "post/merge/map.h"
+#include "post/util/map.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
 

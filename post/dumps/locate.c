@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/dumps.h"
+#include "post/dumps/locate.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -10,7 +10,7 @@
 #include "preload/common/dump/frame.h"
 #include "preload/common/settings/spool.h"
 #include "preload/common/settings/words.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 bool dumps_read_job(const struct dump_file *file, struct dump_job *job, struct arena *arena)

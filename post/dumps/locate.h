@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/merge/find.h"
+#include "post/dumps/find.h"
 #include "preload/common/dump/process.h"
 
 /* From what a user calls a job to where its dumps are. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/read_periods.h"
+#include "post/dumps/read_periods.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/merge/records.h"
+#include "post/dumps/records.h"
 
 /* Counts each stretch of each domain's time once, however many processes read it. */
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/reader.h"
+#include "post/dumps/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* Where the first record is looked for: at first, and if it is not there. */
 #define LABEL_NEAR_BYTES ((size_t)32 << 10)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/records.h"
+#include "post/dumps/records.h"
 
 #include <errno.h>
 

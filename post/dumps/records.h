@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/merge/map.h"
-#include "post/merge/reader.h"
-#include "post/merge/spans.h"
+#include "post/dumps/reader.h"
+#include "post/util/map.h"
+#include "post/util/spans.h"
 #include "preload/common/dump/timeline.h"
 
 /*

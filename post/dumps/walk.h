@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "post/merge/find.h"
+#include "post/dumps/find.h"
 
 /*
  * Goes over the jobs below a directory: a spool, a DIR or one job's directory. Users write there,

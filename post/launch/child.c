@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/child.h"
+#include "post/launch/child.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/forward.h"
+#include "post/launch/forward.h"
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/alloc.h"
+#include "preload/common/support/word_list.h"
 
 /* Open MPI's other way to name variables. It refuses to start if both ways are used. */
 #define LIST_PARAMETER "mca_base_env_list"

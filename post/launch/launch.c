@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/launch.h"
+#include "post/launch/launch.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "post/commands/child.h"
-#include "post/commands/forward.h"
-#include "post/commands/program.h"
-#include "post/commands/summary.h"
+#include "post/launch/child.h"
+#include "post/launch/forward.h"
+#include "post/launch/program.h"
+#include "post/launch/run_summary.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
 #include "preload/common/settings/identity.h"
 #include "preload/common/settings/spool.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/word_list.h"
 
 #define LIBRARY "libdramtally.so"
 #define EXIT_CANNOT_RUN 126

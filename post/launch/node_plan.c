@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/node_plan.h"
+#include "post/launch/node_plan.h"
 
 #include <errno.h>
 #include <sys/wait.h>
@@ -8,7 +8,7 @@
 #include "preload/common/base/layout.h"
 #include "preload/common/base/spawn.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 #define PATIENCE_NS (30 * NS_PER_SECOND)

@@ -3,17 +3,17 @@
  * A scheduler names jobs and steps as it likes, and other launches may be writing beside ours. So
  * the dumps of a launch are known by the id inside them, and not by their directories' names.
  */
-#include "post/commands/summary.h"
+#include "post/launch/run_summary.h"
 
 #include <sys/stat.h>
 
-#include "post/analysis/load.h"
-#include "post/commands/dumps.h"
+#include "post/analysis/load/load.h"
+#include "post/dumps/locate.h"
 #include "post/output/report.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
 #include "preload/common/settings/spool.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 /* How far a file server's clock may lag behind ours. */

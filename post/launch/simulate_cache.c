@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/simulate_cache.h"
+#include "post/launch/simulate_cache.h"
 
 static uint64_t count_cores(const struct plan *plan, const struct cpulist *cpus)
 {

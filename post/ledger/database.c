@@ -6,8 +6,8 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 
-#include "post/ledger/record.h"
-#include "preload/common/support/memory.h"
+#include "post/ledger/job_row.h"
+#include "preload/common/support/alloc.h"
 
 #define APPLICATION_ID 0x64746c79 /* "dtly" */
 #define READER_PATIENCE_MS 60000

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 #include <stdbool.h>
 
-#include "post/merge/failure.h"
+#include "post/util/failure.h"
 
 /*
  * The SQLite file, whose schema docs/ledger.md describes. The first error sticks: after it nothing

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-#include "post/ledger/record.h"
+#include "post/ledger/job_row.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static struct figure summed(double value, enum quality quality, const char *source)
 {

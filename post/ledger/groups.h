@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/figure.h"
 #include "post/ledger/query.h"
+#include "post/model/figure.h"
 #include "post/output/table.h"
 
 /* Sums over the jobs that have something in common. */

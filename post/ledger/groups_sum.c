@@ -7,11 +7,11 @@
 #include <math.h>
 #include <pthread.h>
 
-#include "post/ledger/dates.h"
 #include "post/ledger/groups.h"
-#include "post/ledger/record.h"
+#include "post/ledger/job_row.h"
+#include "post/util/dates.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define FIRST_SLOTS 1024
 /* Not by the number of CPUs, so that a ledger's sums are rounded alike on every machine. */

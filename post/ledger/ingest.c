@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <pwd.h>
 
-#include "post/analysis/load.h"
-#include "post/ledger/record.h"
-#include "post/ledger/sources.h"
+#include "post/analysis/load/load.h"
+#include "post/ledger/ingest_log.h"
+#include "post/ledger/job_row.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
 /* After so long without a write, a job is taken to be over. A suspended one writes nothing. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/ledger/sources.h"
+#include "post/ledger/ingest_log.h"
 
 #include "preload/common/base/clock.h"
 

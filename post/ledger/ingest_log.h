@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/dumps/walk.h"
 #include "post/ledger/database.h"
-#include "post/ledger/walk.h"
 
 /* The ledger's memory of which dumps it has read. */
 

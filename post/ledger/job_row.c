@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/ledger/record.h"
+#include "post/ledger/job_row.h"
 
 #include <math.h>
 
 #include "post/output/phrases.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 enum column_type {
 	COLUMN_TEXT,

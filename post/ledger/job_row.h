@@ -3,7 +3,7 @@
 
 #include <sqlite3.h>
 
-#include "post/analysis/verdict.h"
+#include "post/model/verdict.h"
 
 /* What the ledger keeps of a job, or of one of its steps. A text that is not known is NULL. */
 struct record {

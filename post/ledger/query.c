@@ -2,7 +2,7 @@
 #include "post/ledger/query.h"
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 const char *const sort_names[SORT_COUNT + 1] = {
 	[SORT_START] = "start",

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/model.h"
+#include "post/model/model.h"
 
 /* What changed from one run, A, to another, B. */
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/figure.h"
+#include "post/model/figure.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/metric.h"
+#include "post/model/metric.h"
 
 #include <errno.h>
 

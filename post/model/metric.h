@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/figure.h"
+#include "post/model/figure.h"
 #include "preload/common/support/units.h"
 
 /* Every metric, once. docs/metrics.md has the formulas. Values are in base units. */

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "post/analysis/metric.h"
+#include "post/model/metric.h"
 #include "preload/common/dump/process.h"
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/reasons.h"
+#include "post/model/reasons.h"
 
 #define RUN_CHECK "Run 'dramtally check' on the compute node."
 #define NOTHING_TO_FIX "Nothing needs to be done."

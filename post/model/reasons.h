@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/figure.h"
+#include "post/model/figure.h"
 #include "preload/common/dump/counts.h"
 
 /* Why a figure is missing or partial, where the plan's findings do not tell. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/model.h"
+#include "post/model/model.h"
 
 /* The limits of the cores that a job had, from "dramtally calibrate" or from flags. */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/roofs.h"
+#include "post/model/roofs.h"
 
 /* What limits a job, and what to do about it. docs/verdict.md has the rules. */
 

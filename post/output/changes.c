@@ -6,7 +6,7 @@
 #include "post/output/json.h"
 #include "post/output/phrases.h"
 #include "post/output/screen.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define SCHEMA 1
 #define PLACES_SHOWN 5

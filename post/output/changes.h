@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/comparison.h"
+#include "post/model/comparison.h"
 
 /* What "compare" prints. The text has the headline figures and the costliest places; the others,
  * all. */

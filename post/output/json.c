@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* As many digits as quantity_exact() gives the other formats. */
 #define FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))

@@ -5,7 +5,7 @@
 
 #include "post/output/assets.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static void print_escaped(FILE *out, const char *raw)
 {

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 struct quantity figure_text(const struct figure *figure, enum unit unit)
 {

@@ -2,7 +2,7 @@
 #include "post/output/phrases.h"
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 const char *state_name(bool complete)
 {

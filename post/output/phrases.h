@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/model.h"
+#include "post/model/model.h"
 #include "post/output/table.h"
 
 /* What more than one output says about a job, so that all say it alike. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/output/report.h"
-#include "preload/common/support/memory.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/alloc.h"
+#include "preload/common/support/word_list.h"
 
 struct report report_of(struct model *model, const struct roof_request *request)
 {

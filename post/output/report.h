@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/verdict.h"
+#include "post/model/verdict.h"
 #include "post/output/table.h"
 
 /* All that is printed about a job. Outputs choose from it, and work out no figure of their own. */

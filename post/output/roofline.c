@@ -6,7 +6,7 @@
 #include "post/output/chart.h"
 #include "post/output/markup.h"
 #include "post/output/terminal.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define HEIGHT 380
 #define HEIGHT_WITHOUT_RATES 110

@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define LONGEST_TEXT 8192
 #define ROOM (SCREEN_HEIGHT - 1)

@@ -4,7 +4,7 @@
 #include "post/output/origin.h"
 #include "post/output/phrases.h"
 #include "post/output/summary.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define SPARKLINE_WIDTH 36
 #define SPARKLINE_LEVELS 8

@@ -2,7 +2,7 @@
 #include "post/output/origin.h"
 #include "post/output/phrases.h"
 #include "post/output/summary.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define PLACES_SHOWN 3
 #define STEPS_SHOWN 4

@@ -5,7 +5,7 @@
 
 #include "post/output/origin.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static struct cell *add(struct row *row, struct cell cell)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/figure.h"
+#include "post/model/figure.h"
 #include "post/output/terminal.h"
 #include "preload/common/support/units.h"
 

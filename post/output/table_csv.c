@@ -3,7 +3,7 @@
 
 #include "post/output/table.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static void print_field(FILE *out, struct row *row, const char *raw)
 {

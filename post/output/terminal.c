@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static const char *const escapes[] = {
 	[STYLE_BOLD] = "1",	[STYLE_FAINT] = "2", [STYLE_GOOD] = "32",

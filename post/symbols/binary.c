@@ -9,7 +9,7 @@
 #include "post/symbols/readable.h"
 #include "post/symbols/scopes.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 struct symbol {
 	uint64_t start;

@@ -2,7 +2,7 @@
 #include "post/symbols/functions.h"
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static const char *const kind_names[PROFILE_ENTRY_KIND_COUNT] = {
 	[PROFILE_ENTRY_MPI] = "[waiting in MPI]",

@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz0123456789_"
 

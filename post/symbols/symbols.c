@@ -5,7 +5,7 @@
 
 #include "post/symbols/binary.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 struct known_object {
 	struct dump_object object;

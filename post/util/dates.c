@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/ledger/dates.h"
+#include "post/util/dates.h"
 
 #include <errno.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/failure.h"
+#include "post/util/failure.h"
 
 #include <stdarg.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/map.h"
+#include "post/util/map.h"
 
 #define FIRST_SLOTS 16
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* Items by a 64-bit key, which for a name is its hash. A zeroed struct is empty. */
 struct map {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/progress.h"
+#include "post/util/progress.h"
 
 #include "preload/common/base/clock.h"
 #include "preload/common/base/macro.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/merge/spans.h"
+#include "post/util/spans.h"
 
-#include "post/merge/map.h"
+#include "post/util/map.h"
 
 void spans_add(struct spans *spans, struct span span, struct arena *arena)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* A stretch of time, in seconds. */
 struct span {

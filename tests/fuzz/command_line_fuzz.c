@@ -2,9 +2,9 @@
 /* The input is a command line, with a word on each line. */
 #include <string.h>
 
-#include "post/commands/command.h"
-#include "preload/common/support/memory.h"
-#include "preload/common/support/words.h"
+#include "post/cli/command.h"
+#include "preload/common/support/alloc.h"
+#include "preload/common/support/word_list.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/ledger/dates.h"
+#include "post/util/dates.h"
 #include "preload/common/base/arena.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/events/events.h"
-#include "preload/libexec/probe/schedule.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,7 +2,7 @@
 /* Any bytes as a dump, through the reader, the merge and the analysis. */
 #include <sys/mman.h>
 
-#include "post/analysis/load.h"
+#include "post/analysis/load/load.h"
 #include "preload/common/base/text.h"
 #include "preload/common/dump/writer.h"
 #include "tests/lib/model_invariants.h"

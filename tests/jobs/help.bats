@@ -18,8 +18,8 @@ all_commands() {
 
 # What bash would offer after these words, of which the last is being typed.
 offers() {
-	# shellcheck source=post/commands/completion.bash
-	source "$SOURCE/post/commands/completion.bash"
+	# shellcheck source=post/cli/completion.bash
+	source "$SOURCE/post/cli/completion.bash"
 	COMP_WORDS=(dramtally "$@")
 	COMP_CWORD=$#
 	_dramtally dramtally

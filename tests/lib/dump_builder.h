@@ -3,7 +3,7 @@
 
 #include "preload/common/dump/process.h"
 #include "preload/common/dump/timeline.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* Makes up jobs and has the real writer dump them. Times are in seconds. It aborts on any error. */
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "post/analysis/load.h"
+#include "post/analysis/load/load.h"
 #include "tests/lib/dump_builder.h"
 #include "tests/lib/unit.h"
 

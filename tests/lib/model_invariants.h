@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/model.h"
+#include "post/model/model.h"
 
 /* What holds of any model, whatever its dumps. NULL, or else the name of a figure that breaks it.
  */

@@ -20,7 +20,7 @@
 #include "preload/common/base/clock.h"
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
-#include "preload/libexec/probe/kernel.h"
+#include "preload/libexec/probe/common/kernel.h"
 
 static struct descriptor {
 	struct plan_event event;

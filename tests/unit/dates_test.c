@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <errno.h>
 
-#include "post/ledger/dates.h"
+#include "post/util/dates.h"
 #include "preload/common/base/macro.h"
 #include "tests/lib/unit.h"
 

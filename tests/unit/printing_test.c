@@ -7,7 +7,7 @@
 #include "post/output/markup.h"
 #include "post/output/page/sections.h"
 #include "post/output/screen.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/word_list.h"
 #include "tests/lib/unit.h"
 
 #define TEN "123456789 "

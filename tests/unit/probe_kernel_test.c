@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "preload/libexec/probe/kernel.h"
+#include "preload/libexec/probe/common/kernel.h"
 
 /* The errno that the probe finds under a filter that treats perf_event_open so. */
 static int try_under_filter(uint32_t action)

@@ -5,8 +5,8 @@
  */
 #include <math.h>
 
-#include "post/analysis/verdict.h"
 #include "post/calibrate/calibration.h"
+#include "post/model/verdict.h"
 #include "preload/common/base/text.h"
 #include "tests/lib/unit.h"
 

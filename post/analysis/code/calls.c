@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/calls.h"
+#include "post/analysis/code/calls.h"
 
 #include "preload/common/base/text.h"
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/functions.h"
+#include "post/analysis/code/functions.h"
 
 #include <math.h>
 
-#include "post/analysis/reasons.h"
-#include "post/analysis/warnings.h"
+#include "post/analysis/common/warnings.h"
+#include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
 /* The rest are far too small to matter, and each has a full set of figures. */

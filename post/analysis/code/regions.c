@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/regions.h"
+#include "post/analysis/code/regions.h"
 
-#include "post/analysis/pairing.h"
-#include "post/analysis/reasons.h"
+#include "post/analysis/simulated/pairing.h"
+#include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
 /* What is the same wherever a region ran, and what adds up. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/job.h"
+#include "post/analysis/common/job_state.h"
 
 /* OpenMP regions and marked ones: summed for each part, then for the job, and then named. */
 void regions_add(struct host_work *work, struct part *part, const struct record *record);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/amounts.h"
+#include "post/analysis/common/amounts.h"
 
 #include <math.h>
 
-#include "post/analysis/reasons.h"
+#include "post/model/reasons.h"
 
 /* Coverages that differ by less than this leave a ratio unbounded. */
 #define SAME_COVERAGE 0.01

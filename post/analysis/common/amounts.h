@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/metric.h"
-#include "post/analysis/total.h"
+#include "post/analysis/common/sums.h"
+#include "post/model/metric.h"
 
 /* The metrics that add up. */
 enum amount {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/scheme.h"
+#include "post/analysis/common/event_map.h"
 
-#include "post/analysis/reasons.h"
-#include "post/merge/read_periods.h"
+#include "post/dumps/read_periods.h"
+#include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
 #define BIT(index) (UINT64_C(1) << (index))

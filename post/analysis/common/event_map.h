@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/amounts.h"
-#include "post/analysis/events.h"
-#include "post/analysis/tally.h"
-#include "post/merge/records.h"
+#include "post/analysis/common/amounts.h"
+#include "post/analysis/common/tally.h"
+#include "post/analysis/common/user_events.h"
+#include "post/dumps/records.h"
 
 /* How a plan turns the counts of a thread or a region into figures. */
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/mix.h"
-#include "post/analysis/model.h"
-#include "post/analysis/scheme.h"
-#include "post/analysis/series.h"
-#include "post/merge/read_periods.h"
+#include "post/analysis/common/event_map.h"
+#include "post/analysis/common/mix.h"
+#include "post/analysis/common/series.h"
+#include "post/dumps/read_periods.h"
+#include "post/model/model.h"
 #include "post/symbols/functions.h"
 
 /*

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/efficiency.h"
-#include "post/analysis/host.h"
+#include "post/analysis/common/host_state.h"
+#include "post/analysis/job/efficiency.h"
 
 /* The second half of the analysis: the hosts together. Instants are on the job's time. */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/mix.h"
+#include "post/analysis/common/mix.h"
 
-#include "post/analysis/reasons.h"
+#include "post/model/reasons.h"
 
 /* With more FLOPs than this of no known precision or width, shares would mislead. */
 #define UNTOLD_SHARE_MAX 0.01

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/metric.h"
+#include "post/model/metric.h"
 #include "preload/common/dump/counts.h"
 
 /* FLOPs by precision and by vector width, as far as the events tell them. Zeroed, it is empty. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/series.h"
+#include "post/analysis/common/series.h"
 
 #include <math.h>
 

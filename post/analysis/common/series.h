@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/merge/spans.h"
+#include "post/util/spans.h"
 
 /* Amounts over time, in bins of equal length. */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/total.h"
+#include "post/analysis/common/sums.h"
 
-#include "post/analysis/reasons.h"
+#include "post/model/reasons.h"
 
 bool total_is_empty(const struct total *total)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/figure.h"
+#include "post/model/figure.h"
 
 /*
  * A sum of figures, some of which may be missing. Each stands for some time, its weight, and the

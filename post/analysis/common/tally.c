@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/tally.h"
+#include "post/analysis/common/tally.h"
 
-#include "post/analysis/reasons.h"
+#include "post/model/reasons.h"
 
 /* A thread may run this long, or this part of its time, before its events are open. */
 #define OPENING_SECONDS 0.005

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/total.h"
+#include "post/analysis/common/sums.h"
 #include "preload/common/dump/counts.h"
 
 /* Weighted counts of one thing, and how their events fared. Small, as each thread has several. */

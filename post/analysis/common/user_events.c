@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/events.h"
+#include "post/analysis/common/user_events.h"
 
-#include "post/analysis/job.h"
-#include "post/analysis/reasons.h"
+#include "post/analysis/common/job_state.h"
+#include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
 uint64_t event_key(const char *name, bool of_sockets)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/total.h"
-#include "post/merge/map.h"
+#include "post/analysis/common/sums.h"
+#include "post/util/map.h"
 
 struct model;
 

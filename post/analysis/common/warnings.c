@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/warnings.h"
+#include "post/analysis/common/warnings.h"
 
 #include <stdarg.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/host.h"
+#include "post/analysis/common/host_state.h"
 
 void warnings_add(struct warnings *warnings, struct arena *arena, const char *code,
 		  const char *format, ...) PRINTF_LIKE(4);

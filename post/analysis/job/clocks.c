@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/clocks.h"
+#include "post/analysis/job/clocks.h"
 
 #include <math.h>
 
-#include "post/analysis/warnings.h"
+#include "post/analysis/common/warnings.h"
 
 /* Ranks may well leave MPI_Init this far apart. */
 #define SKEW_SECONDS 5

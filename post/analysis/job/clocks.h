@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/job.h"
+#include "post/analysis/common/job_state.h"
 
 /*
  * Puts the hosts on one time, the job's, which starts at 0. Their wall clocks may be far apart,

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/efficiency.h"
+#include "post/analysis/job/efficiency.h"
 
-#include "post/analysis/footprint.h"
-#include "post/analysis/ranks.h"
-#include "post/analysis/reasons.h"
+#include "post/analysis/node/footprint.h"
+#include "post/analysis/node/ranks.h"
+#include "post/model/reasons.h"
 
 /* Seats that work side by side. */
 struct team {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/model.h"
+#include "post/model/model.h"
 
 /* Where the ranks' time went. All of it adds up, over ranks and over steps; zeroed, it is empty. */
 

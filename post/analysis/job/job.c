@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/job.h"
+#include "post/analysis/common/job_state.h"
 
-#include "post/analysis/calls.h"
-#include "post/analysis/clocks.h"
-#include "post/analysis/events.h"
-#include "post/analysis/footprint.h"
-#include "post/analysis/functions.h"
-#include "post/analysis/reasons.h"
-#include "post/analysis/regions.h"
-#include "post/analysis/standouts.h"
-#include "post/analysis/steps.h"
-#include "post/analysis/timeline.h"
-#include "post/analysis/warnings.h"
+#include "post/analysis/code/calls.h"
+#include "post/analysis/code/functions.h"
+#include "post/analysis/code/regions.h"
+#include "post/analysis/common/user_events.h"
+#include "post/analysis/common/warnings.h"
+#include "post/analysis/job/clocks.h"
+#include "post/analysis/job/outliers.h"
+#include "post/analysis/job/steps.h"
+#include "post/analysis/node/footprint.h"
+#include "post/analysis/node/timeline.h"
+#include "post/model/reasons.h"
 
 static void list_machines(struct model *model)
 {

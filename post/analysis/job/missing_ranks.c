@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/roll_call.h"
+#include "post/analysis/job/missing_ranks.h"
 
-#include "post/analysis/warnings.h"
+#include "post/analysis/common/warnings.h"
 #include "preload/common/base/text.h"
 
 #define RANK_LIST_BYTES 120

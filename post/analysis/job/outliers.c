@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/standouts.h"
+#include "post/analysis/job/outliers.h"
 
 #include <math.h>
 

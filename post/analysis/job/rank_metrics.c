@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The figures of ranks and threads, which are too many to keep. */
-#include "post/analysis/efficiency.h"
-#include "post/analysis/pairing.h"
-#include "post/analysis/ranks.h"
-#include "post/analysis/reasons.h"
+#include "post/analysis/job/efficiency.h"
+#include "post/analysis/node/ranks.h"
+#include "post/analysis/simulated/pairing.h"
+#include "post/model/reasons.h"
 
 static struct figure time_of(const struct model_rank *rank, double seconds)
 {

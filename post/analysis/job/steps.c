@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/steps.h"
+#include "post/analysis/job/steps.h"
 
-#include "post/analysis/footprint.h"
-#include "post/analysis/ranks.h"
-#include "post/analysis/roll_call.h"
+#include "post/analysis/job/missing_ranks.h"
+#include "post/analysis/node/footprint.h"
+#include "post/analysis/node/ranks.h"
 #include "preload/common/base/text.h"
 
 static int compare_by_name(const void *left, const void *right)

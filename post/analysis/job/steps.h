@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/job.h"
+#include "post/analysis/common/job_state.h"
 
 /* Gathers the hosts' parts into steps, by restarts and then by name. */
 void steps_gather(struct model *model);

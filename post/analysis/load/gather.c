@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/gather.h"
+#include "post/analysis/load/gather.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "post/analysis/job.h"
-#include "post/analysis/warnings.h"
-#include "post/merge/progress.h"
+#include "post/analysis/common/job_state.h"
+#include "post/analysis/common/warnings.h"
+#include "post/util/progress.h"
 #include "preload/common/base/text.h"
 
 #define READING_TRIES 2

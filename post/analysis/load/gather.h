@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/load.h"
-#include "post/merge/catalogue.h"
+#include "post/analysis/load/load.h"
+#include "post/dumps/catalogue.h"
 
 /*
  * Reads and analyses the native or the simulated run of the catalogue's job, its hosts side by

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/load.h"
+#include "post/analysis/load/load.h"
 
 #include <errno.h>
 
-#include "post/analysis/loading.h"
-#include "post/analysis/pairing.h"
-#include "post/analysis/warnings.h"
+#include "post/analysis/common/warnings.h"
+#include "post/analysis/load/loading.h"
+#include "post/analysis/simulated/pairing.h"
 #include "preload/common/base/text.h"
 
 /* The native run if there is one, since a simulated run never enters a job's totals. */

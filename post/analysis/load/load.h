@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/model.h"
-#include "post/merge/find.h"
+#include "post/dumps/find.h"
+#include "post/model/model.h"
 
 /*
  * From dumps to the model. Nothing here prints, but for the progress that is asked for, and

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/gather.h"
+#include "post/analysis/load/gather.h"
 
 /* A job while it is being loaded: what load.c shares with the search for its matching run. */
 struct loading {

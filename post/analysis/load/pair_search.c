@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Finds the simulated run that goes with a native one, or the reverse. */
-#include "post/analysis/loading.h"
-#include "post/analysis/pairing.h"
+#include "post/analysis/load/loading.h"
+#include "post/analysis/simulated/pairing.h"
 #include "preload/common/base/text.h"
 
 /* How far the search for a matching run goes in a DIR: jobs glanced at, and jobs merged. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/controllers.h"
+#include "post/analysis/node/controllers.h"
 
-#include "post/analysis/reasons.h"
-#include "post/analysis/warnings.h"
+#include "post/analysis/common/warnings.h"
+#include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
 /* A reader takes this long at worst to open its events, which is not held against it. */

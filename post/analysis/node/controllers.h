@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/host.h"
+#include "post/analysis/common/host_state.h"
 
 /* What one socket's own counters saw: everybody's traffic and energy. */
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/footprint.h"
+#include "post/analysis/node/footprint.h"
 
-#include "post/analysis/ranks.h"
-#include "post/analysis/reasons.h"
+#include "post/analysis/node/ranks.h"
+#include "post/model/reasons.h"
 
 struct change {
 	double instant;

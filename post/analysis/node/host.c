@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/host.h"
+#include "post/analysis/common/host_state.h"
 
-#include "post/analysis/calls.h"
-#include "post/analysis/footprint.h"
-#include "post/analysis/placement.h"
-#include "post/analysis/ranks.h"
-#include "post/analysis/reasons.h"
-#include "post/analysis/regions.h"
-#include "post/analysis/sockets.h"
-#include "post/analysis/timeline.h"
-#include "post/analysis/warnings.h"
+#include "post/analysis/code/calls.h"
+#include "post/analysis/code/regions.h"
+#include "post/analysis/common/warnings.h"
+#include "post/analysis/node/footprint.h"
+#include "post/analysis/node/placement.h"
+#include "post/analysis/node/ranks.h"
+#include "post/analysis/node/sockets.h"
+#include "post/analysis/node/timeline.h"
+#include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
 bool host_wants(const struct host_work *work, const struct record *record)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/placement.h"
+#include "post/analysis/node/placement.h"
 
 #include <math.h>
 
-#include "post/analysis/sockets.h"
-#include "post/analysis/warnings.h"
+#include "post/analysis/common/warnings.h"
+#include "post/analysis/node/sockets.h"
 #include "preload/common/base/cpulist.h"
 #include "preload/common/base/text.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/ranks.h"
+#include "post/analysis/node/ranks.h"
 
-#include "post/analysis/seats.h"
+#include "post/analysis/node/thread_slots.h"
 #include "preload/common/base/text.h"
 
 /* The records of one process: more than one if it called exec. */

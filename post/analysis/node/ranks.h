@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/host.h"
+#include "post/analysis/common/host_state.h"
 
 /* Adds a rank to the host and the part for each process in the records, which are the part's. */
 void ranks_build(struct host_work *work, struct part *part, struct record **records, size_t count);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/sharing.h"
+#include "post/analysis/node/sharing.h"
 
-#include "post/analysis/reasons.h"
-#include "post/analysis/warnings.h"
+#include "post/analysis/common/warnings.h"
+#include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
 /* Others count from this part of the socket's busy time, and this part of one CPU. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/controllers.h"
+#include "post/analysis/node/controllers.h"
 
 /* Memory controllers count everybody. This tells the part that is a job's, or one step's. */
 

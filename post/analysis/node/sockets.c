@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/sockets.h"
+#include "post/analysis/node/sockets.h"
 
-#include "post/analysis/ranks.h"
-#include "post/analysis/reasons.h"
-#include "post/analysis/sharing.h"
-#include "post/analysis/timeline.h"
+#include "post/analysis/node/ranks.h"
+#include "post/analysis/node/sharing.h"
+#include "post/analysis/node/timeline.h"
+#include "post/model/reasons.h"
 
 static int compare_sockets(const void *left, const void *right)
 {

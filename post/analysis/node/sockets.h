@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/host.h"
+#include "post/analysis/common/host_state.h"
 
 /* Joins what the threads counted with what the sockets did, and tells the job's part from others'.
  */

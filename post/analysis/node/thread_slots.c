@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/seats.h"
+#include "post/analysis/node/thread_slots.h"
 
 #include <math.h>
 
-#include "post/analysis/ranks.h"
+#include "post/analysis/node/ranks.h"
 
 /* A thread may still be on its way out, for this long, when its successor starts. */
 #define LEAVING_SECONDS 0.02

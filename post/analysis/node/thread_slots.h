@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/host.h"
+#include "post/analysis/common/host_state.h"
 
 /*
  * A seat is a core's worth of a rank, which its main thread or an OpenMP worker can keep busy.

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/timeline.h"
+#include "post/analysis/node/timeline.h"
 
 #include <math.h>
 

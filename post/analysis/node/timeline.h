@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/controllers.h"
-#include "post/analysis/job.h"
+#include "post/analysis/common/job_state.h"
+#include "post/analysis/node/controllers.h"
 
 /* Rates over time, and their peaks: for each socket, then for its host, then for the job. */
 

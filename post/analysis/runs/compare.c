@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/comparison.h"
+#include "post/model/comparison.h"
 
 #include <math.h>
 
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define ELAPSED "elapsed_seconds"
 /* Of each run; its cheaper places are compared only if they are among the other's costliest. */

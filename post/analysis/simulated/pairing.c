@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/pairing.h"
+#include "post/analysis/simulated/pairing.h"
 
-#include "post/analysis/ranks.h"
-#include "post/analysis/reasons.h"
-#include "post/analysis/warnings.h"
+#include "post/analysis/common/warnings.h"
+#include "post/analysis/node/ranks.h"
+#include "post/model/reasons.h"
 
 /* Of a last-level cache, few processors have more for each core. */
 #define CREDIBLE_CACHE_PER_CORE (16 << 20)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/job.h"
+#include "post/analysis/common/job_state.h"
 
 /* A simulated run fills in the bytes and FLOPs that a native run of the same work lacks. */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What to do about a verdict. Each piece of advice quotes the figure that calls for it. */
-#include "post/analysis/verdict_rules.h"
-#include "preload/common/support/memory.h"
+#include "post/analysis/verdict/rules.h"
+#include "preload/common/support/alloc.h"
 
 struct adviser {
 	struct verdict *verdict;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/roofs.h"
+#include "post/model/roofs.h"
 
 #include <errno.h>
 
 #include "post/calibrate/store.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* Turbo and caches explain a little; a job further above its roof shows that the roof is wrong. */
 #define IMPLAUSIBLE_SHARE 1.15

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The rules, of which the first that holds gives the verdict. docs/verdict.md explains them. */
-#include "post/analysis/verdict.h"
+#include "post/model/verdict.h"
 
 #include <math.h>
 
-#include "post/analysis/verdict_rules.h"
-#include "preload/common/support/memory.h"
+#include "post/analysis/verdict/rules.h"
+#include "preload/common/support/alloc.h"
 
 static const struct {
 	const char *name;

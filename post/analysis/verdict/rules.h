@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/verdict.h"
+#include "post/model/verdict.h"
 
 /* What the verdict and its advice share. */
 

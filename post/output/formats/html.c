@@ -7,7 +7,7 @@
 #include "post/output/origin.h"
 #include "post/output/page/sections.h"
 #include "post/output/phrases.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define PLACES_MAX 15
 #define ROWS_MAX 64

@@ -3,7 +3,7 @@
 #include "post/output/json.h"
 #include "post/output/phrases.h"
 #include "post/output/report.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define SCHEMA 1
 

@@ -6,7 +6,7 @@
 #include "post/output/phrases.h"
 #include "post/output/report.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 struct exporter {
 	FILE *out;

@@ -2,7 +2,7 @@
 #include "post/output/origin.h"
 #include "post/output/page/sections.h"
 #include "post/output/phrases.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static const char *svg_obstacle(const struct report *report, struct arena *arena)
 {

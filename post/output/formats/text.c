@@ -3,7 +3,7 @@
 #include "post/output/origin.h"
 #include "post/output/phrases.h"
 #include "post/output/summary.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define WARNINGS_SHOWN 6
 #define LONGEST_NAME 64

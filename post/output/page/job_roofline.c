@@ -8,7 +8,7 @@
 #include "post/output/origin.h"
 #include "post/output/page/sections.h"
 #include "post/output/roofline.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define NODES_MAX 1000
 #define PLACES_MAX 6

@@ -7,7 +7,7 @@
 #include "post/output/page/sections.h"
 #include "post/output/phrases.h"
 #include "preload/common/base/cpulist.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define RANKS_MAX 32
 #define CALLS_MAX 8

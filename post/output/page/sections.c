@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "post/output/markup.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 void page_table(const struct page *page, const struct view *view, size_t most)
 {

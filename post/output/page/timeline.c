@@ -7,7 +7,7 @@
 #include "post/output/markup.h"
 #include "post/output/page/sections.h"
 #include "post/output/phrases.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 /* Beyond these, neighbouring intervals are drawn as their mean. */
 #define CURVE_STEPS_MAX 512

@@ -4,7 +4,7 @@
 
 #include "post/output/phrases.h"
 #include "post/output/views/cells.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static const char *const headings[METRIC_COUNT] = {
 	[METRIC_DRAM_BYTES] = "Traffic",	 [METRIC_DRAM_BYTES_PER_SECOND] = "Bandwidth",

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "post/output/views/cells.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #define NO_SOCKETS \
 	"The dumps know no sockets, since the probe did not run. 'dramtally check' on a compute node says why."

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* By rank and by thread. There can be millions, so their figures are made a row at a time. */
 #include "post/output/views/cells.h"
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static const char *const headings[METRIC_COUNT] = {
 	[METRIC_DRAM_BYTES] = "Own traffic",	   [METRIC_FLOPS] = "FLOPs",

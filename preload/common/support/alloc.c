@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 #include "preload/common/support/message.h"
 

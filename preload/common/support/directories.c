@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/common/support/directories.h"
 
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 const char *directory_of_user_data(const char *name, struct arena *arena)
 {

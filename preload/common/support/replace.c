@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 
 static mode_t mode_of_new_file(void)
 {

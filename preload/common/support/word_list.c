@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/common/support/words.h"
+#include "preload/common/support/word_list.h"
 
-#include "preload/common/support/memory.h"
+#include "preload/common/support/alloc.h"
 #include <string.h>
 
 size_t words_count(const char *const *words)

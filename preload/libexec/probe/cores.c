@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
+#include "preload/libexec/probe/common/kernel.h"
+#include "preload/libexec/probe/common/schedule.h"
+#include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
 #include "preload/libexec/probe/events/events.h"
-#include "preload/libexec/probe/kernel.h"
-#include "preload/libexec/probe/schedule.h"
-#include "preload/libexec/probe/system.h"
 #include "preload/libexec/probe/trial.h"
 
 static bool is_core_pmu(const struct pmu *pmu)

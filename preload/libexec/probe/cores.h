@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/libexec/probe/probe.h"
+#include "preload/libexec/probe/common/context.h"
 
 /* What each thread counts. Each cores_plan_*() schedules its events and writes its finding. */
 

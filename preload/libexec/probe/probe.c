@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/libexec/probe/probe.h"
+#include "preload/libexec/probe/common/context.h"
 
 #include <errno.h>
 
 #include "preload/common/base/text.h"
 #include "preload/common/support/message.h"
+#include "preload/libexec/probe/common/kernel.h"
+#include "preload/libexec/probe/common/schedule.h"
+#include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/cores.h"
 #include "preload/libexec/probe/events/events.h"
-#include "preload/libexec/probe/kernel.h"
-#include "preload/libexec/probe/schedule.h"
 #include "preload/libexec/probe/sockets.h"
-#include "preload/libexec/probe/system.h"
 
 void probe_add_note(struct probe *probe, const char *code, const char *message)
 {

@@ -4,7 +4,7 @@
 
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
-#include "preload/libexec/probe/probe.h"
+#include "preload/libexec/probe/common/context.h"
 
 #define FILE_BYTES_MAX (1 << 20)
 

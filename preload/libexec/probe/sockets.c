@@ -5,9 +5,9 @@
 
 #include "preload/common/base/layout.h"
 #include "preload/common/counters/broker_protocol.h"
+#include "preload/libexec/probe/common/domains.h"
+#include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
-#include "preload/libexec/probe/domains.h"
-#include "preload/libexec/probe/kernel.h"
 
 /* How many of the domains before this index are on the socket. */
 static size_t count_dies(const struct plan *plan, uint32_t socket, size_t before)

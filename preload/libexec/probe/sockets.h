@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/libexec/probe/probe.h"
+#include "preload/libexec/probe/common/context.h"
 
 /* What is counted for whole sockets. Each adds its events to the plan and writes its finding. */
 

@@ -3,7 +3,7 @@
 
 #include <stdalign.h>
 
-#include "preload/libexec/probe/kernel.h"
+#include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/table/table.h"
 
 static void do_arithmetic(void)

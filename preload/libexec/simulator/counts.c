@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "preload/libexec/simulator/tally.h"
+#include "preload/libexec/simulator/counts.h"
 
 #include "pub_tool_hashtable.h"
 #include "pub_tool_libcbase.h"

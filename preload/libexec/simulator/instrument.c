@@ -5,9 +5,9 @@
 #include "pub_tool_libcprint.h"
 #include "pub_tool_vki.h"
 
+#include "preload/libexec/simulator/counts.h"
 #include "preload/libexec/simulator/instruction.h"
 #include "preload/libexec/simulator/shortcuts.h"
-#include "preload/libexec/simulator/tally.h"
 #include "preload/libexec/simulator/trace.h"
 
 #ifdef VGA_amd64

@@ -6,8 +6,8 @@
 #include "pub_tool_libcproc.h"
 #include "pub_tool_options.h"
 
+#include "preload/libexec/simulator/counts.h"
 #include "preload/libexec/simulator/instrument.h"
-#include "preload/libexec/simulator/tally.h"
 
 static Long cache_bytes = 8 << 20;
 static Bool with_profile;

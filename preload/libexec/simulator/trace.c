@@ -3,7 +3,7 @@
 
 #include "pub_tool_libcassert.h"
 
-#include "preload/libexec/simulator/tally.h"
+#include "preload/libexec/simulator/counts.h"
 
 struct touch {
 	IRExpr *address; /* NULL if the statement leaves memory alone */

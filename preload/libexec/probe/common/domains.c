@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/libexec/probe/domains.h"
+#include "preload/libexec/probe/common/domains.h"
 
 #include <errno.h>
 
-#include "preload/libexec/probe/kernel.h"
+#include "preload/libexec/probe/common/kernel.h"
 
 /* Long enough for our event to get its turn behind those of another job. */
 #define PATIENCE_MS 40

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/libexec/probe/kernel.h"
+#include "preload/libexec/probe/common/kernel.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/libexec/probe/schedule.h"
+#include "preload/libexec/probe/common/schedule.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
 
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
-#include "preload/libexec/probe/kernel.h"
-#include "preload/libexec/probe/system.h"
+#include "preload/libexec/probe/common/kernel.h"
+#include "preload/libexec/probe/common/system.h"
 
 /* The kernel rotates events at each tick, which is 10 ms at the slowest. */
 #define ROTATION_NS (12 * NS_PER_MS)

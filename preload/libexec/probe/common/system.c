@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/libexec/probe/system.h"
+#include "preload/libexec/probe/common/system.h"
 
 #include <grp.h>
 #include <pwd.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/libexec/probe/probe.h"
+#include "preload/libexec/probe/common/context.h"
 
 /* What the system says of itself. It explains failures, and never stands in for a trial. */
 

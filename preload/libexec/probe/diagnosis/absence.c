@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
+#include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
-#include "preload/libexec/probe/system.h"
 
 /* "... has no uncore_imc_N, and /proc/cpuinfo has the hypervisor flag." */
 static const char *describe_lack(struct probe *probe, const char *pmu, const char *clause)

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "preload/common/base/text.h"
+#include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
-#include "preload/libexec/probe/system.h"
 
 #define CAP_PERFMON_NUMBER 38
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "preload/common/counters/broker_obstacle.h"
-#include "preload/libexec/probe/probe.h"
+#include "preload/libexec/probe/common/context.h"
 
 /*
  * Puts a failure into words: its cause, the evidence, and the fix. A command in a fix stands

@@ -2,8 +2,8 @@
 #include <errno.h>
 
 #include "preload/common/base/text.h"
+#include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
-#include "preload/libexec/probe/system.h"
 
 /* An attempt that failed. */
 struct attempt {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "preload/common/support/nearest.h"
-#include "preload/common/support/words.h"
+#include "preload/common/support/word_list.h"
 #include "preload/libexec/probe/events/namer.h"
 
 #define MASKS_SHOWN 40

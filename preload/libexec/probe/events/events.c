@@ -2,10 +2,10 @@
 #include <errno.h>
 
 #include "preload/common/base/text.h"
+#include "preload/libexec/probe/common/domains.h"
+#include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
-#include "preload/libexec/probe/domains.h"
 #include "preload/libexec/probe/events/namer.h"
-#include "preload/libexec/probe/schedule.h"
 
 #define SEPARATORS ",; \t\r\n"
 #define NAME_LENGTH_MAX 255

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/libexec/probe/probe.h"
+#include "preload/libexec/probe/common/context.h"
 
 /* The events that a user names in DRAMTALLY_EVENTS; docs/events.md has the forms. */
 

@@ -3,9 +3,9 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "preload/libexec/probe/domains.h"
+#include "preload/libexec/probe/common/domains.h"
+#include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/events/namer.h"
-#include "preload/libexec/probe/schedule.h"
 
 bool request_is_answered(const struct request *request)
 {
