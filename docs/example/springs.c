@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The program of docs/tutorial.md: millions of damped springs. -DFUSED gives the faster one. */
+/* The program of docs/user/tutorial.md: millions of damped springs. -DFUSED makes it faster. */
 #include <stdio.h>
 
 #define SPRINGS 8000000

@@ -6,7 +6,7 @@
 #include "post/calibrate/kernels.h"
 #include "preload/common/plan/plan.h"
 
-/* What "dramtally calibrate" found on one node, and its form as JSON (docs/calibrate.md). */
+/* What "dramtally calibrate" found on one node, and its form as JSON (docs/user/calibrate.md). */
 
 #define CALIBRATION_VERSION 1
 

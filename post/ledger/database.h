@@ -7,8 +7,8 @@
 #include "post/util/failure.h"
 
 /*
- * The SQLite file, whose schema docs/ledger.md describes. The first error sticks: after it nothing
- * more is done, no row comes back, and ledger_close() undoes the open transaction.
+ * The SQLite file, whose schema docs/admin/ledger.md describes. The first error sticks: after it
+ * nothing more is done, no row comes back, and ledger_close() undoes the open transaction.
  */
 
 #define LEDGER_VERSION 1

@@ -4,7 +4,7 @@
 #include "post/model/figure.h"
 #include "preload/common/support/units.h"
 
-/* Every metric, once. docs/metrics.md has the formulas. Values are in base units. */
+/* Every metric, once. docs/reference/metrics.md has the formulas. Values are in base units. */
 
 /* Where a metric has a meaning. Outputs leave it out everywhere else. */
 enum level {

@@ -3,7 +3,7 @@
 
 #include "post/model/roofs.h"
 
-/* What limits a job, and what to do about it. docs/verdict.md has the rules. */
+/* What limits a job, and what to do about it. docs/user/verdict.md has the rules. */
 
 enum verdict_kind {
 	VERDICT_UNKNOWN, /* a figure or a roof that would decide it is missing */

@@ -52,6 +52,7 @@ type_line() {
 
 @test "the commands in README.md and docs/ work" {
 	local count=0 line page
+	find_pages
 	set_the_scene
 	while read -r line; do
 		type_line "$line"
@@ -59,7 +60,7 @@ type_line() {
 		[[ $status == 0 || ($status == 1 && $line =~ dramtally\ (check|events|calibrate)) ]] ||
 			fail "status $status from: $line"$'\n'"$output"
 		count=$((count + 1))
-	done < <(for page in "$SOURCE"/{README,docs/*}.md; do
+	done < <(for page in "${PAGES[@]}"; do
 		[[ $page == */tutorial.md ]] || typed_lines "$page"
 	done | only_ours | sed 's/  *#.*//' | awk '!seen[$0]++')
 	((count >= 12))
@@ -80,7 +81,7 @@ type_line() {
 @test "the tutorial leads from the slow program to the fast one" {
 	need_feature VALGRIND
 	ln -s "$SOURCE/docs" docs
-	typed_lines "$SOURCE/docs/tutorial.md" >steps.sh
+	typed_lines "$SOURCE/docs/user/tutorial.md" >steps.sh
 	run -0 bash -e steps.sh
 	[[ $(grep '^energy' <<<"$output" | sort -u | wc -l) == 1 ]]
 	[[ -s slow.html ]]

@@ -40,7 +40,7 @@ counters() {
 	echo "$2" >"$STANDIN/$1/counters"
 }
 
-# As docs/broker.md has it, for the group "counters", whose id is 2000.
+# As docs/admin/broker.md has it, for the group "counters", whose id is 2000.
 install_broker() {
 	chgrp counters "$BROKER"
 	chmod 750 "$BROKER"

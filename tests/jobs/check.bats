@@ -181,9 +181,9 @@ VM='intel 0x55 4 hypervisor; paranoid 2'
 	while read -r description; do
 		machine "${description/SKYLAKE/$SKYLAKE}"
 		shown=$(awk -v mark="<!-- check: $description -->" '$0 == mark { on = 1; next }
-			on && /^```/ { if (fences++) exit; next } on' "$SOURCE"/docs/access*.md | tr -s ' \n' ' ')
+			on && /^```/ { if (fences++) exit; next } on' "$SOURCE"/docs/*/access*.md | tr -s ' \n' ' ')
 		contains "$(dramtally check | sed "s|$(pwd -P)/prefix|/opt/dramtally|" | tr -s ' \n' ' ')" "${shown% }"
 		count=$((count + (${#shown} > 100)))
-	done < <(sed -n 's/^<!-- check: \(.*\) -->$/\1/p' "$SOURCE"/docs/access*.md)
+	done < <(sed -n 's/^<!-- check: \(.*\) -->$/\1/p' "$SOURCE"/docs/*/access*.md)
 	((count >= 10))
 }

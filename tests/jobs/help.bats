@@ -102,13 +102,14 @@ offers() {
 
 @test "every flag that the docs give to a command exists" {
 	local command flag manual count=0
+	find_pages
 	for command in $(commands_of); do
 		manual=$(sed 's/\\f.//g; s/\\//g' "$BUILD/share/man/man1/dramtally-$command.1")
 		while read -r flag; do
 			grep -qE -e "$flag( |$)" <<<"$manual" || fail "the docs show '$command $flag'"
 			count=$((count + 1))
 		done < <(grep -ohE "(dramtally |\`)$command( [a-z]+)?( -[-a-zA-Z]+([ =][^- \`|][^ \`]*)?)+" \
-			"$SOURCE"/README.md "$SOURCE"/docs/*.md | grep -oE ' --[a-z-]+' | sort -u)
+			"${PAGES[@]}" | grep -oE ' --[a-z-]+' | sort -u)
 	done
 	((count >= 10))
 }

@@ -196,6 +196,6 @@ END
 	write_usual_jobs
 	dramtally acct ingest
 	for column in $(sqlite3 "$LEDGER" "SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"); do
-		grep -qE "\`($column|_${column##*_})\`" "$SOURCE/docs/ledger.md" || fail "$column is not documented"
+		grep -qE "\`($column|_${column##*_})\`" "$SOURCE/docs/admin/ledger.md" || fail "$column is not documented"
 	done
 }

@@ -7,18 +7,36 @@ load ../lib/common
 	awk -f "$SOURCE/tests/lib/dump-fields.awk" "$SOURCE/preload/common/plan/plan.c" "$SOURCE"/preload/common/dump/*.c |
 		sort >fields
 	(($(wc -l <fields) >= 20))
-	run -0 comm -23 fields <(sort "$SOURCE/docs/dump-format.md")
+	run -0 comm -23 fields <(sort "$SOURCE/docs/reference/dump-format.md")
 	[[ -z $output ]]
 }
 
-@test "the README leads to every page, and every link leads somewhere" {
-	local page target
-	for page in "$SOURCE"/docs/*.md; do
-		contains "$(<"$SOURCE/README.md")" "(docs/${page##*/})"
+# The anchors that a page's headings make.
+anchors_of() {
+	awk '/^```/ { fence = !fence } !fence && sub(/^#+ /, "") {
+		$0 = tolower($0); gsub(/[^a-z0-9_ -]/, ""); gsub(/ /, "-"); print }' "$1"
+}
+
+@test "the README leads to every page" {
+	local page
+	find_pages
+	for page in "${PAGES[@]:1}"; do
+		contains "$(<"$SOURCE/README.md")" "(${page#"$SOURCE"/})"
 	done
-	for page in "$SOURCE"/{README,docs/*}.md; do
-		while read -r target; do
-			[[ -e ${page%/*}/$target ]] || fail "$page links to $target"
-		done < <(grep -oP '\]\(\K(?!https?:)[^)#]+' "$page")
+}
+
+@test "every link leads to a file, and to a heading if it names one" {
+	local page link file count=0
+	find_pages
+	for page in "${PAGES[@]}" "$SOURCE/tests/guest/README.md"; do
+		while read -r link; do
+			file=${page%/*}/${link%%#*}
+			[[ $link != '#'* ]] || file=$page
+			[[ -e $file ]] || fail "$page links to $link"
+			[[ $link != *'#'* ]] || grep -qxFe "${link#*#}" <(anchors_of "$file") ||
+				fail "$page links to $link, which has no such heading"
+			count=$((count + 1))
+		done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
 	done
+	((count >= 80))
 }

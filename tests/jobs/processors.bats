@@ -243,7 +243,7 @@ fills() {
 	done < <(sed -n '/unknown/d; s/^\[processor \(.*\)\]/\1/p' "$SOURCE/preload/libexec/table/processors.table")
 }
 
-@test "docs/processors.md is current" {
-	"$BUILD/tests/probe/table-manual" <"$SOURCE/docs/processors.md" >made.md
-	diff "$SOURCE/docs/processors.md" made.md || fail "run 'make update-docs'"
+@test "docs/reference/processors.md is current" {
+	"$BUILD/tests/probe/table-manual" <"$SOURCE/docs/reference/processors.md" >made.md
+	diff "$SOURCE/docs/reference/processors.md" made.md || fail "run 'make update-docs'"
 }

@@ -76,12 +76,15 @@ compile() {
 	cp "$cached" "$name"
 }
 
-# holds FILE FILTER: the jq filter is true of the JSON file.
-# In it, "near(EXPECTED; TOLERANCE)" compares a number, with a tolerance relative to EXPECTED.
+# Sets PAGES to README.md and then every page under docs/.
+find_pages() {
+	mapfile -t PAGES < <(echo "$SOURCE/README.md" && find "$SOURCE/docs" -name '*.md' | sort)
+	((${#PAGES[@]} >= 24)) || fail "only ${#PAGES[@]} pages were found"
+}
+
+# holds FILE FILTER: the jq filter is true of the JSON file. It may use what assertions.jq defines.
 holds() {
-	# shellcheck disable=SC2016
-	local near='def near($x; $t): type == "number" and ((. - $x) | fabs) <= ($x | fabs) * $t;'
-	[[ $(jq "$near $2" "$1") == true ]] && return
+	[[ $(jq "$(<"$SOURCE/tests/lib/assertions.jq") $2" "$1") == true ]] && return
 	jq -c '{job, metrics: (.metrics // {} | map_values([.value, .quality, .reason])), warnings}' \
 		"$1" >&2
 	fail "not true of $1: $2"

@@ -1,4 +1,4 @@
-# Prints the table of fields in docs/dump-format.md from the WIRE_LAYOUT tables of the sources.
+# Prints the table of fields in docs/reference/dump-format.md from the WIRE_LAYOUT tables of the sources.
 match($0, /WIRE_LAYOUT\(struct [a-z_]+/) {
 	record = substr($0, RSTART + 19, RLENGTH - 19)
 	sub(/^dump_/, "", record)

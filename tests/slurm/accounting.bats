@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A site that has set up the TaskProlog and a spool as docs/site.md says. Its users change nothing.
+# A site that has set up the TaskProlog and a spool as docs/admin/site.md says. Its users change nothing.
 # shellcheck disable=SC2016,SC2030,SC2031 # scripts and filters are quoted; helpers see a test's job
 
 load ../lib/common
@@ -168,7 +168,7 @@ END
 }
 
 @test "the recipe in the manual puts the summary in the job's Comment" {
-	recipe=$(grep -m1 '^scontrol update' "$SOURCE/docs/site.md")
+	recipe=$(grep -m1 '^scontrol update' "$SOURCE/docs/admin/site.md")
 	job=$(submit ada -n2 <<<"srun hybrid; $recipe")
 	finish ada "$job"
 	line=$(as ada dramtally report --job "$job" --format line)
@@ -179,7 +179,7 @@ END
 @test "the manual's questions have answers" {
 	as ada srun threaded 1
 	look_up
-	run -0 as bob bash -ec "$(grep '^dramtally acct' "$SOURCE/docs/site.md")"
+	run -0 as bob bash -ec "$(grep '^dramtally acct' "$SOURCE/docs/admin/site.md")"
 	contains "$output" ada
 	contains "$output" threaded
 	grep -q 'Leading users' "$SITE/home/bob/overview.html"

@@ -28,7 +28,7 @@ static const struct wire_layout older = WIRE_LAYOUT(struct example,
 	WIRE_VALUE(struct example, negative));
 /* clang-format on */
 
-/* Worked out from docs/dump-format.md. The bits of 64.0 are 0x4050 and then zeros. */
+/* Worked out from docs/reference/dump-format.md. The bits of 64.0 are 0x4050 and then zeros. */
 static const uint8_t encoded[] = { 13,	 0xac, 0x02, 0x03, 2, 'h',  'i',
 				   0xc0, 0xa0, 0x01, 2,	   0, 0x80, 1 };
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The rules, of which the first that holds gives the verdict. docs/verdict.md explains them. */
+/* The rules, of which the first that holds gives the verdict. docs/user/verdict.md explains them.
+ */
 #include "post/model/verdict.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
 
 /* What the verdict and its advice share. */
 
-/* Every threshold, as a share. A test holds the table in docs/verdict.md equal to this one. */
+/* Every threshold, as a share. A test holds the table in docs/user/verdict.md equal to this one. */
 /* clang-format off */
 #define AT_MEMORY_ROOF     0.60 /* of the memory roof, or of the roof for reads alone */
 #define MUCH_TRAFFIC       0.40 /* of the same, when nothing else binds */

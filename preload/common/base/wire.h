@@ -9,8 +9,8 @@
 #include "preload/common/base/arena.h"
 
 /*
- * The encoding of plans and dumps, described in docs/dump-format.md. One table of fields serves
- * both the writer and the reader of a struct.
+ * The encoding of plans and dumps, described in docs/reference/dump-format.md. One table of fields
+ * serves both the writer and the reader of a struct.
  *
  * Fields are known by their position, so a table only ever grows at its end. A reader skips the
  * fields that it does not know, and leaves those that the writer did not know at zero.

@@ -12,7 +12,8 @@
  *	magic (3) | version (1) | type (1) | payload length (3) | CRC-32C (4) | payload
  *
  * Numbers are little-endian. The checksum covers the first eight bytes and the payload, which is
- * one record (preload/common/base/wire.h) and then any padding. docs/dump-format.md has the rest.
+ * one record (preload/common/base/wire.h) and then any padding. docs/reference/dump-format.md has
+ *the rest.
  */
 
 #define DUMP_VERSION 1

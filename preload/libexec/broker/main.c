@@ -2,7 +2,7 @@
 /*
  * dramtally-broker: opens this node's memory-controller counters for a user who may not, and hands
  * them over. It runs with cap_perfmon, so nothing that the caller controls decides what it opens:
- * the events come from the built-in table, /proc/cpuinfo and sysfs. See docs/broker.md.
+ * the events come from the built-in table, /proc/cpuinfo and sysfs. See docs/admin/broker.md.
  */
 #include <errno.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "preload/libexec/probe/common/context.h"
 
-/* The events that a user names in DRAMTALLY_EVENTS; docs/events.md has the forms. */
+/* The events that a user names in DRAMTALLY_EVENTS; docs/user/events.md has the forms. */
 
 /* Adds each event of the list (which may be NULL) to the plan, or a note on why not. */
 void events_plan(struct probe *probe, const char *list);
