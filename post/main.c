@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/cli/root.h"
+#include "post/cli/command.h"
+#include "post/cli/dispatch.h"
 #include "preload/common/support/message.h"
 
 int main(int argc, char **argv)

@@ -3,11 +3,12 @@
 
 #include <math.h>
 
+#include "post/accounting/groups_table.h"
 #include "post/accounting/listing.h"
 #include "post/ledger/groups.h"
 #include "post/output/chart.h"
 #include "post/output/markup.h"
-#include "post/output/origin.h"
+#include "post/output/phrases.h"
 #include "post/output/roofline.h"
 #include "post/util/dates.h"
 #include "preload/common/base/text.h"

@@ -119,9 +119,5 @@ const struct command_option *command_options(const struct command *command, stru
 /* NULL if it has none of that name. */
 const struct command *command_find_sub(const struct command *command, const char *name);
 
-/*
- * Reads the words that follow the command's name, and runs it or one of its subcommands. The path
- * is what was typed to get here, such as "dramtally acct".
- */
-int command_dispatch(const struct command *command, const char *path, char **words,
-		     struct arena *arena);
+/* "dramtally" itself, with every command that was entered by DEFINE_COMMAND(). */
+const struct command *root_command(struct arena *arena);

@@ -3,7 +3,7 @@
  * Tells completion.bash what can follow the words that have been typed. The answer is a line with
  * "words", "files", "directories" or "command N", and then the words, if any.
  */
-#include "post/cli/root.h"
+#include "post/cli/command.h"
 #include "preload/common/base/text.h"
 
 static const struct command_option *option_with_value(const struct command *command,

@@ -3,7 +3,7 @@
  * Reads a command line against a descriptor. This is not getopt_long(), which accepts any
  * abbreviation, so that each new option can break somebody's script.
  */
-#include "post/cli/command.h"
+#include "post/cli/dispatch.h"
 
 #include "post/cli/help.h"
 #include "preload/common/base/text.h"
@@ -20,27 +20,6 @@ struct parser {
 	struct arena *arena;
 	bool wants_help;
 };
-
-const struct command_option *command_options(const struct command *command, struct arena *arena)
-{
-	static const struct command_option common[] = {
-		{ "help", 'h', NULL, "show this help", NULL },
-		{},
-	};
-	const struct command_option *tables[] = {
-		command->options,
-		command->more_options ? command->more_options(arena) : NULL,
-		common,
-	};
-	struct command_option *options = NULL;
-	size_t count = 0;
-
-	FOR_EACH(table, tables, ARRAY_SIZE(tables))
-		for (const struct command_option *option = *table; option && option->name; option++)
-			*APPEND(arena, options, count) = *option;
-	*APPEND(arena, options, count) = (struct command_option){};
-	return options;
-}
 
 static int refuse_option(const struct parser *parser, const char *typed, const char *name)
 {
@@ -182,14 +161,6 @@ static int run_command(const struct command *command, const char *path, char **w
 		return command->run(arena, count, words);
 	help_print(stderr, command, path, arena);
 	return EXIT_USAGE;
-}
-
-const struct command *command_find_sub(const struct command *command, const char *name)
-{
-	for (const struct command *const *sub = command->subcommands; sub && *sub; sub++)
-		if (text_equal(name, (*sub)->name))
-			return *sub;
-	return NULL;
 }
 
 int command_dispatch(const struct command *command, const char *path, char **words,

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "post/cli/command.h"
 #include "post/cli/help.h"
-#include "post/cli/root.h"
 #include "preload/common/settings/settings.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"

@@ -8,7 +8,7 @@
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 #include "preload/common/support/nearest.h"
-#include "preload/common/support/size.h"
+#include "preload/common/support/units.h"
 #include "preload/common/support/word_list.h"
 
 int option_parse_switch(const struct command_option *option, const char *text)

@@ -2,6 +2,7 @@
 /* The ledger's queries. acct_upkeep.c has the subcommands that change it. */
 #include "post/commands/acct.h"
 
+#include "post/accounting/groups_table.h"
 #include "post/accounting/listing.h"
 #include "post/accounting/overview.h"
 #include "post/ledger/groups.h"

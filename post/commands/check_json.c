@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/check.h"
+#include "post/commands/check_print.h"
 #include "post/model/metric.h"
 #include "post/output/json.h"
 #include "preload/common/support/alloc.h"

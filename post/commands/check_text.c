@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/commands/check.h"
-#include "post/output/origin.h"
+#include "post/commands/check_print.h"
+#include "post/output/phrases.h"
 #include "post/output/terminal.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"

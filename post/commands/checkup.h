@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include <stdio.h>
-
 #include "post/model/figure.h"
 #include "preload/common/base/arena.h"
 
@@ -18,8 +16,3 @@ struct checkup {
 struct figure checkup_figure(const struct checkup *checkup, enum subject subject);
 struct figure checkup_figure_of(const struct plan_capability *capability, double coverage);
 bool checkup_sockets_count(const struct checkup *checkup, enum event_role role);
-
-void checkup_print_text(FILE *out, const struct checkup *checkup, bool with_events);
-/* One line, for all but the first node of a launch. */
-void checkup_print_line(FILE *out, const struct checkup *checkup);
-void checkup_print_json(FILE *out, const struct checkup *checkup, bool on_one_line);

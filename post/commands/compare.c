@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "post/analysis/load/load.h"
+#include "post/analysis/runs/compare.h"
 #include "post/cli/command.h"
 #include "post/dumps/locate.h"
 #include "post/output/changes.h"

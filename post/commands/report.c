@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/output/report.h"
 #include "post/analysis/load/load.h"
+#include "post/analysis/verdict/rules.h"
 #include "post/cli/command.h"
 #include "post/commands/roof_options.h"
 #include "post/dumps/locate.h"
 #include "post/output/destination.h"
+#include "post/output/format.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/analysis/verdict/roofs.h"
 #include "post/cli/command.h"
-#include "post/model/roofs.h"
 
 /* The rows of a command's options that fill a roof_request. */
 /* clang-format off */

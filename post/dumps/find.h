@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "post/util/failure.h"
+#include "post/util/feedback.h"
 #include "preload/common/base/arena.h"
 
 /* Where dumps are: DIR/JOB/STEP/HOST.dump, or wherever somebody has moved them. */

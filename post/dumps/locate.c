@@ -6,9 +6,10 @@
 #include <limits.h>
 #include <sys/mman.h>
 
+#include "post/dumps/spool_search.h"
 #include "preload/common/base/text.h"
 #include "preload/common/dump/frame.h"
-#include "preload/common/settings/spool.h"
+#include "preload/common/settings/settings.h"
 #include "preload/common/settings/words.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"

@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "post/dumps/spool_search.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
-#include "preload/common/settings/spool.h"
+#include "preload/common/settings/launcher.h"
 
 enum depth {
 	IN_SPOOL,

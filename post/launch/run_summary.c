@@ -8,13 +8,16 @@
 #include <sys/stat.h>
 
 #include "post/analysis/load/load.h"
+#include "post/analysis/verdict/rules.h"
 #include "post/dumps/locate.h"
-#include "post/output/report.h"
+#include "post/dumps/spool_search.h"
+#include "post/output/format.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
-#include "preload/common/settings/spool.h"
+#include "preload/common/settings/identity.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
+#include "preload/common/support/word_list.h"
 
 /* How far a file server's clock may lag behind ours. */
 #define CLOCK_SLACK_NS (600 * NS_PER_SECOND)
@@ -112,6 +115,17 @@ static const char *directory_to_name(const struct settings *settings, struct are
 	return directory[0] ? directory : ".";
 }
 
+static void print_summary(struct model *model, const char *directory, struct arena *arena)
+{
+	struct report report = report_of(model, &(struct roof_request){});
+
+	if (directory) {
+		report.selection = FORMAT(arena, " %s", words_quote(arena, directory));
+		report.selection_is_news = true;
+	}
+	format_text.print(stderr, &report, arena);
+}
+
 bool summarise_launch(const struct settings *settings, const char *run_id, uint64_t began_ns,
 		      struct arena *arena)
 {
@@ -127,6 +141,6 @@ bool summarise_launch(const struct settings *settings, const char *run_id, uint6
 		message_note("there is no summary: %s", failure.text);
 		return true;
 	}
-	summary_print(stderr, model, directory_to_name(settings, arena));
+	print_summary(model, directory_to_name(settings, arena), arena);
 	return true;
 }

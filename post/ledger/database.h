@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 #include <stdbool.h>
 
-#include "post/util/failure.h"
+#include "post/util/feedback.h"
 
 /*
  * The SQLite file, whose schema docs/admin/ledger.md describes. The first error sticks: after it

@@ -8,9 +8,9 @@
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 
-static struct figure summed(double value, enum quality quality, const char *source)
+static struct figure summed(double value, enum quality quality)
 {
-	struct figure figure = figure_measured(value, source);
+	struct figure figure = figure_measured(value, "sum over jobs");
 
 	if (quality == QUALITY_UNAVAILABLE)
 		return figure_missing("not_counted", "None of these jobs has such a figure.",
@@ -21,7 +21,7 @@ static struct figure summed(double value, enum quality quality, const char *sour
 
 struct figure traffic_sum_bytes(const struct traffic_sum *sum)
 {
-	struct figure bytes = summed(sum->bytes, sum->quality, "sum over jobs");
+	struct figure bytes = summed(sum->bytes, sum->quality);
 
 	bytes.bound = sum->bound;
 	if (sum->core_seconds > 0)
@@ -33,14 +33,23 @@ struct figure group_intensity(const struct group *group)
 {
 	const struct traffic_sum *sum =
 		group->measured.paired_bytes > 0 ? &group->measured : &group->estimated;
-	struct figure flops = summed(sum->paired_flops, sum->paired_quality, "sum over jobs");
+	struct figure flops = summed(sum->paired_flops, sum->paired_quality);
 	struct figure bytes = figure_with_value(&flops, sum->paired_bytes);
 
 	bytes.bound = sum->bound;
 	return figure_ratio(&flops, &bytes);
 }
 
-static struct figure bandwidth_per_core(const struct group *group)
+struct figure group_flops(const struct group *group)
+{
+	struct figure flops = summed(group->flops, group->flop_quality);
+
+	if (group->core_seconds > 0)
+		flops.coverage = group->flop_core_seconds / group->core_seconds;
+	return flops;
+}
+
+struct figure group_bandwidth_per_core(const struct group *group)
 {
 	const struct traffic_sum *sum = group->measured.jobs ? &group->measured : &group->estimated;
 	struct figure bytes = traffic_sum_bytes(sum);
@@ -72,7 +81,7 @@ static double amount(const struct group *group, enum sort sort)
 			       ? group->measured.bytes + group->estimated.bytes
 			       : NAN;
 	case SORT_BANDWIDTH:
-		return value_or_nan(bandwidth_per_core(group));
+		return value_or_nan(group_bandwidth_per_core(group));
 	case SORT_FLOPS:
 		return group->flop_quality == QUALITY_UNAVAILABLE ? NAN : group->flops;
 	case SORT_INTENSITY:
@@ -133,47 +142,4 @@ void groups_sort(struct groups *groups, const struct query *query)
 			&order);
 	if (query->limit)
 		groups->count = MIN(groups->count, query->limit);
-}
-
-static void add_labels(struct row *row, const struct groups *groups, const struct group *group)
-{
-	for (size_t i = 0; i < groups->by_count; i++) {
-		const char *key = grouping_names[groups->by[i]];
-
-		row_text(row, key, NULL, group->labels[i]);
-		row_text(row, NULL, FORMAT(&row->arena, "%c%s", key[0] - 'a' + 'A', key + 1),
-			 group->labels[i] ?: "(none)");
-	}
-}
-
-static void fill_group(struct row *row, const void *item)
-{
-	const struct groups *groups = row->context;
-	const struct group *group = item;
-	struct figure measured = traffic_sum_bytes(&group->measured);
-	struct figure estimated = traffic_sum_bytes(&group->estimated);
-	struct figure flops = summed(group->flops, group->flop_quality, "sum over jobs");
-	struct figure bandwidth = bandwidth_per_core(group), intensity = group_intensity(group);
-
-	if (group->core_seconds > 0)
-		flops.coverage = group->flop_core_seconds / group->core_seconds;
-	add_labels(row, groups, group);
-	row_number(row, "jobs", "Jobs", UNIT_COUNT, (double)group->jobs);
-	row_number(row, "jobs_without_bytes", groups->wide ? "Uncounted" : NULL, UNIT_COUNT,
-		   (double)(group->jobs - group->measured.jobs - group->estimated.jobs));
-	row_number(row, "core_seconds", NULL, UNIT_SECONDS, group->core_seconds);
-	row_number(row, NULL, "Core h", UNIT_RATIO, group->core_seconds / 3600);
-	row_figure(row, "measured_dram_bytes", "Measured", UNIT_BYTES, &measured);
-	row_figure(row, "estimated_dram_bytes", "Estimated", UNIT_BYTES, &estimated);
-	row_figure(row, "dram_bytes_per_core_second", "Per core", UNIT_BYTES_PER_SECOND,
-		   &bandwidth);
-	row_figure(row, "flops", groups->wide ? "FLOPs" : NULL, UNIT_FLOPS, &flops);
-	row_figure(row, "arithmetic_intensity", "FLOP/B", UNIT_RATIO, &intensity);
-	row_number(row, "memory_bound_share", "Mem-bound", UNIT_SHARE,
-		   group_memory_bound_share(group));
-}
-
-struct table groups_table(const struct groups *groups)
-{
-	return TABLE_OF(groups->items, groups->count, fill_group, groups);
 }

@@ -3,7 +3,6 @@
 
 #include "post/ledger/query.h"
 #include "post/model/figure.h"
-#include "post/output/table.h"
 
 /* Sums over the jobs that have something in common. */
 
@@ -72,9 +71,9 @@ void groups_sort(struct groups *groups, const struct query *query);
 /* Whether groups can be sorted so. */
 bool groups_can_sort(const struct groups *groups, enum sort sort);
 
-struct table groups_table(const struct groups *groups);
-
 struct figure traffic_sum_bytes(const struct traffic_sum *sum);
+struct figure group_flops(const struct group *group);
+struct figure group_bandwidth_per_core(const struct group *group);
 /* Of the measured jobs alone, if there are any. */
 struct figure group_intensity(const struct group *group);
 /* Of the core hours that have a verdict; NAN if there are none. */

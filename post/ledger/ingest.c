@@ -5,6 +5,7 @@
 #include <pwd.h>
 
 #include "post/analysis/load/load.h"
+#include "post/analysis/verdict/rules.h"
 #include "post/ledger/ingest_log.h"
 #include "post/ledger/job_row.h"
 #include "preload/common/base/clock.h"
@@ -128,8 +129,8 @@ static int load_with_other_directories(struct ingest *ingest, const struct found
 /* Returns the key of its row, which is a new one if 0 is given. */
 static int64_t store_job(struct ingest *ingest, struct model *model, int64_t key)
 {
-	struct record job = record_of_job(model, roofs_find(model, &ingest->request->roofs),
-					  user_name(ingest, model->job.owner));
+	struct report report = report_of(model, &ingest->request->roofs);
+	struct record job = record_of_job(&report, user_name(ingest, model->job.owner));
 
 	sqlite3_bind_int64(ingest->store_job, 1, key);
 	record_bind(&job, ingest->store_job);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/analysis/verdict/roofs.h"
 #include "post/ledger/database.h"
-#include "post/model/roofs.h"
 
 struct ingest_request {
 	const char *root;

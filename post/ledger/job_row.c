@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "post/output/phrases.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 
@@ -75,8 +74,10 @@ static double per_core(const struct figure *roof, uint32_t cores)
 	return figure_known(roof) && cores ? roof->value / cores : NAN;
 }
 
-struct record record_of_job(struct model *model, const struct roofs *roofs, const char *user)
+struct record record_of_job(const struct report *report, const char *user)
 {
+	const struct model *model = report->model;
+	const struct roofs *roofs = report->roofs;
 	const struct model_job *job = &model->job;
 	struct record record = {
 		.id = job->identity.id,
@@ -91,7 +92,7 @@ struct record record_of_job(struct model *model, const struct roofs *roofs, cons
 		.name = job->identity.name,
 		.processor = model->node_count ? model->nodes[0]->processor : NULL,
 		.state = state_name(job->complete),
-		.verdict = verdict_name(verdict_reach(model, roofs)->kind),
+		.verdict = verdict_name(report->verdict->kind),
 		.uid = job->owner,
 		.begin_time = job->begin_time,
 		.end_time = job->end_time,

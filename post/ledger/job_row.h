@@ -3,7 +3,7 @@
 
 #include <sqlite3.h>
 
-#include "post/model/verdict.h"
+#include "post/model/report.h"
 
 /* What the ledger keeps of a job, or of one of its steps. A text that is not known is NULL. */
 struct record {
@@ -47,7 +47,7 @@ struct record {
 };
 
 /* Their texts belong to the model, and the user's name to the caller. */
-struct record record_of_job(struct model *model, const struct roofs *roofs, const char *user);
+struct record record_of_job(const struct report *report, const char *user);
 struct record record_of_step(const struct record *job, const struct model_step *step);
 
 /* For SQL: "id TEXT, ..." and "?, ...", with a part for each column that follows the key. */

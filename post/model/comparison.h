@@ -52,10 +52,3 @@ struct comparison {
 	size_t gate_count;
 	bool failed; /* a gate failed or was undecided, or all were skipped */
 };
-
-struct comparison comparison_of(const struct model *a, const struct model *b, struct arena *arena);
-
-/* The names that a gate may have, ending with NULL. */
-const char *const *comparison_gate_names(struct arena *arena);
-void comparison_judge(struct comparison *comparison, struct gate *gates, size_t count,
-		      struct arena *arena);

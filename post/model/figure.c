@@ -82,3 +82,11 @@ struct figure figure_sum(const struct figure *a, const struct figure *b)
 
 	return figure_with_value(&origin, a->value + b->value);
 }
+
+struct figure figure_share(const struct figure *part, const struct figure *whole)
+{
+	struct figure share = figure_ratio(part, whole);
+
+	share.value = MIN(MAX(share.value, 0), 1);
+	return share;
+}

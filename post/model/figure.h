@@ -45,3 +45,6 @@ struct figure figure_with_value(const struct figure *origin, double value);
  */
 struct figure figure_ratio(const struct figure *dividend, const struct figure *divisor);
 struct figure figure_sum(const struct figure *a, const struct figure *b);
+
+/* figure_ratio(), clamped to 0..1: times that different clocks took are rounded differently. */
+struct figure figure_share(const struct figure *part, const struct figure *whole);

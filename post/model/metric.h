@@ -95,9 +95,6 @@ struct metric_info {
 
 extern const struct metric_info metric_table[METRIC_COUNT];
 
-/* A metric, or -ENOENT. */
-int metric_by_name(const char *name);
-
 /* At the levels where a metric has a meaning, its figure has a value, or a reason and a fix. */
 struct metrics {
 	struct figure of[METRIC_COUNT];

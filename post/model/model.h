@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include <stdarg.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -99,6 +100,19 @@ struct model_rank {
 	const struct rank_detail *detail;
 };
 
+/*
+ * A job can have millions of threads, so the model stores no figures for ranks and threads. The
+ * analysis leaves these functions in each step instead, and they compute one row at a time.
+ */
+struct rank_evaluator {
+	void (*rank_metrics)(const struct model_rank *rank, struct metrics *metrics);
+	void (*thread_metrics)(const struct model_rank *rank, const struct model_thread *thread,
+			       struct metrics *metrics);
+	struct figure (*thread_event)(const struct model_rank *rank,
+				      const struct model_thread *thread,
+				      const struct model_event *event);
+};
+
 /* One launch. A step that ran again after a requeue is there once for each run. */
 struct model_step {
 	const char *id;
@@ -112,8 +126,9 @@ struct model_step {
 	double elapsed_seconds;
 	uint32_t nodes, ranks, ranks_expected, threads;
 	const char *missing_ranks;    /* those without a record, as "3,8-11", cut with "..." */
-	const char *unfinished_ranks; /* killed, crashed or running still */
+	const char *unfinished_ranks; /* killed, crashed or still running */
 	struct metrics metrics;
+	const struct rank_evaluator *evaluator;
 };
 
 struct model_call {
@@ -236,12 +251,9 @@ struct figure model_thread_event(const struct model_rank *rank, const struct mod
 
 void model_warn(struct model *model, const char *code, const char *format, ...) PRINTF_LIKE(3);
 
-/* Takes NULL too. */
-void model_free(struct model *model);
+/* Formats a warning, and replaces what is unprintable in it. */
+struct model_warning model_warning_of(struct arena *arena, const char *code, const char *format,
+				      va_list arguments);
 
-static inline void cleanup_model(struct model **model)
-{
-	model_free(*model);
-}
-
-#define AUTO_MODEL __attribute__((cleanup(cleanup_model)))
+/* "completed" or "incomplete". */
+const char *state_name(bool complete);

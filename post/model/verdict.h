@@ -32,8 +32,8 @@ struct verdict {
 	size_t advice_count;
 };
 
-/* Never NULL; it lives as long as the model. */
-const struct verdict *verdict_reach(struct model *model, const struct roofs *roofs);
-
 /* "unknown", "memory", "compute", "communication", "imbalance", "serial" or "none". */
 const char *verdict_name(enum verdict_kind kind);
+
+/* "Bound by memory bandwidth", and so on. */
+const char *verdict_headline(enum verdict_kind kind);

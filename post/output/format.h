@@ -1,27 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/model/verdict.h"
+#include "post/model/report.h"
 #include "post/output/table.h"
-
-/* All that is printed about a job. Outputs choose from it, and work out no figure of their own. */
-struct report {
-	const struct model *model;
-	const struct roofs *roofs;
-	const struct verdict *verdict;
-	const struct view *view; /* what --by asked for, or NULL */
-	bool verbose;		 /* the summary may outgrow the screen */
-	const char
-		*selection; /* what must follow "dramtally report" to get this job, if anything */
-	bool selection_is_news; /* the user did not type it */
-};
-
-struct report report_of(struct model *model, const struct roof_request *request);
-
-/* The screen that "run" and "simulate" end with. The directory is NULL if "report" looks there
- * anyway.
- */
-void summary_print(FILE *out, struct model *model, const char *directory);
 
 /* A value of --by: one table, which every format prints. */
 struct view {

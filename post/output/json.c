@@ -157,3 +157,16 @@ void json_stream_end(struct json_stream *stream)
 {
 	fputs(stream->members ? "\n}\n" : "{}\n", stream->out);
 }
+
+static void fill_warning(struct row *row, const void *item)
+{
+	const struct model_warning *warning = item;
+
+	row_text(row, "code", NULL, warning->code);
+	row_text(row, "message", NULL, warning->message);
+}
+
+struct table table_of_warnings(const struct model_warning *warnings, size_t count)
+{
+	return TABLE_OF(warnings, count, fill_warning, NULL);
+}

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "post/model/model.h"
 #include "post/output/table.h"
 
 /* Our values as Jansson's. Each gives a new reference. */
@@ -28,3 +29,5 @@ struct json_stream {
 void json_stream_value(struct json_stream *stream, const char *key, json_t *value);
 void json_stream_table(struct json_stream *stream, const char *key, const struct table *table);
 void json_stream_end(struct json_stream *stream);
+
+struct table table_of_warnings(const struct model_warning *warnings, size_t count);

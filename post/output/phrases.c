@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/output/phrases.h"
 
+#include <math.h>
+
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
-
-const char *state_name(bool complete)
-{
-	return complete ? "completed" : "incomplete";
-}
 
 const char *phrase_size(const struct model *model, struct arena *arena)
 {
@@ -73,19 +70,6 @@ const char *phrase_quoted(const char *fix, struct arena *arena)
 	return text;
 }
 
-static void fill_warning(struct row *row, const void *item)
-{
-	const struct model_warning *warning = item;
-
-	row_text(row, "code", NULL, warning->code);
-	row_text(row, "message", NULL, warning->message);
-}
-
-struct table table_of_warnings(const struct model_warning *warnings, size_t count)
-{
-	return TABLE_OF(warnings, count, fill_warning, NULL);
-}
-
 /* One that is derived from another has a gap of its own only where that other has a value. */
 static const struct {
 	const char *name;
@@ -141,4 +125,48 @@ size_t find_gaps(const struct model *model, bool lesser_too, struct gap **gaps, 
 	}
 	*gaps = found;
 	return count;
+}
+
+struct quantity figure_text(const struct figure *figure, enum unit unit)
+{
+	static const char *const signs[BOUND_COUNT] = { "", ">=", "<=" };
+	struct quantity result = { "unavailable" };
+
+	if (figure_known(figure))
+		text_format(result.text, sizeof(result.text), "%s%s", signs[figure->bound],
+			    quantity(figure->value, unit).text);
+	return result;
+}
+
+const char *figure_origin(const struct figure *figure, struct arena *arena)
+{
+	if (!figure_known(figure) || !figure->source)
+		return quality_name(figure->quality);
+	return FORMAT(arena, "%s, %s", quality_name(figure->quality), figure->source);
+}
+
+const char *figure_quality(const struct figure *figure, struct arena *arena)
+{
+	const char *text = quality_name(figure->quality);
+
+	if (figure_known(figure) && figure->bound != BOUND_NONE)
+		text = FORMAT(arena, "%s, %s bound", text, bound_name(figure->bound));
+	/* Rounded down, since a partial figure must not claim 100%. */
+	if (figure_partial(figure))
+		text = FORMAT(arena, "%s, covers %.0f%%", text,
+			      MIN(99, floor(100 * figure->coverage + 0.01)));
+	return text;
+}
+
+const char *figure_cause(const struct figure *figure, struct arena *arena)
+{
+	const char *cause = figure->cause;
+	int length;
+
+	if (!cause || !*cause)
+		return figure->reason ? FORMAT(arena, "Reason: %s.", figure->reason) : NULL;
+	length = (int)strlen(cause) - text_ends_with(cause, ".");
+	if (!figure->reason)
+		return FORMAT(arena, "%.*s.", length, cause);
+	return FORMAT(arena, "%.*s (%s).", length, cause, figure->reason);
 }

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/model/figure.h"
 #include "post/model/model.h"
-#include "post/output/table.h"
+#include "preload/common/support/units.h"
 
 /* What more than one output says about a job, so that all say it alike. */
-
-/* "completed" or "incomplete". */
-const char *state_name(bool complete);
 
 /* "4 ranks, 8 threads, 2 nodes", "3 of 4 ranks, ...". */
 const char *phrase_size(const struct model *model, struct arena *arena);
@@ -26,8 +24,6 @@ const char *phrase_simulation(const struct model_simulation *simulation, struct 
 /* A fix marks its commands with backticks. This is for plain text, where they get single quotes. */
 const char *phrase_quoted(const char *fix, struct arena *arena);
 
-struct table table_of_warnings(const struct model_warning *warnings, size_t count);
-
 /* Figures that are missing, weak or partial for one and the same cause. */
 struct gap {
 	const char *subjects; /* "bytes, FLOPs" */
@@ -37,3 +33,18 @@ struct gap {
 /* Those in the headline figures, or in the lesser ones too. Returns how many. */
 size_t find_gaps(const struct model *model, bool lesser_too, struct gap **gaps,
 		 struct arena *arena);
+
+/* A figure in words. */
+
+/* "12.3 GB/s", ">=12.3 GB/s" for a lower bound, "<=0.125 FLOP/byte" for an upper; or "unavailable".
+ */
+struct quantity figure_text(const struct figure *figure, enum unit unit);
+
+/* "measured, memory controllers (uncore_imc)". */
+const char *figure_origin(const struct figure *figure, struct arena *arena);
+
+/* "scaled, covers 87%", "estimated, lower bound". */
+const char *figure_quality(const struct figure *figure, struct arena *arena);
+
+/* The cause as a sentence, with its code: "This machine has no counters (no_pmu)." NULL if none. */
+const char *figure_cause(const struct figure *figure, struct arena *arena);

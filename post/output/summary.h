@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/output/report.h"
+#include "post/output/format.h"
 #include "post/output/screen.h"
 
 /* The lines of the text report that hold figures. */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <math.h>
 
-#include "post/output/origin.h"
 #include "post/output/phrases.h"
 #include "post/output/summary.h"
 #include "preload/common/support/alloc.h"

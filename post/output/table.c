@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "post/output/origin.h"
+#include "post/output/phrases.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/output/markup.h"
-#include "post/output/origin.h"
+#include "post/output/phrases.h"
 #include "post/output/table.h"
 
 /* Only a text that is longer may be broken over lines. */

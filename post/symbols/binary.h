@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/symbols/source_line.h"
 #include "preload/common/base/arena.h"
 #include "preload/common/dump/profile.h"
 
@@ -13,11 +14,5 @@ void binary_close(struct binary *binary);
 
 /* The readable name of the function that holds the address, or NULL. */
 const char *binary_function(struct binary *binary, uint64_t address);
-
-struct source_line {
-	const char *function; /* as written, even if inlined; NULL if unknown */
-	const char *path;     /* NULL if unknown */
-	unsigned int line;
-};
 
 struct source_line binary_source_line(struct binary *binary, uint64_t address);

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <elfutils/libdwfl.h>
+#include <stdint.h>
 
-#include "post/symbols/binary.h"
+#include "post/symbols/source_line.h"
 
 /* What only the debug information tells. Functions are given by their symbols' names. */
 

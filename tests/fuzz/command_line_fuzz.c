@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "post/cli/command.h"
+#include "post/cli/dispatch.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/word_list.h"
 

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "preload/libexec/probe/common/schedule.h"
+#include "preload/libexec/probe/common/topology.h"
 #include "preload/libexec/probe/events/events.h"
+#include "preload/libexec/probe/probe.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

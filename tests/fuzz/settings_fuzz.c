@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "preload/common/settings/identity.h"
+#include "preload/common/settings/settings.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

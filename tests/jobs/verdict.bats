@@ -65,7 +65,7 @@ report_on_one_core() {
 
 @test "the manual has the thresholds that the code has" {
 	awk '/^#define [A-Z_]+ +0\./ { printf "%s %.0f%%\n", $2, 100 * $3 }' \
-		"$SOURCE/post/analysis/verdict/rules.h" >code
+		"$SOURCE/post/analysis/verdict/evidence.h" >code
 	awk -F ' *[|`]+ *' '/^\| `[A-Z_]+` \|/ { print $3, $5 }' "$SOURCE/docs/user/verdict.md" >manual
 	[[ -s code ]]
 	diff code manual

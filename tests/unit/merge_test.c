@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "post/util/progress.h"
+#include "post/util/feedback.h"
 #include "preload/common/dump/crc32c.h"
 #include "preload/common/dump/frame.h"
 #include "tests/lib/model_checks.h"

@@ -3,6 +3,7 @@
 
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
+#include "preload/common/settings/settings.h"
 #include "preload/common/settings/site_file.h"
 #include "tests/lib/unit.h"
 

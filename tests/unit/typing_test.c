@@ -4,7 +4,7 @@
 
 #include "preload/common/base/macro.h"
 #include "preload/common/support/nearest.h"
-#include "preload/common/support/size.h"
+#include "preload/common/support/units.h"
 #include "tests/lib/unit.h"
 
 static void sizes_are_read(void **state)

@@ -5,6 +5,7 @@
  */
 #include <math.h>
 
+#include "post/analysis/verdict/rules.h"
 #include "post/calibrate/calibration.h"
 #include "post/model/verdict.h"
 #include "preload/common/base/text.h"

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/code/regions.h"
 
-#include "post/analysis/simulated/pairing.h"
 #include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
@@ -258,9 +257,9 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 	of[METRIC_FLOPS_PER_SECOND] = rate_of(&of[METRIC_FLOPS], &seconds);
 	of[METRIC_ARITHMETIC_INTENSITY] =
 		intensity_of_counted(&of[METRIC_FLOPS], &of[METRIC_DRAM_BYTES]);
-	of[METRIC_TIME_SHARE] = share_of(&seconds, &elapsed);
+	of[METRIC_TIME_SHARE] = figure_share(&seconds, &elapsed);
 	of[METRIC_OPENMP_IMBALANCE] =
-		facts->kind == REGION_OPENMP ? share_of(&lost, &longest) : *why(WHY_NO_OPENMP);
+		facts->kind == REGION_OPENMP ? figure_share(&lost, &longest) : *why(WHY_NO_OPENMP);
 	set_socket_bytes(of, total);
 }
 

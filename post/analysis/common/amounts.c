@@ -115,3 +115,107 @@ void metrics_from_amounts(struct metrics *metrics, const struct amounts *amounts
 			: of[METRIC_PACKAGE_JOULES];
 	of[METRIC_POWER_WATTS] = figure_ratio(&of[METRIC_ENERGY_JOULES], seconds);
 }
+
+static const enum metric byte_metrics[] = {
+	METRIC_DRAM_BYTES,
+	METRIC_DRAM_READ_BYTES,
+	METRIC_DRAM_WRITE_BYTES,
+};
+
+bool metrics_lack_counts(const struct metrics *metrics)
+{
+	return !figure_known(&metrics->of[METRIC_DRAM_BYTES]) ||
+	       !figure_known(&metrics->of[METRIC_FLOPS]);
+}
+
+/* It keeps the reason why the native run has no figure of its own. */
+static void fill_in(struct figure *figure, const struct figure *simulated)
+{
+	struct figure missing = *figure;
+
+	if (figure_known(figure) || !figure_known(simulated))
+		return;
+	*figure = *simulated;
+	figure_explain(figure, &missing);
+}
+
+void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, double seconds)
+{
+	struct figure time = time_figure(seconds, false), *of = metrics->of;
+
+	if (!metrics_lack_counts(metrics))
+		return;
+	if (!figure_known(&of[METRIC_DRAM_BYTES])) {
+		FOR_EACH(metric, byte_metrics, ARRAY_SIZE(byte_metrics))
+			fill_in(&of[*metric], &simulated->of[*metric]);
+		if (figure_known(&of[METRIC_DRAM_BYTES]))
+			of[METRIC_PEAK_DRAM_BYTES_PER_SECOND] = of[METRIC_PEAK_INTERVAL_SECONDS] =
+				*why(WHY_NO_TIMELINE);
+	}
+	fill_in(&of[METRIC_FLOPS], &simulated->of[METRIC_FLOPS]);
+	metrics_set_rates(metrics, &time);
+}
+
+/* With more FLOPs than this of no known precision or width, shares would mislead. */
+#define UNTOLD_SHARE_MAX 0.01
+
+static void add(struct mix *mix, enum metric share, bool applies, double flops)
+{
+	if (applies) {
+		mix->of[share - MIX_FIRST] += flops;
+		mix->has_event[share - MIX_FIRST] = true;
+	}
+}
+
+void mix_add_counts(struct mix *mix, const struct plan *plan, const struct dump_counts *counts)
+{
+	for (size_t i = 0; i < MIN(plan->thread_event_count, counts->value_count); i++) {
+		const struct plan_event *event = &plan->thread_events[i];
+		double flops = (double)counts->values[i] * event->weight;
+
+		if (event->role != ROLE_FLOPS)
+			continue;
+		mix->all += flops;
+		add(mix, METRIC_DOUBLE_SHARE, event->precision == PRECISION_DOUBLE, flops);
+		add(mix, METRIC_SINGLE_SHARE, event->precision == PRECISION_SINGLE, flops);
+		add(mix, METRIC_HALF_SHARE, event->precision == PRECISION_HALF, flops);
+		add(mix, METRIC_SCALAR_SHARE, event->width == WIDTH_SCALAR, flops);
+		add(mix, METRIC_VECTOR_SHARE, event->width > WIDTH_SCALAR, flops);
+		add(mix, METRIC_VECTOR_128_SHARE, event->width == 128, flops);
+		add(mix, METRIC_VECTOR_256_SHARE, event->width == 256, flops);
+		add(mix, METRIC_VECTOR_512_SHARE, event->width == 512, flops);
+	}
+}
+
+void mix_merge(struct mix *mix, const struct mix *part)
+{
+	mix->all += part->all;
+	for (int i = 0; i < MIX_COUNT; i++)
+		add(mix, MIX_FIRST + i, part->has_event[i], part->of[i]);
+}
+
+/* The shares from first to last, of which those up to last_apart exclude each other. */
+static void set_shares(const struct mix *mix, struct metrics *metrics, int first, int last_apart,
+		       int last)
+{
+	struct figure all = figure_with_value(&metrics->of[METRIC_FLOPS], mix->all);
+	double told = 0;
+
+	all.bound = BOUND_NONE;
+	for (int share = first; share <= last_apart; share++)
+		told += mix->of[share - MIX_FIRST];
+	for (int share = first; share <= last; share++) {
+		struct figure part = figure_with_value(&all, mix->of[share - MIX_FIRST]);
+
+		metrics->of[share] = figure_ratio(&part, &all);
+		if (figure_known(&all) && (!mix->has_event[share - MIX_FIRST] ||
+					   told < (1 - UNTOLD_SHARE_MAX) * mix->all))
+			metrics->of[share] = *why(WHY_NO_EVENT);
+	}
+}
+
+void mix_set_shares(const struct mix *mix, struct metrics *metrics)
+{
+	set_shares(mix, metrics, METRIC_DOUBLE_SHARE, METRIC_HALF_SHARE, METRIC_HALF_SHARE);
+	set_shares(mix, metrics, METRIC_SCALAR_SHARE, METRIC_VECTOR_SHARE, METRIC_VECTOR_512_SHARE);
+}

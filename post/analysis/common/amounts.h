@@ -3,6 +3,7 @@
 
 #include "post/analysis/common/sums.h"
 #include "post/model/metric.h"
+#include "preload/common/dump/counts.h"
 
 /* The metrics that add up. */
 enum amount {
@@ -50,3 +51,25 @@ void metrics_from_amounts(struct metrics *metrics, const struct amounts *amounts
 			  const struct figure *seconds, double coverage);
 /* Sets the rates and the intensity anew from the bytes and FLOPs. */
 void metrics_set_rates(struct metrics *metrics, const struct figure *seconds);
+
+/* Whether the bytes or the FLOPs are unavailable. */
+bool metrics_lack_counts(const struct metrics *metrics);
+
+/* Takes whichever of the two is unavailable from a simulated run, with rates over the seconds. */
+void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, double seconds);
+
+/* FLOPs by precision and by vector width, as far as the events tell them. Zeroed, it is empty. */
+
+#define MIX_FIRST METRIC_DOUBLE_SHARE
+#define MIX_COUNT (METRIC_VECTOR_512_SHARE - MIX_FIRST + 1)
+
+struct mix {
+	double all;
+	double of[MIX_COUNT];
+	bool has_event[MIX_COUNT];
+};
+
+void mix_add_counts(struct mix *mix, const struct plan *plan, const struct dump_counts *counts);
+void mix_merge(struct mix *mix, const struct mix *part);
+/* The shares take the origin of the metrics' FLOPs. */
+void mix_set_shares(const struct mix *mix, struct metrics *metrics);

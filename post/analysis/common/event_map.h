@@ -2,7 +2,7 @@
 #pragma once
 
 #include "post/analysis/common/amounts.h"
-#include "post/analysis/common/tally.h"
+#include "post/analysis/common/sums.h"
 #include "post/analysis/common/user_events.h"
 #include "post/dumps/records.h"
 

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/analysis/common/amounts.h"
 #include "post/analysis/common/event_map.h"
-#include "post/analysis/common/mix.h"
 #include "post/analysis/common/series.h"
+#include "post/analysis/common/warnings.h"
 #include "post/dumps/read_periods.h"
 #include "post/model/model.h"
 #include "post/symbols/functions.h"
+#include "preload/common/base/text.h"
 
 /*
  * The first half of the analysis: one host's records boiled down to what the job needs of them.
@@ -82,11 +84,6 @@ struct host_socket {
 	struct series series;
 };
 
-struct warnings {
-	struct model_warning *items;
-	size_t count;
-};
-
 struct host {
 	struct model_node model; /* first, so that a node leads to its host */
 	bool simulated;
@@ -126,9 +123,29 @@ struct host_work {
 	unsigned int faults; /* a bit for each that was seen */
 };
 
-/* False if the host has nothing of the step that is wanted. */
-bool host_analyse(struct host_work *work);
+/* Whether the record is of the step that was asked for. */
+static inline bool host_wants(const struct host_work *work, const struct record *record)
+{
+	return !work->only_step || text_equal(record->process.job.step, work->only_step);
+}
 
-bool host_wants(const struct host_work *work, const struct record *record);
-/* Its index in host.sockets, or -1. */
-int host_socket_index(const struct host *host, int64_t id);
+/* The index in host.sockets of the socket with this id, or -1. */
+static inline int host_socket_index(const struct host *host, int64_t id)
+{
+	for (size_t i = 0; i < host->socket_count; i++)
+		if (host->sockets[i].model.id == id)
+			return (int)i;
+	return -1;
+}
+
+/* Once the hosts are on the job's time. */
+static inline struct span rank_window_in_job(const struct model_rank *rank)
+{
+	return span_moved(rank->detail->window, ((const struct host *)rank->node)->offset);
+}
+
+/* The detail of a rank that is still being made. */
+static inline struct rank_detail *rank_detail(struct model_rank *rank)
+{
+	return (struct rank_detail *)rank->detail;
+}

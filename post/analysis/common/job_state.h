@@ -2,9 +2,31 @@
 #pragma once
 
 #include "post/analysis/common/host_state.h"
-#include "post/analysis/job/efficiency.h"
 
 /* The second half of the analysis: the hosts together. Instants are on the job's time. */
+
+/* The three sums behind the POP efficiencies, each in seconds x seats. */
+struct balance {
+	double useful;
+	double greatest; /* had every seat been as busy as the busiest */
+	double elapsed;
+};
+
+/* Where the ranks' time went. It adds up over ranks and steps. A zeroed struct is empty. */
+struct activity {
+	struct balance threads;
+	struct balance ranks;
+	double mpi_ranks;
+	double mpi_rank_seconds;
+	double mpi_seconds;
+	double mpi_init_seconds;
+	double mpi_finalize_seconds;
+	double openmp_rank_seconds;
+	double serial_seconds;
+	double mean_work_seconds;
+	double longest_work_seconds;
+	double rank_memory_bytes; /* the greatest */
+};
 
 struct step {
 	struct model_step *model;
@@ -43,12 +65,6 @@ struct merged {
 	 * all. */
 	const struct model *code_twin;
 };
-
-/* Makes the model from its hosts, of which there is at least one. */
-void job_analyse(struct model *model);
-
-/* Adds what needs the program's files, and the warnings. After any pairing. */
-void job_finish(struct model *model, bool with_code);
 
 static inline uint32_t add_capped(uint32_t count, uint64_t more)
 {

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/common/user_events.h"
 
-#include "post/analysis/common/job_state.h"
+#include "post/model/model.h"
 #include "post/model/reasons.h"
 #include "preload/common/base/text.h"
+#include "preload/common/support/alloc.h"
 
 uint64_t event_key(const char *name, bool of_sockets)
 {
@@ -42,24 +43,4 @@ struct figure *events_figures(struct model *model, const struct map *events, boo
 			figures[i] = event ? total_figure(&event->total) : *why(WHY_NO_EVENT);
 	}
 	return figures;
-}
-
-void events_finish(struct model *model, double coverage)
-{
-	const struct merged *merged = model->merged;
-	struct map events = { 0 };
-
-	FOR_EACH(host, merged->hosts, merged->host_count)
-		event_totals_merge(&events, &(*host)->events, &model->arena);
-	model->events = NEW(&model->arena, struct model_event, events.count);
-	MAP_FOR_EACH(const struct event_total, event, &events) {
-		struct figure count = total_figure(&event->total);
-
-		figure_cover(&count, coverage, why(WHY_MISSING_RANKS));
-		model->events[model->event_count++] =
-			(struct model_event){ event->name, event->of_sockets, count };
-	}
-	FOR_EACH(host, merged->hosts, merged->host_count)
-		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
-			socket->model.events = events_figures(model, &socket->events, true);
 }

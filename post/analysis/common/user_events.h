@@ -18,8 +18,5 @@ struct total *event_total_in(struct map *events, const char *name, bool of_socke
 			     struct arena *arena);
 void event_totals_merge(struct map *events, const struct map *part, struct arena *arena);
 
-/* Gives the job and its sockets their events. The coverage is that of the ranks. */
-void events_finish(struct model *model, double coverage);
-
 /* From a map of struct event_total: a figure for each of the model's events. */
 struct figure *events_figures(struct model *model, const struct map *events, bool of_sockets);

@@ -3,7 +3,9 @@
 
 #include <stdarg.h>
 
+#include "post/util/map.h"
 #include "preload/common/base/text.h"
+#include "preload/common/support/alloc.h"
 
 #define SHOWN_FOR_EACH_CODE 3
 
@@ -12,17 +14,6 @@ struct tale {
 	size_t last_shown; /* its index in the model */
 };
 
-static struct model_warning make_warning(struct arena *arena, const char *code, const char *format,
-					 va_list arguments)
-{
-	AUTO_FREE char *message = NULL;
-
-	if (vasprintf(&message, format, arguments) < 0)
-		message = NULL;
-	text_make_printable(must_have(message));
-	return (struct model_warning){ FORMAT(arena, "%s", code), FORMAT(arena, "%s", message) };
-}
-
 void warnings_add(struct warnings *warnings, struct arena *arena, const char *code,
 		  const char *format, ...)
 {
@@ -30,17 +21,7 @@ void warnings_add(struct warnings *warnings, struct arena *arena, const char *co
 
 	va_start(arguments, format);
 	*APPEND(arena, warnings->items, warnings->count) =
-		make_warning(arena, code, format, arguments);
-	va_end(arguments);
-}
-
-void model_warn(struct model *model, const char *code, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	*APPEND(&model->arena, model->warnings, model->warning_count) =
-		make_warning(&model->arena, code, format, arguments);
+		model_warning_of(arena, code, format, arguments);
 	va_end(arguments);
 }
 

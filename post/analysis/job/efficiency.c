@@ -102,20 +102,12 @@ void activity_merge(struct activity *activity, const struct activity *part)
 	activity->rank_memory_bytes = MAX(activity->rank_memory_bytes, part->rank_memory_bytes);
 }
 
-struct figure share_of(const struct figure *part, const struct figure *whole)
-{
-	struct figure share = figure_ratio(part, whole);
-
-	share.value = MIN(MAX(share.value, 0), 1);
-	return share;
-}
-
 static struct figure share(const struct figure *origin, double part, double whole)
 {
 	struct figure dividend = figure_with_value(origin, part);
 	struct figure divisor = figure_with_value(origin, whole);
 
-	return share_of(&dividend, &divisor);
+	return figure_share(&dividend, &divisor);
 }
 
 void activity_set_metrics(const struct activity *activity, struct metrics *metrics, bool simulated,

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/common/job_state.h"
+#include "post/analysis/job/job.h"
+
+#include <math.h>
 
 #include "post/analysis/code/calls.h"
 #include "post/analysis/code/functions.h"
@@ -7,10 +9,10 @@
 #include "post/analysis/common/user_events.h"
 #include "post/analysis/common/warnings.h"
 #include "post/analysis/job/clocks.h"
-#include "post/analysis/job/outliers.h"
+#include "post/analysis/job/efficiency.h"
+#include "post/analysis/job/job_timeline.h"
 #include "post/analysis/job/steps.h"
 #include "post/analysis/node/footprint.h"
-#include "post/analysis/node/timeline.h"
 #include "post/model/reasons.h"
 
 static void list_machines(struct model *model)
@@ -124,6 +126,74 @@ static void set_capabilities(struct model *model)
 	}
 }
 
+/* How far from the median a socket's bandwidth must be. */
+#define OUTLYING_SHARE 0.25
+
+struct candidate {
+	double score;
+	size_t index;
+};
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return ORDER(b->score, a->score) ?: ORDER(a->index, b->index);
+}
+
+/* Within the step that took the most CPU time, since only its ranks wait for each other. */
+static void find_slowest(struct model *model, struct arena *scratch)
+{
+	const struct step *step = model->merged->busiest;
+	size_t count = step->model->ranks;
+	struct candidate *candidates = NEW(scratch, struct candidate, count);
+
+	if (count < 2 || model->job.simulated)
+		return;
+	for (size_t i = 0; i < count; i++)
+		candidates[i] = (struct candidate){
+			step->ranks[i]->seconds - step->ranks[i]->mpi_seconds,
+			i,
+		};
+	SORT(candidates, count, compare_candidates);
+	FOR_EACH(candidate, candidates, MIN(count, MODEL_SLOWEST_MAX))
+		model->slowest[model->slowest_count++] = step->ranks[candidate->index];
+}
+
+static void find_outliers(struct model *model, struct arena *scratch)
+{
+	struct candidate *candidates = NEW(scratch, struct candidate, model->socket_count);
+	size_t count = 0;
+	double median;
+
+	for (size_t i = 0; i < model->socket_count; i++) {
+		const struct figure *rate =
+			&model->sockets[i]->metrics.of[METRIC_DRAM_BYTES_PER_SECOND];
+
+		if (figure_known(rate) && model->sockets[i]->job_cores)
+			candidates[count++] = (struct candidate){ rate->value, i };
+	}
+	if (count < 2)
+		return;
+	SORT(candidates, count, compare_candidates);
+	median = (candidates[count / 2].score + candidates[(count - 1) / 2].score) / 2;
+	model->median_socket_bytes_per_second = median;
+	FOR_EACH(candidate, candidates, count)
+		candidate->score = fabs(candidate->score - median);
+	SORT(candidates, count, compare_candidates);
+	FOR_EACH(candidate, candidates, MIN(count, MODEL_OUTLIERS_MAX))
+		if (candidate->score > OUTLYING_SHARE * median)
+			model->outliers[model->outlier_count++] = model->sockets[candidate->index];
+}
+
+static void find_slowest_and_outliers(struct model *model)
+{
+	AUTO_ARENA struct arena scratch = { 0 };
+
+	find_slowest(model, &scratch);
+	find_outliers(model, &scratch);
+}
+
 static void warn_of_gaps(struct model *model)
 {
 	FOR_EACH(item, model->sockets, model->socket_count) {
@@ -149,6 +219,27 @@ static void warn_of_requeue(struct model *model)
 			quantity_of(model->job.identity.restarts, "time").text);
 }
 
+/* Totals the user's events for the job, and gives each socket its own. */
+static void set_user_events(struct model *model, double coverage)
+{
+	const struct merged *merged = model->merged;
+	struct map events = { 0 };
+
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		event_totals_merge(&events, &(*host)->events, &model->arena);
+	model->events = NEW(&model->arena, struct model_event, events.count);
+	MAP_FOR_EACH(const struct event_total, event, &events) {
+		struct figure count = total_figure(&event->total);
+
+		figure_cover(&count, coverage, why(WHY_MISSING_RANKS));
+		model->events[model->event_count++] =
+			(struct model_event){ event->name, event->of_sockets, count };
+	}
+	FOR_EACH(host, merged->hosts, merged->host_count)
+		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
+			socket->model.events = events_figures(model, &socket->events, true);
+}
+
 void job_analyse(struct model *model)
 {
 	struct merged *merged = model->merged;
@@ -163,11 +254,11 @@ void job_analyse(struct model *model)
 	set_identity(model);
 	coverage = add_steps(model);
 	set_metrics(model, coverage);
-	events_finish(model, coverage);
+	set_user_events(model, coverage);
 	set_capabilities(model);
 	timeline_finish_job(model);
 	regions_sum(model);
-	standouts_find(model);
+	find_slowest_and_outliers(model);
 	warn_of_gaps(model);
 	warn_of_requeue(model);
 	FOR_EACH(host, merged->hosts, merged->host_count)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The figures of ranks and threads, which are too many to keep. */
+#include "post/analysis/job/rank_metrics.h"
 #include "post/analysis/job/efficiency.h"
 #include "post/analysis/node/ranks.h"
-#include "post/analysis/simulated/pairing.h"
 #include "post/model/reasons.h"
 
 static struct figure time_of(const struct model_rank *rank, double seconds)
@@ -37,11 +37,11 @@ static void set_times(struct metrics *metrics, const struct model_rank *rank, do
 
 	metrics->of[METRIC_USEFUL_SECONDS] = time_of(rank, useful);
 	metrics->of[METRIC_MPI_SECONDS] = mpi_time_of(rank, mpi);
-	metrics->of[METRIC_MPI_SHARE] = share_of(&metrics->of[METRIC_MPI_SECONDS], &time);
+	metrics->of[METRIC_MPI_SHARE] = figure_share(&metrics->of[METRIC_MPI_SECONDS], &time);
 	metrics->of[METRIC_OPENMP_WAIT_SECONDS] = time_of(rank, waits);
 }
 
-void model_rank_metrics(const struct model_rank *rank, struct metrics *metrics)
+static void rank_metrics(const struct model_rank *rank, struct metrics *metrics)
 {
 	const struct rank_detail *detail = rank->detail;
 	struct activity activity = { 0 };
@@ -56,13 +56,13 @@ void model_rank_metrics(const struct model_rank *rank, struct metrics *metrics)
 	if (detail->twin) {
 		struct metrics simulated;
 
-		model_rank_metrics(detail->twin, &simulated);
+		rank_metrics(detail->twin, &simulated);
 		metrics_fill_in(metrics, &simulated, rank->seconds);
 	}
 }
 
-void model_thread_metrics(const struct model_rank *rank, const struct model_thread *thread,
-			  struct metrics *metrics)
+static void thread_metrics(const struct model_rank *rank, const struct model_thread *thread,
+			   struct metrics *metrics)
 {
 	const struct model_rank *twin = rank->detail->twin;
 
@@ -74,13 +74,13 @@ void model_thread_metrics(const struct model_rank *rank, const struct model_thre
 	if (twin && rank->thread_count == 1 && twin->thread_count == 1) {
 		struct metrics simulated;
 
-		model_thread_metrics(twin, twin->threads, &simulated);
+		thread_metrics(twin, twin->threads, &simulated);
 		metrics_fill_in(metrics, &simulated, thread->seconds);
 	}
 }
 
-struct figure model_thread_event(const struct model_rank *rank, const struct model_thread *thread,
-				 const struct model_event *event)
+static struct figure thread_event(const struct model_rank *rank, const struct model_thread *thread,
+				  const struct model_event *event)
 {
 	size_t count = thread ? 1 : rank->thread_count;
 	const struct model_thread *threads = thread ?: rank->threads;
@@ -93,3 +93,5 @@ struct figure model_thread_event(const struct model_rank *rank, const struct mod
 				 each->detail->cpu_seconds, event->name, &total);
 	return total_figure(&total);
 }
+
+const struct rank_evaluator rank_evaluator = { rank_metrics, thread_metrics, thread_event };

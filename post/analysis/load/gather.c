@@ -8,7 +8,8 @@
 
 #include "post/analysis/common/job_state.h"
 #include "post/analysis/common/warnings.h"
-#include "post/util/progress.h"
+#include "post/analysis/node/host.h"
+#include "post/util/feedback.h"
 #include "preload/common/base/text.h"
 
 #define READING_TRIES 2

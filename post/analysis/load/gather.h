@@ -1,8 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/load/load.h"
+#include "post/analysis/job/job.h"
 #include "post/dumps/catalogue.h"
+
+struct load_options {
+	const char *step;     /* only this step; NULL for all */
+	bool follow_no_links; /* pass over a dump that is a symbolic link */
+	bool native_only;     /* pass over simulated dumps: -ENODATA if there are no others */
+	bool totals_only;   /* no regions and functions, so that no file but the dumps is opened */
+	bool show_progress; /* of long work, if stderr is a terminal */
+	unsigned int threads; /* 0: as many as help */
+};
 
 /*
  * Reads and analyses the native or the simulated run of the catalogue's job, its hosts side by

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/analysis/load/gather.h"
 #include "post/dumps/find.h"
 #include "post/model/model.h"
 
@@ -8,15 +9,6 @@
  * From dumps to the model. Nothing here prints, but for the progress that is asked for, and
  * several threads may load at once. A failure is -errno and a text that says what to do next.
  */
-
-struct load_options {
-	const char *step;     /* only this step; NULL for all */
-	bool follow_no_links; /* pass over a dump that is a symbolic link */
-	bool native_only;     /* pass over simulated dumps: -ENODATA if there are no others */
-	bool totals_only;   /* no regions and functions, so that no file but the dumps is opened */
-	bool show_progress; /* of long work, if stderr is a terminal */
-	unsigned int threads; /* 0: as many as help */
-};
 
 /* What a user asks for. A zeroed request, but for dir, means the newest job there. */
 struct load_request {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/node/footprint.h"
 
-#include "post/analysis/node/ranks.h"
+#include "post/analysis/common/host_state.h"
 #include "post/model/reasons.h"
 
 struct change {

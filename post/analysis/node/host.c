@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/analysis/common/host_state.h"
+#include "post/analysis/node/host.h"
 
 #include "post/analysis/code/calls.h"
 #include "post/analysis/code/regions.h"
@@ -11,19 +11,6 @@
 #include "post/analysis/node/timeline.h"
 #include "post/model/reasons.h"
 #include "preload/common/base/text.h"
-
-bool host_wants(const struct host_work *work, const struct record *record)
-{
-	return !work->only_step || text_equal(record->process.job.step, work->only_step);
-}
-
-int host_socket_index(const struct host *host, int64_t id)
-{
-	for (size_t i = 0; i < host->socket_count; i++)
-		if (host->sockets[i].model.id == id)
-			return (int)i;
-	return -1;
-}
 
 static struct dump_job copy_identity(const struct dump_job *job, struct arena *arena)
 {

@@ -14,15 +14,3 @@ void thread_add_amounts(const struct model_thread *thread, struct amounts *amoun
 
 /* Of its main thread: outside OpenMP regions and MPI. */
 double rank_serial_seconds(const struct model_rank *rank);
-
-/* Once the hosts are on the job's time. */
-static inline struct span rank_window_in_job(const struct model_rank *rank)
-{
-	return span_moved(rank->detail->window, ((const struct host *)rank->node)->offset);
-}
-
-/* The detail of a rank that is still being made. */
-static inline struct rank_detail *rank_detail(struct model_rank *rank)
-{
-	return (struct rank_detail *)rank->detail;
-}

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "post/analysis/node/ranks.h"
-
 /* A thread may still be on its way out, for this long, when its successor starts. */
 #define LEAVING_SECONDS 0.02
 

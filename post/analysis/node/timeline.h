@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/analysis/common/job_state.h"
+#include "post/analysis/common/host_state.h"
 #include "post/analysis/node/controllers.h"
 
 /* Rates over time, and their peaks: for each socket, then for its host, then for the job. */
@@ -11,4 +11,9 @@ void timeline_begin_host(struct host_work *work);
 void timeline_trace_socket(struct host_work *work, struct host_socket *socket,
 			   const struct socket_count *count);
 void timeline_finish_host(struct host_work *work);
-void timeline_finish_job(struct model *model);
+
+/* Stores the peak bandwidth in metrics that have their mean, which is over so many seconds. */
+void timeline_set_peak(struct metrics *metrics, struct peak peak, double seconds);
+
+/* The peak that is stored in the metrics, times a factor. */
+struct peak timeline_peak_of(const struct metrics *metrics, double factor);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/model/comparison.h"
+#include "post/analysis/runs/compare.h"
 
 #include <math.h>
 

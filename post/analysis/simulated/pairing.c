@@ -2,7 +2,6 @@
 #include "post/analysis/simulated/pairing.h"
 
 #include "post/analysis/common/warnings.h"
-#include "post/analysis/node/ranks.h"
 #include "post/model/reasons.h"
 
 /* Of a last-level cache, few processors have more for each core. */
@@ -10,21 +9,9 @@
 /* A rank with this many times its cache in memory misses it, whatever the real size. */
 #define OUTGROWS_CACHE 4
 
-static const enum metric byte_metrics[] = {
-	METRIC_DRAM_BYTES,
-	METRIC_DRAM_READ_BYTES,
-	METRIC_DRAM_WRITE_BYTES,
-};
-
-static bool lacks_counts(const struct metrics *metrics)
-{
-	return !figure_known(&metrics->of[METRIC_DRAM_BYTES]) ||
-	       !figure_known(&metrics->of[METRIC_FLOPS]);
-}
-
 bool pairing_would_help(const struct model *native)
 {
-	return lacks_counts(&native->metrics) || native->merged->entries.table.count;
+	return metrics_lack_counts(&native->metrics) || native->merged->entries.table.count;
 }
 
 static const char *counts_differ(struct arena *arena, const char *what, uint64_t native,
@@ -84,34 +71,6 @@ const char *pairing_difference(const struct model *native, const struct model *s
 		if (find_same_step(simulated, *step) < simulated->step_count)
 			return NULL;
 	return step_difference(native->merged->busiest, simulated->merged->busiest, arena);
-}
-
-/* It keeps the reason why the native run has no figure of its own. */
-static void fill_in(struct figure *figure, const struct figure *simulated)
-{
-	struct figure missing = *figure;
-
-	if (figure_known(figure) || !figure_known(simulated))
-		return;
-	*figure = *simulated;
-	figure_explain(figure, &missing);
-}
-
-void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, double seconds)
-{
-	struct figure time = time_figure(seconds, false), *of = metrics->of;
-
-	if (!lacks_counts(metrics))
-		return;
-	if (!figure_known(&of[METRIC_DRAM_BYTES])) {
-		FOR_EACH(metric, byte_metrics, ARRAY_SIZE(byte_metrics))
-			fill_in(&of[*metric], &simulated->of[*metric]);
-		if (figure_known(&of[METRIC_DRAM_BYTES]))
-			of[METRIC_PEAK_DRAM_BYTES_PER_SECOND] = of[METRIC_PEAK_INTERVAL_SECONDS] =
-				*why(WHY_NO_TIMELINE);
-	}
-	fill_in(&of[METRIC_FLOPS], &simulated->of[METRIC_FLOPS]);
-	metrics_set_rates(metrics, &time);
 }
 
 static void gather(struct amounts *amounts, const struct metrics *simulated, double weight)

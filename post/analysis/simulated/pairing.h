@@ -18,8 +18,5 @@ const char *pairing_only_step(const struct model *native, const struct model *si
 /* The native model takes the simulated one, and frees it with itself. */
 void pairing_apply(struct model *native, struct model *simulated, bool forced);
 
-/* Takes whichever of bytes and FLOPs the metrics lack, and gives them rates over the seconds. */
-void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, double seconds);
-
 /* Says that the model's own figures are simulated, or where those that were filled in came from. */
 void pairing_describe(struct model *model, const struct model *simulated, bool forced);

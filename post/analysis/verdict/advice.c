@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What to do about a verdict. Each piece of advice quotes the figure that calls for it. */
-#include "post/analysis/verdict/rules.h"
+#include "post/analysis/verdict/advice.h"
 #include "preload/common/support/alloc.h"
 
 struct adviser {

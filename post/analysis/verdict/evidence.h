@@ -54,5 +54,3 @@ static inline bool surely_below(const struct figure *figure, double threshold)
 	return figure_known(figure) && figure->bound != BOUND_LOWER &&
 	       figure->coverage >= MOSTLY_SEEN && figure->value < threshold;
 }
-
-void verdict_advise(struct verdict *verdict, const struct evidence *evidence);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/model/roofs.h"
+#include "post/analysis/verdict/roofs.h"
 
 #include <errno.h>
 
@@ -13,18 +13,6 @@
 #define HOW_TO_GET_ROOFS                                                                         \
 	"Run 'dramtally calibrate' once on an idle node of this kind, or give --roof-bandwidth " \
 	"and --roof-flops."
-
-const struct roof_info roof_table[ROOF_COUNT] = {
-	[ROOF_BANDWIDTH] = { "dram_bytes_per_second", "Memory", UNIT_BYTES_PER_SECOND },
-	[ROOF_DOUBLE_VECTOR] = { "double_vector_flops_per_second", "Double, vector",
-				 UNIT_FLOPS_PER_SECOND },
-	[ROOF_DOUBLE_SCALAR] = { "double_scalar_flops_per_second", "Double, scalar",
-				 UNIT_FLOPS_PER_SECOND },
-	[ROOF_SINGLE_VECTOR] = { "single_vector_flops_per_second", "Single, vector",
-				 UNIT_FLOPS_PER_SECOND },
-	[ROOF_SINGLE_SCALAR] = { "single_scalar_flops_per_second", "Single, scalar",
-				 UNIT_FLOPS_PER_SECOND },
-};
 
 struct search {
 	struct model *model;

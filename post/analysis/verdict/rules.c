@@ -5,21 +5,9 @@
 
 #include <math.h>
 
+#include "post/analysis/verdict/advice.h"
 #include "post/analysis/verdict/rules.h"
 #include "preload/common/support/alloc.h"
-
-static const struct {
-	const char *name;
-	const char *headline;
-} kinds[VERDICT_KIND_COUNT] = {
-	[VERDICT_UNKNOWN] = { "unknown", "No verdict" },
-	[VERDICT_MEMORY] = { "memory", "Bound by memory bandwidth" },
-	[VERDICT_COMPUTE] = { "compute", "Bound by compute" },
-	[VERDICT_COMMUNICATION] = { "communication", "Bound by communication" },
-	[VERDICT_IMBALANCE] = { "imbalance", "Bound by imbalance" },
-	[VERDICT_SERIAL] = { "serial", "Bound by serial code" },
-	[VERDICT_NONE] = { "none", "Bound by none of the usual limits" },
-};
 
 /* What a rule finds. It does not hold if there is no text. */
 struct ruling {
@@ -27,11 +15,6 @@ struct ruling {
 	enum quality quality;
 	const char *text;
 };
-
-const char *verdict_name(enum verdict_kind kind)
-{
-	return kinds[kind].name;
-}
 
 /* "12.3 GB/s", or "at least 12.3 GB/s". */
 static const char *quote(const struct evidence *evidence, enum metric metric)
@@ -364,9 +347,16 @@ const struct verdict *verdict_reach(struct model *model, const struct roofs *roo
 		ruling = rules[i](&evidence);
 	verdict->kind = ruling.kind;
 	verdict->quality = ruling.quality;
-	verdict->headline = kinds[ruling.kind].headline;
+	verdict->headline = verdict_headline(ruling.kind);
 	verdict->sentence = FORMAT(&model->arena, "%s: %s%s.", verdict->headline, ruling.text,
 				   caveat(&evidence, &ruling));
 	verdict_advise(verdict, &evidence);
 	return verdict;
+}
+
+struct report report_of(struct model *model, const struct roof_request *request)
+{
+	const struct roofs *roofs = roofs_find(model, request);
+
+	return (struct report){ model, roofs, verdict_reach(model, roofs) };
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/output/report.h"
+#include "post/output/format.h"
 
 static void print_csv(FILE *out, const struct report *report, struct arena *arena)
 {

@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "post/output/markup.h"
-#include "post/output/origin.h"
 #include "post/output/page/sections.h"
 #include "post/output/phrases.h"
 #include "preload/common/support/alloc.h"

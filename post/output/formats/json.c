@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* report.schema.json describes this. Members may be added; any other change is a new schema. */
 #include "post/output/json.h"
+#include "post/output/format.h"
 #include "post/output/phrases.h"
-#include "post/output/report.h"
 #include "preload/common/support/alloc.h"
 
 #define SCHEMA 1

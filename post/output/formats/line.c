@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "post/output/format.h"
 #include "post/output/phrases.h"
-#include "post/output/report.h"
 
 #define VERSION_OF_LINE 1
 

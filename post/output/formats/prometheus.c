@@ -3,8 +3,8 @@
  * For node_exporter's textfile collector, which passes over a file with timestamps, and wants the
  * same help in every file. The label is "jobid" because Prometheus has its own use for "job".
  */
+#include "post/output/format.h"
 #include "post/output/phrases.h"
-#include "post/output/report.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/output/origin.h"
 #include "post/output/page/sections.h"
 #include "post/output/phrases.h"
 #include "preload/common/support/alloc.h"

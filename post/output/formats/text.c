@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/common/base/text.h"
-#include "post/output/origin.h"
 #include "post/output/phrases.h"
 #include "post/output/summary.h"
 #include "preload/common/support/alloc.h"

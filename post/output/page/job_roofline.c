@@ -5,8 +5,8 @@
 
 #include "post/output/chart.h"
 #include "post/output/markup.h"
-#include "post/output/origin.h"
 #include "post/output/page/sections.h"
+#include "post/output/phrases.h"
 #include "post/output/roofline.h"
 #include "preload/common/support/alloc.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/output/report.h"
+#include "post/output/format.h"
 
 /* The parts of the HTML report. One that has nothing to show prints nothing. */
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The headline figures, each against its roof. */
 #include "post/output/markup.h"
-#include "post/output/origin.h"
 #include "post/output/page/sections.h"
+#include "post/output/phrases.h"
 
 #define TILES_MAX 8
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "post/output/origin.h"
+#include "post/output/phrases.h"
 
 void row_metrics(struct row *row, const struct metrics *metrics, enum level level,
 		 const char *const headings[METRIC_COUNT])

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/output/report.h"
+#include "post/output/format.h"
 
 /* Cells that several views have. A view's context is the report. */
 

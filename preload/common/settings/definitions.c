@@ -2,10 +2,12 @@
 /* What there is to set, and how each kind of value is written. */
 #include <errno.h>
 #include <stddef.h>
+#include <stdlib.h>
 
 #include "preload/common/base/clock.h"
+#include "preload/common/base/macro.h"
 #include "preload/common/base/text.h"
-#include "preload/common/settings/settings.h"
+#include "preload/common/settings/definitions.h"
 #include "preload/common/settings/words.h"
 
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
@@ -146,4 +148,13 @@ int setting_parse(const struct setting *setting, const char *value, struct setti
 		return -EINVAL;
 	*(const char **)member = value;
 	return 0;
+}
+
+const char *setting_from_user(const struct setting *setting)
+{
+	const char *value = secure_getenv(setting->variable);
+	/* Where the default is empty, an empty variable takes back what the site has set. */
+	bool may_be_empty = !setting->fallback[0];
+
+	return value && (value[0] || may_be_empty) ? value : NULL;
 }

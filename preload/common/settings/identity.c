@@ -7,9 +7,9 @@
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
 #include "preload/common/settings/ancestry.h"
-#include "preload/common/settings/launcher.h"
 #include "preload/common/settings/scheduler.h"
 #include "preload/common/settings/spool.h"
+#include "preload/common/settings/variables.h"
 #include "preload/common/settings/words.h"
 
 #define TEXT_BYTES_MAX 255

@@ -6,6 +6,7 @@
 
 #include "preload/common/base/text.h"
 #include "preload/common/settings/ancestry.h"
+#include "preload/common/settings/variables.h"
 #include "preload/common/settings/words.h"
 
 struct launcher {
@@ -16,15 +17,6 @@ struct launcher {
 	const char *local_tasks;
 	bool (*find_names)(const struct launch *launch, struct launch_names *names);
 };
-
-int32_t variable_number(const char *name)
-{
-	uint64_t value;
-
-	if (text_to_u64(variable_text(name), &value) < 0 || value > INT32_MAX)
-		return -1;
-	return (int32_t)value;
-}
 
 static uint64_t hash_variable(uint64_t hash, const char *name)
 {

@@ -3,7 +3,7 @@
 #include "preload/common/settings/scheduler.h"
 
 #include "preload/common/base/text.h"
-#include "preload/common/settings/launcher.h"
+#include "preload/common/settings/variables.h"
 #include "preload/common/settings/words.h"
 
 #define FLUX_ID_PREFIX "\xc6\x92" /* an f with a hook; Flux takes a plain f as well */

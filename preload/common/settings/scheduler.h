@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/common/settings/identity.h"
+#include "preload/common/dump/job.h"
 
 /*
  * Sets what the scheduler's variables tell, and the id. Its texts point into the environment or

@@ -5,15 +5,6 @@
 #include "preload/common/settings/site_file.h"
 #include "preload/common/settings/words.h"
 
-const char *setting_from_user(const struct setting *setting)
-{
-	const char *value = secure_getenv(setting->variable);
-	/* Where the default is empty, an empty variable takes back what the site has set. */
-	bool may_be_empty = !setting->fallback[0];
-
-	return value && (value[0] || may_be_empty) ? value : NULL;
-}
-
 static void complain(struct settings *settings, const struct setting *setting, const char *value,
 		     struct arena *arena)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/common/settings/settings.h"
+#include "preload/common/base/arena.h"
+#include "preload/common/settings/definitions.h"
 
 /* Names another file than etc/dramtally/dramtally.conf. */
 #define VARIABLE_CONFIG "DRAMTALLY_CONFIG"

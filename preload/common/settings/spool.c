@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "preload/common/base/macro.h"
 #include "preload/common/base/text.h"
 #include "preload/common/settings/words.h"
 

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/common/settings/identity.h"
+#include <limits.h>
+
+#include "preload/common/dump/job.h"
+#include "preload/common/settings/definitions.h"
 
 /*
  * The site's directory for everybody's dumps:
@@ -22,10 +25,3 @@ bool spool_is_in_use(const struct settings *settings);
 /* Makes the dump and its directories, unless they are there, and gives its path. 0 or -errno. */
 int spool_create_dump(char path[PATH_MAX], const char *spool, const struct dump_job *job,
 		      const char *name);
-
-/*
- * The DIR in which to look for the caller's job (JOB or JOB.STEP; NULL for the newest): its shelf
- * if the spool is in use and has it, and otherwise settings->dir. 0, or -ENOENT if the spool is in
- * use and has no such job. For the command alone: it allocates.
- */
-int spool_find_dir(char dir[PATH_MAX], const struct settings *settings, const char *job);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Values are always in base units; prefixes are decimal, so that a GB is 10^9 bytes. */
 enum unit {
@@ -41,3 +42,9 @@ const char *unit_symbol(enum unit unit);
 
 /* And one that fits 64 bits. */
 bool is_whole_number(double value);
+
+/*
+ * A size of memory as people type it: "4096", "32M", "1.5 GiB", "512kb". K, M, G and T are powers
+ * of 1024 however they are spelt, since that is how caches are sold. 0, -EINVAL or -ERANGE.
+ */
+int size_parse(const char *text, uint64_t *bytes);

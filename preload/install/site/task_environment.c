@@ -2,6 +2,7 @@
 /* Prints the lines with which a TaskProlog has Slurm preload the library into a task. */
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
+#include "preload/common/settings/settings.h"
 #include "preload/common/settings/site_file.h"
 
 #define PRELOAD_SEPARATORS ": "

@@ -4,11 +4,10 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
-#include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
-#include "preload/libexec/probe/events/events.h"
+#include "preload/libexec/probe/events/core_sets.h"
 #include "preload/libexec/probe/trial.h"
 
 static bool is_core_pmu(const struct pmu *pmu)
@@ -41,41 +40,6 @@ void cores_find_kinds(struct probe *probe)
 		probe->kinds[probe->kind_count++] = (struct core_kind){ &unlisted, PERF_TYPE_RAW };
 }
 
-const struct section *cores_find_set(const struct probe *probe, const struct core_kind *kind,
-				     enum section_kind wanted)
-{
-	const struct words *names = &probe->processor->sets[wanted];
-
-	for (size_t i = wanted == SECTION_FILLS ? probe->fills_given_up : 0; i < names->count;
-	     i++) {
-		const struct section *set = table_find(&probe->table, wanted, names->items[i]);
-
-		if (set_has_pmu(set, kind->pmu))
-			return set;
-	}
-	return NULL;
-}
-
-int cores_encode(const struct core_kind *kind, const struct table_event *entry,
-		 struct plan_event *event)
-{
-	int err;
-
-	*event = (struct plan_event){
-		.name = entry->name,
-		.role = entry->role,
-		.weight = table_event_weight(entry),
-		.precision = entry->precision,
-		.width = entry->width,
-	};
-	if (entry->per_128_bits)
-		event->weight *= kernel_vector_bits() / 128.0;
-	err = entry->terms.count ? pmu_encode_configs(kind->pmu, &entry->terms, event)
-				 : libpfm_encode(entry->name, event);
-	event->type = kind->type;
-	return err < 0 ? -EILSEQ : 0;
-}
-
 /*
  * All of the events on every kind of core, or none: a part would pass for the whole. Returns how
  * many there are, or -errno with the culprit; -EILSEQ if that has no code here.
@@ -86,14 +50,14 @@ static int schedule_sets(struct probe *probe, enum section_kind wanted, struct m
 	int err = 0;
 
 	FOR_EACH(kind, probe->kinds, probe->kind_count) {
-		const struct section *set = cores_find_set(probe, kind, wanted);
+		const struct section *set = core_set_find(probe, kind, wanted);
 
 		for (struct table_event *entry = set ? set->events : NULL; entry && err == 0;
 		     entry = entry->next) {
 			struct plan_event event;
 
 			*culprit = (struct misfit){ kind->pmu, set, entry };
-			err = cores_encode(kind, entry, &event)
+			err = core_event_encode(kind, entry, &event)
 				      ?: schedule_add(probe, kind, &event);
 		}
 	}
@@ -162,13 +126,14 @@ static bool set_is_dead(const struct probe *probe, const struct section *set)
 	struct plan_event event;
 
 	return probe->kind_count == 1 && set->events &&
-	       cores_encode(probe->kinds, set->events, &event) == 0 && trial_finds_dead(&event);
+	       core_event_encode(probe->kinds, set->events, &event) == 0 &&
+	       trial_finds_dead(&event);
 }
 
 static struct plan_capability schedule_flops(struct probe *probe)
 {
 	struct plan_capability capability = { QUALITY_MEASURED, .source = "core counters" };
-	const struct section *set = cores_find_set(probe, probe->kinds, SECTION_FLOPS);
+	const struct section *set = core_set_find(probe, probe->kinds, SECTION_FLOPS);
 	size_t mark = schedule_mark(probe);
 	struct misfit culprit = { 0 };
 	int count = schedule_sets(probe, SECTION_FLOPS, &culprit);
@@ -184,7 +149,7 @@ static struct plan_capability schedule_flops(struct probe *probe)
 		return diagnose_dead_event(probe, set->events->name);
 	}
 	FOR_EACH(kind, probe->kinds, probe->kind_count)
-		add_flop_caveats(probe, cores_find_set(probe, kind, SECTION_FLOPS), &capability);
+		add_flop_caveats(probe, core_set_find(probe, kind, SECTION_FLOPS), &capability);
 	return capability;
 }
 
@@ -220,7 +185,7 @@ void cores_plan_estimate(struct probe *probe)
 		"The estimate counts each thread's reads, and leaves out writes, DMA and the kernel's traffic.";
 
 	if (schedule_fills(probe)) {
-		const struct section *set = cores_find_set(probe, probe->kinds, SECTION_FILLS);
+		const struct section *set = core_set_find(probe, probe->kinds, SECTION_FILLS);
 
 		probe_weaken(probe, capability, BOUND_LOWER,
 			     probe_join(probe, omissions, set ? set->estimate : NULL));

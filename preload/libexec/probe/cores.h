@@ -7,13 +7,6 @@
 
 void cores_find_kinds(struct probe *probe);
 
-/* The first of the processor's FLOP or fill sets that is for this kind of core, or NULL. */
-const struct section *cores_find_set(const struct probe *probe, const struct core_kind *kind,
-				     enum section_kind wanted);
-/* 0, or -EILSEQ if neither the table's terms nor its name give a code here. */
-int cores_encode(const struct core_kind *kind, const struct table_event *entry,
-		 struct plan_event *event);
-
 void cores_plan_cycles(struct probe *probe);
 void cores_plan_flops(struct probe *probe);
 /* Fills from DRAM, in the place of memory controllers that cannot be read. */

@@ -8,6 +8,7 @@
 #include "preload/common/base/text.h"
 #include "preload/common/support/message.h"
 #include "preload/libexec/probe/events/events.h"
+#include "preload/libexec/probe/probe.h"
 
 static void write_plan(struct probe *probe)
 {

@@ -1,38 +1,82 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/libexec/probe/common/context.h"
+#include "preload/libexec/probe/probe.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
+#include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/message.h"
 #include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/common/system.h"
+#include "preload/libexec/probe/common/topology.h"
 #include "preload/libexec/probe/cores.h"
 #include "preload/libexec/probe/events/events.h"
 #include "preload/libexec/probe/sockets.h"
 
-void probe_add_note(struct probe *probe, const char *code, const char *message)
+#define FILE_BYTES_MAX (1 << 20)
+
+/* A no-break space comes with text that is copied from a web page; a lone CR ends a line. */
+static void mend_blanks(char *text)
 {
-	*APPEND(probe->arena, probe->plan.notes, probe->plan.note_count) =
-		(struct note){ code, message };
+	for (; *text; text++)
+		if (text_starts_with(text, "\xc2\xa0"))
+			text[0] = text[1] = ' ';
+		else if (text[0] == '\r' && text[1] != '\n')
+			text[0] = '\n';
 }
 
-const char *probe_join(struct probe *probe, const char *first, const char *second)
+/* NULL, or what is wrong with the file, beginning with its line if it has one. */
+static const char *load_file(struct probe *probe, const char *path)
 {
-	return first && second ? FORMAT(probe->arena, "%s %s", first, second) : first ?: second;
+	struct table_error error;
+	struct stat status;
+	ssize_t length;
+	char *text;
+
+	if (stat(path, &status) < 0)
+		return FORMAT(probe->arena, " %s", strerror(errno));
+	if (!S_ISREG(status.st_mode) || status.st_size > FILE_BYTES_MAX)
+		return " a table is a plain file of at most 1 MiB";
+	text = NEW(probe->arena, char, (size_t)status.st_size + 1);
+	length = text_read_file(text, (size_t)status.st_size + 1, "%s", path);
+	if (length < 0)
+		return FORMAT(probe->arena, " %s", strerror((int)-length));
+	if (strlen(text) != (size_t)length)
+		return " it is not plain text; save it as ASCII or UTF-8";
+	mend_blanks(text);
+	if (table_parse(&probe->table, text, path, probe->arena, &error) < 0)
+		return FORMAT(probe->arena, "%u: %s", error.line, error.cause);
+	return NULL;
 }
 
-void probe_weaken(struct probe *probe, struct plan_capability *capability, enum bound bound,
-		  const char *cause)
+static int is_table(const struct dirent *entry)
 {
-	/* A second doubt leaves a bound standing only if it errs the same way. */
-	if (capability->quality == QUALITY_ESTIMATED && capability->bound != bound)
-		bound = BOUND_NONE;
-	capability->quality = QUALITY_ESTIMATED;
-	capability->bound = bound;
-	capability->reason = capability->reason ?: "approximate";
-	capability->cause = probe_join(probe, capability->cause, cause);
+	return entry->d_name[0] != '.' && text_ends_with(entry->d_name, ".table");
+}
+
+/* Adds the site's files to the processor table, and a warning for each that is bad. */
+static void load_site_tables(struct probe *probe)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	char directory[PATH_MAX];
+	int count;
+
+	if (layout_path(directory, LAYOUT_CONFIG, "") < 0)
+		return;
+	count = scandir(directory, &entries, is_table, alphasort);
+	for (int i = 0; i < count; i++) {
+		const char *path = FORMAT(probe->arena, "%s%s", directory, entries[i]->d_name);
+		const char *fault = load_file(probe, path);
+
+		if (fault)
+			probe_add_note(probe, "bad_table",
+				       FORMAT(probe->arena,
+					      "%s:%s. The file is ignored until that is mended.",
+					      path, fault));
+		free(entries[i]);
+	}
 }
 
 static const char *name_processor(struct probe *probe)
@@ -51,7 +95,7 @@ void probe_start(struct probe *probe, struct arena *arena)
 	if (pmu_list_read(&probe->pmus, probe->root, arena) == -ENOMEM ||
 	    table_load_builtin(&probe->table, arena) < 0)
 		exit(message_failure("cannot load the processor table: raise the memory limit"));
-	site_tables_load(probe);
+	load_site_tables(probe);
 	probe->processor = table_match(&probe->table, &probe->cpu)
 				   ?: table_find(&probe->table, SECTION_PROCESSOR, "unknown");
 	if (memory_find(&probe->memory, &probe->table, probe->processor, &probe->pmus, arena) < 0)

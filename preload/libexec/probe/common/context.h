@@ -33,22 +33,9 @@ struct probe {
 	struct plan plan;
 };
 
-/* Looks at the node and the tables, and opens nothing. */
-void probe_start(struct probe *probe, struct arena *arena);
-/* Fills in the plan. The events are those of DRAMTALLY_EVENTS, or NULL. */
-void probe_make_plan(struct probe *probe, const char *events);
-
 void probe_add_note(struct probe *probe, const char *code, const char *message);
 /* The sentences that are not NULL, one after the other. */
 const char *probe_join(struct probe *probe, const char *first, const char *second);
 /* Marks a finding as no better than an estimate, for one more cause. */
 void probe_weaken(struct probe *probe, struct plan_capability *capability, enum bound bound,
 		  const char *cause);
-
-/* topology.c */
-void topology_describe(struct probe *probe);
-/* NULL for a CPU that is offline. */
-const struct plan_socket *topology_socket_of(const struct probe *probe, unsigned int cpu);
-
-/* site_tables.c: adds the site's files to the table, and a note for each that is bad. */
-void site_tables_load(struct probe *probe);

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "preload/libexec/probe/common/kernel.h"
+#include "preload/libexec/probe/common/topology.h"
 
 /* Long enough for our event to get its turn behind those of another job. */
 #define PATIENCE_MS 40

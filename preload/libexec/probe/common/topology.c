@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <hwloc.h>
 
-#include "preload/libexec/probe/common/context.h"
+#include "preload/libexec/probe/common/topology.h"
 
 static int load(hwloc_topology_t *topology, const char *root)
 {

@@ -4,6 +4,7 @@
 #include "preload/common/base/text.h"
 #include "preload/libexec/probe/common/domains.h"
 #include "preload/libexec/probe/common/schedule.h"
+#include "preload/libexec/probe/common/topology.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
 #include "preload/libexec/probe/events/namer.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The processor table's names, which serve where libpfm4 is older than the processor. */
 #include "preload/common/base/text.h"
-#include "preload/libexec/probe/cores.h"
+#include "preload/libexec/probe/events/core_sets.h"
 #include "preload/libexec/probe/events/namer.h"
 
 /* Intel's name for DRAM accesses stands for the table's events, whatever the processor. */
@@ -86,13 +86,13 @@ static void resolve(struct probe *probe, struct request *request)
 	resolve_memory(probe, request, name);
 	FOR_EACH(kind, probe->kinds, probe->kind_count)
 		for (enum section_kind wanted = SECTION_FLOPS; wanted <= SECTION_FILLS; wanted++) {
-			const struct section *set = cores_find_set(probe, kind, wanted);
+			const struct section *set = core_set_find(probe, kind, wanted);
 			struct plan_event event;
 
 			for (struct table_event *entry = set ? set->events : NULL; entry;
 			     entry = entry->next)
 				if (names_are_equal(entry->name, name) &&
-				    cores_encode(kind, entry, &event) == 0)
+				    core_event_encode(kind, entry, &event) == 0)
 					request_add(probe, request, event);
 		}
 }
@@ -123,8 +123,8 @@ static void list(struct probe *probe, struct catalogue *catalogue)
 	FOR_EACH(set, probe->memory.sets, MEMORY_KIND_COUNT)
 		list_set(probe, catalogue, *set);
 	FOR_EACH(kind, probe->kinds, probe->kind_count) {
-		list_set(probe, catalogue, cores_find_set(probe, kind, SECTION_FLOPS));
-		list_set(probe, catalogue, cores_find_set(probe, kind, SECTION_FILLS));
+		list_set(probe, catalogue, core_set_find(probe, kind, SECTION_FLOPS));
+		list_set(probe, catalogue, core_set_find(probe, kind, SECTION_FILLS));
 	}
 }
 

@@ -5,6 +5,7 @@
 
 #include "preload/libexec/probe/common/domains.h"
 #include "preload/libexec/probe/common/schedule.h"
+#include "preload/libexec/probe/common/topology.h"
 #include "preload/libexec/probe/events/namer.h"
 
 bool request_is_answered(const struct request *request)

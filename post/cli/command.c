@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/cli/root.h"
+#include "post/cli/command.h"
 
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
@@ -14,7 +14,7 @@ static int print_version(const struct command_option *option, const char *text)
 	exit(message_close_stdout(EXIT_SUCCESS));
 }
 
-static const struct command_option options[] = {
+static const struct command_option root_options[] = {
 	{ "version", 'V', NULL, "show the version", print_version },
 	{},
 };
@@ -48,8 +48,37 @@ const struct command *root_command(struct arena *arena)
 		.description =
 			"dramtally tells you how many bytes an unmodified job moved to and from DRAM, at what rate, and how many FLOPs it did for each. Every figure says where it came from.",
 		.examples = examples,
-		.options = options,
+		.options = root_options,
 		.subcommands = commands,
 	};
 	return root;
+}
+
+const struct command_option *command_options(const struct command *command, struct arena *arena)
+{
+	static const struct command_option common[] = {
+		{ "help", 'h', NULL, "show this help", NULL },
+		{},
+	};
+	const struct command_option *tables[] = {
+		command->options,
+		command->more_options ? command->more_options(arena) : NULL,
+		common,
+	};
+	struct command_option *options = NULL;
+	size_t count = 0;
+
+	FOR_EACH(table, tables, ARRAY_SIZE(tables))
+		for (const struct command_option *option = *table; option && option->name; option++)
+			*APPEND(arena, options, count) = *option;
+	*APPEND(arena, options, count) = (struct command_option){};
+	return options;
+}
+
+const struct command *command_find_sub(const struct command *command, const char *name)
+{
+	for (const struct command *const *sub = command->subcommands; sub && *sub; sub++)
+		if (text_equal(name, (*sub)->name))
+			return *sub;
+	return NULL;
 }

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/common/settings/spool.h"
+
+/*
+ * The DIR in which to look for one of the caller's jobs (JOB or JOB.STEP; NULL for the newest).
+ * That is the job's shelf if the spool is in use, and otherwise settings->dir. Returns 0, or
+ * -ENOENT if the spool is in use and has no such job.
+ */
+int spool_find_dir(char dir[PATH_MAX], const struct settings *settings, const char *job);

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The DRAMTALLY_* variables, with the defaults of the site's file. No text is NULL. */
+struct settings {
+	const char *dir; /* may be relative; any spool, unless the user names another */
+	bool disable;
+	bool all;
+	const char *events;
+	uint64_t interval_ns; /* 0: growing with the job's age */
+	bool functions;
+	bool verbose;
+	const char *exclude;	 /* programs that are never recorded */
+	uint64_t longer_than_ns; /* record any program that lives this long; 0: off */
+	const char *spool;
+	const char *ledger;
+
+	/* The first value that made no sense, as a message; NULL if all did. */
+	const char *complaint;
+};
+
+enum setting_type {
+	SETTING_SWITCH,
+	SETTING_LIST,
+	SETTING_PATH,
+	SETTING_ABSOLUTE_PATH,
+	SETTING_INTERVAL,
+	SETTING_DURATION,
+};
+
+struct setting {
+	const char *name; /* in the site's file, and as a flag of "dramtally run" */
+	const char *variable;
+	size_t offset;	      /* in struct settings */
+	const char *argument; /* what the help calls the value; NULL for a switch */
+	const char *fallback; /* the default, as it would be typed */
+	const char *help;
+	enum setting_type type;
+	bool site_only;	       /* has no flag */
+	bool starts_recording; /* is needed before the library reads the site's file */
+};
+
+#define SETTING_COUNT 11
+extern const struct setting settings_table[SETTING_COUNT];
+
+/* Stores the value, which a text setting then points to. 0, or -EINVAL with nothing changed. */
+int setting_parse(const struct setting *setting, const char *value, struct settings *settings);
+
+/* "90", "1.5 s", "500ms", "5m", "2h" or "30d". 0 or -EINVAL. */
+int setting_parse_duration(const char *text, uint64_t *ns);
+
+/* The value of its variable, or NULL if that counts as not set. */
+const char *setting_from_user(const struct setting *setting);
+
+/* What would have been right, to follow "expected". */
+const char *setting_expects(const struct setting *setting);
