@@ -19,15 +19,15 @@ void listing_close(struct listing *listing)
 }
 
 /* No lock is held between rows, so a reader who stops at a pager holds up no ingest. */
-struct record listing_fetch(const struct listing *listing, int64_t key, struct arena *arena)
+struct job_row listing_fetch(const struct listing *listing, int64_t key, struct arena *arena)
 {
-	struct record record = {};
+	struct job_row job = {};
 
 	sqlite3_bind_int64(listing->fetch, 1, key);
 	if (ledger_step(listing->ledger, listing->fetch))
-		record = record_read(listing->fetch, arena);
+		job = job_row_read(listing->fetch, arena);
 	sqlite3_reset(listing->fetch);
-	return record;
+	return job;
 }
 
 static const char *if_wide(const struct row *row, const char *heading)
@@ -38,7 +38,7 @@ static const char *if_wide(const struct row *row, const char *heading)
 }
 
 /* As Slurm shows it: an array's task by the array's number. */
-static const char *display_id(const struct record *job, struct arena *arena)
+static const char *display_id(const struct job_row *job, struct arena *arena)
 {
 	const char *id = job->id;
 
@@ -55,7 +55,7 @@ static void add_time(struct row *row, const char *key, const char *heading, doub
 		 FORMAT(&row->arena, "%s", date_format(seconds, "%Y-%m-%d %H:%M").text));
 }
 
-static void add_identity(struct row *row, const struct record *job)
+static void add_identity(struct row *row, const struct job_row *job)
 {
 	const struct listing *listing = row->context;
 
@@ -78,7 +78,7 @@ static void add_identity(struct row *row, const struct record *job)
 	row_text(row, "state", "State", job->state);
 }
 
-static void add_size(struct row *row, const struct record *job)
+static void add_size(struct row *row, const struct job_row *job)
 {
 	add_time(row, "start", if_wide(row, "Start"), job->begin_time);
 	add_time(row, "end", NULL, job->end_time);
@@ -104,9 +104,9 @@ static void add_traffic(struct row *row, const struct figure *bytes)
 
 static void fill_job(struct row *row, const void *key)
 {
-	struct record job = listing_fetch(row->context, *(const int64_t *)key, &row->arena);
-	struct figure bandwidth = record_rate(&job.dram_bytes, job.elapsed_seconds);
-	struct figure flop_rate = record_rate(&job.flops, job.elapsed_seconds);
+	struct job_row job = listing_fetch(row->context, *(const int64_t *)key, &row->arena);
+	struct figure bandwidth = job_row_rate(&job.dram_bytes, job.elapsed_seconds);
+	struct figure flop_rate = job_row_rate(&job.flops, job.elapsed_seconds);
 
 	add_identity(row, &job);
 	add_size(row, &job);

@@ -20,5 +20,5 @@ void listing_open(struct listing *listing, struct ledger *ledger, const struct q
 void listing_close(struct listing *listing);
 #define AUTO_LISTING __attribute__((cleanup(listing_close)))
 
-struct record listing_fetch(const struct listing *listing, int64_t key, struct arena *arena);
+struct job_row listing_fetch(const struct listing *listing, int64_t key, struct arena *arena);
 struct table listing_table(const struct listing *listing);

@@ -100,7 +100,7 @@ static const char *colour_of(const struct groups *programs, const char *program)
 }
 
 /* Its area stands for its core hours. */
-static struct roofline_point point_of(const struct record *job, double most_core_seconds,
+static struct roofline_point point_of(const struct job_row *job, double most_core_seconds,
 				      const struct groups *programs, struct arena *arena)
 {
 	return (struct roofline_point){
@@ -141,7 +141,7 @@ static struct roofline plot_jobs(const struct overview *page, const struct group
 	largest.placeable_only = true;
 	listing_open(&jobs, page->ledger, &largest, page->arena);
 	FOR_EACH(key, jobs.keys, jobs.count) {
-		struct record job = listing_fetch(&jobs, *key, page->arena);
+		struct job_row job = listing_fetch(&jobs, *key, page->arena);
 
 		most_core_seconds = MAX(most_core_seconds, job.core_seconds);
 		*APPEND(page->arena, points, chart.point_count) =

@@ -89,7 +89,7 @@ static int audit_bytes(struct auditor auditor, bool busy)
 	struct meter_sums sums;
 	struct meter meter;
 	double bytes;
-	int err = team_form(&team, setup->seats.cpus, of_sockets ? setup->seats.count : 1,
+	int err = team_form(&team, setup->cores.cpus, of_sockets ? setup->cores.count : 1,
 			    setup->memory_bytes);
 
 	if (err < 0)
@@ -129,7 +129,7 @@ static int audit_flops(const struct auditor *auditor)
 	};
 	const struct measure_setup *setup = auditor->setup;
 	AUTO_TEAM struct team team = {};
-	int err = team_form(&team, setup->seats.cpus, 1, 0);
+	int err = team_form(&team, setup->cores.cpus, 1, 0);
 
 	for (int i = 0; i < PEAK_COUNT && err == 0; i++) {
 		struct task task = { .peak = setup->kernels->peaks[i], .seconds = FLOPS_SECONDS };

@@ -113,18 +113,18 @@ json_t *calibration_to_json(const struct calibration *calibration)
 }
 
 /* Takes members out of JSON objects, and remembers the first that is not as it should be. */
-struct reader {
+struct json_reader {
 	struct arena *arena;
 	const char *fault;
 };
 
-static void blame(struct reader *reader, const char *key, const char *expected)
+static void blame(struct json_reader *reader, const char *key, const char *expected)
 {
 	if (!reader->fault)
 		reader->fault = FORMAT(reader->arena, "'%s' should be %s", key, expected);
 }
 
-static const char *take_text(struct reader *reader, json_t *object, const char *key)
+static const char *take_text(struct json_reader *reader, json_t *object, const char *key)
 {
 	const char *value = json_string_value(json_object_get(object, key));
 	char *copy = FORMAT(reader->arena, "%.255s", value ? value : "");
@@ -135,7 +135,7 @@ static const char *take_text(struct reader *reader, json_t *object, const char *
 	return copy;
 }
 
-static double take_number(struct reader *reader, json_t *object, const char *key, double least,
+static double take_number(struct json_reader *reader, json_t *object, const char *key, double least,
 			  double most)
 {
 	double value = json_number_value(json_object_get(object, key));
@@ -146,7 +146,7 @@ static double take_number(struct reader *reader, json_t *object, const char *key
 	return least;
 }
 
-static void take_points(struct reader *reader, json_t *list, struct calibration *calibration)
+static void take_points(struct json_reader *reader, json_t *list, struct calibration *calibration)
 {
 	uint32_t last = 0;
 
@@ -172,7 +172,7 @@ const char *calibration_from_json(struct calibration *calibration, json_t *json,
 				  struct arena *arena)
 {
 	json_int_t version = json_integer_value(json_object_get(json, "calibration"));
-	struct reader reader = { arena, NULL };
+	struct json_reader reader = { arena, NULL };
 
 	if (version < 1)
 		return "it is not a result of 'dramtally calibrate'";

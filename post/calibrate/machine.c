@@ -21,49 +21,50 @@ static size_t reverse_bits(size_t value, size_t range)
  * Neighbours in numbering share a cache and a way to memory. The order 0, 4, 2, 6, 1... shows the
  * most that any few cores can do, as a roof should.
  */
-static void spread(struct seats *seats, struct arena *arena)
+static void spread(struct socket_cores *cores, struct arena *arena)
 {
-	unsigned int *order = NEW(arena, unsigned int, seats->count + 1);
+	unsigned int *order = NEW(arena, unsigned int, cores->count + 1);
 	size_t range = 1, placed = 0;
 
-	while (range < seats->count)
+	while (range < cores->count)
 		range *= 2;
 	for (size_t i = 0; i < range; i++)
-		if (reverse_bits(i, range) < seats->count)
-			order[placed++] = seats->cpus[reverse_bits(i, range)];
-	seats->cpus = order;
+		if (reverse_bits(i, range) < cores->count)
+			order[placed++] = cores->cpus[reverse_bits(i, range)];
+	cores->cpus = order;
 }
 
-static struct seats seats_of_socket(const struct plan *plan, const struct plan_socket *socket,
-				    const struct cpulist *allowed, struct arena *arena)
+static struct socket_cores cores_of_socket(const struct plan *plan,
+					   const struct plan_socket *socket,
+					   const struct cpulist *allowed, struct arena *arena)
 {
 	struct cpulist taken_cores = {};
-	struct seats seats = {};
+	struct socket_cores cores = {};
 
-	cpulist_parse(&seats.socket_cpus, socket->cpus);
-	for (int cpu = -1; (cpu = cpulist_next(&seats.socket_cpus, cpu)) >= 0;) {
+	cpulist_parse(&cores.socket_cpus, socket->cpus);
+	for (int cpu = -1; (cpu = cpulist_next(&cores.socket_cpus, cpu)) >= 0;) {
 		unsigned int core =
 			(size_t)cpu < plan->cpu_count ? plan->core_of_cpu[cpu] : (size_t)cpu;
 
 		if (!cpulist_has(allowed, cpu) || cpulist_has(&taken_cores, core) ||
-		    seats.count == socket->cores)
+		    cores.count == socket->cores)
 			continue;
 		cpulist_add(&taken_cores, core);
-		*APPEND(arena, seats.cpus, seats.count) = cpu;
+		*APPEND(arena, cores.cpus, cores.count) = cpu;
 	}
-	return seats;
+	return cores;
 }
 
-struct seats machine_find_seats(const struct plan *plan, const struct cpulist *allowed,
-				struct arena *arena)
+struct socket_cores machine_find_cores(const struct plan *plan, const struct cpulist *allowed,
+				       struct arena *arena)
 {
-	struct seats best = {};
+	struct socket_cores best = {};
 
 	FOR_EACH(socket, plan->sockets, plan->socket_count) {
-		struct seats seats = seats_of_socket(plan, socket, allowed, arena);
+		struct socket_cores cores = cores_of_socket(plan, socket, allowed, arena);
 
-		if (seats.count > best.count)
-			best = seats;
+		if (cores.count > best.count)
+			best = cores;
 	}
 	if (best.count)
 		spread(&best, arena);

@@ -6,15 +6,15 @@
 
 /* What this process may use of the node, and what others are using. */
 
-struct seats {
+struct socket_cores {
 	struct cpulist socket_cpus; /* all of the socket's, ours or not */
 	unsigned int *cpus;	    /* one of each core; any first few are spread over the socket */
 	size_t count;
 };
 
 /* The allowed cores of the socket that has the most of them. */
-struct seats machine_find_seats(const struct plan *plan, const struct cpulist *allowed,
-				struct arena *arena);
+struct socket_cores machine_find_cores(const struct plan *plan, const struct cpulist *allowed,
+				       struct arena *arena);
 
 /* All the last-level caches of a socket, as the machine claims them. */
 uint64_t machine_cache_bytes(const struct plan *plan);

@@ -39,7 +39,7 @@ static int measure_point(const struct measure_setup *setup, double seconds,
 {
 	double part = seconds / (STREAM_COUNT * STREAM_TIME_PARTS + PEAK_COUNT);
 	AUTO_TEAM struct team team = {};
-	int err = team_form(&team, setup->seats.cpus, point->cores, setup->memory_bytes);
+	int err = team_form(&team, setup->cores.cpus, point->cores, setup->memory_bytes);
 	struct outcome outcome = {};
 
 	for (int i = 0; i < STREAM_COUNT && err == 0; i++) {
@@ -79,7 +79,7 @@ static struct calibration describe(const struct measure_setup *setup, struct are
 	text_make_printable(system.nodename);
 	calibration.date = FORMAT(arena, "%s", date);
 	calibration.host = FORMAT(arena, "%s", system.nodename);
-	for (uint32_t cores = 0; (cores = measure_next_cores(cores, setup->seats.count));)
+	for (uint32_t cores = 0; (cores = measure_next_cores(cores, setup->cores.count));)
 		APPEND(arena, calibration.points, calibration.point_count)->cores = cores;
 	return calibration;
 }
@@ -87,7 +87,7 @@ static struct calibration describe(const struct measure_setup *setup, struct are
 int measure_roofs(const struct measure_setup *setup, struct calibration *calibration,
 		  struct measure_conditions *conditions, struct arena *arena)
 {
-	double others_before = machine_others_seconds(&setup->seats.socket_cpus);
+	double others_before = machine_others_seconds(&setup->cores.socket_cpus);
 	uint64_t began = clock_now();
 
 	*calibration = describe(setup, arena);
@@ -102,7 +102,7 @@ int measure_roofs(const struct measure_setup *setup, struct calibration *calibra
 		conditions->steadiness = fmin(conditions->steadiness, steadiness);
 	}
 	conditions->others_cpus =
-		fmax(machine_others_seconds(&setup->seats.socket_cpus) - others_before, 0) *
+		fmax(machine_others_seconds(&setup->cores.socket_cpus) - others_before, 0) *
 		NS_PER_SECOND / (double)(clock_now() - began);
 	calibration->busy |= conditions->others_cpus >
 			     fmax(QUIET_CPUS, QUIET_SHARE_OF_CORES * calibration->kind.cores);

@@ -8,7 +8,7 @@
 
 struct measure_setup {
 	const struct plan *plan;
-	struct seats seats;
+	struct socket_cores cores;
 	const struct kernel_set *kernels;
 	uint64_t memory_bytes;
 	double seconds; /* for all the kernels together */

@@ -72,7 +72,7 @@ static void add_file(struct store *store, const char *directory, const char *nam
 
 	text_make_printable(path);
 	if (fault)
-		*APPEND(arena, store->complaints, store->complaint_count) =
+		*APPEND(arena, store->warnings, store->warning_count) =
 			FORMAT(arena, "%s: %s", path, fault);
 	else
 		*APPEND(arena, store->items, store->count) = stored;

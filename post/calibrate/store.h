@@ -20,8 +20,8 @@ struct stored {
 struct store {
 	struct stored *items;
 	size_t count;
-	const char **complaints; /* "PATH: what is wrong", for each file that was passed over */
-	size_t complaint_count;
+	const char **warnings; /* "PATH: what is wrong", for each file that was passed over */
+	size_t warning_count;
 };
 
 /* Adds the file, or the directory's *.json, to a store that starts zeroed. 0 or -errno. */

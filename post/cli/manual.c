@@ -9,13 +9,13 @@
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
-struct page {
+struct man_page {
 	FILE *out;
 	struct arena *arena;
 };
 
 /* A macro line, if one is given, and then text in which nothing is taken for roff. */
-static void put(const struct page *page, const char *macros, const char *font, const char *text)
+static void put(const struct man_page *page, const char *macros, const char *font, const char *text)
 {
 	static const char *const escapes[128] = {
 		['-'] = "\\-",	 ['\\'] = "\\e",  ['\''] = "\\(aq",	 ['`'] = "\\(ga",
@@ -31,18 +31,18 @@ static void put(const struct page *page, const char *macros, const char *font, c
 	fputs(font[0] ? "\\fR\n" : "\n", page->out);
 }
 
-static void put_text(const struct page *page, const char *macros, const char *text)
+static void put_text(const struct man_page *page, const char *macros, const char *text)
 {
 	put(page, macros, "", text);
 }
 
-static void put_entry(const struct page *page, const char *term, const char *text)
+static void put_entry(const struct man_page *page, const char *term, const char *text)
 {
 	put(page, ".TP", "\\fB", term);
 	put_text(page, "", text);
 }
 
-static void put_options(const struct page *page, const struct command *command)
+static void put_options(const struct man_page *page, const struct command *command)
 {
 	struct arena *arena = page->arena;
 
@@ -56,14 +56,15 @@ static void put_options(const struct page *page, const struct command *command)
 			  help_of_option(option, arena));
 }
 
-static void put_examples(const struct page *page, const struct command *command)
+static void put_examples(const struct man_page *page, const struct command *command)
 {
 	for (const struct command_example *example = command->examples; example && example->line;
 	     example++)
 		put_entry(page, example->line, example->does);
 }
 
-static void put_subcommand(const struct page *page, const struct command *sub, const char *parent)
+static void put_subcommand(const struct man_page *page, const struct command *sub,
+			   const char *parent)
 {
 	const char *path = FORMAT(page->arena, "%s %s", parent, sub->name);
 
@@ -75,7 +76,7 @@ static void put_subcommand(const struct page *page, const struct command *sub, c
 		put_text(page, ".PP\nExit status:", sub->exit_status);
 }
 
-static void put_overview(const struct page *page, const struct command *root)
+static void put_overview(const struct man_page *page, const struct command *root)
 {
 	fputs(".SH COMMANDS\n", page->out);
 	for (const struct command *const *sub = root->subcommands; *sub; sub++)
@@ -92,7 +93,7 @@ static void put_overview(const struct page *page, const struct command *root)
 	put_entry(page, "NO_COLOR", "print no colours, even to a terminal");
 }
 
-static void put_page(const struct page *page, const struct command *command, const char *title,
+static void put_page(const struct man_page *page, const struct command *command, const char *title,
 		     bool is_root)
 {
 	const char *path = is_root ? title : FORMAT(page->arena, PACKAGE_NAME " %s", command->name);
@@ -127,7 +128,7 @@ static int write_page(const char *directory, const struct command *command, bool
 	const char *title =
 		is_root ? command->name : FORMAT(arena, PACKAGE_NAME "-%s", command->name);
 	const char *path = FORMAT(arena, "%s/%s.1", directory, title);
-	struct page page = { fopen(path, "we"), arena };
+	struct man_page page = { fopen(path, "we"), arena };
 
 	if (page.out)
 		put_page(&page, command, title, is_root);

@@ -76,14 +76,14 @@ static int choose_cores(struct measure_setup *setup, struct arena *arena)
 	struct cpulist allowed = {};
 
 	cpulist_of_thread(&allowed, 0);
-	setup->seats = machine_find_seats(setup->plan, &allowed, arena);
-	if (!setup->seats.count)
+	setup->cores = machine_find_cores(setup->plan, &allowed, arena);
+	if (!setup->cores.count)
 		return message_failure(
 			"the node's sockets and cores are unknown; see that /sys is mounted, and try 'dramtally check'");
-	if (given.site && setup->seats.count < node_kind_of(setup->plan).cores)
+	if (given.site && setup->cores.count < node_kind_of(setup->plan).cores)
 		return message_failure(
 			"a site's roofs need a whole socket, and only %zu of its %u cores are allowed here; try 'srun -N1 --exclusive --cpu-bind=none dramtally calibrate --site'",
-			setup->seats.count, node_kind_of(setup->plan).cores);
+			setup->cores.count, node_kind_of(setup->plan).cores);
 	return 0;
 }
 

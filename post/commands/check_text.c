@@ -16,14 +16,14 @@ static const char *const subject_names[SUBJECT_COUNT] = { "DRAM bytes", "FLOPs",
 static const char *const subject_nouns[SUBJECT_COUNT] = { "DRAM bytes", "FLOPs", "cycles",
 							  "energy" };
 
-struct page {
+struct check_page {
 	struct terminal terminal;
 	const struct checkup *checkup;
 	const struct plan_capability *capabilities;
 	struct arena *arena;
 };
 
-static const char *describe_node(const struct page *page)
+static const char *describe_node(const struct check_page *page)
 {
 	const struct plan *plan = &page->checkup->plan;
 
@@ -32,7 +32,7 @@ static const char *describe_node(const struct page *page)
 		      quantity_of((double)plan->socket_count, "socket").text, plan->kernel);
 }
 
-static void print_row(struct page *page, const char *name, const struct figure *figure)
+static void print_row(struct check_page *page, const char *name, const struct figure *figure)
 {
 	struct terminal *terminal = &page->terminal;
 	enum style style = !figure_known(figure)	      ? STYLE_BAD
@@ -51,7 +51,7 @@ static void print_row(struct page *page, const char *name, const struct figure *
 		terminal_wrap(terminal, STYLE_PLAIN, SOURCE_COLUMN, "(%s)", figure->reason);
 }
 
-static void collect_further(struct page *page, const struct plan_event *events, size_t count,
+static void collect_further(struct check_page *page, const struct plan_event *events, size_t count,
 			    const char ***names, size_t *name_count)
 {
 	FOR_EACH(event, events, count) {
@@ -65,7 +65,7 @@ static void collect_further(struct page *page, const struct plan_event *events, 
 }
 
 /* Those of DRAMTALLY_EVENTS that can be counted. Each of the rest has a warning. */
-static void print_further_events(struct page *page)
+static void print_further_events(struct check_page *page)
 {
 	const struct plan *plan = &page->checkup->plan;
 	const char **names = NULL;
@@ -84,7 +84,7 @@ static void print_further_events(struct page *page)
 		      words_join(page->arena, names, ", ", ", "));
 }
 
-static void print_table(struct page *page)
+static void print_table(struct check_page *page)
 {
 	const struct figure clocks = figure_measured(0, "clocks");
 	const struct figure hbm = checkup_figure_of(&page->checkup->plan.hbm_capability, 1);
@@ -101,7 +101,7 @@ static void print_table(struct page *page)
 }
 
 /* A command gets a line of its own, however long, so that it can be copied. */
-static void print_with_commands(struct page *page, size_t indent, const char *text)
+static void print_with_commands(struct check_page *page, size_t indent, const char *text)
 {
 	char *rest = FORMAT(page->arena, "%s", text);
 
@@ -120,7 +120,7 @@ static void print_with_commands(struct page *page, size_t indent, const char *te
 	}
 }
 
-static void print_field(struct page *page, const char *label, const char *text)
+static void print_field(struct check_page *page, const char *label, const char *text)
 {
 	if (!text[0])
 		return;
@@ -129,7 +129,7 @@ static void print_field(struct page *page, const char *label, const char *text)
 	print_with_commands(page, TEXT_COLUMN, text);
 }
 
-static void print_heading(struct page *page, const char *heading)
+static void print_heading(struct check_page *page, const char *heading)
 {
 	terminal_end_line(&page->terminal);
 	terminal_wrap(&page->terminal, STYLE_BOLD, 0, "%s", heading);
@@ -145,7 +145,7 @@ static bool share_a_gap(const struct plan_capability *first, const struct plan_c
 }
 
 /* The subjects that this one's gap is told for; NULL if it has none, or is told with another. */
-static const char *name_gap(const struct page *page, enum subject subject)
+static const char *name_gap(const struct check_page *page, enum subject subject)
 {
 	const char *names[SUBJECT_COUNT + 1] = { 0 };
 	size_t count = 0;
@@ -163,7 +163,7 @@ static const char *name_gap(const struct page *page, enum subject subject)
 	return words_join(page->arena, names, ", ", " and ");
 }
 
-static void print_gap(struct page *page, const char *names,
+static void print_gap(struct check_page *page, const char *names,
 		      const struct plan_capability *capability)
 {
 	if (!names || !capability->cause[0])
@@ -178,14 +178,14 @@ static void print_gap(struct page *page, const char *names,
 							    : "You; it takes no administrator.");
 }
 
-static void print_gaps(struct page *page)
+static void print_gaps(struct check_page *page)
 {
 	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
 		print_gap(page, name_gap(page, subject), &page->capabilities[subject]);
 	print_gap(page, "HBM bytes", &page->checkup->plan.hbm_capability);
 }
 
-static void print_notes(struct page *page)
+static void print_notes(struct check_page *page)
 {
 	const struct plan *plan = &page->checkup->plan;
 
@@ -201,7 +201,7 @@ static void print_notes(struct page *page)
 			      note->message);
 }
 
-static void print_event(struct page *page, const char *place, const struct plan_event *event)
+static void print_event(struct check_page *page, const char *place, const struct plan_event *event)
 {
 	struct terminal *terminal = &page->terminal;
 
@@ -214,7 +214,7 @@ static void print_event(struct page *page, const char *place, const struct plan_
 	terminal_end_line(terminal);
 }
 
-static void print_events(struct page *page)
+static void print_events(struct check_page *page)
 {
 	const struct plan *plan = &page->checkup->plan;
 
@@ -239,7 +239,7 @@ static const char *summarize(const struct checkup *checkup, enum subject subject
 		      capability->reason, capability->reason[0] ? ")" : "");
 }
 
-static void print_ticket(struct page *page)
+static void print_ticket(struct check_page *page)
 {
 	const struct checkup *checkup = page->checkup;
 	const char *text = FORMAT(
@@ -275,8 +275,8 @@ static void print_ticket(struct page *page)
 
 void checkup_print_text(FILE *out, const struct checkup *checkup, bool with_events)
 {
-	struct page page = { terminal_open(out), checkup, checkup->plan.capabilities,
-			     checkup->arena };
+	struct check_page page = { terminal_open(out), checkup, checkup->plan.capabilities,
+				   checkup->arena };
 
 	terminal_wrap(&page.terminal, STYLE_BOLD, LABEL_COLUMN, "%s: %s", checkup->host,
 		      describe_node(&page));

@@ -88,10 +88,10 @@ static int parse_limit(struct gates *gates, char *limit, struct arena *arena)
 static int load(const char *name, struct model **model, struct arena *arena)
 {
 	struct load_options load_options = { .show_progress = true };
-	struct job_place place = dumps_locate(name, arena);
+	struct job_location location = dumps_locate(name, arena);
 	struct failure failure;
 
-	if (model_load_named(place.job, place.dir, &load_options, model, &failure) < 0)
+	if (model_load_named(location.job, location.dir, &load_options, model, &failure) < 0)
 		return message_failure("%s", failure.text);
 	return 0;
 }

@@ -12,7 +12,7 @@
 #define SCOPE_COLUMN 2
 #define DESCRIPTION_COLUMN 14
 
-struct offer {
+struct event_info {
 	const char *name;
 	const char *scope;
 	const char *description;
@@ -23,23 +23,23 @@ static struct {
 } given;
 
 /* A plain word may be anywhere in the name or the description. A wildcard is held to the name. */
-static bool matches(const struct offer *offer, const char *pattern)
+static bool matches(const struct event_info *event, const char *pattern)
 {
 	if (strpbrk(pattern, "*?["))
-		return fnmatch(pattern, offer->name, FNM_CASEFOLD) == 0;
-	return strcasestr(offer->name, pattern) || strcasestr(offer->description, pattern);
+		return fnmatch(pattern, event->name, FNM_CASEFOLD) == 0;
+	return strcasestr(event->name, pattern) || strcasestr(event->description, pattern);
 }
 
-static void print_offer(struct terminal *terminal, const struct offer *offer)
+static void print_event(struct terminal *terminal, const struct event_info *event)
 {
-	terminal_print(terminal, STYLE_BOLD, "%s", offer->name);
+	terminal_print(terminal, STYLE_BOLD, "%s", event->name);
 	terminal_end_line(terminal);
 	if (given.names_only)
 		return;
 	terminal_move_to(terminal, SCOPE_COLUMN);
-	terminal_print(terminal, STYLE_FAINT, "per %s", offer->scope);
+	terminal_print(terminal, STYLE_FAINT, "per %s", event->scope);
 	terminal_move_to(terminal, DESCRIPTION_COLUMN);
-	terminal_wrap(terminal, STYLE_PLAIN, DESCRIPTION_COLUMN, "%s", offer->description);
+	terminal_wrap(terminal, STYLE_PLAIN, DESCRIPTION_COLUMN, "%s", event->description);
 }
 
 static int list_events(struct arena *arena, size_t count, char **operands)
@@ -51,15 +51,15 @@ static int list_events(struct arena *arena, size_t count, char **operands)
 	if (node_list_events(&lines, arena) != 0)
 		return EXIT_FAILURE;
 	for (char *line; (line = strsep(&lines, "\n")) && *line;) {
-		struct offer offer = { .name = strsep(&line, "\t") };
+		struct event_info event = { .name = strsep(&line, "\t") };
 
-		offer.scope = strsep(&line, "\t") ?: "";
-		offer.description = line ?: "";
-		if (matches(&offer, nearest.typed))
-			print_offer(&terminal, &offer);
+		event.scope = strsep(&line, "\t") ?: "";
+		event.description = line ?: "";
+		if (matches(&event, nearest.typed))
+			print_event(&terminal, &event);
 		else
-			nearest_offer(&nearest, FORMAT(arena, "%.*s", (int)strcspn(offer.name, ":"),
-						       offer.name));
+			nearest_offer(&nearest, FORMAT(arena, "%.*s", (int)strcspn(event.name, ":"),
+						       event.name));
 	}
 	if (terminal.lines > 0)
 		return EXIT_SUCCESS;

@@ -105,15 +105,15 @@ static const char *describe_selection(char **operands, size_t count, struct aren
 static void complete_request(struct load_request *request, char **operands, size_t count,
 			     struct arena *arena)
 {
-	struct job_place place;
+	struct job_location location;
 
 	/* "report 4711", as "compare" takes it. */
 	if (count == 1 && !request->job && !strchr(operands[0], '/') &&
 	    !text_ends_with(operands[0], ".dump") && access(operands[0], F_OK) < 0)
 		request->job = operands[--count];
-	place = dumps_locate(request->job, arena);
-	request->dir = place.dir;
-	request->job = count ? dumps_locate_in(operands[0], request->job, arena).job : place.job;
+	location = dumps_locate(request->job, arena);
+	request->dir = location.dir;
+	request->job = count ? dumps_locate_in(operands[0], request->job, arena).job : location.job;
 	request->paths = (const char *const *)operands;
 	request->path_count = count;
 	request->options.show_progress = true;

@@ -17,7 +17,7 @@ int roof_options_check(const struct roof_request *request)
 		return 0;
 	return message_failure(
 		"%s; give --roofs a file that 'dramtally calibrate' wrote, or a folder of them",
-		store.complaint_count ? store.complaints[0]
-				      : FORMAT(&arena, "%s: %s", request->path,
-					       err ? strerror(-err) : "no calibration is there"));
+		store.warning_count ? store.warnings[0]
+				    : FORMAT(&arena, "%s: %s", request->path,
+					     err ? strerror(-err) : "no calibration is there"));
 }

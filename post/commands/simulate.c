@@ -32,13 +32,14 @@ static const struct command_option options[] = {
 static uint64_t find_cache_share(const struct launch *launch, struct arena *arena)
 {
 	const char *threads = getenv("OMP_NUM_THREADS");
-	struct tenant tenant = { launch->local_tasks, threads ? strtoul(threads, NULL, 10) : 0 };
+	struct rank_placement rank_placement = { launch->local_tasks,
+						 threads ? strtoul(threads, NULL, 10) : 0 };
 	struct plan plan;
 	uint64_t share = 0;
 
-	cpulist_of_thread(&tenant.cpus, 0);
+	cpulist_of_thread(&rank_placement.cpus, 0);
 	if (node_plan_get(&plan, NULL, arena) == 0)
-		share = simulate_cache_share(&plan, &tenant);
+		share = simulate_cache_share(&plan, &rank_placement);
 	if (share)
 		return MIN(MAX(share, SIMULATOR_CACHE_MIN), SIMULATOR_CACHE_MAX);
 	if (launch->task <= 0)

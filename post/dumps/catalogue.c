@@ -12,7 +12,7 @@
 
 static int compare_labels(const void *left, const void *right)
 {
-	const struct label *a = left, *b = right;
+	const struct dump_label *a = left, *b = right;
 
 	return strverscmp(a->host, b->host) ?: strcmp(a->file->path, b->file->path);
 }
@@ -29,7 +29,7 @@ static int add_labels(struct catalogue *catalogue, const struct job_files *files
 	AUTO_READER struct reader reader = { search->follow_links };
 
 	FOR_EACH(file, files->files, files->file_count) {
-		struct label label;
+		struct dump_label label;
 		int err = reader_label(&reader, file, &label, search->arena, search->failure);
 
 		if (err == 0)
@@ -48,7 +48,7 @@ static int add_labels(struct catalogue *catalogue, const struct job_files *files
 /* A job's id may have dots of its own, so the longest that fits is taken. */
 static bool choose_job(struct catalogue *catalogue, const char *request)
 {
-	const struct label *best = NULL;
+	const struct dump_label *best = NULL;
 
 	FOR_EACH(label, catalogue->labels, catalogue->count) {
 		size_t length = strlen(label->job);
@@ -170,8 +170,8 @@ static size_t directory_length(const char *path)
 	return (size_t)(text_base_name(path) - path);
 }
 
-void catalogue_glance(struct catalogue *catalogue, const char *directory,
-		      const struct catalogue_search *search)
+void catalogue_peek(struct catalogue *catalogue, const char *directory,
+		    const struct catalogue_search *search)
 {
 	struct job_files files = { 0 };
 	size_t kept = 0;

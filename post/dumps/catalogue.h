@@ -12,7 +12,7 @@ struct reject {
 };
 
 struct catalogue {
-	struct label *labels; /* by host, then path */
+	struct dump_label *labels; /* by host, then path */
 	size_t count;
 	struct reject *rejects;
 	size_t reject_count;
@@ -38,8 +38,8 @@ int catalogue_of_dir(struct catalogue *catalogue, const char *dir, const char *r
 		     const struct catalogue_search *search);
 
 /* Only the first dump of each step in a job's directory, and no error. */
-void catalogue_glance(struct catalogue *catalogue, const char *directory,
-		      const struct catalogue_search *search);
+void catalogue_peek(struct catalogue *catalogue, const char *directory,
+		    const struct catalogue_search *search);
 
 /* Whether the path is a directory of jobs' directories. */
 bool catalogue_is_dir(const char *path);

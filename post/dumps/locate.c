@@ -60,10 +60,10 @@ static const char *array_task_in(const char *directory, struct arena *arena)
 
 /* Changes the place only if the directory has the task. No task has a lower number than its array.
  */
-static bool find_array_task(struct job_place *place, const char *dir, struct arena *arena)
+static bool find_array_task(struct job_location *location, const char *dir, struct arena *arena)
 {
-	const char *step = strchrnul(place->job, '.'), **names;
-	const char *wanted = FORMAT(arena, "%.*s", (int)(step - place->job), place->job);
+	const char *step = strchrnul(location->job, '.'), **names;
+	const char *wanted = FORMAT(arena, "%.*s", (int)(step - location->job), location->job);
 	struct failure failure;
 	size_t count;
 
@@ -77,14 +77,14 @@ static bool find_array_task(struct job_place *place, const char *dir, struct are
 					?: "",
 				wanted))
 			continue;
-		*place = (struct job_place){ dir, FORMAT(arena, "%s%s", *name, step) };
+		*location = (struct job_location){ dir, FORMAT(arena, "%s%s", *name, step) };
 		return true;
 	}
 	return false;
 }
 
 /* An array's tasks get their numbers as they start, so they can be on any of the user's shelves. */
-static void find_array_task_in_spool(struct job_place *place, const struct settings *settings,
+static void find_array_task_in_spool(struct job_location *location, const struct settings *settings,
 				     struct arena *arena)
 {
 	char newest_shelf[PATH_MAX];
@@ -98,23 +98,23 @@ static void find_array_task_in_spool(struct job_place *place, const struct setti
 	if (find_job_directories(directory, &shelves, &count, arena, &failure) < 0)
 		return;
 	FOR_EACH(shelf, shelves, count)
-		if (find_array_task(place, FORMAT(arena, "%s/%s", directory, *shelf), arena))
+		if (find_array_task(location, FORMAT(arena, "%s/%s", directory, *shelf), arena))
 			return;
 }
 
-struct job_place dumps_locate_in(const char *dir, const char *job, struct arena *arena)
+struct job_location dumps_locate_in(const char *dir, const char *job, struct arena *arena)
 {
-	struct job_place place = { dir, job };
+	struct job_location location = { dir, job };
 
 	if (names_array_task(job))
-		find_array_task(&place, dir, arena);
-	return place;
+		find_array_task(&location, dir, arena);
+	return location;
 }
 
-struct job_place dumps_locate(const char *job, struct arena *arena)
+struct job_location dumps_locate(const char *job, struct arena *arena)
 {
 	char *dir = NEW(arena, char, PATH_MAX);
-	struct job_place place = { dir, job };
+	struct job_location location = { dir, job };
 	struct settings settings;
 
 	settings_load(&settings, arena);
@@ -123,6 +123,6 @@ struct job_place dumps_locate(const char *job, struct arena *arena)
 	if (spool_find_dir(dir, &settings, job) == 0)
 		return dumps_locate_in(dir, job, arena);
 	if (names_array_task(job))
-		find_array_task_in_spool(&place, &settings, arena);
-	return place;
+		find_array_task_in_spool(&location, &settings, arena);
+	return location;
 }

@@ -6,7 +6,7 @@
 
 /* From what a user calls a job to where its dumps are. */
 
-struct job_place {
+struct job_location {
 	const char *dir; /* DIR, or the shelf of the site's spool that holds the job */
 	const char *job; /* JOB[.STEP] as the dumps have it; NULL for the newest */
 };
@@ -15,9 +15,9 @@ struct job_place {
  * The job is JOB[.STEP], or NULL for the newest. Slurm's ARRAY_TASK, as in 80_1, becomes that
  * task's own number. If there is no such job, loading it from that place says so.
  */
-struct job_place dumps_locate(const char *job, struct arena *arena);
+struct job_location dumps_locate(const char *job, struct arena *arena);
 /* The same for a directory of jobs that the user has named. */
-struct job_place dumps_locate_in(const char *dir, const char *job, struct arena *arena);
+struct job_location dumps_locate_in(const char *dir, const char *job, struct arena *arena);
 
 /* Whose dump it is. All processes in it are of one launch, so the first one tells. */
 bool dumps_read_job(const struct dump_file *file, struct dump_job *job, struct arena *arena);

@@ -101,7 +101,8 @@ static bool begins_as_a_dump(const struct reader *reader)
 	return memcmp(reader->data, header, MIN(reader->size, 3)) == 0;
 }
 
-static void describe(struct label *label, const struct dump_process *process, struct arena *arena)
+static void describe(struct dump_label *label, const struct dump_process *process,
+		     struct arena *arena)
 {
 	label->job = FORMAT(arena, "%s", process->job.id);
 	label->host = FORMAT(arena, "%s", process->host);
@@ -112,7 +113,7 @@ static void describe(struct label *label, const struct dump_process *process, st
 	label->begin_wall_ns = process->begin_wall_ns;
 }
 
-static int find_label(const struct reader *reader, struct label *label, struct arena *arena,
+static int find_label(const struct reader *reader, struct dump_label *label, struct arena *arena,
 		      struct failure *failure)
 {
 	struct frame_cursor cursor = { reader->data, reader->data + reader->size };
@@ -147,12 +148,12 @@ static int find_label(const struct reader *reader, struct label *label, struct a
 		path);
 }
 
-int reader_label(struct reader *reader, const struct dump_file *file, struct label *label,
+int reader_label(struct reader *reader, const struct dump_file *file, struct dump_label *label,
 		 struct arena *arena, struct failure *failure)
 {
 	int err = read_start(reader, file, LABEL_NEAR_BYTES, failure);
 
-	*label = (struct label){ file };
+	*label = (struct dump_label){ file };
 	if (err < 0)
 		return err;
 	err = find_label(reader, label, arena, failure);

@@ -29,7 +29,7 @@ int reader_next_frame(struct frame_cursor *cursor, struct frame *frame, const ch
 		      struct failure *failure);
 
 /* What a dump's first record says of it. */
-struct label {
+struct dump_label {
 	const struct dump_file *file;
 	const char *job;
 	const char *host;
@@ -43,5 +43,5 @@ struct label {
  * Reads no more than it must. 0; -ENODATA for a dump that holds no whole record; -EBADMSG for a
  * file that is no dump; or as the two above.
  */
-int reader_label(struct reader *reader, const struct dump_file *file, struct label *label,
+int reader_label(struct reader *reader, const struct dump_file *file, struct dump_label *label,
 		 struct arena *arena, struct failure *failure);

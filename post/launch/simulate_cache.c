@@ -11,9 +11,10 @@ static uint64_t count_cores(const struct plan *plan, const struct cpulist *cpus)
 	return MAX(cpulist_count(&cores), 1);
 }
 
-uint64_t simulate_cache_share(const struct plan *plan, const struct tenant *tenant)
+uint64_t simulate_cache_share(const struct plan *plan, const struct rank_placement *rank_placement)
 {
-	uint64_t bytes = 0, caches = 0, node_cores = 0, cores = count_cores(plan, &tenant->cpus);
+	uint64_t bytes = 0, caches = 0, node_cores = 0,
+		 cores = count_cores(plan, &rank_placement->cpus);
 
 	FOR_EACH(socket, plan->sockets, plan->socket_count) {
 		bytes += socket->cache_bytes * socket->caches;
@@ -23,10 +24,10 @@ uint64_t simulate_cache_share(const struct plan *plan, const struct tenant *tena
 	if (caches == 0 || node_cores == 0)
 		return 0;
 	/* A process that is neither bound nor told its threads is most likely serial. */
-	if (tenant->threads)
-		cores = MIN(cores, tenant->threads);
+	if (rank_placement->threads)
+		cores = MIN(cores, rank_placement->threads);
 	else if (cores >= node_cores)
 		cores = 1;
-	return MIN(bytes / MAX(tenant->ranks_on_node, 1),
+	return MIN(bytes / MAX(rank_placement->ranks_on_node, 1),
 		   bytes / caches * howmany(cores * caches, node_cores));
 }

@@ -5,7 +5,7 @@
 #include "preload/common/plan/plan.h"
 
 /* A process's place on its node. */
-struct tenant {
+struct rank_placement {
 	uint32_t ranks_on_node; /* 0 if unknown */
 	uint32_t threads;	/* as OMP_NUM_THREADS asks; 0 if it is not set */
 	struct cpulist cpus;	/* where it may run */
@@ -15,4 +15,4 @@ struct tenant {
  * The process's share of the node's last-level caches: an equal part for each rank, but no more
  * caches than its threads have cores on. 0 if the plan knows of no cache.
  */
-uint64_t simulate_cache_share(const struct plan *plan, const struct tenant *tenant);
+uint64_t simulate_cache_share(const struct plan *plan, const struct rank_placement *rank_placement);

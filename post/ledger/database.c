@@ -95,7 +95,7 @@ static bool is_empty(struct ledger *ledger)
 static void create_schema(struct ledger *ledger)
 {
 	AUTO_ARENA struct arena arena = {};
-	const char *columns = record_column_definitions(&arena);
+	const char *columns = job_row_column_definitions(&arena);
 
 	/* Under the lock, since another ingest may be doing the same. */
 	ledger_execute(ledger, "BEGIN IMMEDIATE");

@@ -14,7 +14,7 @@ static struct figure summed(double value, enum quality quality)
 
 	if (quality == QUALITY_UNAVAILABLE)
 		return figure_missing("not_counted", "None of these jobs has such a figure.",
-				      RECORD_FIX);
+				      JOB_ROW_FIX);
 	figure.quality = quality;
 	return figure;
 }
@@ -54,7 +54,7 @@ struct figure group_bandwidth_per_core(const struct group *group)
 	const struct traffic_sum *sum = group->measured.jobs ? &group->measured : &group->estimated;
 	struct figure bytes = traffic_sum_bytes(sum);
 
-	return record_rate(&bytes, sum->core_seconds);
+	return job_row_rate(&bytes, sum->core_seconds);
 }
 
 double group_memory_bound_share(const struct group *group)

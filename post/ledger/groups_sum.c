@@ -182,11 +182,11 @@ static struct traffic_sum traffic_of_job(sqlite3_value **values, double core_sec
 		.bytes = bytes,
 		.core_seconds = core_seconds,
 		.covered_core_seconds = core_seconds * sqlite3_value_double(values[BYTES_COVERAGE]),
-		.quality = record_parse_quality(text_of(values[BYTES_QUALITY])),
-		.bound = record_parse_bound(text_of(values[BYTES_BOUND])),
+		.quality = job_row_parse_quality(text_of(values[BYTES_QUALITY])),
+		.bound = job_row_parse_bound(text_of(values[BYTES_BOUND])),
 		.paired_bytes = bytes,
 		.paired_flops = bytes * sqlite3_value_double(values[INTENSITY]),
-		.paired_quality = record_parse_quality(text_of(values[INTENSITY_QUALITY])),
+		.paired_quality = job_row_parse_quality(text_of(values[INTENSITY_QUALITY])),
 	};
 }
 
@@ -202,7 +202,7 @@ static void add_job(sqlite3_context *call, int count, sqlite3_value **values)
 		.core_seconds = core_seconds,
 		.flops = sqlite3_value_double(values[FLOPS]),
 		.flop_core_seconds = core_seconds,
-		.flop_quality = record_parse_quality(text_of(values[FLOPS_QUALITY])),
+		.flop_quality = job_row_parse_quality(text_of(values[FLOPS_QUALITY])),
 	};
 
 	*(traffic.quality >= QUALITY_SCALED ? &job.measured : &job.estimated) = traffic;
@@ -227,7 +227,7 @@ static void finish(sqlite3_context *call)
 }
 
 /* The jobs in one range of keys. */
-struct part {
+struct key_range {
 	const char *path;
 	const char *sql;
 	pthread_t thread;
@@ -239,7 +239,7 @@ struct part {
 
 static void *sum_part(void *data)
 {
-	struct part *part = data;
+	struct key_range *part = data;
 	struct summing summing = { &part->groups, &part->arena };
 
 	for (size_t i = 0; i < part->groups.by_count; i++)
@@ -266,16 +266,16 @@ static const char *summing_sql(const struct groups *groups, const struct query *
 }
 
 /* Returns how many parts there are. Keys count the jobs, from 1. */
-static size_t start_parts(struct part parts[PARTS_MAX], const struct groups *groups,
+static size_t start_parts(struct key_range parts[PARTS_MAX], const struct groups *groups,
 			  struct ledger *ledger, const char *sql, struct arena *arena)
 {
 	long long last_key = MAX(ledger_ask_number(ledger, "SELECT max(key) FROM jobs"), 0);
 	long long count = MIN(last_key / JOBS_FOR_A_PART + 1, PARTS_MAX), each = last_key / count;
 
 	for (long long i = 0; i < count; i++) {
-		struct part *part = &parts[i];
+		struct key_range *part = &parts[i];
 
-		*part = (struct part){ ledger->path, sql, .groups = *groups };
+		*part = (struct key_range){ ledger->path, sql, .groups = *groups };
 		if (i > 0)
 			part->sql = FORMAT(arena, "%s AND key > %lld", part->sql, i * each);
 		if (i + 1 < count)
@@ -286,7 +286,7 @@ static size_t start_parts(struct part parts[PARTS_MAX], const struct groups *gro
 	return (size_t)count;
 }
 
-static void finish_part(struct part *part, struct summing *whole, struct ledger *ledger)
+static void finish_part(struct key_range *part, struct summing *whole, struct ledger *ledger)
 {
 	if (part->has_thread)
 		pthread_join(part->thread, NULL);
@@ -305,7 +305,7 @@ void groups_sum(struct groups *groups, struct ledger *ledger, const struct query
 		struct arena *arena)
 {
 	struct summing whole = { groups, arena };
-	struct part parts[PARTS_MAX];
+	struct key_range parts[PARTS_MAX];
 	size_t count;
 
 	/* Its lock keeps ingest out, so that all parts see the same ledger. */

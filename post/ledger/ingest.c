@@ -23,7 +23,7 @@ struct ingest {
 	struct ledger *ledger;
 	const struct ingest_request *request;
 	struct ingest_counts *counts;
-	struct sources sources;
+	struct ingest_log log;
 	sqlite3_stmt *find_job, *find_other_directories, *store_job, *delete_steps, *store_step;
 
 	uint64_t now_ns;
@@ -130,20 +130,19 @@ static int load_with_other_directories(struct ingest *ingest, const struct found
 static int64_t store_job(struct ingest *ingest, struct model *model, int64_t key)
 {
 	struct report report = report_of(model, &ingest->request->roofs);
-	struct record job = record_of_job(&report, user_name(ingest, model->job.owner));
+	struct job_row job = job_row_of_job(&report, user_name(ingest, model->job.owner));
 
 	sqlite3_bind_int64(ingest->store_job, 1, key);
-	record_bind(&job, ingest->store_job);
+	job_row_bind(&job, ingest->store_job);
 	ledger_step(ingest->ledger, ingest->store_job);
 	key = sqlite3_last_insert_rowid(ingest->ledger->db);
 
 	sqlite3_bind_int64(ingest->delete_steps, 1, key);
 	ledger_step(ingest->ledger, ingest->delete_steps);
 	FOR_EACH(step, model->steps, model->step_count) {
-		struct record record = record_of_step(&job, step);
+		struct job_row row = job_row_of_step(&job, step);
 
-		sqlite3_bind_int64(ingest->store_step, record_bind(&record, ingest->store_step),
-				   key);
+		sqlite3_bind_int64(ingest->store_step, job_row_bind(&row, ingest->store_step), key);
 		ledger_step(ingest->ledger, ingest->store_step);
 	}
 	return key;
@@ -175,10 +174,10 @@ static void tell_of_bad_dumps(const struct model *model)
 			message_note("job %s: %s", model->job.id, warning->message);
 }
 
-static struct source read_job(struct ingest *ingest, const struct found_job *job)
+static struct ingest_entry read_job(struct ingest *ingest, const struct found_job *job)
 {
 	AUTO_MODEL struct model *model = NULL;
-	struct source source = { .is_current = true };
+	struct ingest_entry entry = { .is_current = true };
 	struct failure failure;
 	int err = check_rights(job, &failure) ?: load(&job->files, &model, &failure);
 	int64_t key = err < 0 ? 0 : find_job(ingest, &model->job);
@@ -190,16 +189,16 @@ static struct source read_job(struct ingest *ingest, const struct found_job *job
 	} else if (err < 0) {
 		message_note("passing over %s: %s", job->files.directory, failure.text);
 		ingest->counts->bad++;
-		source.is_current = !may_pass(err);
+		entry.is_current = !may_pass(err);
 	} else {
 		++*(key ? &ingest->counts->updated : &ingest->counts->added);
 		tell_of_bad_dumps(model);
-		source.job = store_job(ingest, model, key);
-		source.complete = model->job.complete;
+		entry.job = store_job(ingest, model, key);
+		entry.complete = model->job.complete;
 	}
-	if (source.is_current)
-		sources_store(&ingest->sources, job, &source);
-	return source;
+	if (entry.is_current)
+		ingest_log_store(&ingest->log, job, &entry);
+	return entry;
 }
 
 static bool is_quiet(const struct ingest *ingest, uint64_t modified_ns, bool complete)
@@ -211,15 +210,15 @@ static bool is_quiet(const struct ingest *ingest, uint64_t modified_ns, bool com
 static void visit_job(struct walk *walk, const struct found_job *job)
 {
 	struct ingest *ingest = walk->context;
-	struct source source = sources_find(&ingest->sources, job);
+	struct ingest_entry entry = ingest_log_find(&ingest->log, job);
 
-	if (source.is_current && !ingest->request->again)
+	if (entry.is_current && !ingest->request->again)
 		ingest->counts->unchanged++;
 	else
-		source = read_job(ingest, job);
-	if (!source.is_current || !is_quiet(ingest, job->files.modified_ns, source.complete))
+		entry = read_job(ingest, job);
+	if (!entry.is_current || !is_quiet(ingest, job->files.modified_ns, entry.complete))
 		ingest->shelf_is_settled = false;
-	sources_checkpoint(&ingest->sources);
+	ingest_log_checkpoint(&ingest->log);
 	walk->stop = ingest->ledger->error;
 }
 
@@ -251,7 +250,7 @@ int ledger_ingest(struct ledger *ledger, const struct ingest_request *request,
 		  struct ingest_counts *counts)
 {
 	AUTO_ARENA struct arena arena = {};
-	const char *parameters = record_column_parameters(&arena);
+	const char *parameters = job_row_column_parameters(&arena);
 	AUTO_STATEMENT sqlite3_stmt *find = ledger_prepare(
 		ledger, "SELECT key FROM jobs WHERE id = ? AND uid = ? AND ifnull(cluster, '') = ?"
 			" AND begin_time <= ? AND end_time >= ?");
@@ -279,9 +278,9 @@ int ledger_ingest(struct ledger *ledger, const struct ingest_request *request,
 			     .is_spool = request->is_spool };
 	int err;
 
-	sources_begin(&ingest.sources, ledger);
+	ingest_log_begin(&ingest.log, ledger);
 	err = walk_jobs(&walk, request->root);
-	sources_end(&ingest.sources);
+	ingest_log_end(&ingest.log);
 	counts->bad += walk.unreadable;
 	return err;
 }

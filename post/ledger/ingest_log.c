@@ -5,36 +5,34 @@
 
 #define TRANSACTION_NS (NS_PER_SECOND / 2)
 
-static void begin_transaction(struct sources *sources)
+static void begin_transaction(struct ingest_log *log)
 {
-	ledger_execute(sources->ledger, "BEGIN IMMEDIATE");
-	sources->began_ns = clock_now();
+	ledger_execute(log->ledger, "BEGIN IMMEDIATE");
+	log->began_ns = clock_now();
 }
 
-void sources_begin(struct sources *sources, struct ledger *ledger)
+void ingest_log_begin(struct ingest_log *log, struct ledger *ledger)
 {
-	sources->ledger = ledger;
-	sources->find =
-		ledger_prepare(ledger, "SELECT files, modified_ns, fingerprint, complete, job"
-				       " FROM sources WHERE folder = ? AND uid = ?");
-	sources->store =
-		ledger_prepare(ledger, "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)");
-	begin_transaction(sources);
+	log->ledger = ledger;
+	log->find = ledger_prepare(ledger, "SELECT files, modified_ns, fingerprint, complete, job"
+					   " FROM sources WHERE folder = ? AND uid = ?");
+	log->store = ledger_prepare(ledger, "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)");
+	begin_transaction(log);
 }
 
-void sources_checkpoint(struct sources *sources)
+void ingest_log_checkpoint(struct ingest_log *log)
 {
-	if (clock_now() - sources->began_ns < TRANSACTION_NS)
+	if (clock_now() - log->began_ns < TRANSACTION_NS)
 		return;
-	ledger_execute(sources->ledger, "COMMIT");
-	begin_transaction(sources);
+	ledger_execute(log->ledger, "COMMIT");
+	begin_transaction(log);
 }
 
-void sources_end(struct sources *sources)
+void ingest_log_end(struct ingest_log *log)
 {
-	ledger_execute(sources->ledger, "COMMIT");
-	sqlite3_finalize(sources->find);
-	sqlite3_finalize(sources->store);
+	ledger_execute(log->ledger, "COMMIT");
+	sqlite3_finalize(log->find);
+	sqlite3_finalize(log->store);
 }
 
 static void bind_name(sqlite3_stmt *statement, const struct found_job *job)
@@ -43,40 +41,40 @@ static void bind_name(sqlite3_stmt *statement, const struct found_job *job)
 	sqlite3_bind_int64(statement, 2, job->owner);
 }
 
-struct source sources_find(struct sources *sources, const struct found_job *job)
+struct ingest_entry ingest_log_find(struct ingest_log *log, const struct found_job *job)
 {
-	sqlite3_stmt *row = sources->find;
-	struct source source = {};
+	sqlite3_stmt *row = log->find;
+	struct ingest_entry entry = {};
 	bool has_only_lost_dumps;
 
 	bind_name(row, job);
-	if (!ledger_step(sources->ledger, row))
-		return source;
+	if (!ledger_step(log->ledger, row))
+		return entry;
 	/* As after a prune that was killed. Reading what is left would shrink the job. */
 	has_only_lost_dumps = job->files.file_count < (uint64_t)sqlite3_column_int64(row, 0) &&
 			      job->files.modified_ns <= (uint64_t)sqlite3_column_int64(row, 1);
-	source.is_current =
+	entry.is_current =
 		has_only_lost_dumps || job->fingerprint == (uint64_t)sqlite3_column_int64(row, 2);
-	source.complete = sqlite3_column_int(row, 3);
-	source.job = sqlite3_column_int64(row, 4);
+	entry.complete = sqlite3_column_int(row, 3);
+	entry.job = sqlite3_column_int64(row, 4);
 	sqlite3_reset(row);
-	return source;
+	return entry;
 }
 
-void sources_store(struct sources *sources, const struct found_job *job,
-		   const struct source *source)
+void ingest_log_store(struct ingest_log *log, const struct found_job *job,
+		      const struct ingest_entry *entry)
 {
 	const uint64_t values[] = { job->files.file_count, job->files.modified_ns, job->fingerprint,
-				    source->complete, (uint64_t)source->job };
+				    entry->complete, (uint64_t)entry->job };
 
-	bind_name(sources->store, job);
+	bind_name(log->store, job);
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		sqlite3_bind_int64(sources->store, 3 + (int)i, (int64_t)values[i]);
-	ledger_step(sources->ledger, sources->store);
+		sqlite3_bind_int64(log->store, 3 + (int)i, (int64_t)values[i]);
+	ledger_step(log->ledger, log->store);
 }
 
-void sources_forget(struct sources *sources, const struct found_job *job)
+void ingest_log_forget(struct ingest_log *log, const struct found_job *job)
 {
-	ledger_execute(sources->ledger, "DELETE FROM sources WHERE folder = %Q AND uid = %u",
+	ledger_execute(log->ledger, "DELETE FROM sources WHERE folder = %Q AND uid = %u",
 		       job->files.directory, job->owner);
 }

@@ -6,26 +6,26 @@
 
 /* The ledger's memory of which dumps it has read. */
 
-struct sources {
+struct ingest_log {
 	struct ledger *ledger;
 	sqlite3_stmt *find;
 	sqlite3_stmt *store;
 	uint64_t began_ns; /* the open transaction */
 };
 
-struct source {
+struct ingest_entry {
 	bool is_current; /* there is nothing in the dumps that has not been read */
 	bool complete;	 /* and none of their processes was still running */
 	int64_t job;	 /* the key of its row; 0 if the dumps made none */
 };
 
 /* Takes the ledger's write lock, waiting for whoever has it. */
-void sources_begin(struct sources *sources, struct ledger *ledger);
+void ingest_log_begin(struct ingest_log *log, struct ledger *ledger);
 /* Commits now and then, so that a killed run keeps most of its work. Call it between jobs. */
-void sources_checkpoint(struct sources *sources);
-void sources_end(struct sources *sources);
+void ingest_log_checkpoint(struct ingest_log *log);
+void ingest_log_end(struct ingest_log *log);
 
-struct source sources_find(struct sources *sources, const struct found_job *job);
-void sources_store(struct sources *sources, const struct found_job *job,
-		   const struct source *source);
-void sources_forget(struct sources *sources, const struct found_job *job);
+struct ingest_entry ingest_log_find(struct ingest_log *log, const struct found_job *job);
+void ingest_log_store(struct ingest_log *log, const struct found_job *job,
+		      const struct ingest_entry *entry);
+void ingest_log_forget(struct ingest_log *log, const struct found_job *job);

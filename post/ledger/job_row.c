@@ -16,16 +16,16 @@ enum column_type {
 	COLUMN_BOUND,
 };
 
-struct record_column {
+struct job_row_column {
 	const char *name;
 	enum column_type type;
 	size_t offset;
 };
 
 /* clang-format off */
-#define PLAIN(member, type) { #member, COLUMN_##type, offsetof(struct record, member) }
+#define PLAIN(member, type) { #member, COLUMN_##type, offsetof(struct job_row, member) }
 #define PART(name, suffix, type, inner) \
-	{ #name suffix, COLUMN_##type, offsetof(struct record, name) + (inner) }
+	{ #name suffix, COLUMN_##type, offsetof(struct job_row, name) + (inner) }
 #define FIGURE(name) PART(name, "", VALUE, 0), PART(name, "_quality", QUALITY, 0)
 #define EXTENT(name) \
 	PART(name, "_coverage", REAL, offsetof(struct figure, coverage)), \
@@ -38,7 +38,7 @@ struct record_column {
  * A change here is a new LEDGER_VERSION. What sums need comes first, since SQLite decodes a row
  * only as far as the last column that is asked for.
  */
-static const struct record_column columns[] = {
+static const struct job_row_column columns[] = {
 	PLAIN(user, TEXT), PLAIN(account, TEXT), PLAIN(partition, TEXT), PLAIN(program, TEXT),
 	PLAIN(core_seconds, REAL), PLAIN(verdict, TEXT),
 	FIGURE(dram_bytes), EXTENT(dram_bytes), FIGURE(flops), FIGURE(arithmetic_intensity),
@@ -56,17 +56,17 @@ static const struct record_column columns[] = {
 };
 /* clang-format on */
 
-static void take_metrics(struct record *record, const struct metrics *metrics)
+static void take_metrics(struct job_row *row, const struct metrics *metrics)
 {
-	record->dram_bytes = metrics->of[METRIC_DRAM_BYTES];
-	record->flops = metrics->of[METRIC_FLOPS];
-	record->arithmetic_intensity = metrics->of[METRIC_ARITHMETIC_INTENSITY];
-	record->dram_read_bytes = metrics->of[METRIC_DRAM_READ_BYTES];
-	record->dram_write_bytes = metrics->of[METRIC_DRAM_WRITE_BYTES];
-	record->peak_dram_bytes_per_second = metrics->of[METRIC_PEAK_DRAM_BYTES_PER_SECOND];
-	record->cpu_seconds = metrics->of[METRIC_CPU_SECONDS];
-	record->energy_joules = metrics->of[METRIC_ENERGY_JOULES];
-	record->parallel_efficiency = metrics->of[METRIC_PARALLEL_EFFICIENCY];
+	row->dram_bytes = metrics->of[METRIC_DRAM_BYTES];
+	row->flops = metrics->of[METRIC_FLOPS];
+	row->arithmetic_intensity = metrics->of[METRIC_ARITHMETIC_INTENSITY];
+	row->dram_read_bytes = metrics->of[METRIC_DRAM_READ_BYTES];
+	row->dram_write_bytes = metrics->of[METRIC_DRAM_WRITE_BYTES];
+	row->peak_dram_bytes_per_second = metrics->of[METRIC_PEAK_DRAM_BYTES_PER_SECOND];
+	row->cpu_seconds = metrics->of[METRIC_CPU_SECONDS];
+	row->energy_joules = metrics->of[METRIC_ENERGY_JOULES];
+	row->parallel_efficiency = metrics->of[METRIC_PARALLEL_EFFICIENCY];
 }
 
 static double per_core(const struct figure *roof, uint32_t cores)
@@ -74,12 +74,12 @@ static double per_core(const struct figure *roof, uint32_t cores)
 	return figure_known(roof) && cores ? roof->value / cores : NAN;
 }
 
-struct record record_of_job(const struct report *report, const char *user)
+struct job_row job_row_of_job(const struct report *report, const char *user)
 {
 	const struct model *model = report->model;
 	const struct roofs *roofs = report->roofs;
 	const struct model_job *job = &model->job;
-	struct record record = {
+	struct job_row row = {
 		.id = job->identity.id,
 		.cluster = job->identity.cluster,
 		.scheduler = job->identity.scheduler,
@@ -107,32 +107,32 @@ struct record record_of_job(const struct report *report, const char *user)
 	};
 
 	FOR_EACH(step, model->steps, model->step_count)
-		record.restarts = MAX(record.restarts, step->restarts);
-	take_metrics(&record, &model->metrics);
-	return record;
+		row.restarts = MAX(row.restarts, step->restarts);
+	take_metrics(&row, &model->metrics);
+	return row;
 }
 
-struct record record_of_step(const struct record *job, const struct model_step *step)
+struct job_row job_row_of_step(const struct job_row *job, const struct model_step *step)
 {
-	struct record record = *job;
+	struct job_row row = *job;
 
-	record.step = step->id;
-	record.program = step->program;
-	record.state = state_name(step->complete);
-	record.restarts = step->restarts;
-	record.begin_time = job->begin_time + step->begin_seconds;
-	record.end_time = record.begin_time + step->elapsed_seconds;
-	record.elapsed_seconds = step->elapsed_seconds;
-	record.nodes = step->nodes;
-	record.ranks = step->ranks;
-	record.threads = step->threads;
-	record.verdict = NULL;
-	record.core_seconds = record.steps = record.bandwidth_roof = record.compute_roof = NAN;
-	take_metrics(&record, &step->metrics);
-	return record;
+	row.step = step->id;
+	row.program = step->program;
+	row.state = state_name(step->complete);
+	row.restarts = step->restarts;
+	row.begin_time = job->begin_time + step->begin_seconds;
+	row.end_time = row.begin_time + step->elapsed_seconds;
+	row.elapsed_seconds = step->elapsed_seconds;
+	row.nodes = step->nodes;
+	row.ranks = step->ranks;
+	row.threads = step->threads;
+	row.verdict = NULL;
+	row.core_seconds = row.steps = row.bandwidth_roof = row.compute_roof = NAN;
+	take_metrics(&row, &step->metrics);
+	return row;
 }
 
-const char *record_column_definitions(struct arena *arena)
+const char *job_row_column_definitions(struct arena *arena)
 {
 	static const char *const sql_types[] = {
 		[COLUMN_TEXT] = "TEXT",	 [COLUMN_INTEGER] = "INTEGER", [COLUMN_REAL] = "REAL",
@@ -146,7 +146,7 @@ const char *record_column_definitions(struct arena *arena)
 	return text;
 }
 
-const char *record_column_parameters(struct arena *arena)
+const char *job_row_column_parameters(struct arena *arena)
 {
 	const char *text = "?";
 
@@ -161,12 +161,12 @@ static void bind_text(sqlite3_stmt *statement, int index, const char *text)
 }
 
 /* SQLite stores NAN as NULL, and a whole number in a column of integers as one. */
-int record_bind(const struct record *record, sqlite3_stmt *statement)
+int job_row_bind(const struct job_row *row, sqlite3_stmt *statement)
 {
 	int index = 2;
 
 	FOR_EACH(column, columns, ARRAY_SIZE(columns)) {
-		const void *member = (const char *)record + column->offset;
+		const void *member = (const char *)row + column->offset;
 		const struct figure *figure = member;
 
 		if (column->type == COLUMN_TEXT)
@@ -186,7 +186,7 @@ int record_bind(const struct record *record, sqlite3_stmt *statement)
 	return index;
 }
 
-enum quality record_parse_quality(const char *name)
+enum quality job_row_parse_quality(const char *name)
 {
 	for (enum quality quality = QUALITY_MEASURED; name && quality > 0; quality--)
 		if (text_equal(name, quality_name(quality)))
@@ -194,7 +194,7 @@ enum quality record_parse_quality(const char *name)
 	return QUALITY_UNAVAILABLE;
 }
 
-enum bound record_parse_bound(const char *name)
+enum bound job_row_parse_bound(const char *name)
 {
 	for (enum bound bound = BOUND_LOWER; name && bound < BOUND_COUNT; bound++)
 		if (text_equal(name, bound_name(bound)))
@@ -220,48 +220,47 @@ static void read_column(void *member, enum column_type type, sqlite3_stmt *state
 	}
 	text = (const char *)sqlite3_column_text(statement, index);
 	if (type == COLUMN_QUALITY)
-		figure->quality = record_parse_quality(text);
+		figure->quality = job_row_parse_quality(text);
 	else if (type == COLUMN_BOUND)
-		figure->bound = record_parse_bound(text);
+		figure->bound = job_row_parse_bound(text);
 	else
 		*(const char **)member = text ? FORMAT(arena, "%s", text) : NULL;
 }
 
 /* These have no columns for their origins, which are those of the traffic as a whole. */
-static void restore_origins(struct record *record)
+static void restore_origins(struct job_row *row)
 {
-	struct figure *of_traffic[] = { &record->dram_read_bytes, &record->dram_write_bytes,
-					&record->peak_dram_bytes_per_second };
+	struct figure *of_traffic[] = { &row->dram_read_bytes, &row->dram_write_bytes,
+					&row->peak_dram_bytes_per_second };
 	struct figure *all[] = {
-		&record->dram_bytes,  &record->flops,	      &record->arithmetic_intensity,
-		of_traffic[0],	      of_traffic[1],	      of_traffic[2],
-		&record->cpu_seconds, &record->energy_joules, &record->parallel_efficiency
+		&row->dram_bytes,  &row->flops,		&row->arithmetic_intensity,
+		of_traffic[0],	   of_traffic[1],	of_traffic[2],
+		&row->cpu_seconds, &row->energy_joules, &row->parallel_efficiency
 	};
 
 	FOR_EACH(figure, of_traffic, ARRAY_SIZE(of_traffic))
-		if ((*figure)->quality == record->dram_bytes.quality)
-			**figure = figure_with_value(&record->dram_bytes, (*figure)->value);
+		if ((*figure)->quality == row->dram_bytes.quality)
+			**figure = figure_with_value(&row->dram_bytes, (*figure)->value);
 	FOR_EACH(figure, all, ARRAY_SIZE(all)) {
 		if (!figure_known(*figure) && !(*figure)->reason)
 			**figure = figure_missing("not_counted", NULL, NULL);
 		if ((*figure)->reason)
-			(*figure)->fix = RECORD_FIX;
+			(*figure)->fix = JOB_ROW_FIX;
 	}
 }
 
-struct record record_read(sqlite3_stmt *statement, struct arena *arena)
+struct job_row job_row_read(sqlite3_stmt *statement, struct arena *arena)
 {
-	struct record record = {};
+	struct job_row row = {};
 	int index = 1;
 
 	FOR_EACH(column, columns, ARRAY_SIZE(columns))
-		read_column((char *)&record + column->offset, column->type, statement, index++,
-			    arena);
-	restore_origins(&record);
-	return record;
+		read_column((char *)&row + column->offset, column->type, statement, index++, arena);
+	restore_origins(&row);
+	return row;
 }
 
-struct figure record_rate(const struct figure *amount, double seconds)
+struct figure job_row_rate(const struct figure *amount, double seconds)
 {
 	struct figure time = figure_measured(seconds, amount->source);
 

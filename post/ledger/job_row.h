@@ -6,7 +6,7 @@
 #include "post/model/report.h"
 
 /* What the ledger keeps of a job, or of one of its steps. A text that is not known is NULL. */
-struct record {
+struct job_row {
 	const char *id;
 	const char *step; /* NULL for the whole job */
 	const char *cluster;
@@ -47,26 +47,26 @@ struct record {
 };
 
 /* Their texts belong to the model, and the user's name to the caller. */
-struct record record_of_job(const struct report *report, const char *user);
-struct record record_of_step(const struct record *job, const struct model_step *step);
+struct job_row job_row_of_job(const struct report *report, const char *user);
+struct job_row job_row_of_step(const struct job_row *job, const struct model_step *step);
 
 /* For SQL: "id TEXT, ..." and "?, ...", with a part for each column that follows the key. */
-const char *record_column_definitions(struct arena *arena);
-const char *record_column_parameters(struct arena *arena);
+const char *job_row_column_definitions(struct arena *arena);
+const char *job_row_column_parameters(struct arena *arena);
 
 /* Binds the parameters from the second on, and returns the number of the next. */
-int record_bind(const struct record *record, sqlite3_stmt *statement);
+int job_row_bind(const struct job_row *row, sqlite3_stmt *statement);
 
 /* Reads the current row of a "SELECT *". */
-struct record record_read(sqlite3_stmt *statement, struct arena *arena);
+struct job_row job_row_read(sqlite3_stmt *statement, struct arena *arena);
 
 /* A figure of the record, divided by its time. */
-struct figure record_rate(const struct figure *amount, double seconds);
+struct figure job_row_rate(const struct figure *amount, double seconds);
 
 /* From the names that the columns hold, or NULL. */
-enum quality record_parse_quality(const char *name);
-enum bound record_parse_bound(const char *name);
+enum quality job_row_parse_quality(const char *name);
+enum bound job_row_parse_bound(const char *name);
 
 /* The ledger keeps a figure's reason, but not the advice that came with it. */
-#define RECORD_FIX \
+#define JOB_ROW_FIX \
 	"See 'dramtally report' on the job's dumps, or 'dramtally check' on a compute node."

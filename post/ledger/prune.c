@@ -13,7 +13,7 @@
 struct prune {
 	const struct prune_request *request;
 	struct prune_counts *counts;
-	struct sources sources;
+	struct ingest_log log;
 	uint64_t cutoff_ns;
 	bool directory_was_pruned;
 };
@@ -45,7 +45,7 @@ static bool remove_job(struct prune *prune, const struct found_job *job)
 			return false;
 		}
 	}
-	sources_forget(&prune->sources, job);
+	ingest_log_forget(&prune->log, job);
 	prune->directory_was_pruned = true;
 	return true;
 }
@@ -61,12 +61,12 @@ static void print_directory(const char *path)
 static void visit_job(struct walk *walk, const struct found_job *job)
 {
 	struct prune *prune = walk->context;
-	struct source source;
+	struct ingest_entry entry;
 
 	if (job->files.modified_ns > prune->cutoff_ns)
 		return;
-	source = sources_find(&prune->sources, job);
-	if (!source.is_current || !source.job) {
+	entry = ingest_log_find(&prune->log, job);
+	if (!entry.is_current || !entry.job) {
 		prune->counts->not_ingested++;
 	} else if (prune->request->dry_run || remove_job(prune, job)) {
 		prune->counts->jobs++;
@@ -74,8 +74,8 @@ static void visit_job(struct walk *walk, const struct found_job *job)
 		if (prune->request->dry_run)
 			print_directory(job->files.directory);
 	}
-	sources_checkpoint(&prune->sources);
-	walk->stop = prune->sources.ledger->error;
+	ingest_log_checkpoint(&prune->log);
+	walk->stop = prune->log.ledger->error;
 }
 
 static void leave_job_directory(struct walk *walk, int parent_fd, const char *name)
@@ -97,9 +97,9 @@ int ledger_prune(struct ledger *ledger, const struct prune_request *request,
 			     .context = &prune };
 	int err;
 
-	sources_begin(&prune.sources, ledger);
+	ingest_log_begin(&prune.log, ledger);
 	err = walk_jobs(&walk, request->root);
-	sources_end(&prune.sources);
+	ingest_log_end(&prune.log);
 	counts->failed += walk.unreadable;
 	return err;
 }

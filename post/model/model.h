@@ -184,9 +184,9 @@ struct model_job {
 	uint32_t ranks; /* this and the next three: summed over steps */
 	uint32_t ranks_expected;
 	uint32_t threads;
-	double seats;	   /* the threads that could work at one time, as seats.h has it */
-	uid_t owner;	   /* of the dump files, whatever they claim */
-	bool mixed_owners; /* then owner is the first file's */
+	double thread_slots; /* the threads that could work at one time, as seats.h has it */
+	uid_t owner;	     /* of the dump files, whatever they claim */
+	bool mixed_owners;   /* then owner is the first file's */
 };
 
 /* The simulated run whose counts fill in what the native run lacks, or that stands alone. */
@@ -239,7 +239,7 @@ struct model {
 	size_t warning_count;
 
 	struct arena arena; /* holds the model; others may add what should live as long */
-	struct merged *merged;
+	struct job_state *state;
 };
 
 void model_rank_metrics(const struct model_rank *rank, struct metrics *metrics);

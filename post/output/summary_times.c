@@ -40,7 +40,7 @@ static void add_mpi_ends(struct screen *screen, const struct model *model)
 
 static void add_efficiencies(struct screen *screen, const struct model *model)
 {
-	if (has(model, METRIC_PARALLEL_EFFICIENCY) && model->job.seats > 1)
+	if (has(model, METRIC_PARALLEL_EFFICIENCY) && model->job.thread_slots > 1)
 		screen_add(screen, "Efficiency", "%s parallel = %s load balance x %s communication",
 			   share(model, METRIC_PARALLEL_EFFICIENCY).text,
 			   share(model, METRIC_LOAD_BALANCE).text,

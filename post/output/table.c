@@ -114,59 +114,59 @@ static const char *note_on(const struct figure *figure, struct arena *arena)
 }
 
 /* Columns of one origin share a note. */
-static void write_notes(struct table_survey *survey, const struct figure *origins,
+static void write_notes(struct table_layout *layout, const struct figure *origins,
 			struct arena *arena)
 {
-	const char **notes = NEW(arena, const char *, survey->column_count);
+	const char **notes = NEW(arena, const char *, layout->column_count);
 
-	for (size_t i = 0; i < survey->column_count; i++)
+	for (size_t i = 0; i < layout->column_count; i++)
 		notes[i] = note_on(&origins[i], arena);
-	for (size_t i = 0; i < survey->column_count; i++) {
-		const char *headings = survey->columns[i].heading;
+	for (size_t i = 0; i < layout->column_count; i++) {
+		const char *headings = layout->columns[i].heading;
 
 		if (!notes[i])
 			continue;
-		for (size_t j = i + 1; j < survey->column_count; j++) {
+		for (size_t j = i + 1; j < layout->column_count; j++) {
 			if (!notes[j] || !text_equal(notes[i], notes[j]))
 				continue;
-			headings = FORMAT(arena, "%s, %s", headings, survey->columns[j].heading);
+			headings = FORMAT(arena, "%s, %s", headings, layout->columns[j].heading);
 			notes[j] = NULL;
 		}
-		*APPEND(arena, survey->notes, survey->note_count) =
+		*APPEND(arena, layout->notes, layout->note_count) =
 			FORMAT(arena, "%s: %s.", headings, notes[i]);
 	}
 }
 
-static struct table_survey survey_head(const struct table *table, struct arena *arena)
+static struct table_layout layout_of_head(const struct table *table, struct arena *arena)
 {
 	AUTO_ROW struct row row = {};
-	struct table_survey survey = {};
+	struct table_layout layout = {};
 
 	row_make(&row, table, 0);
 	FOR_EACH(cell, row.cells, row.count) {
-		*APPEND(arena, survey.columns, survey.column_count) = (struct column){
+		*APPEND(arena, layout.columns, layout.column_count) = (struct column){
 			.heading = cell->heading ? FORMAT(arena, "%s", cell->heading) : NULL,
 			.shown = cell->heading && !table->count,
 			.numeric = cell->kind != CELL_TEXT && cell->kind != CELL_FLAG,
-			.spare = cell->spare,
+			.optional = cell->optional,
 			.width = terminal_width_of(cell->heading ?: ""),
 		};
 	}
-	return survey;
+	return layout;
 }
 
-struct table_survey table_survey(const struct table *table, struct arena *arena)
+struct table_layout table_layout(const struct table *table, struct arena *arena)
 {
-	struct table_survey survey = survey_head(table, arena);
-	struct figure *origins = NEW(arena, struct figure, survey.column_count);
+	struct table_layout layout = layout_of_head(table, arena);
+	struct figure *origins = NEW(arena, struct figure, layout.column_count);
 	AUTO_ROW struct row row = {};
 	bool partial = false;
 
 	for (size_t index = 0; index < table->count; index++) {
 		row_make(&row, table, index);
-		for (size_t i = 0; i < MIN(row.count, survey.column_count); i++) {
+		for (size_t i = 0; i < MIN(row.count, layout.column_count); i++) {
 			const struct cell *cell = &row.cells[i];
-			struct column *column = &survey.columns[i];
+			struct column *column = &layout.columns[i];
 			size_t width;
 
 			if (!column->heading)
@@ -181,8 +181,8 @@ struct table_survey table_survey(const struct table *table, struct arena *arena)
 				origins[i] = keep(&cell->figure, arena);
 		}
 	}
-	write_notes(&survey, origins, arena);
+	write_notes(&layout, origins, arena);
 	if (partial)
-		*APPEND(arena, survey.notes, survey.note_count) = TABLE_PARTIAL_NOTE;
-	return survey;
+		*APPEND(arena, layout.notes, layout.note_count) = TABLE_PARTIAL_NOTE;
+	return layout;
 }

@@ -39,7 +39,7 @@ struct cell {
 	const char *text;
 	struct figure figure; /* a plain number or a flag has only its value, which may be NAN */
 	const char *group;    /* of a figure: the object that holds it in JSON */
-	bool spare;	      /* text leaves it out, rather than grow wider than the screen */
+	bool optional;	      /* text leaves it out, rather than grow wider than the screen */
 };
 
 struct row {
@@ -97,16 +97,16 @@ struct column {
 	const char *heading;
 	bool shown;
 	bool numeric;
-	bool spare;
+	bool optional;
 	size_t width;
 };
 
 /* What a pass over all rows finds. */
-struct table_survey {
+struct table_layout {
 	struct column *columns; /* one for each cell of a row */
 	size_t column_count;
 	const char **notes; /* on the origins of the figures */
 	size_t note_count;
 };
 
-struct table_survey table_survey(const struct table *table, struct arena *arena);
+struct table_layout table_layout(const struct table *table, struct arena *arena);

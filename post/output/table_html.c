@@ -31,10 +31,10 @@ void table_print_html(FILE *out, const struct table *table)
 {
 	AUTO_ARENA struct arena arena = {};
 	AUTO_ROW struct row row = {};
-	struct table_survey survey = table_survey(table, &arena);
+	struct table_layout layout = table_layout(table, &arena);
 
 	markup(out, "<div class=\"scroll\"><table>\n<thead><tr>");
-	FOR_EACH(column, survey.columns, survey.column_count) {
+	FOR_EACH(column, layout.columns, layout.column_count) {
 		if (column->shown)
 			markup(out, column->numeric ? "<th class=\"n\">%s</th>" : "<th>%s</th>",
 			       column->heading);
@@ -43,15 +43,15 @@ void table_print_html(FILE *out, const struct table *table)
 	for (size_t index = 0; index < table->count; index++) {
 		row_make(&row, table, index);
 		markup(out, "<tr>");
-		for (size_t i = 0; i < survey.column_count; i++) {
-			if (survey.columns[i].shown)
+		for (size_t i = 0; i < layout.column_count; i++) {
+			if (layout.columns[i].shown)
 				print_cell(out, &row, &row.cells[i]);
 		}
 		markup(out, "</tr>\n");
 	}
 	markup(out, "</tbody></table></div>\n");
 	markup(out, "<p class=\"note\">");
-	FOR_EACH(note, survey.notes, survey.note_count)
+	FOR_EACH(note, layout.notes, layout.note_count)
 		markup(out, "%s\n", *note);
 	markup(out, "</p>\n");
 }

@@ -96,21 +96,21 @@ static void print_block(struct terminal *terminal, const struct block *block,
 void table_print_text(struct terminal *terminal, const struct table *table)
 {
 	AUTO_ARENA struct arena arena = {};
-	struct table_survey survey = table_survey(table, &arena);
-	struct block block = { survey.columns, table->naming_cells, 0, survey.column_count };
+	struct table_layout layout = table_layout(table, &arena);
+	struct block block = { layout.columns, table->naming_cells, 0, layout.column_count };
 
 	for (size_t i = block.end; i-- > 0 && width_of(&block) > TERMINAL_WIDTH;)
-		block.columns[i].shown &= !block.columns[i].spare;
+		block.columns[i].shown &= !block.columns[i].optional;
 	narrow(&block);
 	block.end = block.naming;
-	next_block(&block, survey.column_count);
+	next_block(&block, layout.column_count);
 	print_block(terminal, &block, table);
-	while (next_block(&block, survey.column_count)) {
+	while (next_block(&block, layout.column_count)) {
 		terminal_end_line(terminal);
 		print_block(terminal, &block, table);
 	}
-	if (survey.note_count)
+	if (layout.note_count)
 		terminal_end_line(terminal);
-	FOR_EACH(note, survey.notes, survey.note_count)
+	FOR_EACH(note, layout.notes, layout.note_count)
 		terminal_wrap(terminal, STYLE_FAINT, 2, "%s", *note);
 }

@@ -59,7 +59,7 @@ static void read_symbols(struct binary *binary)
 
 		if (!name || !name[0])
 			continue;
-		binary->has_fortran |= symbol_betrays_fortran(name);
+		binary->has_fortran |= symbol_implies_fortran(name);
 		if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF &&
 		    entry.st_size > 0)
 			binary->symbols[binary->symbol_count++] =

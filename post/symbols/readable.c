@@ -114,7 +114,7 @@ char *symbol_readable(const char *symbol, bool may_be_fortran, struct arena *are
 	return may_be_fortran ? readable_plain_fortran(name, arena) : name;
 }
 
-bool symbol_betrays_fortran(const char *symbol)
+bool symbol_implies_fortran(const char *symbol)
 {
 	static const char *const prefixes[] = {
 		"_gfortran_", "for_set_", "for_write_", "for_stop", "_FortranA", "pgf90", "MAIN__",

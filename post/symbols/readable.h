@@ -14,7 +14,7 @@
 char *symbol_readable(const char *symbol, bool may_be_fortran, struct arena *arena);
 
 /* Is it a symbol that only Fortran code has or calls? */
-bool symbol_betrays_fortran(const char *symbol);
+bool symbol_implies_fortran(const char *symbol);
 
 /* Is it an OpenMP region's body, by a name that does not tell in which function it stands? */
 bool symbol_is_nameless_region(const char *symbol);

@@ -16,8 +16,8 @@ struct symbols {
 	struct arena *arena;
 	struct known_object *objects;
 	size_t object_count;
-	const char **complaints;
-	size_t complaint_count;
+	const char **warnings;
+	size_t warning_count;
 };
 
 struct symbols *symbols_open(struct arena *arena)
@@ -61,7 +61,7 @@ static struct binary *find_binary(struct symbols *symbols, const struct dump_obj
 		return NULL;
 	added->binary = binary_open(object, arena, &why);
 	if (!added->binary)
-		*APPEND(arena, symbols->complaints, symbols->complaint_count) = printable(
+		*APPEND(arena, symbols->warnings, symbols->warning_count) = printable(
 			symbols, FORMAT(arena, "Code in %s has no names: %s.", object->path, why));
 	return added->binary;
 }
@@ -119,8 +119,8 @@ const char *symbols_region_label(struct symbols *symbols, const struct dump_obje
 	return name.function;
 }
 
-size_t symbols_complaints(const struct symbols *symbols, const char *const **complaints)
+size_t symbols_warnings(const struct symbols *symbols, const char *const **warnings)
 {
-	*complaints = symbols->complaints;
-	return symbols->complaint_count;
+	*warnings = symbols->warnings;
+	return symbols->warning_count;
 }

@@ -36,4 +36,4 @@ const char *symbols_region_label(struct symbols *symbols, const struct dump_obje
 				 uint64_t address);
 
 /* A sentence for each object that has given no names so far, with the cause and the remedy. */
-size_t symbols_complaints(const struct symbols *symbols, const char *const **complaints);
+size_t symbols_warnings(const struct symbols *symbols, const char *const **warnings);

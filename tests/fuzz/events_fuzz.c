@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		topology_describe(&node);
 		node.memory.first = &channel;
 		node.refusal = -EPERM;
-		events_catalogue(&node);
+		events_list(&node);
 	}
 	probe = node;
 	probe.arena = &arena;

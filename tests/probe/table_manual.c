@@ -13,7 +13,7 @@
 
 static void print_links(const struct section *processor, enum section_kind kind)
 {
-	const struct words *names = &processor->sets[kind];
+	const struct name_list *names = &processor->sets[kind];
 
 	FOR_EACH(name, names->items, names->count)
 		printf("%s[%s](#%s-%s)", name == names->items ? "" : ", ", *name,

@@ -8,7 +8,7 @@
 static uint64_t share(uint32_t ranks, uint32_t threads, const char *cpus)
 {
 	struct plan_socket sockets[] = { { 0, "", 32, 32 * MIB, 4 }, { 1, "", 32, 32 * MIB, 4 } };
-	struct tenant tenant = { ranks, threads };
+	struct rank_placement rank_placement = { ranks, threads };
 	uint64_t cores[128];
 	struct plan plan = {
 		.sockets = sockets, .socket_count = 2, .core_of_cpu = cores, .cpu_count = 128
@@ -16,8 +16,8 @@ static uint64_t share(uint32_t ranks, uint32_t threads, const char *cpus)
 
 	for (int cpu = 0; cpu < 128; cpu++)
 		cores[cpu] = cpu % 64;
-	assert_int_equal(cpulist_parse(&tenant.cpus, cpus), 0);
-	return simulate_cache_share(&plan, &tenant);
+	assert_int_equal(cpulist_parse(&rank_placement.cpus, cpus), 0);
+	return simulate_cache_share(&plan, &rank_placement);
 }
 
 static void ranks_get_equal_parts(void **state)
@@ -38,7 +38,7 @@ static void nobody_gets_caches_out_of_reach(void **state)
 
 static void an_unknown_cache_is_not_guessed(void **state)
 {
-	assert_int_equal(simulate_cache_share(&(struct plan){}, &(struct tenant){}), 0);
+	assert_int_equal(simulate_cache_share(&(struct plan){}, &(struct rank_placement){}), 0);
 }
 
 int main(void)

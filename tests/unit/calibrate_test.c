@@ -45,15 +45,15 @@ static void seats_are_one_to_a_core_and_spread(void **state)
 	};
 	AUTO_ARENA struct arena arena = {};
 	struct cpulist allowed;
-	struct seats seats;
+	struct socket_cores cores;
 
 	for (int cpu = 0; cpu < 24; cpu++)
 		core_of_cpu[cpu] = cpu % 12;
 	cpulist_parse(&allowed, "0-3,6-10,12-15,18-23");
-	seats = machine_find_seats(&plan, &allowed, &arena);
-	assert_int_equal(seats.count, 6);
-	assert_memory_equal(seats.cpus, expected, sizeof(expected));
-	assert_int_equal(cpulist_count(&seats.socket_cpus), 12);
+	cores = machine_find_cores(&plan, &allowed, &arena);
+	assert_int_equal(cores.count, 6);
+	assert_memory_equal(cores.cpus, expected, sizeof(expected));
+	assert_int_equal(cpulist_count(&cores.socket_cpus), 12);
 }
 
 static void memory_outgrows_any_cache(void **state)

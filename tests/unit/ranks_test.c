@@ -77,7 +77,7 @@ static void test_threads_that_follow_one_another_count_as_one(void **state)
 	add_passing_worker(rank, 0, 6)->threads = 600;
 	model = LOAD(*state);
 	assert_int_equal(model->job.threads, 605);
-	assert_near(model->job.seats, 2);
+	assert_near(model->job.thread_slots, 2);
 	assert_figure(FIGURE(model, LOAD_BALANCE), (10 + 5) / 2.0 / 10, "measured");
 	assert_null(warning_of(model, "oversubscribed"));
 	assert_null(warning_of(model, "threads_share_core"));
@@ -91,7 +91,7 @@ static void test_brief_threads_side_by_side_count_each(void **state)
 	for (int i = 0; i < 3; i++)
 		add_passing_worker(rank, 8 + i * 0.001, 2 - i * 0.001)->parallel_ns = ns(1);
 	model = LOAD(*state);
-	assert_near(model->job.seats, 4);
+	assert_near(model->job.thread_slots, 4);
 	assert_figure(FIGURE(model, LOAD_BALANCE), (10 + 3) / 4.0 / 10, "measured");
 	assert_contains(warning_of(model, "oversubscribed"), "4 threads");
 }

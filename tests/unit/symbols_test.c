@@ -55,7 +55,7 @@ static void processes_are_summed_whatever_the_order_of_their_objects(void **stat
 	struct profile_sums sums = {}, other = {};
 	AUTO_ARENA struct arena arena = {};
 	struct symbols *symbols = symbols_open(&arena);
-	const char *const *complaints;
+	const char *const *warnings;
 	struct function_row *rows;
 
 	add(&sums, (struct dump_object[]){ app, library }, native, ARRAY_SIZE(native));
@@ -71,7 +71,7 @@ static void processes_are_summed_whatever_the_order_of_their_objects(void **stat
 	assert_string_equal(rows[1].name, "?lib.so+0x10");
 	assert_string_equal(rows[2].name, "[waiting in MPI]");
 	assert_string_equal(rows[3].name, "[unknown code]");
-	assert_int_equal(symbols_complaints(symbols, &complaints), 2);
+	assert_int_equal(symbols_warnings(symbols, &warnings), 2);
 	symbols_close(symbols);
 	profile_sums_free(&sums);
 }

@@ -58,7 +58,7 @@ static int make_job(void **state)
 	for (uint32_t i = 0; i < 2; i++)
 		sockets[i] = (struct model_socket){ &node, i, 8, 8, .job_share = 1 };
 	model = (struct model){
-		.job = { .core_seconds = 16, .ranks = 2, .seats = 16 },
+		.job = { .core_seconds = 16, .ranks = 2, .thread_slots = 16 },
 		.nodes = node_list,
 		.node_count = 1,
 		.sockets = socket_list,

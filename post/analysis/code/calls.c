@@ -38,7 +38,7 @@ void calls_finish(struct model *model, double rank_seconds)
 {
 	struct map calls = { 0 };
 
-	FOR_EACH(host, model->merged->hosts, model->merged->host_count)
+	FOR_EACH(host, model->state->hosts, model->state->host_count)
 		MAP_FOR_EACH(const struct model_call, call, &(*host)->calls)
 			add(&calls, call, &model->arena);
 	model->calls = NEW(&model->arena, struct model_call, calls.count);

@@ -53,8 +53,7 @@ static void find_other_code(struct model *model, struct profile *profile,
 				continue;
 			profile->changeable = row->object;
 			warnings_add(
-				&model->merged->warnings, &model->arena,
-				why(WHY_OTHER_CODE)->reason,
+				&model->state->warnings, &model->arena, why(WHY_OTHER_CODE)->reason,
 				"%s ran %s natively and %s under the simulator, so the time and the counts are in different rows. %s",
 				row->object, native->name, row->name, why(WHY_OTHER_CODE)->fix);
 			return;
@@ -99,20 +98,20 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 
 void functions_finish(struct model *model, struct symbols *symbols)
 {
-	struct merged *merged = model->merged;
+	struct job_state *state = model->state;
 	struct profile profile = { 0 };
 	struct function_row *rows;
 	size_t count;
 
-	if (merged->code_twin)
-		profile_sums_join(&merged->entries, &merged->code_twin->merged->entries);
-	count = profile_sums_to_functions(&merged->entries, symbols, &model->arena, &rows);
+	if (state->simulated_code)
+		profile_sums_join(&state->entries, &state->simulated_code->state->entries);
+	count = profile_sums_to_functions(&state->entries, symbols, &model->arena, &rows);
 	FOR_EACH(row, rows, count) {
 		profile.seconds += (double)row->time_ns / 1e9;
 		profile.flops += (double)row->flops;
 		profile.bytes += bytes_of(row);
 		if (has_counts(row))
-			profile.simulated = model->job.simulated ? model : merged->code_twin;
+			profile.simulated = model->job.simulated ? model : state->simulated_code;
 	}
 	find_other_code(model, &profile, rows, count);
 	count = MIN(count, FUNCTIONS_MAX);

@@ -29,7 +29,7 @@ struct region_facts {
 /* In one part, under one plan. */
 struct region_tallies {
 	struct region_facts facts;
-	const struct scheme *scheme;
+	const struct event_map *event_map;
 	double counted_seconds;
 	struct tally tallies[];
 };
@@ -97,14 +97,15 @@ static void add_region(struct region_tallies *sum, const struct dump_region *reg
 			  .socket_unsplit_bytes = (double)region->socket_unsplit_bytes,
 		  });
 	sum->counted_seconds += (double)MIN(region->counted_time_ns, region->time_ns) / 1e9;
-	scheme_tally(sum->scheme, &region->counts, sum->tallies);
+	event_map_tally(sum->event_map, &region->counts, sum->tallies);
 }
 
-void regions_add(struct host_work *work, struct part *part, const struct record *record)
+void regions_add(struct host_work *work, struct node_step *node_step, const struct record *record)
 {
 	const struct dump_process *process = &record->process;
-	const struct scheme *scheme = scheme_of(record, &work->schemes, work->arena);
-	size_t size = sizeof(struct region_tallies) + scheme->meter_count * sizeof(struct tally);
+	const struct event_map *event_map = event_map_of(record, &work->event_maps, work->arena);
+	size_t size =
+		sizeof(struct region_tallies) + event_map->derived_count * sizeof(struct tally);
 	uint64_t *object_keys = NEW(work->scratch, uint64_t, process->object_count);
 
 	for (size_t i = 0; i < process->object_count && process->region_count; i++)
@@ -116,10 +117,10 @@ void regions_add(struct host_work *work, struct part *part, const struct record 
 				       ? hash_text(HASH_START, region->name)
 				       : (placed ? object_keys[object] : 0) + region->code.address;
 		struct region_tallies *sum =
-			map_get(&part->regions, key ^ process->plan_id, size, work->arena);
+			map_get(&node_step->regions, key ^ process->plan_id, size, work->arena);
 
-		if (!sum->scheme) {
-			sum->scheme = scheme;
+		if (!sum->event_map) {
+			sum->event_map = event_map;
 			sum->facts.key = key;
 			set_identity(&sum->facts, region, placed ? &process->objects[object] : NULL,
 				     work->arena);
@@ -132,26 +133,29 @@ void regions_add(struct host_work *work, struct part *part, const struct record 
 static void add_counts(struct region_total *total, const struct region_tallies *part,
 		       struct arena *arena)
 {
-	const struct scheme *scheme = part->scheme;
+	const struct event_map *event_map = part->event_map;
 	double uncounted = part->facts.rank_seconds - part->counted_seconds;
 	struct amounts amounts = { 0 };
 
-	scheme_add_amounts(scheme, part->tallies, part->counted_seconds, &amounts);
+	event_map_add_amounts(event_map, part->tallies, part->counted_seconds, &amounts);
 	for (int amount = 0; amount < AMOUNT_CPU_SECONDS; amount++) {
-		static const enum meter_index meter_of[] = {
-			METER_READ_BYTES, METER_READ_BYTES, METER_WRITE_BYTES,
-			METER_FLOPS,	  METER_CYCLES,	    METER_INSTRUCTIONS,
+		static const enum derived_index derived_of[] = {
+			DERIVED_READ_BYTES, DERIVED_READ_BYTES, DERIVED_WRITE_BYTES,
+			DERIVED_FLOPS,	    DERIVED_CYCLES,	DERIVED_INSTRUCTIONS,
 		};
-		const struct figure *origin = &scheme->meters[meter_of[amount]].origin;
+		const struct figure *origin = &event_map->derived_events[derived_of[amount]].origin;
 
 		if (part->counted_seconds > 0)
 			total_merge(&total->amounts.of[amount], &amounts.of[amount]);
 		total_add(&total->amounts.of[amount],
 			  figure_known(origin) ? why(WHY_SHORT_REGION) : origin, MAX(uncounted, 0));
 	}
-	scheme_add_events(scheme, part->tallies, part->counted_seconds, &total->events, arena);
-	for (size_t meter = METER_FIRST_EVENT; meter < scheme->meter_count; meter++)
-		total_add(event_total_in(&total->events, scheme->meters[meter].name, false, arena),
+	event_map_add_events(event_map, part->tallies, part->counted_seconds, &total->events,
+			     arena);
+	for (size_t derived = DERIVED_FIRST_USER_EVENT; derived < event_map->derived_count;
+	     derived++)
+		total_add(event_total_in(&total->events, event_map->derived_events[derived].name,
+					 false, arena),
 			  why(WHY_SHORT_REGION), MAX(uncounted, 0));
 }
 
@@ -162,14 +166,14 @@ static void close_step(struct region_total *total)
 	total->step_rank_seconds = total->step_ranks = 0;
 }
 
-static void add_part(struct model *model, const struct part *part)
+static void add_node_step(struct model *model, const struct node_step *node_step)
 {
 	const struct figure *socket_origin =
-		&part->host->model.metrics.of[METRIC_SOCKET_DRAM_BYTES];
+		&node_step->host->model.metrics.of[METRIC_SOCKET_DRAM_BYTES];
 
-	MAP_FOR_EACH(const struct region_tallies, tallies, &part->regions) {
+	MAP_FOR_EACH(const struct region_tallies, tallies, &node_step->regions) {
 		const struct region_facts *facts = &tallies->facts;
-		struct region_total *total = MAP_GET(&model->merged->regions, facts->key,
+		struct region_total *total = MAP_GET(&model->state->regions, facts->key,
 						     struct region_total, &model->arena);
 
 		if (total->step)
@@ -178,9 +182,9 @@ static void add_part(struct model *model, const struct part *part)
 			total->facts = *facts;
 		if (!figure_known(&total->socket_origin))
 			total->socket_origin = *socket_origin;
-		if (total->step != part->step)
+		if (total->step != node_step->step)
 			close_step(total);
-		total->step = part->step;
+		total->step = node_step->step;
 		total->step_rank_seconds += facts->rank_seconds;
 		total->step_ranks += facts->ranks;
 		add_counts(total, tallies, &model->arena);
@@ -189,10 +193,10 @@ static void add_part(struct model *model, const struct part *part)
 
 void regions_sum(struct model *model)
 {
-	FOR_EACH(step, model->merged->steps, model->merged->step_count)
-		FOR_EACH(part, (*step)->parts, (*step)->part_count)
-			add_part(model, *part);
-	MAP_FOR_EACH(struct region_total, total, &model->merged->regions)
+	FOR_EACH(step, model->state->steps, model->state->step_count)
+		FOR_EACH(node_step, (*step)->node_steps, (*step)->node_step_count)
+			add_node_step(model, *node_step);
+	MAP_FOR_EACH(struct region_total, total, &model->state->regions)
 		close_step(total);
 }
 
@@ -237,9 +241,9 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 			const struct region_total *total)
 {
 	const struct region_facts *facts = &total->facts;
-	const struct model *twin = model->merged->code_twin;
+	const struct model *simulated_run = model->state->simulated_code;
 	const struct region_total *simulated =
-		twin ? map_find(&twin->merged->regions, facts->key) : NULL;
+		simulated_run ? map_find(&simulated_run->state->regions, facts->key) : NULL;
 	struct figure seconds = time_figure(total->seconds, model->job.simulated);
 	struct figure elapsed = figure_with_value(&seconds, model->job.elapsed_seconds);
 	struct figure longest = figure_with_value(&seconds, facts->longest_work_seconds);
@@ -293,8 +297,8 @@ static int compare_regions(const void *left, const void *right)
 
 void regions_finish(struct model *model, struct symbols *symbols)
 {
-	model->regions = NEW(&model->arena, struct model_region, model->merged->regions.count);
-	MAP_FOR_EACH(const struct region_total, total, &model->merged->regions) {
+	model->regions = NEW(&model->arena, struct model_region, model->state->regions.count);
+	MAP_FOR_EACH(const struct region_total, total, &model->state->regions) {
 		struct model_region *region = &model->regions[model->region_count++];
 
 		region->kind = total->facts.kind;

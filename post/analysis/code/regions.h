@@ -4,7 +4,7 @@
 #include "post/analysis/common/job_state.h"
 
 /* OpenMP regions and marked ones: summed for each part, then for the job, and then named. */
-void regions_add(struct host_work *work, struct part *part, const struct record *record);
+void regions_add(struct host_work *work, struct node_step *node_step, const struct record *record);
 void regions_sum(struct model *model);
 /* A simulated twin's regions fill in what these lack. */
 void regions_finish(struct model *model, struct symbols *symbols);

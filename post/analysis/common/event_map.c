@@ -19,66 +19,66 @@ bool plan_reads_controllers(const struct plan *plan)
 	return false;
 }
 
-static struct meter *event_meter(struct scheme *scheme, const char *name)
+static struct derived_event *derived_of_user_event(struct event_map *event_map, const char *name)
 {
-	for (size_t i = METER_FIRST_EVENT; i < scheme->meter_count; i++)
-		if (text_equal(scheme->meters[i].name, name))
-			return &scheme->meters[i];
-	scheme->meters[scheme->meter_count] =
-		(struct meter){ name, figure_measured(0, "core counters") };
-	return &scheme->meters[scheme->meter_count++];
+	for (size_t i = DERIVED_FIRST_USER_EVENT; i < event_map->derived_count; i++)
+		if (text_equal(event_map->derived_events[i].name, name))
+			return &event_map->derived_events[i];
+	event_map->derived_events[event_map->derived_count] =
+		(struct derived_event){ name, figure_measured(0, "core counters") };
+	return &event_map->derived_events[event_map->derived_count++];
 }
 
-static struct meter *meter_of(struct scheme *scheme, const struct plan_event *event)
+static struct derived_event *derived_of(struct event_map *event_map, const struct plan_event *event)
 {
 	switch (event->role) {
 	case ROLE_FLOPS:
-		return &scheme->meters[METER_FLOPS];
+		return &event_map->derived_events[DERIVED_FLOPS];
 	case ROLE_READ_BYTES:
 	case ROLE_BYTES:
-		return &scheme->meters[METER_READ_BYTES];
+		return &event_map->derived_events[DERIVED_READ_BYTES];
 	case ROLE_WRITE_BYTES:
-		return &scheme->meters[METER_WRITE_BYTES];
+		return &event_map->derived_events[DERIVED_WRITE_BYTES];
 	case ROLE_CYCLES:
-		return &scheme->meters[METER_CYCLES];
+		return &event_map->derived_events[DERIVED_CYCLES];
 	case ROLE_INSTRUCTIONS:
-		return &scheme->meters[METER_INSTRUCTIONS];
+		return &event_map->derived_events[DERIVED_INSTRUCTIONS];
 	case ROLE_USER:
-		return event_meter(scheme, event->name);
+		return derived_of_user_event(event_map, event->name);
 	default:
 		return NULL;
 	}
 }
 
-static void find_sets(struct meter *meter, const struct plan *plan)
+static void find_sets(struct derived_event *derived, const struct plan *plan)
 {
 	uint64_t seen = 0;
 	unsigned int sets = 0;
 
-	FOR_EACH_BIT(group, meter->groups) {
+	FOR_EACH_BIT(group, derived->groups) {
 		sets += !(seen & BIT(group));
 		for (size_t other = 0; other < plan->group_count; other++)
 			if (plan->groups[other].set == plan->groups[group].set)
 				seen |= BIT(other);
 	}
-	meter->blind_groups = seen & ~meter->groups;
-	meter->set_weight = sets ? 1.0 / sets : 0;
+	derived->blind_groups = seen & ~derived->groups;
+	derived->set_weight = sets ? 1.0 / sets : 0;
 }
 
-static struct figure usual_origin(const struct meter *meter,
+static struct figure usual_origin(const struct derived_event *derived,
 				  const struct plan_capability *capability)
 {
-	return meter->events ? origin_in_plan(capability, "core counters")
-			     : why_not_planned(capability);
+	return derived->events ? origin_in_plan(capability, "core counters")
+			       : why_not_planned(capability);
 }
 
 /* The finding on bytes tells of the memory controllers, wherever those can be read. */
-static struct figure fills_origin(const struct meter *meter, const struct plan *plan)
+static struct figure fills_origin(const struct derived_event *derived, const struct plan *plan)
 {
-	struct figure origin = usual_origin(meter, &plan->capabilities[SUBJECT_BYTES]);
+	struct figure origin = usual_origin(derived, &plan->capabilities[SUBJECT_BYTES]);
 
 	if (plan_reads_controllers(plan)) {
-		if (!meter->events)
+		if (!derived->events)
 			return *why(WHY_NOT_PER_THREAD);
 		origin = figure_measured(0, "the cores' own fills from DRAM");
 		origin.cause = "It leaves out what is written back.";
@@ -90,76 +90,81 @@ static struct figure fills_origin(const struct meter *meter, const struct plan *
 	return origin;
 }
 
-static void set_native_origins(struct meter *meters, const struct plan *plan)
+static void set_native_origins(struct derived_event *derived_events, const struct plan *plan)
 {
 	const struct plan_capability *capabilities = plan->capabilities;
-	const struct figure *reads = &meters[METER_READ_BYTES].origin;
+	const struct figure *reads = &derived_events[DERIVED_READ_BYTES].origin;
 
-	meters[METER_FLOPS].origin =
-		usual_origin(&meters[METER_FLOPS], &capabilities[SUBJECT_FLOPS]);
-	meters[METER_CYCLES].origin =
-		usual_origin(&meters[METER_CYCLES], &capabilities[SUBJECT_CYCLES]);
-	meters[METER_INSTRUCTIONS].origin =
-		usual_origin(&meters[METER_INSTRUCTIONS], &capabilities[SUBJECT_CYCLES]);
-	meters[METER_READ_BYTES].origin = fills_origin(&meters[METER_READ_BYTES], plan);
-	if (meters[METER_WRITE_BYTES].events)
-		meters[METER_WRITE_BYTES].origin = fills_origin(&meters[METER_WRITE_BYTES], plan);
+	derived_events[DERIVED_FLOPS].origin =
+		usual_origin(&derived_events[DERIVED_FLOPS], &capabilities[SUBJECT_FLOPS]);
+	derived_events[DERIVED_CYCLES].origin =
+		usual_origin(&derived_events[DERIVED_CYCLES], &capabilities[SUBJECT_CYCLES]);
+	derived_events[DERIVED_INSTRUCTIONS].origin =
+		usual_origin(&derived_events[DERIVED_INSTRUCTIONS], &capabilities[SUBJECT_CYCLES]);
+	derived_events[DERIVED_READ_BYTES].origin =
+		fills_origin(&derived_events[DERIVED_READ_BYTES], plan);
+	if (derived_events[DERIVED_WRITE_BYTES].events)
+		derived_events[DERIVED_WRITE_BYTES].origin =
+			fills_origin(&derived_events[DERIVED_WRITE_BYTES], plan);
 	else if (reads->reason)
-		meters[METER_WRITE_BYTES].origin =
+		derived_events[DERIVED_WRITE_BYTES].origin =
 			figure_missing(reads->reason, reads->cause, reads->fix);
 	else
-		meters[METER_WRITE_BYTES].origin = *why(WHY_NO_WRITES);
+		derived_events[DERIVED_WRITE_BYTES].origin = *why(WHY_NO_WRITES);
 }
 
-static void set_simulated_origins(struct meter *meters, const struct plan *plan)
+static void set_simulated_origins(struct derived_event *derived_events, const struct plan *plan)
 {
-	for (int i = 0; i < METER_FIRST_EVENT; i++) {
-		enum subject subject = i == METER_FLOPS ? SUBJECT_FLOPS : SUBJECT_BYTES;
+	for (int i = 0; i < DERIVED_FIRST_USER_EVENT; i++) {
+		enum subject subject = i == DERIVED_FLOPS ? SUBJECT_FLOPS : SUBJECT_BYTES;
 
-		meters[i].origin = origin_in_plan(&plan->capabilities[subject], "simulator");
-		meters[i].origin.quality = QUALITY_SIMULATED;
-		if (!meters[i].events)
-			meters[i].origin = *why(WHY_SIMULATED);
+		derived_events[i].origin =
+			origin_in_plan(&plan->capabilities[subject], "simulator");
+		derived_events[i].origin.quality = QUALITY_SIMULATED;
+		if (!derived_events[i].events)
+			derived_events[i].origin = *why(WHY_SIMULATED);
 	}
 }
 
-static void follow_plan(struct scheme *scheme, const struct plan *plan)
+static void follow_plan(struct event_map *event_map, const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->thread_event_count; i++) {
-		struct meter *meter = meter_of(scheme, &plan->thread_events[i]);
+		struct derived_event *derived = derived_of(event_map, &plan->thread_events[i]);
 
-		if (meter) {
-			meter->events |= BIT(i);
-			meter->groups |= BIT(plan->thread_events[i].group);
+		if (derived) {
+			derived->events |= BIT(i);
+			derived->groups |= BIT(plan->thread_events[i].group);
 		}
 	}
-	FOR_EACH(meter, scheme->meters, scheme->meter_count)
-		find_sets(meter, plan);
-	if (scheme->simulated)
-		set_simulated_origins(scheme->meters, plan);
+	FOR_EACH(derived, event_map->derived_events, event_map->derived_count)
+		find_sets(derived, plan);
+	if (event_map->simulated)
+		set_simulated_origins(event_map->derived_events, plan);
 	else
-		set_native_origins(scheme->meters, plan);
+		set_native_origins(event_map->derived_events, plan);
 }
 
-const struct scheme *scheme_of(const struct record *record, struct map *schemes,
-			       struct arena *arena)
+const struct event_map *event_map_of(const struct record *record, struct map *event_maps,
+				     struct arena *arena)
 {
 	const struct plan *plan = record->plan;
-	struct scheme *scheme = MAP_GET(schemes, record->process.plan_id, struct scheme, arena);
+	struct event_map *event_map =
+		MAP_GET(event_maps, record->process.plan_id, struct event_map, arena);
 
-	if (scheme->meters)
-		return scheme;
-	scheme->plan = plan;
-	scheme->simulated = record->process.simulated;
-	scheme->meter_count = METER_FIRST_EVENT;
-	scheme->meters =
-		NEW(arena, struct meter, METER_FIRST_EVENT + (plan ? plan->thread_event_count : 0));
+	if (event_map->derived_events)
+		return event_map;
+	event_map->plan = plan;
+	event_map->simulated = record->process.simulated;
+	event_map->derived_count = DERIVED_FIRST_USER_EVENT;
+	event_map->derived_events =
+		NEW(arena, struct derived_event,
+		    DERIVED_FIRST_USER_EVENT + (plan ? plan->thread_event_count : 0));
 	if (plan)
-		follow_plan(scheme, plan);
+		follow_plan(event_map, plan);
 	else
-		FOR_EACH(meter, scheme->meters, scheme->meter_count)
-			meter->origin = *why(WHY_PLAN_LOST);
-	return scheme;
+		FOR_EACH(derived, event_map->derived_events, event_map->derived_count)
+			derived->origin = *why(WHY_PLAN_LOST);
+	return event_map;
 }
 
 static uint64_t first_bits(size_t count)
@@ -167,22 +172,22 @@ static uint64_t first_bits(size_t count)
 	return count < 64 ? BIT(count) - 1 : UINT64_MAX;
 }
 
-void scheme_tally(const struct scheme *scheme, const struct dump_counts *counts,
-		  struct tally *tallies)
+void event_map_tally(const struct event_map *event_map, const struct dump_counts *counts,
+		     struct tally *tallies)
 {
 	uint64_t values = first_bits(counts->value_count);
 	uint64_t schedules = first_bits(counts->schedule_count);
 
-	for (size_t i = 0; i < scheme->meter_count; i++) {
-		const struct meter *meter = &scheme->meters[i];
+	for (size_t i = 0; i < event_map->derived_count; i++) {
+		const struct derived_event *derived = &event_map->derived_events[i];
 
-		FOR_EACH_BIT(event, meter->events & values)
+		FOR_EACH_BIT(event, derived->events & values)
 			tallies[i].value += (double)counts->values[event] *
-					    scheme->plan->thread_events[event].weight;
-		FOR_EACH_BIT(group, meter->groups & schedules)
+					    event_map->plan->thread_events[event].weight;
+		FOR_EACH_BIT(group, derived->groups & schedules)
 			tally_add_schedule(&tallies[i], &counts->schedules[group],
-					   meter->set_weight);
-		FOR_EACH_BIT(group, meter->blind_groups & schedules) {
+					   derived->set_weight);
+		FOR_EACH_BIT(group, derived->blind_groups & schedules) {
 			const struct dump_schedule *blind = &counts->schedules[group];
 
 			tally_add_schedule(
@@ -191,65 +196,68 @@ void scheme_tally(const struct scheme *scheme, const struct dump_counts *counts,
 					.missed_ns = blind->counted_ns + blind->missed_ns,
 					.fault = blind->fault,
 				},
-				meter->set_weight);
+				derived->set_weight);
 		}
 	}
 }
 
 /* A thread that hardly ran may have no count, and takes nothing from the others' coverage. */
-static struct total meter_total(const struct scheme *scheme, const struct tally *tallies,
-				size_t meter, double weight)
+static struct total derived_total(const struct event_map *event_map, const struct tally *tallies,
+				  size_t derived, double weight)
 {
-	const struct figure *origin = &scheme->meters[meter].origin;
-	struct figure figure = tally_figure(&tallies[meter], origin);
+	const struct figure *origin = &event_map->derived_events[derived].origin;
+	struct figure figure = tally_figure(&tallies[derived], origin);
 
 	if (figure_known(&figure))
 		return (struct total){ figure, weight, weight * figure.coverage };
 	if (figure_known(origin) &&
 	    tally_is_whole(&(struct tally){ .missed_seconds = (float)weight,
-					    .fault = tallies[meter].fault }))
+					    .fault = tallies[derived].fault }))
 		weight = 0;
 	return (struct total){ figure, weight };
 }
 
-void scheme_add_amounts(const struct scheme *scheme, const struct tally *tallies, double weight,
-			struct amounts *amounts)
+void event_map_add_amounts(const struct event_map *event_map, const struct tally *tallies,
+			   double weight, struct amounts *amounts)
 {
-	static const enum amount amount_of[METER_FIRST_EVENT] = {
+	static const enum amount amount_of[DERIVED_FIRST_USER_EVENT] = {
 		AMOUNT_FLOPS,  AMOUNT_READ_BYTES,   AMOUNT_WRITE_BYTES,
 		AMOUNT_CYCLES, AMOUNT_INSTRUCTIONS,
 	};
-	struct total parts[METER_FIRST_EVENT];
-	struct figure *bytes = &parts[METER_READ_BYTES].figure;
+	struct total parts[DERIVED_FIRST_USER_EVENT];
+	struct figure *bytes = &parts[DERIVED_READ_BYTES].figure;
 
-	for (size_t meter = 0; meter < METER_FIRST_EVENT; meter++) {
-		parts[meter] = meter_total(scheme, tallies, meter, weight);
-		total_merge(&amounts->of[amount_of[meter]], &parts[meter]);
+	for (size_t derived = 0; derived < DERIVED_FIRST_USER_EVENT; derived++) {
+		parts[derived] = derived_total(event_map, tallies, derived, weight);
+		total_merge(&amounts->of[amount_of[derived]], &parts[derived]);
 	}
-	if (figure_known(&parts[METER_WRITE_BYTES].figure))
-		*bytes = figure_sum(bytes, &parts[METER_WRITE_BYTES].figure);
-	total_merge(&amounts->of[AMOUNT_BYTES], &parts[METER_READ_BYTES]);
+	if (figure_known(&parts[DERIVED_WRITE_BYTES].figure))
+		*bytes = figure_sum(bytes, &parts[DERIVED_WRITE_BYTES].figure);
+	total_merge(&amounts->of[AMOUNT_BYTES], &parts[DERIVED_READ_BYTES]);
 }
 
-void scheme_add_event(const struct scheme *scheme, const struct tally *tallies, double weight,
-		      const char *name, struct total *total)
+void event_map_add_event(const struct event_map *event_map, const struct tally *tallies,
+			 double weight, const char *name, struct total *total)
 {
-	for (size_t meter = METER_FIRST_EVENT; meter < scheme->meter_count; meter++) {
-		if (text_equal(scheme->meters[meter].name, name)) {
-			struct total part = meter_total(scheme, tallies, meter, weight);
+	for (size_t derived = DERIVED_FIRST_USER_EVENT; derived < event_map->derived_count;
+	     derived++) {
+		if (text_equal(event_map->derived_events[derived].name, name)) {
+			struct total part = derived_total(event_map, tallies, derived, weight);
 
 			total_merge(total, &part);
 		}
 	}
 }
 
-void scheme_add_events(const struct scheme *scheme, const struct tally *tallies, double weight,
-		       struct map *events, struct arena *arena)
+void event_map_add_events(const struct event_map *event_map, const struct tally *tallies,
+			  double weight, struct map *events, struct arena *arena)
 {
-	for (size_t meter = METER_FIRST_EVENT; meter < scheme->meter_count; meter++) {
-		struct total part = meter_total(scheme, tallies, meter, weight);
+	for (size_t derived = DERIVED_FIRST_USER_EVENT; derived < event_map->derived_count;
+	     derived++) {
+		struct total part = derived_total(event_map, tallies, derived, weight);
 
-		total_merge(event_total_in(events, scheme->meters[meter].name, false, arena),
+		total_merge(event_total_in(events, event_map->derived_events[derived].name, false,
+					   arena),
 			    &part);
 	}
 }

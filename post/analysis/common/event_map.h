@@ -8,17 +8,17 @@
 
 /* How a plan turns the counts of a thread or a region into figures. */
 
-enum meter_index {
-	METER_FLOPS,
-	METER_READ_BYTES,
-	METER_WRITE_BYTES,
-	METER_CYCLES,
-	METER_INSTRUCTIONS,
-	METER_FIRST_EVENT, /* those of DRAMTALLY_EVENTS follow */
+enum derived_index {
+	DERIVED_FLOPS,
+	DERIVED_READ_BYTES,
+	DERIVED_WRITE_BYTES,
+	DERIVED_CYCLES,
+	DERIVED_INSTRUCTIONS,
+	DERIVED_FIRST_USER_EVENT, /* those of DRAMTALLY_EVENTS follow */
 };
 
 /* One thing that is counted. The masks are over the plan's thread events and its groups. */
-struct meter {
+struct derived_event {
 	const char *name; /* of a user's event */
 	struct figure origin;
 	uint64_t events;
@@ -27,27 +27,27 @@ struct meter {
 	double set_weight;     /* 1 / the number of sets */
 };
 
-struct scheme {
+struct event_map {
 	const struct plan *plan; /* may be NULL */
-	struct meter *meters;
-	size_t meter_count;
+	struct derived_event *derived_events;
+	size_t derived_count;
 	bool simulated;
 };
 
 /* The record's scheme: from the map, or made and put there. */
-const struct scheme *scheme_of(const struct record *record, struct map *schemes,
-			       struct arena *arena);
+const struct event_map *event_map_of(const struct record *record, struct map *event_maps,
+				     struct arena *arena);
 
 /* Adds the counts to a tally for each meter. */
-void scheme_tally(const struct scheme *scheme, const struct dump_counts *counts,
-		  struct tally *tallies);
+void event_map_tally(const struct event_map *event_map, const struct dump_counts *counts,
+		     struct tally *tallies);
 
 /* Adds the tallies' figures, with this weight, to the amounts and to a map of events. */
-void scheme_add_amounts(const struct scheme *scheme, const struct tally *tallies, double weight,
-			struct amounts *amounts);
-void scheme_add_events(const struct scheme *scheme, const struct tally *tallies, double weight,
-		       struct map *events, struct arena *arena);
-void scheme_add_event(const struct scheme *scheme, const struct tally *tallies, double weight,
-		      const char *name, struct total *total);
+void event_map_add_amounts(const struct event_map *event_map, const struct tally *tallies,
+			   double weight, struct amounts *amounts);
+void event_map_add_events(const struct event_map *event_map, const struct tally *tallies,
+			  double weight, struct map *events, struct arena *arena);
+void event_map_add_event(const struct event_map *event_map, const struct tally *tallies,
+			 double weight, const char *name, struct total *total);
 
 bool plan_reads_controllers(const struct plan *plan);

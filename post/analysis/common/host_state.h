@@ -17,10 +17,10 @@
  */
 
 struct thread_detail {
-	const struct scheme *scheme;
+	const struct event_map *event_map;
 	double born;
-	bool is_seated;
-	double seats; /* its part of its rank's */
+	bool has_slot;
+	double slots; /* its part of its rank's */
 	double cpu_seconds;
 	double parallel_seconds;
 	double serial_mpi_seconds;
@@ -40,10 +40,10 @@ struct rank_detail {
 	double peak_memory_bytes;
 	double mean_work_seconds; /* these two: summed over OpenMP regions */
 	double longest_work_seconds;
-	double seats;			/* see seats.h */
-	double useful_seconds;		/* of all those */
-	double greatest_useful_seconds; /* of any one */
-	const struct model_rank *twin;	/* the same rank of the simulated run */
+	double slots;				 /* see seats.h */
+	double useful_seconds;			 /* of all those */
+	double greatest_useful_seconds;		 /* of any one */
+	const struct model_rank *simulated_rank; /* the same rank of the simulated run */
 };
 
 /* What must be equal for two runs to do the same work: sums over ranks, of hashes and of calls. */
@@ -57,7 +57,7 @@ struct signature {
 };
 
 /* What one step did on one host. */
-struct part {
+struct node_step {
 	struct host *host;
 	struct step *step;
 	const char *id;
@@ -93,8 +93,8 @@ struct host {
 	bool placed;
 
 	struct spans windows;
-	struct part *parts;
-	size_t part_count;
+	struct node_step *node_steps;
+	size_t node_step_count;
 	struct model_rank *ranks; /* by part */
 	size_t rank_count;
 	struct host_socket *sockets; /* by id */
@@ -119,7 +119,7 @@ struct host_work {
 	struct spans all_windows;
 	struct domain_readings *domains;
 	size_t domain_count;
-	struct map schemes;
+	struct map event_maps;
 	unsigned int faults; /* a bit for each that was seen */
 };
 

@@ -30,8 +30,8 @@ struct activity {
 
 struct step {
 	struct model_step *model;
-	struct part **parts;
-	size_t part_count;
+	struct node_step **node_steps;
+	size_t node_step_count;
 	struct model_rank **ranks; /* the MPI ranks, or else all; any others follow */
 	size_t process_count;
 	struct spans windows;
@@ -40,12 +40,12 @@ struct step {
 	struct mix mix;
 	double cpu_seconds;
 	bool placed;
-	const struct step *twin; /* of the simulated run */
-	unsigned int takers;	 /* of a simulated step: how many have it as their twin */
+	const struct step *simulated_step; /* of the simulated run */
+	unsigned int times_paired;	   /* of a simulated step: how many have it as their twin */
 };
 
 /* What lies behind a model. */
-struct merged {
+struct job_state {
 	struct host **hosts; /* as model.nodes */
 	size_t host_count;
 	struct step **steps; /* as model.steps */
@@ -60,10 +60,11 @@ struct merged {
 
 	struct arena *arenas; /* the hosts' */
 	size_t arena_count;
-	struct model *twin; /* the simulated run, which the model's figures may point into */
+	struct model
+		*simulated_run; /* the simulated run, which the model's figures may point into */
 	/* The same if each of its steps stands for one, since regions and functions are sums over
 	 * all. */
-	const struct model *code_twin;
+	const struct model *simulated_code;
 };
 
 static inline uint32_t add_capped(uint32_t count, uint64_t more)

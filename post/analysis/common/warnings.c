@@ -9,7 +9,7 @@
 
 #define SHOWN_FOR_EACH_CODE 3
 
-struct tale {
+struct code_count {
 	size_t count;
 	size_t last_shown; /* its index in the model */
 };
@@ -33,20 +33,21 @@ void warnings_publish(struct model *model, const struct warnings *warnings)
 	FOR_EACH(warning, warnings->items, warnings->count) {
 		uint64_t code = hash_text(HASH_START, warning->code);
 		bool *said = MAP_GET(&seen, hash_text(code, warning->message), bool, &scratch);
-		struct tale *tale = MAP_GET(&codes, code, struct tale, &scratch);
+		struct code_count *code_count = MAP_GET(&codes, code, struct code_count, &scratch);
 
-		if (!*said && tale->count++ < SHOWN_FOR_EACH_CODE) {
-			tale->last_shown = model->warning_count;
+		if (!*said && code_count->count++ < SHOWN_FOR_EACH_CODE) {
+			code_count->last_shown = model->warning_count;
 			model_warn(model, warning->code, "%s", warning->message);
 		}
 		*said = true;
 	}
-	MAP_FOR_EACH(const struct tale, tale, &codes) {
-		struct model_warning *last = &model->warnings[tale->last_shown];
+	MAP_FOR_EACH(const struct code_count, code_count, &codes) {
+		struct model_warning *last = &model->warnings[code_count->last_shown];
 
-		if (tale->count > SHOWN_FOR_EACH_CODE)
-			last->message = FORMAT(&model->arena, "%s (And %zu more like this.)",
-					       last->message, tale->count - SHOWN_FOR_EACH_CODE);
+		if (code_count->count > SHOWN_FOR_EACH_CODE)
+			last->message =
+				FORMAT(&model->arena, "%s (And %zu more like this.)", last->message,
+				       code_count->count - SHOWN_FOR_EACH_CODE);
 	}
 }
 

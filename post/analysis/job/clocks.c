@@ -16,12 +16,12 @@ struct alignment {
 };
 
 /* A wrapper may begin long before its MPI ranks. */
-static double start_of(const struct part *part)
+static double start_of(const struct node_step *node_step)
 {
 	double start = INFINITY;
 
-	FOR_EACH(rank, part->ranks, part->rank_count)
-		if (rank->detail->uses_mpi == part->leader->detail->uses_mpi)
+	FOR_EACH(rank, node_step->ranks, node_step->rank_count)
+		if (rank->detail->uses_mpi == node_step->leader->detail->uses_mpi)
 			start = MIN(start, rank->detail->window.begin);
 	return start;
 }
@@ -29,13 +29,13 @@ static double start_of(const struct part *part)
 static void place_step(struct alignment *alignment, struct step *step, double start)
 {
 	step->placed = true;
-	FOR_EACH(part, step->parts, step->part_count) {
-		struct host *host = (*part)->host;
+	FOR_EACH(node_step, step->node_steps, step->node_step_count) {
+		struct host *host = (*node_step)->host;
 
 		if (host->placed)
 			continue;
 		host->placed = true;
-		host->offset = start - start_of(*part);
+		host->offset = start - start_of(*node_step);
 		alignment->latest =
 			MAX(alignment->latest, host->offset + spans_extent(&host->windows).end);
 		alignment->queue[alignment->queued++] = host;
@@ -48,9 +48,10 @@ static void follow_links(struct alignment *alignment)
 	while (alignment->followed < alignment->queued) {
 		const struct host *host = alignment->queue[alignment->followed++];
 
-		FOR_EACH(part, host->parts, host->part_count)
-			if (!part->step->placed)
-				place_step(alignment, part->step, host->offset + start_of(part));
+		FOR_EACH(node_step, host->node_steps, host->node_step_count)
+			if (!node_step->step->placed)
+				place_step(alignment, node_step->step,
+					   host->offset + start_of(node_step));
 	}
 }
 
@@ -62,12 +63,12 @@ static int compare_doubles(const void *a, const void *b)
 /* The median of what its hosts' wall clocks say. */
 static double wall_start(const struct step *step, struct arena *arena)
 {
-	double *starts = NEW(arena, double, step->part_count);
+	double *starts = NEW(arena, double, step->node_step_count);
 
-	for (size_t i = 0; i < step->part_count; i++)
-		starts[i] = step->parts[i]->host->epoch + start_of(step->parts[i]);
-	SORT(starts, step->part_count, compare_doubles);
-	return starts[(step->part_count - 1) / 2];
+	for (size_t i = 0; i < step->node_step_count; i++)
+		starts[i] = step->node_steps[i]->host->epoch + start_of(step->node_steps[i]);
+	SORT(starts, step->node_step_count, compare_doubles);
+	return starts[(step->node_step_count - 1) / 2];
 }
 
 static void warn_of_skew(struct model *model, double epoch)
@@ -75,7 +76,7 @@ static void warn_of_skew(struct model *model, double epoch)
 	const struct host *worst = NULL;
 	double most = SKEW_SECONDS;
 
-	FOR_EACH(host, model->merged->hosts, model->merged->host_count) {
+	FOR_EACH(host, model->state->hosts, model->state->host_count) {
 		double skew = fabs((*host)->epoch - (*host)->offset - epoch);
 
 		if (skew > most) {
@@ -85,27 +86,27 @@ static void warn_of_skew(struct model *model, double epoch)
 	}
 	if (worst)
 		warnings_add(
-			&model->merged->warnings, &model->arena, "clock_skew",
+			&model->state->warnings, &model->arena, "clock_skew",
 			"The clock of %s is %s from the others', unless its ranks really began that far from theirs. The figures take it that all began together.",
 			worst->model.host, quantity(most, UNIT_SECONDS).text);
 }
 
 double clocks_align(struct model *model)
 {
-	const struct merged *merged = model->merged;
+	const struct job_state *state = model->state;
 	struct alignment alignment = {
-		.queue = NEW(&model->arena, struct host *, merged->host_count),
+		.queue = NEW(&model->arena, struct host *, state->host_count),
 		.latest = -INFINITY,
 	};
-	double epoch = wall_start(merged->steps[0], &model->arena), earliest = INFINITY;
-	uint32_t restarts = merged->steps[0]->parts[0]->restarts;
+	double epoch = wall_start(state->steps[0], &model->arena), earliest = INFINITY;
+	uint32_t restarts = state->steps[0]->node_steps[0]->restarts;
 	double not_before = -INFINITY;
 
-	FOR_EACH(step, merged->steps, merged->step_count) {
+	FOR_EACH(step, state->steps, state->step_count) {
 		/* Whatever the clocks say, a requeued job had stopped before it ran again. */
-		if ((*step)->parts[0]->restarts != restarts)
+		if ((*step)->node_steps[0]->restarts != restarts)
 			not_before = alignment.latest;
-		restarts = (*step)->parts[0]->restarts;
+		restarts = (*step)->node_steps[0]->restarts;
 		if ((*step)->placed)
 			continue;
 		place_step(&alignment, *step,
@@ -113,9 +114,9 @@ double clocks_align(struct model *model)
 		follow_links(&alignment);
 	}
 	warn_of_skew(model, epoch);
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	FOR_EACH(host, state->hosts, state->host_count)
 		earliest = MIN(earliest, (*host)->offset + spans_extent(&(*host)->windows).begin);
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	FOR_EACH(host, state->hosts, state->host_count)
 		(*host)->offset -= earliest;
 	return epoch + earliest;
 }

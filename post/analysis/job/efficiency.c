@@ -6,15 +6,15 @@
 #include "post/model/reasons.h"
 
 /* Seats that work side by side. */
-struct team {
-	double seats;
+struct peers {
+	double slots;
 	double useful;
 	double greatest;
 };
 
 struct stretch {
-	struct team threads;
-	struct team ranks;
+	struct peers threads;
+	struct peers ranks;
 };
 
 void activity_add_rank(struct activity *activity, const struct model_rank *rank)
@@ -38,18 +38,18 @@ void activity_add_rank(struct activity *activity, const struct model_rank *rank)
 	activity->rank_memory_bytes = MAX(activity->rank_memory_bytes, detail->peak_memory_bytes);
 }
 
-static void join(struct team *team, double seats, double useful, double greatest)
+static void join(struct peers *peers, double slots, double useful, double greatest)
 {
-	team->seats += seats;
-	team->useful += useful;
-	team->greatest = MAX(team->greatest, greatest);
+	peers->slots += slots;
+	peers->useful += useful;
+	peers->greatest = MAX(peers->greatest, greatest);
 }
 
-static void add_team(struct balance *balance, const struct team *team, double elapsed)
+static void add_peers(struct balance *balance, const struct peers *peers, double elapsed)
 {
-	balance->useful += team->useful;
-	balance->greatest += team->seats * team->greatest;
-	balance->elapsed += team->seats * MAX(elapsed, team->greatest);
+	balance->useful += peers->useful;
+	balance->greatest += peers->slots * peers->greatest;
+	balance->elapsed += peers->slots * MAX(elapsed, peers->greatest);
 }
 
 void activity_add_step(struct activity *activity, struct model_rank *const *ranks, size_t count)
@@ -70,12 +70,13 @@ void activity_add_step(struct activity *activity, struct model_rank *const *rank
 
 		activity_add_rank(activity, rank);
 		join(&stretch->ranks, 1, outside_mpi, outside_mpi);
-		join(&stretch->threads, rank->detail->seats, rank->detail->useful_seconds,
+		join(&stretch->threads, rank->detail->slots, rank->detail->useful_seconds,
 		     rank->detail->greatest_useful_seconds);
 	}
 	for (size_t i = 0; i < together.count; i++) {
-		add_team(&activity->threads, &stretches[i].threads, span_length(together.items[i]));
-		add_team(&activity->ranks, &stretches[i].ranks, span_length(together.items[i]));
+		add_peers(&activity->threads, &stretches[i].threads,
+			  span_length(together.items[i]));
+		add_peers(&activity->ranks, &stretches[i].ranks, span_length(together.items[i]));
 	}
 }
 

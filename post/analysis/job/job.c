@@ -17,10 +17,10 @@
 
 static void list_machines(struct model *model)
 {
-	const struct merged *merged = model->merged;
+	const struct job_state *state = model->state;
 
-	model->nodes = NEW(&model->arena, struct model_node *, merged->host_count);
-	FOR_EACH(host, merged->hosts, merged->host_count) {
+	model->nodes = NEW(&model->arena, struct model_node *, state->host_count);
+	FOR_EACH(host, state->hosts, state->host_count) {
 		model->nodes[model->node_count++] = &(*host)->model;
 		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
 			*APPEND(&model->arena, model->sockets, model->socket_count) =
@@ -30,21 +30,21 @@ static void list_machines(struct model *model)
 
 static void set_identity(struct model *model)
 {
-	struct merged *merged = model->merged;
-	struct step *busiest = merged->steps[0];
+	struct job_state *state = model->state;
+	struct step *busiest = state->steps[0];
 	struct model_job *job = &model->job;
 	const char *step = job->identity.step;
 
-	job->identity = merged->hosts[0]->identity;
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	job->identity = state->hosts[0]->identity;
+	FOR_EACH(host, state->hosts, state->host_count)
 		if ((*host)->identity.restarts > job->identity.restarts)
 			job->identity = (*host)->identity;
 	job->identity.step = step ?: "";
 	job->id = step ? FORMAT(&model->arena, "%s.%s", job->identity.id, step) : job->identity.id;
-	FOR_EACH(each, merged->steps, merged->step_count)
+	FOR_EACH(each, state->steps, state->step_count)
 		if ((*each)->cpu_seconds > busiest->cpu_seconds)
 			busiest = *each;
-	merged->busiest = busiest;
+	state->busiest = busiest;
 	job->program = busiest->model->program;
 	job->command = busiest->model->command;
 }
@@ -52,16 +52,16 @@ static void set_identity(struct model *model)
 /* Returns the part of the ranks' time that is on record. */
 static double add_steps(struct model *model)
 {
-	struct merged *merged = model->merged;
+	struct job_state *state = model->state;
 	struct model_job *job = &model->job;
 	double seen = 0, due = 0;
 
 	job->complete = true;
-	FOR_EACH(item, merged->steps, merged->step_count) {
+	FOR_EACH(item, state->steps, state->step_count) {
 		const struct model_step *step = (*item)->model;
 
 		FOR_EACH(window, (*item)->windows.items, (*item)->windows.count)
-			spans_add(&merged->windows, *window, &model->arena);
+			spans_add(&state->windows, *window, &model->arena);
 		/* A job that was requeued is as complete as its last run. */
 		job->complete &= step->complete || step->restarts < job->identity.restarts;
 		job->ranks += step->ranks;
@@ -70,26 +70,26 @@ static double add_steps(struct model *model)
 		seen += step->ranks * step->elapsed_seconds;
 		due += step->ranks_expected * step->elapsed_seconds;
 	}
-	spans_unite(&merged->windows);
-	job->elapsed_seconds = spans_length(&merged->windows);
-	job->end_time = job->begin_time + spans_extent(&merged->windows).end;
+	spans_unite(&state->windows);
+	job->elapsed_seconds = spans_length(&state->windows);
+	job->end_time = job->begin_time + spans_extent(&state->windows).end;
 	return due > 0 ? seen / due : (double)job->ranks / job->ranks_expected;
 }
 
 static void set_metrics(struct model *model, double coverage)
 {
-	const struct merged *merged = model->merged;
+	const struct job_state *state = model->state;
 	struct figure elapsed = time_figure(model->job.elapsed_seconds, model->job.simulated);
 	struct activity activity = { 0 };
 	struct amounts amounts = { 0 };
 	struct mix mix = { 0 };
 
-	FOR_EACH(host, merged->hosts, merged->host_count) {
+	FOR_EACH(host, state->hosts, state->host_count) {
 		amounts_merge(&amounts, &(*host)->amounts);
 		model->job.core_seconds +=
 			(*host)->model.job_cores * (*host)->model.elapsed_seconds;
 	}
-	FOR_EACH(step, merged->steps, merged->step_count) {
+	FOR_EACH(step, state->steps, state->step_count) {
 		activity_merge(&activity, &(*step)->activity);
 		mix_merge(&mix, &(*step)->mix);
 	}
@@ -144,7 +144,7 @@ static int compare_candidates(const void *left, const void *right)
 /* Within the step that took the most CPU time, since only its ranks wait for each other. */
 static void find_slowest(struct model *model, struct arena *scratch)
 {
-	const struct step *step = model->merged->busiest;
+	const struct step *step = model->state->busiest;
 	size_t count = step->model->ranks;
 	struct candidate *candidates = NEW(scratch, struct candidate, count);
 
@@ -203,7 +203,7 @@ static void warn_of_gaps(struct model *model)
 		if (!figure_known(&socket->node->metrics.of[METRIC_SOCKET_DRAM_BYTES]) ||
 		    (figure_known(bytes) && bytes->coverage > 0.99))
 			continue;
-		warnings_add(&model->merged->warnings, &model->arena, "partial_coverage",
+		warnings_add(&model->state->warnings, &model->arena, "partial_coverage",
 			     "Only %s of the traffic of socket %u of %s was counted. %s",
 			     quantity(bytes->coverage, UNIT_SHARE).text, socket->id,
 			     socket->node->host, bytes->cause ?: "");
@@ -214,7 +214,7 @@ static void warn_of_requeue(struct model *model)
 {
 	if (model->steps[0].restarts < model->job.identity.restarts)
 		warnings_add(
-			&model->merged->warnings, &model->arena, "requeued",
+			&model->state->warnings, &model->arena, "requeued",
 			"The job was requeued %s. The figures cover all its runs, and not the time between them.",
 			quantity_of(model->job.identity.restarts, "time").text);
 }
@@ -222,10 +222,10 @@ static void warn_of_requeue(struct model *model)
 /* Totals the user's events for the job, and gives each socket its own. */
 static void set_user_events(struct model *model, double coverage)
 {
-	const struct merged *merged = model->merged;
+	const struct job_state *state = model->state;
 	struct map events = { 0 };
 
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	FOR_EACH(host, state->hosts, state->host_count)
 		event_totals_merge(&events, &(*host)->events, &model->arena);
 	model->events = NEW(&model->arena, struct model_event, events.count);
 	MAP_FOR_EACH(const struct event_total, event, &events) {
@@ -235,18 +235,18 @@ static void set_user_events(struct model *model, double coverage)
 		model->events[model->event_count++] =
 			(struct model_event){ event->name, event->of_sockets, count };
 	}
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	FOR_EACH(host, state->hosts, state->host_count)
 		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
 			socket->model.events = events_figures(model, &socket->events, true);
 }
 
 void job_analyse(struct model *model)
 {
-	struct merged *merged = model->merged;
+	struct job_state *state = model->state;
 	double coverage;
 
-	model->job.simulated = merged->hosts[0]->simulated;
-	model->job.nodes = (uint32_t)merged->host_count;
+	model->job.simulated = state->hosts[0]->simulated;
+	model->job.nodes = (uint32_t)state->host_count;
 	list_machines(model);
 	steps_gather(model);
 	model->job.begin_time = clocks_align(model);
@@ -261,35 +261,35 @@ void job_analyse(struct model *model)
 	find_slowest_and_outliers(model);
 	warn_of_gaps(model);
 	warn_of_requeue(model);
-	FOR_EACH(host, merged->hosts, merged->host_count)
-		warnings_join(&merged->warnings, &(*host)->warnings, &model->arena);
+	FOR_EACH(host, state->hosts, state->host_count)
+		warnings_join(&state->warnings, &(*host)->warnings, &model->arena);
 }
 
 void job_finish(struct model *model, bool with_code)
 {
 	if (with_code) {
 		struct symbols *symbols = symbols_open(&model->arena);
-		const char *const *complaints;
+		const char *const *warnings;
 		size_t count;
 
 		regions_finish(model, symbols);
 		functions_finish(model, symbols);
-		count = symbols_complaints(symbols, &complaints);
-		FOR_EACH(complaint, complaints, count)
-			warnings_add(&model->merged->warnings, &model->arena, "unnamed_code", "%s",
-				     *complaint);
+		count = symbols_warnings(symbols, &warnings);
+		FOR_EACH(warning, warnings, count)
+			warnings_add(&model->state->warnings, &model->arena, "unnamed_code", "%s",
+				     *warning);
 		symbols_close(symbols);
 	}
-	warnings_publish(model, &model->merged->warnings);
+	warnings_publish(model, &model->state->warnings);
 }
 
 void model_free(struct model *model)
 {
 	if (!model)
 		return;
-	model_free(model->merged->twin);
-	profile_sums_free(&model->merged->entries);
-	FOR_EACH(arena, model->merged->arenas, model->merged->arena_count)
+	model_free(model->state->simulated_run);
+	profile_sums_free(&model->state->entries);
+	FOR_EACH(arena, model->state->arenas, model->state->arena_count)
 		arena_free(arena);
 	arena_free(&model->arena);
 	free(model);

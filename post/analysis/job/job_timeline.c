@@ -12,11 +12,11 @@ static double finite_or_nan(double value)
 	return isfinite(value) ? value : NAN;
 }
 
-static struct model_point point_at(const struct merged *merged, const struct series *paired,
+static struct model_point point_at(const struct job_state *state, const struct series *paired,
 				   size_t i)
 {
-	const struct series *series = &merged->series;
-	const struct spans *windows = &merged->windows;
+	const struct series *series = &state->series;
+	const struct spans *windows = &state->windows;
 	const double *amounts = series->bins[i].of;
 
 	return (struct model_point){
@@ -42,7 +42,7 @@ static void set_socket_rates(struct model *model, const struct host *host,
 
 	FOR_EACH(window, host->windows.items, host->windows.count)
 		spans_add(&windows, span_moved(*window, host->offset), scratch);
-	series_init(&series, model->merged->series.width, model->merged->series.extent, scratch);
+	series_init(&series, model->state->series.width, model->state->series.extent, scratch);
 	series_merge(&series, &socket->series, &host->windows, host->offset, 1);
 	socket->model.bytes_per_second = NEW(&model->arena, double, series.count);
 	for (size_t i = 0; i < series.count; i++)
@@ -52,25 +52,25 @@ static void set_socket_rates(struct model *model, const struct host *host,
 
 static void set_points(struct model *model)
 {
-	const struct merged *merged = model->merged;
+	const struct job_state *state = model->state;
 	AUTO_ARENA struct arena scratch = { 0 };
 	unsigned int counted = 0;
 	struct series paired;
 
-	FOR_EACH(bin, merged->series.bins, merged->series.count)
+	FOR_EACH(bin, state->series.bins, state->series.count)
 		counted |= bin->counted;
 	if (!counted)
 		return;
 	/* The intensity is of the nodes that counted both. */
-	series_init(&paired, merged->series.width, merged->series.extent, &scratch);
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	series_init(&paired, state->series.width, state->series.extent, &scratch);
+	FOR_EACH(host, state->hosts, state->host_count)
 		if (figure_known(&(*host)->model.metrics.of[METRIC_ARITHMETIC_INTENSITY]))
 			series_merge(&paired, &(*host)->series, &(*host)->windows, (*host)->offset,
 				     1);
-	model->points = NEW(&model->arena, struct model_point, merged->series.count);
-	for (; model->point_count < merged->series.count; model->point_count++)
-		model->points[model->point_count] = point_at(merged, &paired, model->point_count);
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	model->points = NEW(&model->arena, struct model_point, state->series.count);
+	for (; model->point_count < state->series.count; model->point_count++)
+		model->points[model->point_count] = point_at(state, &paired, model->point_count);
+	FOR_EACH(host, state->hosts, state->host_count)
 		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
 			if (socket->series.count)
 				set_socket_rates(model, *host, socket, &scratch);
@@ -78,19 +78,19 @@ static void set_points(struct model *model)
 
 void timeline_finish_job(struct model *model)
 {
-	struct merged *merged = model->merged;
+	struct job_state *state = model->state;
 	double width = 0;
 
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	FOR_EACH(host, state->hosts, state->host_count)
 		width = MAX(width, (*host)->series.width);
-	series_init(&merged->series, width, spans_extent(&merged->windows), &model->arena);
-	FOR_EACH(host, merged->hosts, merged->host_count)
-		series_merge(&merged->series, &(*host)->series, &(*host)->windows, (*host)->offset,
+	series_init(&state->series, width, spans_extent(&state->windows), &model->arena);
+	FOR_EACH(host, state->hosts, state->host_count)
+		series_merge(&state->series, &(*host)->series, &(*host)->windows, (*host)->offset,
 			     1);
 	set_points(model);
 	timeline_set_peak(&model->metrics,
-			  merged->host_count == 1 ? timeline_peak_of(&model->nodes[0]->metrics, 1)
-						  : series_peak(&merged->series, &merged->windows),
+			  state->host_count == 1 ? timeline_peak_of(&model->nodes[0]->metrics, 1)
+						 : series_peak(&state->series, &state->windows),
 			  model->job.elapsed_seconds);
 	/* Where there are several steps, only the mean is each one's own. */
 	FOR_EACH(step, model->steps, model->step_count)

@@ -53,10 +53,10 @@ static void rank_metrics(const struct model_rank *rank, struct metrics *metrics)
 	set_times(metrics, rank, rank->seconds, rank->useful_seconds, rank->mpi_seconds,
 		  rank->wait_seconds);
 	metrics->of[METRIC_PEAK_MEMORY_BYTES] = metrics->of[METRIC_PEAK_RANK_MEMORY_BYTES];
-	if (detail->twin) {
+	if (detail->simulated_rank) {
 		struct metrics simulated;
 
-		rank_metrics(detail->twin, &simulated);
+		rank_metrics(detail->simulated_rank, &simulated);
 		metrics_fill_in(metrics, &simulated, rank->seconds);
 	}
 }
@@ -64,17 +64,17 @@ static void rank_metrics(const struct model_rank *rank, struct metrics *metrics)
 static void thread_metrics(const struct model_rank *rank, const struct model_thread *thread,
 			   struct metrics *metrics)
 {
-	const struct model_rank *twin = rank->detail->twin;
+	const struct model_rank *simulated_rank = rank->detail->simulated_rank;
 
 	*metrics = (struct metrics){ 0 };
 	set_counts(metrics, rank, thread, 1, thread->seconds);
 	set_times(metrics, rank, thread->seconds, thread->useful_seconds, thread->mpi_seconds,
 		  thread->wait_seconds);
 	/* With more threads, nothing says which of the simulated ones did this one's work. */
-	if (twin && rank->thread_count == 1 && twin->thread_count == 1) {
+	if (simulated_rank && rank->thread_count == 1 && simulated_rank->thread_count == 1) {
 		struct metrics simulated;
 
-		thread_metrics(twin, twin->threads, &simulated);
+		thread_metrics(simulated_rank, simulated_rank->threads, &simulated);
 		metrics_fill_in(metrics, &simulated, thread->seconds);
 	}
 }
@@ -89,8 +89,8 @@ static struct figure thread_event(const struct model_rank *rank, const struct mo
 	if (event->of_sockets)
 		return *why(WHY_OTHER_LEVEL);
 	FOR_EACH(each, threads, count)
-		scheme_add_event(each->detail->scheme, each->detail->tallies,
-				 each->detail->cpu_seconds, event->name, &total);
+		event_map_add_event(each->detail->event_map, each->detail->tallies,
+				    each->detail->cpu_seconds, event->name, &total);
 	return total_figure(&total);
 }
 

@@ -10,30 +10,30 @@
 
 static int compare_by_name(const void *left, const void *right)
 {
-	const struct part *a = (*(struct step *const *)left)->parts[0];
-	const struct part *b = (*(struct step *const *)right)->parts[0];
+	const struct node_step *a = (*(struct step *const *)left)->node_steps[0];
+	const struct node_step *b = (*(struct step *const *)right)->node_steps[0];
 
 	return ORDER(a->restarts, b->restarts) ?: strverscmp(a->id, b->id);
 }
 
 void steps_gather(struct model *model)
 {
-	struct merged *merged = model->merged;
+	struct job_state *state = model->state;
 	struct map steps = { 0 };
 
-	FOR_EACH(host, merged->hosts, merged->host_count) {
-		FOR_EACH(part, (*host)->parts, (*host)->part_count) {
-			struct step *step =
-				MAP_GET(&steps, hash_text(HASH_START + part->restarts, part->id),
-					struct step, &model->arena);
+	FOR_EACH(host, state->hosts, state->host_count) {
+		FOR_EACH(node_step, (*host)->node_steps, (*host)->node_step_count) {
+			struct step *step = MAP_GET(
+				&steps, hash_text(HASH_START + node_step->restarts, node_step->id),
+				struct step, &model->arena);
 
-			if (!step->part_count)
-				*APPEND(&model->arena, merged->steps, merged->step_count) = step;
-			*APPEND(&model->arena, step->parts, step->part_count) = part;
-			part->step = step;
+			if (!step->node_step_count)
+				*APPEND(&model->arena, state->steps, state->step_count) = step;
+			*APPEND(&model->arena, step->node_steps, step->node_step_count) = node_step;
+			node_step->step = step;
 		}
 	}
-	SORT(merged->steps, merged->step_count, compare_by_name);
+	SORT(state->steps, state->step_count, compare_by_name);
 }
 
 /* The largest world first, and processes that are no ranks last. */
@@ -56,10 +56,10 @@ static void list_ranks(struct model *model, struct step *step, bool uses_mpi)
 	struct model_step *row = step->model;
 
 	step->ranks = &model->ranks[model->rank_count];
-	FOR_EACH(part, step->parts, step->part_count) {
-		struct model_node *node = &(*part)->host->model;
+	FOR_EACH(node_step, step->node_steps, step->node_step_count) {
+		struct model_node *node = &(*node_step)->host->model;
 
-		FOR_EACH(rank, (*part)->ranks, (*part)->rank_count) {
+		FOR_EACH(rank, (*node_step)->ranks, (*node_step)->rank_count) {
 			rank->step = row;
 			step->ranks[step->process_count++] = rank;
 			if (rank->detail->uses_mpi != uses_mpi) {
@@ -67,7 +67,7 @@ static void list_ranks(struct model *model, struct step *step, bool uses_mpi)
 				continue;
 			}
 			row->ranks++;
-			model->job.seats += rank->detail->seats;
+			model->job.thread_slots += rank->detail->slots;
 			node->ranks++;
 			FOR_EACH(thread, rank->threads, rank->thread_count) {
 				row->threads = add_capped(row->threads, thread->threads);
@@ -155,7 +155,7 @@ static void find_missing(struct model_rank *const *ranks, size_t count, struct r
 
 static const char *of_step(struct model *model, const struct model_step *step)
 {
-	return model->merged->step_count > 1 ? FORMAT(&model->arena, " of step %s", step->id) : "";
+	return model->state->step_count > 1 ? FORMAT(&model->arena, " of step %s", step->id) : "";
 }
 
 static void report_missing(struct model *model, const struct step *step)
@@ -175,7 +175,7 @@ static void report_missing(struct model *model, const struct step *step)
 	row->missing_ranks = FORMAT(&model->arena, "%s", missing.text);
 	if (missing.count)
 		warnings_add(
-			&model->merged->warnings, &model->arena, "missing_ranks",
+			&model->state->warnings, &model->arena, "missing_ranks",
 			"%s %s%s left no record, so the figures cover %u of %u ranks. A node's dump is missing, or the library was not preloaded there.",
 			noun(&missing), missing.text, of_step(model, row), row->ranks,
 			row->ranks_expected);
@@ -202,7 +202,7 @@ static void report_unfinished(struct model *model, const struct step *step)
 	row->unfinished_ranks = FORMAT(&model->arena, "%s", all.text);
 	for (int ending = ENDING_COUNT - 1; ending >= 0; ending--)
 		if (lists[ending].count)
-			warnings_add(&model->merged->warnings, &model->arena, "incomplete",
+			warnings_add(&model->state->warnings, &model->arena, "incomplete",
 				     "%s %s%s %s. The figures reach to the last that was written.",
 				     noun(&lists[ending]), lists[ending].text, of_step(model, row),
 				     fates[ending]);
@@ -214,7 +214,7 @@ static void warn_of_singletons(struct model *model, const struct step *step)
 		if (!(*rank)->detail->is_singleton)
 			return;
 	warnings_add(
-		&model->merged->warnings, &model->arena, "every_task_rank_0",
+		&model->state->warnings, &model->arena, "every_task_rank_0",
 		"Every task%s was rank 0 of 1, so each did the whole job alone. The launcher does not match the program's MPI: use that MPI's own mpirun, or the right 'srun --mpi='.",
 		of_step(model, step->model));
 }
@@ -235,19 +235,19 @@ static void measure(struct step *step, bool simulated, bool uses_mpi)
 	double coverage = (double)row->ranks / row->ranks_expected;
 	struct amounts amounts = { 0 };
 
-	FOR_EACH(item, step->parts, step->part_count) {
-		const struct part *part = *item;
+	FOR_EACH(item, step->node_steps, step->node_step_count) {
+		const struct node_step *node_step = *item;
 
-		amounts_merge(&amounts, &part->amounts);
-		mix_merge(&step->mix, &part->mix);
-		step->cpu_seconds += part->amounts.of[AMOUNT_CPU_SECONDS].weight;
-		if (part->leader->detail->uses_mpi != uses_mpi)
+		amounts_merge(&amounts, &node_step->amounts);
+		mix_merge(&step->mix, &node_step->mix);
+		step->cpu_seconds += node_step->amounts.of[AMOUNT_CPU_SECONDS].weight;
+		if (node_step->leader->detail->uses_mpi != uses_mpi)
 			continue;
-		step->signature.build += part->signature.build;
-		step->signature.arguments += part->signature.arguments;
-		step->signature.directory += part->signature.directory;
-		step->signature.threads += part->signature.threads;
-		step->signature.collective_calls += part->signature.collective_calls;
+		step->signature.build += node_step->signature.build;
+		step->signature.arguments += node_step->signature.arguments;
+		step->signature.directory += node_step->signature.directory;
+		step->signature.threads += node_step->signature.threads;
+		step->signature.collective_calls += node_step->signature.collective_calls;
 	}
 	activity_add_step(&step->activity, step->ranks, row->ranks);
 	metrics_from_amounts(&row->metrics, &amounts, &elapsed, coverage);
@@ -259,11 +259,11 @@ static void measure(struct step *step, bool simulated, bool uses_mpi)
 
 static void analyse(struct model *model, struct step *step)
 {
-	const struct part *leading = step->parts[0];
+	const struct node_step *leading = step->node_steps[0];
 
-	FOR_EACH(part, step->parts, step->part_count)
-		if (rank_leads((*part)->leader, leading->leader))
-			leading = *part;
+	FOR_EACH(node_step, step->node_steps, step->node_step_count)
+		if (rank_leads((*node_step)->leader, leading->leader))
+			leading = *node_step;
 	*step->model = (struct model_step){
 		.id = leading->id,
 		.restarts = leading->restarts,
@@ -273,7 +273,7 @@ static void analyse(struct model *model, struct step *step)
 		.mpi_library = leading->mpi_library,
 		.begin_seconds = spans_extent(&step->windows).begin,
 		.elapsed_seconds = spans_length(&step->windows),
-		.nodes = (uint32_t)step->part_count,
+		.nodes = (uint32_t)step->node_step_count,
 		.evaluator = &rank_evaluator,
 	};
 	list_ranks(model, step, leading->leader->detail->uses_mpi);
@@ -291,26 +291,26 @@ static int compare_by_time(const void *left, const void *right)
 
 static void find_windows(struct step *step, struct arena *arena)
 {
-	FOR_EACH(part, step->parts, step->part_count)
-		FOR_EACH(window, (*part)->windows.items, (*part)->windows.count)
-			spans_add(&step->windows, span_moved(*window, (*part)->host->offset),
+	FOR_EACH(node_step, step->node_steps, step->node_step_count)
+		FOR_EACH(window, (*node_step)->windows.items, (*node_step)->windows.count)
+			spans_add(&step->windows, span_moved(*window, (*node_step)->host->offset),
 				  arena);
 	spans_unite(&step->windows);
 }
 
 void steps_analyse(struct model *model)
 {
-	struct merged *merged = model->merged;
+	struct job_state *state = model->state;
 	size_t processes = 0;
 
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	FOR_EACH(host, state->hosts, state->host_count)
 		processes += (*host)->rank_count;
-	FOR_EACH(step, merged->steps, merged->step_count)
+	FOR_EACH(step, state->steps, state->step_count)
 		find_windows(*step, &model->arena);
-	SORT(merged->steps, merged->step_count, compare_by_time);
+	SORT(state->steps, state->step_count, compare_by_time);
 	model->ranks = NEW(&model->arena, struct model_rank *, processes);
-	model->steps = NEW(&model->arena, struct model_step, merged->step_count);
-	FOR_EACH(step, merged->steps, merged->step_count) {
+	model->steps = NEW(&model->arena, struct model_step, state->step_count);
+	FOR_EACH(step, state->steps, state->step_count) {
 		(*step)->model = &model->steps[model->step_count++];
 		analyse(model, *step);
 	}

@@ -18,21 +18,21 @@
 #define WORKER_BYTES_MIN ((uint64_t)4 << 20)
 
 /* One host's dumps, and what came of them. */
-struct task {
-	const struct label **labels;
+struct host_task {
+	const struct dump_label **labels;
 	size_t label_count;
 	struct host *host; /* NULL if it has nothing of the run */
 	struct warnings warnings;
 	bool has_other_kind;
 	int error;
-	const char *complaint;
+	const char *error_text;
 };
 
-struct crew {
+struct worker_pool {
 	const struct catalogue *catalogue;
 	bool simulated;
 	const struct load_options *options;
-	struct task *tasks;
+	struct host_task *tasks;
 	size_t task_count;
 	atomic_size_t next;
 	atomic_bool failed;
@@ -40,7 +40,7 @@ struct crew {
 };
 
 struct worker {
-	struct crew *crew;
+	struct worker_pool *pool;
 	struct arena *arena;
 	struct profile_sums entries;
 	pthread_t thread;
@@ -48,25 +48,25 @@ struct worker {
 };
 
 struct filter {
-	const struct crew *crew;
-	struct task *task;
-	size_t strangers;
+	const struct worker_pool *pool;
+	struct host_task *task;
+	size_t foreign_records;
 };
 
 static bool is_wanted(const struct dump_process *process, void *context)
 {
 	struct filter *filter = context;
 
-	if (!text_equal(process->job.id, filter->crew->catalogue->job) ||
+	if (!text_equal(process->job.id, filter->pool->catalogue->job) ||
 	    !text_equal(process->host, filter->task->labels[0]->host)) {
-		filter->strangers++;
+		filter->foreign_records++;
 		return false;
 	}
-	filter->task->has_other_kind |= process->simulated != filter->crew->simulated;
-	return process->simulated == filter->crew->simulated;
+	filter->task->has_other_kind |= process->simulated != filter->pool->simulated;
+	return process->simulated == filter->pool->simulated;
 }
 
-static int read_file(struct worker *worker, struct task *task, const struct dump_file *file,
+static int read_file(struct worker *worker, struct host_task *task, const struct dump_file *file,
 		     struct reader *reader, struct records *records)
 {
 	struct failure failure;
@@ -80,7 +80,7 @@ static int read_file(struct worker *worker, struct task *task, const struct dump
 	while (err == 0 && damage.places && ++tries < READING_TRIES);
 
 	if (err < 0)
-		task->complaint = FORMAT(worker->arena, "%s", failure.text);
+		task->error_text = FORMAT(worker->arena, "%s", failure.text);
 	else if (damage.places)
 		warnings_add(
 			&task->warnings, worker->arena, "damaged_dump",
@@ -90,19 +90,19 @@ static int read_file(struct worker *worker, struct task *task, const struct dump
 	return err;
 }
 
-static int do_task(struct worker *worker, struct task *task, struct reader *reader,
+static int do_task(struct worker *worker, struct host_task *task, struct reader *reader,
 		   struct arena *scratch)
 {
-	struct crew *crew = worker->crew;
+	struct worker_pool *pool = worker->pool;
 	struct records records = { scratch, worker->arena };
-	struct filter filter = { crew, task };
+	struct filter filter = { pool, task };
 	struct host_work work = {
 		.host = NEW(worker->arena, struct host, 1),
 		.arena = worker->arena,
 		.scratch = scratch,
 		.records = &records,
-		.only_step = crew->catalogue->step,
-		.entries = crew->options->totals_only ? NULL : &worker->entries,
+		.only_step = pool->catalogue->step,
+		.entries = pool->options->totals_only ? NULL : &worker->entries,
 	};
 
 	FOR_EACH(label, task->labels, task->label_count) {
@@ -110,15 +110,15 @@ static int do_task(struct worker *worker, struct task *task, struct reader *read
 
 		if (err < 0)
 			return err;
-		progress_add(&crew->progress, (*label)->file->bytes);
+		progress_add(&pool->progress, (*label)->file->bytes);
 	}
 	records_finish(&records, is_wanted, &filter);
-	if (filter.strangers)
+	if (filter.foreign_records)
 		warnings_add(
 			&task->warnings, worker->arena, "foreign_dump",
 			"The dumps of %s also hold %s of another job or host, left out here. Give dumps as separate files, not joined.",
 			task->labels[0]->host,
-			quantity_of((double)filter.strangers, "record").text);
+			quantity_of((double)filter.foreign_records, "record").text);
 	if (host_analyse(&work))
 		task->host = work.host;
 	return 0;
@@ -127,59 +127,59 @@ static int do_task(struct worker *worker, struct task *task, struct reader *read
 static void *work(void *context)
 {
 	struct worker *worker = context;
-	struct crew *crew = worker->crew;
-	AUTO_READER struct reader reader = { !crew->options->follow_no_links };
+	struct worker_pool *pool = worker->pool;
+	AUTO_READER struct reader reader = { !pool->options->follow_no_links };
 	AUTO_ARENA struct arena scratch = { 0 };
 	size_t next;
 
-	while (!crew->failed && (next = crew->next++) < crew->task_count) {
+	while (!pool->failed && (next = pool->next++) < pool->task_count) {
 		arena_reset(&scratch);
-		crew->tasks[next].error = do_task(worker, &crew->tasks[next], &reader, &scratch);
-		if (crew->tasks[next].error)
-			crew->failed = true;
+		pool->tasks[next].error = do_task(worker, &pool->tasks[next], &reader, &scratch);
+		if (pool->tasks[next].error)
+			pool->failed = true;
 	}
 	return NULL;
 }
 
-static void list_tasks(struct crew *crew, struct model *model)
+static void list_tasks(struct worker_pool *pool, struct model *model)
 {
-	struct task *task = NULL;
+	struct host_task *task = NULL;
 
-	FOR_EACH(label, crew->catalogue->labels, crew->catalogue->count) {
-		if (!text_equal(label->job, crew->catalogue->job))
+	FOR_EACH(label, pool->catalogue->labels, pool->catalogue->count) {
+		if (!text_equal(label->job, pool->catalogue->job))
 			continue;
 		if (!task)
 			model->job.owner = label->file->owner;
 		if (!task || !text_equal(task->labels[0]->host, label->host))
-			task = APPEND(&model->arena, crew->tasks, crew->task_count);
+			task = APPEND(&model->arena, pool->tasks, pool->task_count);
 		*APPEND(&model->arena, task->labels, task->label_count) = label;
 		model->job.mixed_owners |= label->file->owner != model->job.owner;
-		crew->progress.total += label->file->bytes;
+		pool->progress.total += label->file->bytes;
 	}
 }
 
-static size_t count_workers(const struct crew *crew)
+static size_t count_workers(const struct worker_pool *pool)
 {
-	size_t workers = crew->options->threads;
+	size_t workers = pool->options->threads;
 	cpu_set_t cpus;
 
 	if (!workers && sched_getaffinity(0, sizeof(cpus), &cpus) == 0)
-		workers = MIN((size_t)CPU_COUNT(&cpus), crew->progress.total / WORKER_BYTES_MIN);
-	return MAX(MIN(MIN(workers, WORKERS_MAX), crew->task_count), 1);
+		workers = MIN((size_t)CPU_COUNT(&cpus), pool->progress.total / WORKER_BYTES_MIN);
+	return MAX(MIN(MIN(workers, WORKERS_MAX), pool->task_count), 1);
 }
 
 /* The calling thread is the first worker, and does it all if no other can be started. */
-static void run_crew(struct crew *crew, struct model *model)
+static void run_workers(struct worker_pool *pool, struct model *model)
 {
-	struct merged *merged = model->merged;
-	size_t count = count_workers(crew);
+	struct job_state *state = model->state;
+	size_t count = count_workers(pool);
 	struct worker *workers = NEW(&model->arena, struct worker, count);
 
-	merged->arenas = NEW(&model->arena, struct arena, count);
-	merged->arena_count = count;
-	progress_begin(&crew->progress, crew->options->show_progress);
+	state->arenas = NEW(&model->arena, struct arena, count);
+	state->arena_count = count;
+	progress_begin(&pool->progress, pool->options->show_progress);
 	for (size_t i = 0; i < count; i++) {
-		workers[i] = (struct worker){ crew, &merged->arenas[i] };
+		workers[i] = (struct worker){ pool, &state->arenas[i] };
 		if (i > 0)
 			workers[i].started =
 				pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0;
@@ -188,26 +188,26 @@ static void run_crew(struct crew *crew, struct model *model)
 	FOR_EACH(worker, workers, count) {
 		if (worker->started)
 			pthread_join(worker->thread, NULL);
-		profile_sums_join(&merged->entries, &worker->entries);
+		profile_sums_join(&state->entries, &worker->entries);
 		profile_sums_free(&worker->entries);
 	}
-	progress_end(&crew->progress);
+	progress_end(&pool->progress);
 }
 
-static int collect(const struct crew *crew, struct model *model, struct failure *failure)
+static int collect(const struct worker_pool *pool, struct model *model, struct failure *failure)
 {
-	struct merged *merged = model->merged;
-	const struct catalogue *catalogue = crew->catalogue;
+	struct job_state *state = model->state;
+	const struct catalogue *catalogue = pool->catalogue;
 
-	FOR_EACH(task, crew->tasks, crew->task_count) {
+	FOR_EACH(task, pool->tasks, pool->task_count) {
 		if (task->error)
-			return failure_set(failure, task->error, "%s", task->complaint);
+			return failure_set(failure, task->error, "%s", task->error_text);
 		if (task->host)
-			*APPEND(&model->arena, merged->hosts, merged->host_count) = task->host;
-		merged->has_other_kind |= task->has_other_kind;
-		warnings_join(&merged->warnings, &task->warnings, &model->arena);
+			*APPEND(&model->arena, state->hosts, state->host_count) = task->host;
+		state->has_other_kind |= task->has_other_kind;
+		warnings_join(&state->warnings, &task->warnings, &model->arena);
 	}
-	if (merged->host_count)
+	if (state->host_count)
 		return 0;
 	if (catalogue->step)
 		return failure_set(
@@ -215,23 +215,23 @@ static int collect(const struct crew *crew, struct model *model, struct failure 
 			"job %s has no step %s: leave the step out to see all that it has",
 			catalogue->job, catalogue->step);
 	return failure_set(failure, -ENODATA, "job %s has no %s run: run it under 'dramtally %s'",
-			   catalogue->job, crew->simulated ? "simulated" : "native",
-			   crew->simulated ? "simulate" : "run");
+			   catalogue->job, pool->simulated ? "simulated" : "native",
+			   pool->simulated ? "simulate" : "run");
 }
 
 int gather_run(const struct catalogue *catalogue, bool simulated,
 	       const struct load_options *options, struct model **result, struct failure *failure)
 {
 	struct model *model = must_have(calloc(1, sizeof(*model)));
-	struct crew crew = { catalogue, simulated, options };
+	struct worker_pool pool = { catalogue, simulated, options };
 	int err;
 
-	model->merged = NEW(&model->arena, struct merged, 1);
+	model->state = NEW(&model->arena, struct job_state, 1);
 	if (catalogue->step)
 		model->job.identity.step = FORMAT(&model->arena, "%s", catalogue->step);
-	list_tasks(&crew, model);
-	run_crew(&crew, model);
-	err = collect(&crew, model, failure);
+	list_tasks(&pool, model);
+	run_workers(&pool, model);
+	err = collect(&pool, model, failure);
 	if (err < 0) {
 		model_free(model);
 		return err;

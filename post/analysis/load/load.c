@@ -9,8 +9,8 @@
 #include "preload/common/base/text.h"
 
 /* How far the search for a matching run goes in a DIR: jobs glanced at, and jobs merged. */
-#define GLANCES_MAX 256
-#define TRIALS_MAX 8
+#define JOBS_PEEKED_MAX 256
+#define JOBS_MERGED_MAX 8
 
 /* A job while it is being loaded. */
 struct loading {
@@ -62,7 +62,7 @@ static void try_pairing(struct loading *loading, const struct catalogue *catalog
 	AUTO_MODEL struct model *other = NULL;
 	const char *difference;
 
-	if (loading->paired_job || loading->trials++ >= TRIALS_MAX ||
+	if (loading->paired_job || loading->trials++ >= JOBS_MERGED_MAX ||
 	    loading_gather(loading, &candidate, simulated, &other) < 0 ||
 	    (!simulated && !pairing_would_help(other)))
 		return;
@@ -87,7 +87,7 @@ enum likeness {
 	SAME_LAUNCH
 };
 
-static enum likeness likeness_to_ours(const struct loading *loading, const struct label *label)
+static enum likeness likeness_to_ours(const struct loading *loading, const struct dump_label *label)
 {
 	enum likeness likeness = UNLIKE;
 
@@ -121,15 +121,15 @@ static void search_dir(struct loading *loading, const char *dir)
 
 	if (find_job_directories(dir, &names, &count, arena, loading->search.failure) < 0)
 		return;
-	for (size_t i = 0; i < MIN(count, GLANCES_MAX) && !loading->paired_job; i++) {
+	for (size_t i = 0; i < MIN(count, JOBS_PEEKED_MAX) && !loading->paired_job; i++) {
 		const char *directory = FORMAT(arena, "%s/%s", dir, names[i]);
 		enum likeness likeness = UNLIKE;
-		struct catalogue glance;
+		struct catalogue peeked;
 
 		if (text_equal(names[i], loading->model->job.identity.id))
 			continue;
-		catalogue_glance(&glance, directory, &loading->search);
-		FOR_EACH(label, glance.labels, glance.count)
+		catalogue_peek(&peeked, directory, &loading->search);
+		FOR_EACH(label, peeked.labels, peeked.count)
 			likeness = MAX(likeness, likeness_to_ours(loading, label));
 		if (likeness == SAME_LAUNCH)
 			try_directory(loading, directory);
@@ -153,7 +153,7 @@ static void loading_search_for_pair(struct loading *loading, const char *dir)
 	if (loading->options.native_only ||
 	    (model->job.simulated ? catalogue->step != NULL : !pairing_would_help(model)))
 		return;
-	if (model->merged->has_other_kind)
+	if (model->state->has_other_kind)
 		try_pairing(loading, catalogue, catalogue->job);
 	FOR_EACH(label, catalogue->labels, catalogue->count) {
 		bool *seen;
@@ -222,7 +222,7 @@ static int pair_on_request(struct loading *loading, const char *with, const char
 static void warn_of_what_is_left_out(struct loading *loading)
 {
 	const struct catalogue *catalogue = &loading->catalogue;
-	struct warnings *warnings = &loading->model->merged->warnings;
+	struct warnings *warnings = &loading->model->state->warnings;
 	struct arena *arena = &loading->model->arena;
 
 	FOR_EACH(reject, catalogue->rejects, catalogue->reject_count)

@@ -15,7 +15,7 @@
 #define LOPSIDED_BYTES_PER_SECOND_MIN 50e6
 
 /* One thing that a socket's events count, over its domains. */
-struct gauge {
+struct event_sum {
 	struct tally tally;
 	const struct domain_readings *last_domain;
 	double domains;
@@ -30,75 +30,77 @@ enum direction {
 };
 
 /* Of one kind of memory, or one channel. */
-struct flow {
-	struct gauge of[DIRECTION_COUNT];
+struct memory_traffic {
+	struct event_sum of[DIRECTION_COUNT];
 	const char *name;
 	enum memory_kind memory;
 };
 
-struct user_gauge {
+struct user_event_sum {
 	const char *name;
-	struct gauge gauge;
+	struct event_sum sum;
 };
 
-struct survey {
+struct socket_sums {
 	const struct host_work *work;
 	const struct spans *windows;
 	bool itemised;
 
 	const struct plan *plan;
-	struct flow memories[MEMORY_KIND_COUNT];
-	struct gauge package, dram;
+	struct memory_traffic memories[MEMORY_KIND_COUNT];
+	struct event_sum package, dram;
 	struct map channels, events;
 	struct socket_count count;
 };
 
-static struct gauge *gauge_in(struct flow *flow, const struct plan_event *event)
+static struct event_sum *sum_by_direction(struct memory_traffic *traffic,
+					  const struct plan_event *event)
 {
-	return &flow->of[event->role == ROLE_READ_BYTES	   ? READS
-			 : event->role == ROLE_WRITE_BYTES ? WRITES
-							   : UNSPLIT];
+	return &traffic->of[event->role == ROLE_READ_BYTES    ? READS
+			    : event->role == ROLE_WRITE_BYTES ? WRITES
+							      : UNSPLIT];
 }
 
-static struct gauge *gauge_of(struct survey *survey, const struct plan_event *event)
+static struct event_sum *sum_of_event(struct socket_sums *sums, const struct plan_event *event)
 {
-	struct arena *scratch = survey->work->scratch;
+	struct arena *scratch = sums->work->scratch;
 
-	if (survey->itemised && counts_bytes(event)) {
-		struct flow *channel =
-			MAP_GET(&survey->channels, hash_text(event->memory, event->channel),
-				struct flow, scratch);
+	if (sums->itemised && counts_bytes(event)) {
+		struct memory_traffic *channel =
+			MAP_GET(&sums->channels, hash_text(event->memory, event->channel),
+				struct memory_traffic, scratch);
 
 		channel->name = event->channel;
 		channel->memory = event->memory;
-		return gauge_in(channel, event);
+		return sum_by_direction(channel, event);
 	}
-	if (survey->itemised && event->role == ROLE_USER) {
-		struct user_gauge *user = MAP_GET(&survey->events, event_key(event->name, true),
-						  struct user_gauge, scratch);
+	if (sums->itemised && event->role == ROLE_USER) {
+		struct user_event_sum *user = MAP_GET(&sums->events, event_key(event->name, true),
+						      struct user_event_sum, scratch);
 
 		user->name = event->name;
-		return &user->gauge;
+		return &user->sum;
 	}
 	if (counts_bytes(event))
-		return gauge_in(&survey->memories[event->memory], event);
+		return sum_by_direction(&sums->memories[event->memory], event);
 	if (event->role == ROLE_PACKAGE_JOULES)
-		return &survey->package;
-	return event->role == ROLE_DRAM_JOULES ? &survey->dram : NULL;
+		return &sums->package;
+	return event->role == ROLE_DRAM_JOULES ? &sums->dram : NULL;
 }
 
-static void count_domain(struct gauge *gauge, const struct domain_readings *domain, double coverage)
+static void count_domain(struct event_sum *sum, const struct domain_readings *domain,
+			 double coverage)
 {
-	if (gauge->last_domain == domain)
+	if (sum->last_domain == domain)
 		return;
-	gauge->last_domain = domain;
-	gauge->domains++;
-	gauge->coverage += coverage;
+	sum->last_domain = domain;
+	sum->domains++;
+	sum->coverage += coverage;
 	if (!domain->spans.count)
-		gauge->tally.fault = gauge->tally.fault ?: domain->fault;
+		sum->tally.fault = sum->tally.fault ?: domain->fault;
 }
 
-static void add_reading(struct survey *survey, const struct domain_readings *domain,
+static void add_reading(struct socket_sums *sums, const struct domain_readings *domain,
 			double coverage, const struct reading *reading, struct portion portion)
 {
 	const struct dump_counts *counts = &reading->read_period->counts;
@@ -108,17 +110,17 @@ static void add_reading(struct survey *survey, const struct domain_readings *dom
 	for (size_t i = 0; i < events; i++) {
 		const struct plan_event *event = &reading->domain->events[i];
 		struct dump_schedule schedule = counts->schedules[i];
-		struct gauge *gauge = gauge_of(survey, event);
+		struct event_sum *sum = sum_of_event(sums, event);
 
-		if (!gauge)
+		if (!sum)
 			continue;
 		if (!schedule.counted_ns)
 			schedule.missed_ns =
 				reading->read_period->end_ns - reading->read_period->begin_ns;
-		count_domain(gauge, domain, coverage);
-		tally_add_schedule(&gauge->tally, &schedule, portion.of_time);
-		gauge->tally.value += (double)counts->values[i] * event->weight *
-				      (counts_bytes(event) ? portion.of_traffic : portion.of_time);
+		count_domain(sum, domain, coverage);
+		tally_add_schedule(&sum->tally, &schedule, portion.of_time);
+		sum->tally.value += (double)counts->values[i] * event->weight *
+				    (counts_bytes(event) ? portion.of_traffic : portion.of_time);
 	}
 }
 
@@ -141,9 +143,9 @@ static double coverage_of(const struct spans *read, const struct spans *windows)
 	return !read->count ? 0 : length > 0 ? 1 - missed / length : 1;
 }
 
-static void add_domain(struct survey *survey, const struct domain_readings *domain)
+static void add_domain(struct socket_sums *sums, const struct domain_readings *domain)
 {
-	const struct spans *all = &survey->work->all_windows, *windows = survey->windows;
+	const struct spans *all = &sums->work->all_windows, *windows = sums->windows;
 	double coverage = coverage_of(&domain->spans, windows ?: all), seconds = 0, busy = 0;
 	struct span extent = spans_extent(windows ?: all);
 	size_t readings = 0;
@@ -159,67 +161,69 @@ static void add_domain(struct survey *survey, const struct domain_readings *doma
 			portion = reading_within(reading, windows, all);
 		if (portion.of_time <= 0)
 			continue;
-		survey->plan = reading->record->plan;
-		add_reading(survey, domain, coverage, reading, portion);
+		sums->plan = reading->record->plan;
+		add_reading(sums, domain, coverage, reading, portion);
 		seconds += span_length(reading->whole) * portion.of_time;
 		busy += (double)reading->read_period->busy_ns / 1e9 * portion.of_busy_time;
 		readings++;
 	}
 	FOR_EACH(event, domain->domain->events, domain->domain->event_count) {
-		struct gauge *gauge = gauge_of(survey, event);
+		struct event_sum *sum = sum_of_event(sums, event);
 
-		if (gauge)
-			count_domain(gauge, domain, readings ? coverage : 0);
+		if (sum)
+			count_domain(sum, domain, readings ? coverage : 0);
 	}
-	if (seconds > survey->count.seconds)
-		survey->count = (struct socket_count){ .seconds = seconds,
-						       .coverage = coverage,
-						       .busy_seconds = busy,
-						       .readings = readings };
+	if (seconds > sums->count.seconds)
+		sums->count = (struct socket_count){ .seconds = seconds,
+						     .coverage = coverage,
+						     .busy_seconds = busy,
+						     .readings = readings };
 }
 
-static void take_survey(struct survey *survey, uint32_t socket)
+static void sum_socket(struct socket_sums *sums, uint32_t socket)
 {
-	survey->plan = survey->work->host->model.plan;
-	survey->memories[MEMORY_HBM].memory = MEMORY_HBM;
-	FOR_EACH(domain, survey->work->domains, survey->work->domain_count)
+	sums->plan = sums->work->host->model.plan;
+	sums->memories[MEMORY_HBM].memory = MEMORY_HBM;
+	FOR_EACH(domain, sums->work->domains, sums->work->domain_count)
 		if (domain->socket == socket)
-			add_domain(survey, domain);
+			add_domain(sums, domain);
 }
 
-static struct figure gauge_figure(const struct gauge *gauge, const struct figure *origin)
+static struct figure sum_figure(const struct event_sum *sum, const struct figure *origin)
 {
-	struct figure figure = tally_figure(&gauge->tally, origin);
+	struct figure figure = tally_figure(&sum->tally, origin);
 
-	if (gauge->tally.counted_seconds <= 0 && !gauge->tally.fault)
+	if (sum->tally.counted_seconds <= 0 && !sum->tally.fault)
 		return *why(WHY_SOCKET_UNREAD);
-	figure_cover(&figure, gauge->coverage / gauge->domains,
-		     gauge->tally.fault ? why_fault(gauge->tally.fault) : why(WHY_READER_GAP));
+	figure_cover(&figure, sum->coverage / sum->domains,
+		     sum->tally.fault ? why_fault(sum->tally.fault) : why(WHY_READER_GAP));
 	return figure;
 }
 
-static bool is_planned(const struct flow *flow)
+static bool is_planned(const struct memory_traffic *traffic)
 {
-	return flow->of[READS].domains || flow->of[WRITES].domains || flow->of[UNSPLIT].domains;
+	return traffic->of[READS].domains || traffic->of[WRITES].domains ||
+	       traffic->of[UNSPLIT].domains;
 }
 
-static struct figure origin_of(const struct plan *plan, const struct flow *flow)
+static struct figure origin_of(const struct plan *plan, const struct memory_traffic *traffic)
 {
-	bool apart =
-		flow->memory == MEMORY_HBM && plan->hbm_capability.quality != QUALITY_UNAVAILABLE;
+	bool apart = traffic->memory == MEMORY_HBM &&
+		     plan->hbm_capability.quality != QUALITY_UNAVAILABLE;
 
 	return origin_in_plan(apart ? &plan->hbm_capability : &plan->capabilities[SUBJECT_BYTES],
 			      "memory controllers");
 }
 
-static struct figure flow_bytes(const struct survey *survey, const struct flow *flow)
+static struct figure traffic_bytes(const struct socket_sums *sums,
+				   const struct memory_traffic *traffic)
 {
-	struct figure origin = origin_of(survey->plan, flow);
+	struct figure origin = origin_of(sums->plan, traffic);
 	struct total total = { 0 };
 
-	FOR_EACH(gauge, flow->of, DIRECTION_COUNT) {
-		if (gauge->domains) {
-			struct figure figure = gauge_figure(gauge, &origin);
+	FOR_EACH(sum, traffic->of, DIRECTION_COUNT) {
+		if (sum->domains) {
+			struct figure figure = sum_figure(sum, &origin);
 
 			total_add(&total, &figure, 1);
 		}
@@ -227,48 +231,50 @@ static struct figure flow_bytes(const struct survey *survey, const struct flow *
 	return total_figure(&total);
 }
 
-static struct figure flow_direction(const struct survey *survey, const struct flow *flow,
-				    enum direction direction)
+static struct figure traffic_direction(const struct socket_sums *sums,
+				       const struct memory_traffic *traffic,
+				       enum direction direction)
 {
-	struct figure origin = origin_of(survey->plan, flow);
-	if (flow->of[UNSPLIT].domains || !flow->of[direction].domains)
+	struct figure origin = origin_of(sums->plan, traffic);
+	if (traffic->of[UNSPLIT].domains || !traffic->of[direction].domains)
 		return *why(WHY_UNSPLIT);
-	return gauge_figure(&flow->of[direction], &origin);
+	return sum_figure(&traffic->of[direction], &origin);
 }
 
-static struct figure energy(const struct survey *survey, const struct gauge *gauge)
+static struct figure energy(const struct socket_sums *sums, const struct event_sum *sum)
 {
-	const struct plan_capability *capability = &survey->plan->capabilities[SUBJECT_ENERGY];
+	const struct plan_capability *capability = &sums->plan->capabilities[SUBJECT_ENERGY];
 	struct figure origin = origin_in_plan(capability, "energy counters");
 
-	return gauge->domains ? gauge_figure(gauge, &origin) : why_not_planned(capability);
+	return sum->domains ? sum_figure(sum, &origin) : why_not_planned(capability);
 }
 
 struct socket_count controllers_count(const struct host_work *work, uint32_t socket,
 				      const struct spans *windows)
 {
-	struct survey survey = { work, windows };
-	const struct flow *ddr = &survey.memories[MEMORY_DDR], *hbm = &survey.memories[MEMORY_HBM];
-	struct socket_count *count = &survey.count;
+	struct socket_sums sums = { work, windows };
+	const struct memory_traffic *ddr = &sums.memories[MEMORY_DDR],
+				    *hbm = &sums.memories[MEMORY_HBM];
+	struct socket_count *count = &sums.count;
 
-	take_survey(&survey, socket);
+	sum_socket(&sums, socket);
 	count->socket = socket;
-	count->package_joules = energy(&survey, &survey.package);
-	count->dram_joules = energy(&survey, &survey.dram);
+	count->package_joules = energy(&sums, &sums.package);
+	count->dram_joules = energy(&sums, &sums.dram);
 	if (!is_planned(ddr) && !is_planned(hbm)) {
-		count->bytes = plan_reads_controllers(survey.plan)
+		count->bytes = plan_reads_controllers(sums.plan)
 				       ? *why(WHY_SOCKET_UNREAD)
-				       : why_not_planned(&survey.plan->capabilities[SUBJECT_BYTES]);
+				       : why_not_planned(&sums.plan->capabilities[SUBJECT_BYTES]);
 		count->read_bytes = count->write_bytes = count->ddr_bytes = count->bytes;
 		count->hbm_bytes = *why(WHY_NO_HBM);
 		return *count;
 	}
 	count->memory = is_planned(ddr) ? MEMORY_DDR : MEMORY_HBM;
-	count->ddr_bytes = is_planned(ddr) ? flow_bytes(&survey, ddr) : *why(WHY_NO_DDR);
-	count->hbm_bytes = is_planned(hbm) ? flow_bytes(&survey, hbm) : *why(WHY_NO_HBM);
+	count->ddr_bytes = is_planned(ddr) ? traffic_bytes(&sums, ddr) : *why(WHY_NO_DDR);
+	count->hbm_bytes = is_planned(hbm) ? traffic_bytes(&sums, hbm) : *why(WHY_NO_HBM);
 	count->bytes = is_planned(ddr) ? count->ddr_bytes : count->hbm_bytes;
-	count->read_bytes = flow_direction(&survey, &survey.memories[count->memory], READS);
-	count->write_bytes = flow_direction(&survey, &survey.memories[count->memory], WRITES);
+	count->read_bytes = traffic_direction(&sums, &sums.memories[count->memory], READS);
+	count->write_bytes = traffic_direction(&sums, &sums.memories[count->memory], WRITES);
 	return *count;
 }
 
@@ -318,20 +324,20 @@ void controllers_itemise(struct host_work *work, struct host_socket *socket,
 {
 	struct figure seconds = time_figure(count->seconds, false);
 	struct figure origin = figure_measured(0, "socket counters");
-	struct survey survey = { work, windows, .itemised = true };
+	struct socket_sums sums = { work, windows, .itemised = true };
 	struct model_socket *model = &socket->model;
 
-	take_survey(&survey, model->id);
-	model->channels = NEW(work->arena, struct model_channel, survey.channels.count);
-	MAP_FOR_EACH(const struct flow, flow, &survey.channels) {
-		struct figure bytes = flow_bytes(&survey, flow);
+	sum_socket(&sums, model->id);
+	model->channels = NEW(work->arena, struct model_channel, sums.channels.count);
+	MAP_FOR_EACH(const struct memory_traffic, traffic, &sums.channels) {
+		struct figure bytes = traffic_bytes(&sums, traffic);
 
 		model->channels[model->channel_count++] = (struct model_channel){
-			flow->name,
-			flow->memory,
+			traffic->name,
+			traffic->memory,
 			bytes,
-			flow_direction(&survey, flow, READS),
-			flow_direction(&survey, flow, WRITES),
+			traffic_direction(&sums, traffic, READS),
+			traffic_direction(&sums, traffic, WRITES),
 			figure_ratio(&bytes, &seconds),
 		};
 	}
@@ -339,8 +345,8 @@ void controllers_itemise(struct host_work *work, struct host_socket *socket,
 	for (int memory = 0; memory < MEMORY_KIND_COUNT; memory++)
 		warn_if_lopsided(work, model, memory);
 
-	MAP_FOR_EACH(const struct user_gauge, user, &survey.events) {
-		struct figure figure = gauge_figure(&user->gauge, &origin);
+	MAP_FOR_EACH(const struct user_event_sum, user, &sums.events) {
+		struct figure figure = sum_figure(&user->sum, &origin);
 
 		total_add(event_total_in(&socket->events, user->name, true, work->arena), &figure,
 			  spans_length(&work->host->windows));

@@ -4,21 +4,21 @@
 #include "post/analysis/common/host_state.h"
 #include "post/model/reasons.h"
 
-struct change {
+struct memory_change {
 	double instant;
 	double bytes; /* negative when a process ends */
 };
 
 static int compare_changes(const void *left, const void *right)
 {
-	const struct change *a = left, *b = right;
+	const struct memory_change *a = left, *b = right;
 
 	return ORDER(a->instant, b->instant) ?: ORDER(a->bytes, b->bytes);
 }
 
 struct figure footprint_of(struct model_rank *const *ranks, size_t count, double coverage)
 {
-	AUTO_FREE struct change *changes = must_have(calloc(2 * count, sizeof(*changes)));
+	AUTO_FREE struct memory_change *changes = must_have(calloc(2 * count, sizeof(*changes)));
 	double bytes = 0, most = 0;
 	struct figure figure;
 
@@ -26,8 +26,8 @@ struct figure footprint_of(struct model_rank *const *ranks, size_t count, double
 		struct span window = rank_window_in_job(ranks[i]);
 		double own = ranks[i]->detail->peak_memory_bytes;
 
-		changes[2 * i] = (struct change){ window.begin, own };
-		changes[2 * i + 1] = (struct change){ window.end, -own };
+		changes[2 * i] = (struct memory_change){ window.begin, own };
+		changes[2 * i + 1] = (struct memory_change){ window.end, -own };
 		most = MAX(most, own);
 	}
 	SORT(changes, 2 * count, compare_changes);

@@ -37,22 +37,22 @@ static void pass_on_notes(struct host_work *work, const struct note *notes, size
 	}
 }
 
-static void add_part(struct host_work *work, struct record **records, size_t count,
-		     struct map *seen_notes)
+static void add_node_step(struct host_work *work, struct record **records, size_t count,
+			  struct map *seen_notes)
 {
 	struct host *host = work->host;
-	struct part *part = &host->parts[host->part_count++];
+	struct node_step *node_step = &host->node_steps[host->node_step_count++];
 	const struct plan *last_plan = NULL;
 
-	part->host = host;
-	part->id = FORMAT(work->arena, "%s", records[0]->process.job.step);
-	part->restarts = records[0]->process.job.restarts;
-	ranks_build(work, part, records, count);
+	node_step->host = host;
+	node_step->id = FORMAT(work->arena, "%s", records[0]->process.job.step);
+	node_step->restarts = records[0]->process.job.restarts;
+	ranks_build(work, node_step, records, count);
 	FOR_EACH(item, records, count) {
 		const struct record *record = *item;
 		const struct dump_process *process = &record->process;
 
-		spans_add(&part->windows, record->window, work->arena);
+		spans_add(&node_step->windows, record->window, work->arena);
 		calls_add(work, process);
 		pass_on_notes(work, process->notes, process->note_count, seen_notes);
 		if (record->plan && record->plan != last_plan)
@@ -60,28 +60,28 @@ static void add_part(struct host_work *work, struct record **records, size_t cou
 				      seen_notes);
 		last_plan = record->plan;
 		if (work->entries) {
-			regions_add(work, part, record);
+			regions_add(work, node_step, record);
 			profile_sums_add(work->entries, process);
 		}
 	}
-	spans_unite(&part->windows);
-	FOR_EACH(window, part->windows.items, part->windows.count)
+	spans_unite(&node_step->windows);
+	FOR_EACH(window, node_step->windows.items, node_step->windows.count)
 		spans_add(&host->windows, *window, work->arena);
 }
 
-static void add_parts(struct host_work *work, size_t part_count)
+static void add_node_steps(struct host_work *work, size_t node_step_count)
 {
 	struct record **records = work->records->items;
 	struct host *host = work->host;
 	struct map seen_notes = { 0 };
 
-	host->parts = NEW(work->arena, struct part, part_count);
+	host->node_steps = NEW(work->arena, struct node_step, node_step_count);
 	host->ranks = NEW(work->arena, struct model_rank, work->records->count);
 	for (size_t first = 0, end = 0; first < work->records->count; first = end) {
 		while (end < work->records->count && record_same_step(records[first], records[end]))
 			end++;
 		if (host_wants(work, records[first]))
-			add_part(work, &records[first], end - first, &seen_notes);
+			add_node_step(work, &records[first], end - first, &seen_notes);
 	}
 	spans_unite(&host->windows);
 }
@@ -90,9 +90,9 @@ static void add_thread_events(struct host_work *work)
 {
 	FOR_EACH(rank, work->host->ranks, work->host->rank_count)
 		FOR_EACH(thread, rank->threads, rank->thread_count)
-			scheme_add_events(thread->detail->scheme, thread->detail->tallies,
-					  thread->detail->cpu_seconds, &work->host->events,
-					  work->arena);
+			event_map_add_events(thread->detail->event_map, thread->detail->tallies,
+					     thread->detail->cpu_seconds, &work->host->events,
+					     work->arena);
 }
 
 static void warn_of_faults(struct host_work *work)
@@ -128,12 +128,12 @@ bool host_analyse(struct host_work *work)
 {
 	const struct record *last = NULL;
 	struct host *host = work->host;
-	size_t part_count = 0;
+	size_t node_step_count = 0;
 
 	FOR_EACH(record, work->records->items, work->records->count) {
 		spans_add(&work->all_windows, (*record)->window, work->scratch);
 		if (host_wants(work, *record)) {
-			part_count += !last || !record_same_step(last, *record);
+			node_step_count += !last || !record_same_step(last, *record);
 			last = *record;
 		}
 	}
@@ -147,14 +147,14 @@ bool host_analyse(struct host_work *work)
 	host->identity = copy_identity(&last->process.job, work->arena);
 	host->epoch = work->records->epoch;
 	sockets_list(work);
-	add_parts(work, part_count);
+	add_node_steps(work, node_step_count);
 	timeline_begin_host(work);
 	sockets_measure_host(work);
-	FOR_EACH(part, host->parts, host->part_count) {
-		if (host->part_count == 1)
-			part->amounts = host->amounts;
+	FOR_EACH(node_step, host->node_steps, host->node_step_count) {
+		if (host->node_step_count == 1)
+			node_step->amounts = host->amounts;
 		else
-			sockets_measure_part(work, part);
+			sockets_measure_node_step(work, node_step);
 	}
 	add_thread_events(work);
 	set_node(work);

@@ -17,13 +17,13 @@ struct affinity {
 };
 
 /* The threads that are held to one set of cores. */
-struct pen {
+struct core_set {
 	const char *affinity;
 	unsigned int cores;
-	double seats;
+	double slots;
 };
 
-struct layout {
+struct cpu_layout {
 	const struct host_work *work;
 	struct map affinities;	 /* each text is worked out once */
 	struct cpulist *sockets; /* the cores of each */
@@ -65,7 +65,7 @@ static uint64_t key_of(const struct cpulist *cores)
 	return key ?: HASH_START;
 }
 
-static const struct affinity *affinity_of(struct layout *layout, const char *text)
+static const struct affinity *affinity_of(struct cpu_layout *layout, const char *text)
 {
 	const struct host *host = layout->work->host;
 	struct affinity *affinity = MAP_GET(&layout->affinities, hash_text(HASH_START, text),
@@ -85,59 +85,61 @@ static const struct affinity *affinity_of(struct layout *layout, const char *tex
 }
 
 /* Any other thread wants a core only while it runs. */
-static double seat_seconds(const struct model_rank *rank, const struct model_thread *thread)
+static double core_seconds_wanted(const struct model_rank *rank, const struct model_thread *thread)
 {
 	const struct thread_detail *detail = thread->detail;
 
-	return detail->is_seated ? detail->seats * rank->seconds : detail->cpu_seconds;
+	return detail->has_slot ? detail->slots * rank->seconds : detail->cpu_seconds;
 }
 
-static void warn_of_crowding(struct host_work *work, struct layout *layout, const struct part *part)
+static void warn_of_crowding(struct host_work *work, struct cpu_layout *layout,
+			     const struct node_step *node_step)
 {
-	double elapsed = spans_length(&part->windows), seats = 0;
-	const struct pen *worst = NULL;
-	struct map pens = { 0 };
+	double elapsed = spans_length(&node_step->windows), slots = 0;
+	const struct core_set *worst = NULL;
+	struct map core_sets = { 0 };
 
-	FOR_EACH(rank, part->ranks, part->rank_count) {
+	FOR_EACH(rank, node_step->ranks, node_step->rank_count) {
 		/* A wrapper beside MPI ranks only waits for them. */
-		if (part->leader->detail->uses_mpi && !rank->detail->uses_mpi)
+		if (node_step->leader->detail->uses_mpi && !rank->detail->uses_mpi)
 			continue;
 		FOR_EACH(thread, rank->threads, rank->thread_count) {
 			const struct affinity *affinity = affinity_of(layout, thread->affinity);
-			struct pen *pen = MAP_GET(&pens, affinity->key, struct pen, work->scratch);
+			struct core_set *core_set =
+				MAP_GET(&core_sets, affinity->key, struct core_set, work->scratch);
 
-			pen->cores = affinity->core_count;
-			pen->affinity = thread->affinity;
-			pen->seats += seat_seconds(rank, thread) / elapsed;
-			seats += seat_seconds(rank, thread) / elapsed;
+			core_set->cores = affinity->core_count;
+			core_set->affinity = thread->affinity;
+			core_set->slots += core_seconds_wanted(rank, thread) / elapsed;
+			slots += core_seconds_wanted(rank, thread) / elapsed;
 		}
 	}
-	MAP_FOR_EACH(const struct pen, pen, &pens)
-		if (pen->cores && round(pen->seats) > pen->cores &&
-		    (!worst || pen->seats / pen->cores > worst->seats / worst->cores))
-			worst = pen;
+	MAP_FOR_EACH(const struct core_set, core_set, &core_sets)
+		if (core_set->cores && round(core_set->slots) > core_set->cores &&
+		    (!worst || core_set->slots / core_set->cores > worst->slots / worst->cores))
+			worst = core_set;
 	if (worst && worst->cores < layout->cores &&
-	    (round(seats) <= layout->cores || pens.count == 1))
+	    (round(slots) <= layout->cores || core_sets.count == 1))
 		warnings_add(
 			&work->host->warnings, work->arena, "threads_share_core",
 			"On %s, %s shared %s (CPUs %s) while the job left others idle. Give each rank a core for each thread: 'srun --cpus-per-task=N', or 'mpirun --map-by slot:PE=N'.",
-			work->host->model.host, quantity_of(round(worst->seats), "thread").text,
+			work->host->model.host, quantity_of(round(worst->slots), "thread").text,
 			quantity_of(worst->cores, "core").text, worst->affinity);
-	else if (round(seats) > layout->cpus)
+	else if (round(slots) > layout->cpus)
 		warnings_add(
 			&work->host->warnings, work->arena, "oversubscribed",
 			"On %s, %s took turns on %s. Start fewer ranks, or lower OMP_NUM_THREADS.",
-			work->host->model.host, quantity_of(round(seats), "thread").text,
+			work->host->model.host, quantity_of(round(slots), "thread").text,
 			quantity_of(layout->cpus, "CPU").text);
 }
 
 /* A rank that has the node to itself may well have all of it. */
-static void warn_of_unbound_ranks(struct host_work *work, struct layout *layout,
-				  const struct part *part)
+static void warn_of_unbound_ranks(struct host_work *work, struct cpu_layout *layout,
+				  const struct node_step *node_step)
 {
 	size_t ranks = 0, unbound = 0;
 
-	FOR_EACH(rank, part->ranks, part->rank_count) {
+	FOR_EACH(rank, node_step->ranks, node_step->rank_count) {
 		const struct affinity *affinity;
 
 		if (!rank->detail->uses_mpi || !rank->thread_count ||
@@ -155,44 +157,45 @@ static void warn_of_unbound_ranks(struct host_work *work, struct layout *layout,
 			work->host->model.host, unbound, ranks);
 }
 
-static uint32_t whole_cores(double seats, unsigned int allowed)
+static uint32_t whole_cores(double slots, unsigned int allowed)
 {
-	return (uint32_t)MIN(MAX(round(seats), 1), allowed);
+	return (uint32_t)MIN(MAX(round(slots), 1), allowed);
 }
 
 /* No more than it was allowed to run on, and no more than it had threads for. */
-static void count_job_cores(struct host *host, struct layout *layout)
+static void count_job_cores(struct host *host, struct cpu_layout *layout)
 {
-	double *seats = NEW(layout->work->scratch, double, host->socket_count), all_seats = 0;
+	double *slots = NEW(layout->work->scratch, double, host->socket_count), all_slots = 0;
 	double elapsed = spans_length(&host->windows);
 	unsigned int allowed = 0;
 
 	FOR_EACH(rank, host->ranks, host->rank_count) {
 		FOR_EACH(thread, rank->threads, rank->thread_count) {
-			double wanted = elapsed > 0 ? seat_seconds(rank, thread) / elapsed : 1;
+			double wanted =
+				elapsed > 0 ? core_seconds_wanted(rank, thread) / elapsed : 1;
 
 			if (host->socket_count)
 				affinity_of(layout, thread->affinity);
 			for (size_t i = 0; i < host->socket_count; i++)
-				seats[i] += wanted * thread_share_of_socket(host, rank, thread, i);
-			all_seats += wanted;
+				slots[i] += wanted * thread_share_of_socket(host, rank, thread, i);
+			all_slots += wanted;
 		}
 	}
 	for (size_t i = 0; i < host->socket_count; i++) {
 		unsigned int here = count_common(&layout->used, &layout->sockets[i]);
 
-		if (seats[i] > 0.05 * MIN(all_seats, 1))
+		if (slots[i] > 0.05 * MIN(all_slots, 1))
 			host->sockets[i].model.job_cores =
-				whole_cores(seats[i], here ?: host->sockets[i].model.cores);
+				whole_cores(slots[i], here ?: host->sockets[i].model.cores);
 		allowed += host->sockets[i].model.job_cores;
 	}
-	host->model.job_cores = whole_cores(all_seats, allowed ?: CPULIST_MAX);
+	host->model.job_cores = whole_cores(all_slots, allowed ?: CPULIST_MAX);
 }
 
 void placement_examine(struct host_work *work)
 {
 	struct host *host = work->host;
-	struct layout layout = {
+	struct cpu_layout layout = {
 		.work = work,
 		.sockets = NEW(work->scratch, struct cpulist, host->socket_count),
 	};
@@ -203,10 +206,10 @@ void placement_examine(struct host_work *work)
 		host->model.cores += host->sockets[i].model.cores;
 	}
 	count_job_cores(host, &layout);
-	FOR_EACH(part, host->parts, host->part_count) {
-		if (layout.cores && spans_length(&part->windows) > 0) {
-			warn_of_crowding(work, &layout, part);
-			warn_of_unbound_ranks(work, &layout, part);
+	FOR_EACH(node_step, host->node_steps, host->node_step_count) {
+		if (layout.cores && spans_length(&node_step->windows) > 0) {
+			warn_of_crowding(work, &layout, node_step);
+			warn_of_unbound_ranks(work, &layout, node_step);
 		}
 	}
 }

@@ -39,16 +39,16 @@ static double useful_seconds(const struct dump_thread *thread)
 }
 
 static void add_thread(struct host_work *work, struct model_thread *thread,
-		       const struct dump_thread *dumped, const struct scheme *scheme,
+		       const struct dump_thread *dumped, const struct event_map *event_map,
 		       double window_begin, const char *neighbours_affinity)
 {
 	struct thread_detail *detail = (struct thread_detail *)thread->detail;
 
 	if (!detail) {
-		detail = must_have(
-			arena_alloc(work->arena, 1,
-				    sizeof(*detail) + scheme->meter_count * sizeof(struct tally)));
-		detail->scheme = scheme;
+		detail = must_have(arena_alloc(work->arena, 1,
+					       sizeof(*detail) + event_map->derived_count *
+									 sizeof(struct tally)));
+		detail->event_map = event_map;
 		detail->born = window_begin + seconds(dumped->born_ns);
 		thread->detail = detail;
 		thread->socket = dumped->socket;
@@ -66,19 +66,19 @@ static void add_thread(struct host_work *work, struct model_thread *thread,
 	detail->cpu_seconds += seconds(dumped->cpu_ns);
 	detail->parallel_seconds += seconds(dumped->parallel_ns);
 	detail->serial_mpi_seconds += seconds(dumped->serial_mpi_ns);
-	scheme_tally(scheme, &dumped->counts, detail->tallies);
+	event_map_tally(event_map, &dumped->counts, detail->tallies);
 	FOR_EACH(schedule, dumped->counts.schedules, dumped->counts.schedule_count)
 		work->faults |= 1U << schedule->fault;
 }
 
 /* The main thread goes on through an exec, and so does its row while the plan stays the same. */
 static struct model_thread *row_for(struct model_rank *rank, const struct dump_thread *dumped,
-				    const struct scheme *scheme)
+				    const struct event_map *event_map)
 {
 	struct model_thread *first = rank->threads, *last = &rank->threads[rank->thread_count];
 
 	if (dumped->role == THREAD_MAIN && rank->thread_count && first->role == THREAD_MAIN &&
-	    first->detail->scheme == scheme)
+	    first->detail->event_map == event_map)
 		return first;
 	rank->thread_count++;
 	if (dumped->role != THREAD_MAIN || last == first)
@@ -88,19 +88,19 @@ static struct model_thread *row_for(struct model_rank *rank, const struct dump_t
 	return first;
 }
 
-static void add_threads(struct host_work *work, struct part *part, struct model_rank *rank,
-			const struct record *record)
+static void add_threads(struct host_work *work, struct node_step *node_step,
+			struct model_rank *rank, const struct record *record)
 {
-	const struct scheme *scheme = scheme_of(record, &work->schemes, work->arena);
+	const struct event_map *event_map = event_map_of(record, &work->event_maps, work->arena);
 	const char *affinity = NULL;
 
 	FOR_EACH(dumped, record->process.threads, record->process.thread_count) {
-		struct model_thread *thread = row_for(rank, dumped, scheme);
+		struct model_thread *thread = row_for(rank, dumped, event_map);
 
-		add_thread(work, thread, dumped, scheme, record->window.begin, affinity);
+		add_thread(work, thread, dumped, event_map, record->window.begin, affinity);
 		affinity = thread->affinity;
 		if (record->plan)
-			mix_add_counts(&part->mix, record->plan, &dumped->counts);
+			mix_add_counts(&node_step->mix, record->plan, &dumped->counts);
 		if (dumped->role == THREAD_MAIN) {
 			rank->mpi_seconds += seconds(dumped->mpi_ns);
 			rank->wait_seconds += seconds(dumped->wait_ns);
@@ -136,7 +136,7 @@ static void add_totals(const struct host *host, struct rank_detail *detail,
 }
 
 /* MPI's word on its place, or else the launcher's. */
-static void set_place(struct model_rank *rank, const struct dump_process *process)
+static void set_rank_number(struct model_rank *rank, const struct dump_process *process)
 {
 	struct rank_detail *detail = rank_detail(rank);
 	bool in_world = process->rank >= 0 && (uint32_t)process->rank < process->ranks;
@@ -154,51 +154,51 @@ static void set_place(struct model_rank *rank, const struct dump_process *proces
 }
 
 /* The record that says what the process is: its last with MPI, or else its last. */
-static const struct dump_process *face_of(const struct lineage *lineage)
+static const struct dump_process *representative_of(const struct lineage *lineage)
 {
-	const struct dump_process *face = &lineage->records[0]->process;
+	const struct dump_process *process = &lineage->records[0]->process;
 
 	FOR_EACH(record, lineage->records, lineage->count)
-		if ((*record)->process.uses_mpi || !face->uses_mpi)
-			face = &(*record)->process;
-	return face;
+		if ((*record)->process.uses_mpi || !process->uses_mpi)
+			process = &(*record)->process;
+	return process;
 }
 
-static void build_rank(struct host_work *work, struct part *part, struct model_rank *rank,
+static void build_rank(struct host_work *work, struct node_step *node_step, struct model_rank *rank,
 		       const struct lineage *lineage)
 {
-	const struct dump_process *face = face_of(lineage);
+	const struct dump_process *process = representative_of(lineage);
 	struct rank_detail *detail = NEW(work->arena, struct rank_detail, 1);
 
 	detail->window = lineage->records[0]->window;
-	detail->simulated = face->simulated;
+	detail->simulated = process->simulated;
 	detail->socket_cpu_seconds = NEW(work->arena, double, work->host->socket_count);
 	*rank = (struct model_rank){
 		.node = &work->host->model,
-		.pid = face->pid,
-		.program = keep_text(work->arena, text_base_name(face->program),
-				     rank > part->ranks ? rank[-1].program : NULL),
+		.pid = process->pid,
+		.program = keep_text(work->arena, text_base_name(process->program),
+				     rank > node_step->ranks ? rank[-1].program : NULL),
 		/* What it became by exec, if that was not recorded, is none of the job's work. */
-		.ending = face->ending == ENDING_EXEC ? ENDING_COMPLETE : face->ending,
+		.ending = process->ending == ENDING_EXEC ? ENDING_COMPLETE : process->ending,
 		.threads = NEW(work->arena, struct model_thread, lineage->thread_count),
 		.detail = detail,
 	};
-	set_place(rank, face);
+	set_rank_number(rank, process);
 	FOR_EACH(record, lineage->records, lineage->count) {
 		rank->seconds += span_length((*record)->window);
-		add_threads(work, part, rank, *record);
+		add_threads(work, node_step, rank, *record);
 		add_totals(work->host, detail, *record);
 	}
 	rank->useful_seconds = MAX(rank->seconds - rank->mpi_seconds - rank->wait_seconds, 0);
-	seats_assign(work, rank);
+	thread_slots_assign(work, rank);
 }
 
-static void sign(struct signature *signature, const struct model_rank *rank,
-		 const struct dump_process *process)
+static void add_to_signature(struct signature *signature, const struct model_rank *rank,
+			     const struct dump_process *process)
 {
-	signature->threads += (uint64_t)rank->detail->seats;
+	signature->threads += (uint64_t)rank->detail->slots;
 	FOR_EACH(thread, rank->threads, rank->thread_count)
-		signature->threads += thread->detail->is_seated ? 0 : thread->threads;
+		signature->threads += thread->detail->has_slot ? 0 : thread->threads;
 	signature->build +=
 		hash_text(HASH_START, *process->build_id ? process->build_id
 							 : text_base_name(process->program));
@@ -217,7 +217,8 @@ bool rank_leads(const struct model_rank *rank, const struct model_rank *other)
 	return rank->detail->cpu_seconds > other->detail->cpu_seconds;
 }
 
-void ranks_build(struct host_work *work, struct part *part, struct record **records, size_t count)
+void ranks_build(struct host_work *work, struct node_step *node_step, struct record **records,
+		 size_t count)
 {
 	const struct dump_process *leader = &records[0]->process;
 	struct map lineages = { 0 };
@@ -233,30 +234,30 @@ void ranks_build(struct host_work *work, struct part *part, struct record **reco
 		lineage->thread_count += process->thread_count;
 		any_mpi |= process->uses_mpi;
 	}
-	part->ranks = &work->host->ranks[work->host->rank_count];
+	node_step->ranks = &work->host->ranks[work->host->rank_count];
 	MAP_FOR_EACH(const struct lineage, lineage, &lineages) {
-		struct model_rank *rank = &part->ranks[part->rank_count++];
-		const struct dump_process *face = face_of(lineage);
+		struct model_rank *rank = &node_step->ranks[node_step->rank_count++];
+		const struct dump_process *process = representative_of(lineage);
 
-		build_rank(work, part, rank, lineage);
-		if (face->uses_mpi == any_mpi)
-			sign(&part->signature, rank, face);
-		if (rank_leads(rank, part->leader)) {
-			part->leader = rank;
-			leader = face;
+		build_rank(work, node_step, rank, lineage);
+		if (process->uses_mpi == any_mpi)
+			add_to_signature(&node_step->signature, rank, process);
+		if (rank_leads(rank, node_step->leader)) {
+			node_step->leader = rank;
+			leader = process;
 		}
 	}
-	work->host->rank_count += part->rank_count;
-	part->command = keep_text(work->arena, leader->command, NULL);
-	part->directory = keep_text(work->arena, leader->directory, NULL);
-	part->mpi_library = keep_text(work->arena, leader->mpi_library, NULL);
+	work->host->rank_count += node_step->rank_count;
+	node_step->command = keep_text(work->arena, leader->command, NULL);
+	node_step->directory = keep_text(work->arena, leader->directory, NULL);
+	node_step->mpi_library = keep_text(work->arena, leader->mpi_library, NULL);
 }
 
 void thread_add_amounts(const struct model_thread *thread, struct amounts *amounts)
 {
 	const struct thread_detail *detail = thread->detail;
 
-	scheme_add_amounts(detail->scheme, detail->tallies, detail->cpu_seconds, amounts);
+	event_map_add_amounts(detail->event_map, detail->tallies, detail->cpu_seconds, amounts);
 }
 
 double rank_serial_seconds(const struct model_rank *rank)

@@ -4,7 +4,8 @@
 #include "post/analysis/common/host_state.h"
 
 /* Adds a rank to the host and the part for each process in the records, which are the part's. */
-void ranks_build(struct host_work *work, struct part *part, struct record **records, size_t count);
+void ranks_build(struct host_work *work, struct node_step *node_step, struct record **records,
+		 size_t count);
 
 /* Whether a step is better described by this rank than by the other, which may be NULL. */
 bool rank_leads(const struct model_rank *rank, const struct model_rank *other);

@@ -12,16 +12,16 @@
 #define TICK_SECONDS 0.01
 
 /* One of the job's processes, taken to use a socket's CPUs evenly throughout its window. */
-struct tenant {
+struct cpu_user {
 	struct span window;
 	double cpus;
 	bool is_own;
 };
 
-struct tenants {
-	struct tenant *items;
+struct cpu_users {
+	struct cpu_user *items;
 	size_t count;
-	double strangers_cpus; /* what is left of the busy time: other jobs' */
+	double other_jobs_cpus; /* what is left of the busy time: other jobs' */
 };
 
 static double cpu_seconds_on(const struct record *record, uint32_t socket)
@@ -32,12 +32,13 @@ static double cpu_seconds_on(const struct record *record, uint32_t socket)
 	return 0;
 }
 
-static struct tenants find_tenants(const struct host_work *work, const struct part *part,
-				   const struct socket_count *count, struct arena *arena)
+static struct cpu_users find_cpu_users(const struct host_work *work,
+				       const struct node_step *node_step,
+				       const struct socket_count *count, struct arena *arena)
 {
-	struct span extent = spans_extent(&part->windows);
-	double strangers = count->busy_seconds;
-	struct tenants tenants = { 0 };
+	struct span extent = spans_extent(&node_step->windows);
+	double other_jobs_seconds = count->busy_seconds;
+	struct cpu_users cpu_users = { 0 };
 
 	FOR_EACH(item, work->records->items, work->records->count) {
 		const struct record *record = *item;
@@ -46,29 +47,30 @@ static struct tenants find_tenants(const struct host_work *work, const struct pa
 
 		if (record->window.end <= extent.begin || record->window.begin >= extent.end)
 			continue;
-		common = spans_overlap(&part->windows, record->window);
+		common = spans_overlap(&node_step->windows, record->window);
 		if (common <= 0)
 			continue;
 		cpus = cpu_seconds_on(record, count->socket) / span_length(record->window);
-		*APPEND(arena, tenants.items, tenants.count) = (struct tenant){
+		*APPEND(arena, cpu_users.items, cpu_users.count) = (struct cpu_user){
 			record->window,
 			cpus,
-			job->restarts == part->restarts && text_equal(job->step, part->id),
+			job->restarts == node_step->restarts &&
+				text_equal(job->step, node_step->id),
 		};
-		strangers -= cpus * common * count->coverage;
+		other_jobs_seconds -= cpus * common * count->coverage;
 	}
-	tenants.strangers_cpus = MAX(strangers, 0) / count->seconds;
-	return tenants;
+	cpu_users.other_jobs_cpus = MAX(other_jobs_seconds, 0) / count->seconds;
+	return cpu_users;
 }
 
-static double own_share_in(const struct tenants *tenants, struct span span)
+static double own_share_in(const struct cpu_users *cpu_users, struct span span)
 {
-	double own = 0, all = tenants->strangers_cpus * span_length(span);
+	double own = 0, all = cpu_users->other_jobs_cpus * span_length(span);
 
-	FOR_EACH(tenant, tenants->items, tenants->count) {
-		double seconds = tenant->cpus * span_length(span_common(tenant->window, span));
+	FOR_EACH(cpu_user, cpu_users->items, cpu_users->count) {
+		double seconds = cpu_user->cpus * span_length(span_common(cpu_user->window, span));
 
-		own += tenant->is_own ? seconds : 0;
+		own += cpu_user->is_own ? seconds : 0;
 		all += seconds;
 	}
 	return all > 0 ? own / all : 0;
@@ -78,12 +80,12 @@ static double own_share_in(const struct tenants *tenants, struct span span)
  * Steps come and go beside each other, so they share each interval's traffic among those that ran
  * then: their shares add up to the job's. Without a timeline, the plain share has to do.
  */
-static double share_among_steps(const struct host_work *work, const struct part *part,
+static double share_among_steps(const struct host_work *work, const struct node_step *node_step,
 				const struct socket_count *count, double plain_share)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	struct tenants tenants = find_tenants(work, part, count, &arena);
-	struct span extent = spans_extent(&part->windows);
+	struct cpu_users cpu_users = find_cpu_users(work, node_step, count, &arena);
+	struct span extent = spans_extent(&node_step->windows);
 	double own = 0, all = 0;
 
 	FOR_EACH(domain, work->domains, work->domain_count) {
@@ -96,10 +98,11 @@ static double share_among_steps(const struct host_work *work, const struct part 
 				break;
 			FOR_EACH(slice, reading->slices, reading->slice_count) {
 				struct span span = span_common(slice->span, limit);
-				double bytes = slice->bytes * spans_overlap(&part->windows, span) /
+				double bytes = slice->bytes *
+					       spans_overlap(&node_step->windows, span) /
 					       span_length(slice->span);
 
-				own += bytes > 0 ? bytes * own_share_in(&tenants, span) : 0;
+				own += bytes > 0 ? bytes * own_share_in(&cpu_users, span) : 0;
 				all += bytes;
 			}
 		}
@@ -128,8 +131,8 @@ struct sharing sharing_find(const struct host_work *work, const struct selection
 		/* Fills are reads: against a count that has the writes too, they make too small a
 		 * share. */
 		sharing.bound = reads == &count->bytes ? BOUND_LOWER : BOUND_NONE;
-	} else if (selection->part) {
-		sharing.share = share_among_steps(work, selection->part, count, own / busy);
+	} else if (selection->node_step) {
+		sharing.share = share_among_steps(work, selection->node_step, count, own / busy);
 	} else {
 		sharing.share = own / busy;
 	}

@@ -13,17 +13,18 @@ struct selection {
 	const struct model_rank *ranks;
 	size_t rank_count;
 	const struct spans *windows;
-	const struct part *part; /* if it is a step, to which the job's other steps are others */
+	const struct node_step
+		*node_step; /* if it is a step, to which the job's other steps are others */
 };
 
 /* What they did on one socket. */
 struct usage {
-	struct amounts stayed;	  /* of the threads that stayed on it */
-	double cpu_seconds;	  /* of whole processes, as the busy time has it */
-	double thread_seconds;	  /* of the application's threads alone */
-	double all_cpu_seconds;	  /* the same on all sockets */
-	double wandering_seconds; /* of the threads that did not stay */
-	double starting_seconds;  /* in MPI_Init, while the socket was read for earlier ranks */
+	struct amounts bound;	 /* of the threads that stayed on it */
+	double cpu_seconds;	 /* of whole processes, as the busy time has it */
+	double thread_seconds;	 /* of the application's threads alone */
+	double all_cpu_seconds;	 /* the same on all sockets */
+	double unbound_seconds;	 /* of the threads that did not stay */
+	double starting_seconds; /* in MPI_Init, while the socket was read for earlier ranks */
 	double fill_bytes;
 	double threads;
 };

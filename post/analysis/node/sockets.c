@@ -56,21 +56,21 @@ double thread_share_of_socket(const struct host *host, const struct model_rank *
 
 static void add_thread(const struct host *host, const struct model_rank *rank,
 		       const struct model_thread *thread, struct usage *usages,
-		       struct amounts *wandered)
+		       struct amounts *unbound)
 {
 	const struct thread_detail *detail = thread->detail;
-	struct amounts *amounts = wandered;
+	struct amounts *amounts = unbound;
 
 	for (size_t i = 0; i < host->socket_count; i++) {
 		double share = thread_share_of_socket(host, rank, thread, i);
 
-		usages[i].fill_bytes += share * detail->tallies[METER_READ_BYTES].value;
+		usages[i].fill_bytes += share * detail->tallies[DERIVED_READ_BYTES].value;
 		usages[i].threads += share;
 		usages[i].thread_seconds += share * detail->cpu_seconds;
 		if (share >= 1 - NEGLIGIBLE_SHARE)
-			amounts = &usages[i].stayed;
+			amounts = &usages[i].bound;
 		else
-			usages[i].wandering_seconds += share * detail->cpu_seconds;
+			usages[i].unbound_seconds += share * detail->cpu_seconds;
 	}
 	thread_add_amounts(thread, amounts);
 }
@@ -103,7 +103,7 @@ static struct usage *find_usages(const struct host_work *work, const struct sele
 		cpu_seconds += detail->cpu_seconds;
 	}
 	FOR_EACH(usage, usages, host->socket_count) {
-		amounts_merge(amounts, &usage->stayed);
+		amounts_merge(amounts, &usage->bound);
 		usage->all_cpu_seconds = cpu_seconds;
 	}
 	cpu = figure_with_value(&cpu, cpu_seconds);
@@ -163,18 +163,18 @@ static void prefer_controllers(struct amounts *amounts, const struct amounts *so
 }
 
 /* One of the amounts that threads count, for those that stayed on a socket. */
-static struct figure count_of_stayers(const struct usage *usage, const struct amounts *host,
-				      enum amount amount)
+static struct figure count_of_bound_threads(const struct usage *usage, const struct amounts *host,
+					    enum amount amount)
 {
 	struct figure everywhere = total_figure(&host->of[amount]);
-	const struct total *stayed = &usage->stayed.of[amount];
+	const struct total *bound = &usage->bound.of[amount];
 
 	if (!figure_known(&everywhere))
 		return everywhere;
-	if (usage->wandering_seconds > NEGLIGIBLE_SHARE * usage->all_cpu_seconds)
+	if (usage->unbound_seconds > NEGLIGIBLE_SHARE * usage->all_cpu_seconds)
 		return *why(WHY_UNBOUND);
-	return stayed->weight > 0 ? total_figure(stayed)
-				  : figure_with_value(&everywhere, stayed->figure.value);
+	return bound->weight > 0 ? total_figure(bound)
+				 : figure_with_value(&everywhere, bound->figure.value);
 }
 
 static void set_socket_metrics(struct host *host, struct metrics *metrics,
@@ -188,7 +188,7 @@ static void set_socket_metrics(struct host *host, struct metrics *metrics,
 	struct amounts amounts = { 0 }, whole = { 0 };
 
 	for (int amount = 0; amount < AMOUNT_CPU_SECONDS; amount++) {
-		struct figure figure = count_of_stayers(usage, &host->amounts, amount);
+		struct figure figure = count_of_bound_threads(usage, &host->amounts, amount);
 
 		total_add(&amounts.of[amount], &figure, 1);
 	}
@@ -238,7 +238,7 @@ static void measure(struct host_work *work, const struct selection *selection,
 {
 	struct host *host = work->host;
 	const struct spans *windows =
-		selection->part || work->only_step ? selection->windows : NULL;
+		selection->node_step || work->only_step ? selection->windows : NULL;
 	AUTO_FREE struct usage *usages = find_usages(work, selection, amounts);
 	double elapsed = spans_length(selection->windows);
 	struct amounts sockets = { 0 };
@@ -263,15 +263,17 @@ void sockets_measure_host(struct host_work *work)
 {
 	struct host *host = work->host;
 	const struct selection all = { host->ranks, host->rank_count, &host->windows,
-				       work->only_step && host->part_count == 1 ? host->parts
-										: NULL };
+				       work->only_step && host->node_step_count == 1
+					       ? host->node_steps
+					       : NULL };
 
 	measure(work, &all, &host->amounts, true);
 }
 
-void sockets_measure_part(struct host_work *work, struct part *part)
+void sockets_measure_node_step(struct host_work *work, struct node_step *node_step)
 {
-	const struct selection step = { part->ranks, part->rank_count, &part->windows, part };
+	const struct selection step = { node_step->ranks, node_step->rank_count,
+					&node_step->windows, node_step };
 
-	measure(work, &step, &part->amounts, false);
+	measure(work, &step, &node_step->amounts, false);
 }

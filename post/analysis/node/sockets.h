@@ -12,7 +12,7 @@ void sockets_list(struct host_work *work);
 /* The amounts of the host, and the figures of its sockets. */
 void sockets_measure_host(struct host_work *work);
 /* The amounts of one of its several steps, to which the job's other steps are others. */
-void sockets_measure_part(struct host_work *work, struct part *part);
+void sockets_measure_node_step(struct host_work *work, struct node_step *node_step);
 
 /* The part of a thread's time that it spent on one of the host's sockets. */
 double thread_share_of_socket(const struct host *host, const struct model_rank *rank,

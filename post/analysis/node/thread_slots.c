@@ -6,7 +6,7 @@
 /* A thread may still be on its way out, for this long, when its successor starts. */
 #define LEAVING_SECONDS 0.02
 
-struct seat {
+struct thread_slot {
 	double taken_seconds;
 	double useful_seconds;
 };
@@ -17,11 +17,11 @@ struct move {
 	size_t thread;
 };
 
-struct seating {
+struct slot_assignment {
 	struct model_rank *rank;
-	struct seat *seats;
+	struct thread_slot *slots;
 	size_t count;
-	size_t *seat_of; /* by thread */
+	size_t *slot_of; /* by thread */
 };
 
 static struct thread_detail *detail_of(const struct model_thread *thread)
@@ -29,7 +29,7 @@ static struct thread_detail *detail_of(const struct model_thread *thread)
 	return (struct thread_detail *)thread->detail;
 }
 
-static bool takes_a_seat(const struct model_thread *thread)
+static bool needs_a_slot(const struct model_thread *thread)
 {
 	return thread->role != THREAD_OTHER || thread->detail->parallel_seconds > 0;
 }
@@ -47,9 +47,9 @@ static int compare_moves(const void *left, const void *right)
 }
 
 /* Each thread that arrives takes the seat that has been free the longest, or else a new one. */
-static void seat_threads(struct seating *seating, struct arena *scratch)
+static void assign_slots(struct slot_assignment *assignment, struct arena *scratch)
 {
-	const struct model_rank *rank = seating->rank;
+	const struct model_rank *rank = assignment->rank;
 	struct move *arrivals = NEW(scratch, struct move, rank->thread_count);
 	struct move *departures = NEW(scratch, struct move, rank->thread_count);
 	size_t count = 0;
@@ -58,7 +58,7 @@ static void seat_threads(struct seating *seating, struct arena *scratch)
 		const struct model_thread *thread = &rank->threads[i];
 		double stay = thread->seconds - MIN(thread->seconds / 2, LEAVING_SECONDS);
 
-		if (!takes_a_seat(thread) || is_pool(thread))
+		if (!needs_a_slot(thread) || is_pool(thread))
 			continue;
 		arrivals[count] = (struct move){ thread->detail->born, i };
 		departures[count++] = (struct move){
@@ -69,75 +69,76 @@ static void seat_threads(struct seating *seating, struct arena *scratch)
 	SORT(departures, count, compare_moves);
 	FOR_EACH(arrival, arrivals, count) {
 		const struct model_thread *thread = &rank->threads[arrival->thread];
-		size_t seat = departures->instant < arrival->instant
-				      ? seating->seat_of[departures++->thread]
-				      : seating->count++;
+		size_t slot = departures->instant < arrival->instant
+				      ? assignment->slot_of[departures++->thread]
+				      : assignment->count++;
 
-		seating->seat_of[arrival->thread] = seat;
-		seating->seats[seat].taken_seconds += thread->seconds;
-		seating->seats[seat].useful_seconds += thread->useful_seconds;
+		assignment->slot_of[arrival->thread] = slot;
+		assignment->slots[slot].taken_seconds += thread->seconds;
+		assignment->slots[slot].useful_seconds += thread->useful_seconds;
 	}
 }
 
-static double free_seconds(const struct seating *seating, const struct seat *seat)
+static double free_seconds(const struct slot_assignment *assignment, const struct thread_slot *slot)
 {
-	return MAX(seating->rank->seconds - seat->taken_seconds, 0);
+	return MAX(assignment->rank->seconds - slot->taken_seconds, 0);
 }
 
 /*
  * When the threads of a pool lived is not on record. They fill the time that the others leave, and
  * get more seats only if that is too little. Returns the useful time of each of those.
  */
-static double seat_pool(struct seating *seating, const struct model_thread *pool)
+static double assign_pool(struct slot_assignment *assignment, const struct model_thread *pool)
 {
-	double window = seating->rank->seconds, room = 0, added = 0;
+	double window = assignment->rank->seconds, room = 0, added = 0;
 
-	FOR_EACH(seat, seating->seats, seating->count)
-		room += free_seconds(seating, seat);
+	FOR_EACH(slot, assignment->slots, assignment->count)
+		room += free_seconds(assignment, slot);
 	if (window > 0 && pool->seconds > room)
 		added = MIN(ceil((pool->seconds - room) / window), pool->threads);
-	detail_of(pool)->seats = added;
+	detail_of(pool)->slots = added;
 	room += added * window;
 	if (room <= 0)
 		return 0;
-	FOR_EACH(seat, seating->seats, seating->count)
-		seat->useful_seconds += pool->useful_seconds * free_seconds(seating, seat) / room;
+	FOR_EACH(slot, assignment->slots, assignment->count)
+		slot->useful_seconds +=
+			pool->useful_seconds * free_seconds(assignment, slot) / room;
 	return added > 0 ? pool->useful_seconds * window / room : 0;
 }
 
-static double part_of_seat(const struct seat *seat, const struct model_thread *thread)
+static double share_of_slot(const struct thread_slot *slot, const struct model_thread *thread)
 {
-	return seat->taken_seconds > 0 ? thread->seconds / seat->taken_seconds : 1;
+	return slot->taken_seconds > 0 ? thread->seconds / slot->taken_seconds : 1;
 }
 
-void seats_assign(struct host_work *work, struct model_rank *rank)
+void thread_slots_assign(struct host_work *work, struct model_rank *rank)
 {
 	struct rank_detail *detail = rank_detail(rank);
-	struct seating seating = {
+	struct slot_assignment assignment = {
 		.rank = rank,
-		.seats = NEW(work->scratch, struct seat, rank->thread_count),
-		.seat_of = NEW(work->scratch, size_t, rank->thread_count),
+		.slots = NEW(work->scratch, struct thread_slot, rank->thread_count),
+		.slot_of = NEW(work->scratch, size_t, rank->thread_count),
 	};
 	double greatest = 0;
 
-	seat_threads(&seating, work->scratch);
-	detail->seats = (double)seating.count;
+	assign_slots(&assignment, work->scratch);
+	detail->slots = (double)assignment.count;
 	for (size_t i = 0; i < rank->thread_count; i++) {
 		const struct model_thread *thread = &rank->threads[i];
 
-		if (!takes_a_seat(thread))
+		if (!needs_a_slot(thread))
 			continue;
-		detail_of(thread)->is_seated = true;
+		detail_of(thread)->has_slot = true;
 		if (is_pool(thread)) {
-			greatest = fmax(greatest, seat_pool(&seating, thread));
-			detail->seats += thread->detail->seats;
+			greatest = fmax(greatest, assign_pool(&assignment, thread));
+			detail->slots += thread->detail->slots;
 		} else {
-			detail_of(thread)->seats =
-				part_of_seat(&seating.seats[seating.seat_of[i]], thread);
+			detail_of(thread)->slots =
+				share_of_slot(&assignment.slots[assignment.slot_of[i]], thread);
 		}
 		detail->useful_seconds += thread->useful_seconds;
 	}
-	FOR_EACH(seat, seating.seats, seating.count)
-		greatest = MAX(greatest, seat->useful_seconds);
+	FOR_EACH(slot, assignment.slots, assignment.count)
+		greatest = MAX(greatest, slot->useful_seconds);
 	detail->greatest_useful_seconds = greatest;
 }

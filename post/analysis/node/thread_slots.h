@@ -10,4 +10,4 @@
  */
 
 /* Sets the seats and their useful times in the details of the rank and its threads. */
-void seats_assign(struct host_work *work, struct model_rank *rank);
+void thread_slots_assign(struct host_work *work, struct model_rank *rank);

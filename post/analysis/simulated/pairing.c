@@ -11,7 +11,7 @@
 
 bool pairing_would_help(const struct model *native)
 {
-	return metrics_lack_counts(&native->metrics) || native->merged->entries.table.count;
+	return metrics_lack_counts(&native->metrics) || native->state->entries.table.count;
 }
 
 static const char *counts_differ(struct arena *arena, const char *what, uint64_t native,
@@ -53,13 +53,13 @@ static const char *step_difference(const struct step *native, const struct step 
  */
 static size_t find_same_step(const struct model *simulated, const struct step *native)
 {
-	struct step *const *steps = simulated->merged->steps;
+	struct step *const *steps = simulated->state->steps;
 	AUTO_ARENA struct arena scratch = { 0 };
 	size_t same = SIZE_MAX;
 
 	for (size_t i = 0; i < simulated->step_count; i++)
 		if (!step_difference(native, steps[i], &scratch) &&
-		    (same == SIZE_MAX || steps[i]->takers <= steps[same]->takers))
+		    (same == SIZE_MAX || steps[i]->times_paired <= steps[same]->times_paired))
 			same = i;
 	return same;
 }
@@ -67,13 +67,13 @@ static size_t find_same_step(const struct model *simulated, const struct step *n
 const char *pairing_difference(const struct model *native, const struct model *simulated,
 			       struct arena *arena)
 {
-	FOR_EACH(step, native->merged->steps, native->merged->step_count)
+	FOR_EACH(step, native->state->steps, native->state->step_count)
 		if (find_same_step(simulated, *step) < simulated->step_count)
 			return NULL;
-	return step_difference(native->merged->busiest, simulated->merged->busiest, arena);
+	return step_difference(native->state->busiest, simulated->state->busiest, arena);
 }
 
-static void gather(struct amounts *amounts, const struct metrics *simulated, double weight)
+static void add_simulated(struct amounts *amounts, const struct metrics *simulated, double weight)
 {
 	for (int amount = 0; amount <= AMOUNT_FLOPS; amount++)
 		total_add(&amounts->of[amount],
@@ -97,15 +97,15 @@ static void fill_from_amounts(struct metrics *metrics, const struct amounts *amo
 
 static void fill_step(struct step *step)
 {
-	const struct step *twin = step->twin;
+	const struct step *simulated_step = step->simulated_step;
 	struct amounts amounts = { 0 };
 
-	gather(&amounts, &twin->model->metrics, 1);
-	fill_from_amounts(&step->model->metrics, &amounts, &twin->mix,
+	add_simulated(&amounts, &simulated_step->model->metrics, 1);
+	fill_from_amounts(&step->model->metrics, &amounts, &simulated_step->mix,
 			  step->model->elapsed_seconds);
-	if (step->model->ranks == twin->model->ranks)
+	if (step->model->ranks == simulated_step->model->ranks)
 		for (uint32_t i = 0; i < step->model->ranks; i++)
-			rank_detail(step->ranks[i])->twin = twin->ranks[i];
+			rank_detail(step->ranks[i])->simulated_rank = simulated_step->ranks[i];
 }
 
 /* The simulated ranks may have run anywhere, so a node gets those of its own ranks' numbers. */
@@ -113,22 +113,24 @@ static void fill_node(struct host *host)
 {
 	struct amounts amounts = { 0 };
 
-	FOR_EACH(part, host->parts, host->part_count) {
-		const struct step *twin = part->step->twin;
+	FOR_EACH(node_step, host->node_steps, host->node_step_count) {
+		const struct step *simulated_step = node_step->step->simulated_step;
 
-		if (!twin || part->step->part_count == 1) {
-			gather(&amounts, twin ? &twin->model->metrics : NULL,
-			       spans_length(&part->windows) * (double)part->rank_count);
+		if (!simulated_step || node_step->step->node_step_count == 1) {
+			add_simulated(
+				&amounts, simulated_step ? &simulated_step->model->metrics : NULL,
+				spans_length(&node_step->windows) * (double)node_step->rank_count);
 			continue;
 		}
-		FOR_EACH(rank, part->ranks, part->rank_count) {
+		FOR_EACH(rank, node_step->ranks, node_step->rank_count) {
 			struct metrics simulated;
 
-			if (rank->detail->twin)
-				model_rank_metrics(rank->detail->twin, &simulated);
+			if (rank->detail->simulated_rank)
+				model_rank_metrics(rank->detail->simulated_rank, &simulated);
 			if (rank->rank >= 0)
-				gather(&amounts, rank->detail->twin ? &simulated : NULL,
-				       rank->seconds);
+				add_simulated(&amounts,
+					      rank->detail->simulated_rank ? &simulated : NULL,
+					      rank->seconds);
 		}
 	}
 	fill_from_amounts(&host->model.metrics, &amounts, NULL, host->model.elapsed_seconds);
@@ -138,32 +140,32 @@ static void fill_node(struct host *host)
 				  host->model.elapsed_seconds);
 }
 
-static void take(struct step *step, struct step *twin)
+static void pair_step(struct step *step, struct step *simulated_step)
 {
-	step->twin = twin;
-	twin->takers++;
+	step->simulated_step = simulated_step;
+	simulated_step->times_paired++;
 }
 
 /* Runs that differ are paired step by step if they have as many, or else by their busiest. */
-static void find_twins(struct model *native, const struct model *simulated, bool forced)
+static void pair_steps(struct model *native, const struct model *simulated, bool forced)
 {
-	struct merged *ours = native->merged, *theirs = simulated->merged;
+	struct job_state *ours = native->state, *theirs = simulated->state;
 
 	for (size_t i = 0; i < ours->step_count; i++) {
 		struct step *step = ours->steps[i];
 		size_t same = find_same_step(simulated, step);
 
 		if (same < theirs->step_count)
-			take(step, theirs->steps[same]);
+			pair_step(step, theirs->steps[same]);
 		else if (forced && ours->step_count == theirs->step_count)
-			take(step, theirs->steps[i]);
+			pair_step(step, theirs->steps[i]);
 		else if (forced && step == ours->busiest)
-			take(step, theirs->busiest);
+			pair_step(step, theirs->busiest);
 	}
-	ours->code_twin = simulated;
+	ours->simulated_code = simulated;
 	FOR_EACH(step, theirs->steps, theirs->step_count)
-		if ((*step)->takers != 1)
-			ours->code_twin = NULL;
+		if ((*step)->times_paired != 1)
+			ours->simulated_code = NULL;
 }
 
 const char *pairing_only_step(const struct model *native, const struct model *simulated)
@@ -172,7 +174,7 @@ const char *pairing_only_step(const struct model *native, const struct model *si
 
 	if (native->step_count > 1 || simulated->step_count == 1)
 		return NULL;
-	same = find_same_step(simulated, native->merged->steps[0]);
+	same = find_same_step(simulated, native->state->steps[0]);
 	return same < simulated->step_count ? simulated->steps[same].id : NULL;
 }
 
@@ -188,42 +190,42 @@ static void doubt_cache(struct model *native)
 	    memory >= OUTGROWS_CACHE * cache)
 		return;
 	warnings_add(
-		&native->merged->warnings, &native->arena, "doubtful_cache",
+		&native->state->warnings, &native->arena, "doubtful_cache",
 		"The simulated traffic may be far too low: the cache is too large for a node of %s, which may share it with other virtual machines. Simulate again with --cache 8M.",
 		quantity_of(node->cores, "core").text);
 }
 
 void pairing_apply(struct model *native, struct model *simulated, bool forced)
 {
-	struct merged *merged = native->merged;
+	struct job_state *state = native->state;
 	const char *difference = pairing_difference(native, simulated, &native->arena);
 	struct amounts amounts = { 0 };
 	struct mix mix = { 0 };
 
-	merged->twin = simulated;
-	find_twins(native, simulated, forced);
-	FOR_EACH(step, merged->steps, merged->step_count) {
-		const struct step *twin = (*step)->twin;
+	state->simulated_run = simulated;
+	pair_steps(native, simulated, forced);
+	FOR_EACH(step, state->steps, state->step_count) {
+		const struct step *simulated_step = (*step)->simulated_step;
 
-		gather(&amounts, twin ? &twin->model->metrics : NULL,
-		       (*step)->model->elapsed_seconds);
-		if (twin) {
+		add_simulated(&amounts, simulated_step ? &simulated_step->model->metrics : NULL,
+			      (*step)->model->elapsed_seconds);
+		if (simulated_step) {
 			fill_step(*step);
-			mix_merge(&mix, &twin->mix);
+			mix_merge(&mix, &simulated_step->mix);
 		}
 	}
 	fill_from_amounts(&native->metrics, &amounts, &mix, native->job.elapsed_seconds);
-	FOR_EACH(host, merged->hosts, merged->host_count)
+	FOR_EACH(host, state->hosts, state->host_count)
 		fill_node(*host);
 	pairing_describe(native, simulated, difference != NULL);
 	doubt_cache(native);
 	if (difference)
 		warnings_add(
-			&merged->warnings, &native->arena, "pairing_forced",
+			&state->warnings, &native->arena, "pairing_forced",
 			"The simulated run %s was paired on request, though it differs in its %s.",
 			simulated->job.id, difference);
-	FOR_EACH(host, simulated->merged->hosts, simulated->merged->host_count)
-		warnings_join(&merged->warnings, &(*host)->warnings, &native->arena);
+	FOR_EACH(host, simulated->state->hosts, simulated->state->host_count)
+		warnings_join(&state->warnings, &(*host)->warnings, &native->arena);
 }
 
 void pairing_describe(struct model *model, const struct model *simulated, bool forced)

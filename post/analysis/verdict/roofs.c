@@ -197,10 +197,10 @@ static void load_store(struct search *search)
 				"The calibrations in %s cannot be read: %s. Check its permissions.",
 				*path, strerror(-err));
 	}
-	FOR_EACH(complaint, search->store.complaints, search->store.complaint_count)
+	FOR_EACH(warning, search->store.warnings, search->store.warning_count)
 		model_warn(search->model, "bad_calibration",
 			   "Passed over %s. Delete it, or run 'dramtally calibrate' again.",
-			   *complaint);
+			   *warning);
 }
 
 static const char *describe_origin(const struct search *search, const struct roof_set *job)

@@ -69,7 +69,8 @@ static void find_losses(struct evidence *evidence)
 	threads.share.value *=
 		fmax(1 - serial.share.value - (figure_known(mpi) ? mpi->value : 0), 0);
 	/* While a rank is in serial code, all of its threads but one are idle. */
-	serial.share.value *= job->seats > job->ranks ? 1 - job->ranks / job->seats : 0;
+	serial.share.value *=
+		job->thread_slots > job->ranks ? 1 - job->ranks / job->thread_slots : 0;
 	evidence->losses[0] = communication;
 	evidence->losses[1] = threads.share.value > ranks.share.value ? threads : ranks;
 	evidence->losses[2] = serial;

@@ -105,8 +105,8 @@ static bool keeps_a_core_busy(const struct model_thread *thread)
 	       (thread->role != THREAD_OTHER || thread->useful_seconds > 0.1 * thread->seconds);
 }
 
-static void seat_threads(const struct page *page, const struct model_rank *rank, bool odd,
-			 struct core *cores)
+static void mark_cores(const struct page *page, const struct model_rank *rank, bool odd,
+		       struct core *cores)
 {
 	const struct plan *plan = rank->node->plan;
 
@@ -158,11 +158,11 @@ static void draw_node(const struct page *page, const struct model_node *node,
 		      const struct model_step *step)
 {
 	struct core *cores = NEW(page->arena, struct core, node->plan->cpu_count);
-	size_t seated = 0;
+	size_t drawn_ranks = 0;
 
 	FOR_EACH(rank, page->model->ranks, page->model->rank_count) {
 		if ((*rank)->node == node && (*rank)->step == step)
-			seat_threads(page, *rank, seated++ % 2, cores);
+			mark_cores(page, *rank, drawn_ranks++ % 2, cores);
 	}
 	markup(page->out, "<span>%s</span><div class=\"cores\">", node->host);
 	FOR_EACH(socket, node->plan->sockets, node->plan->socket_count)

@@ -125,7 +125,7 @@ static bool is_worth_showing(const struct model *model, const struct tile *tile)
 			     tile->metric == METRIC_COMMUNICATION_EFFICIENCY;
 
 	/* One thread is always efficient. */
-	if (is_efficiency && model->job.seats <= 1)
+	if (is_efficiency && model->job.thread_slots <= 1)
 		return false;
 	return figure_known(&model->metrics.of[tile->metric]) ||
 	       (tile->essential && !model->job.simulated);

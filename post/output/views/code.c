@@ -31,7 +31,7 @@ static void row_place_metrics(struct row *row, const struct metrics *metrics, en
 {
 	row_metrics(row, metrics, level, headings);
 	FOR_EACH(cell, row->cells, row->count)
-		cell->spare |=
+		cell->optional |=
 			cell->unit == UNIT_BYTES_PER_SECOND || cell->unit == UNIT_FLOPS_PER_SECOND;
 }
 
@@ -68,7 +68,7 @@ static void fill_region(struct row *row, const void *item)
 	const struct model_region *region = item;
 
 	row_text(row, "name", "Region", region->name);
-	row_text(row, "kind", "Kind", region->kind == REGION_OPENMP ? "openmp" : "user")->spare =
+	row_text(row, "kind", "Kind", region->kind == REGION_OPENMP ? "openmp" : "user")->optional =
 		true;
 	row_source(row, region->file, region->line);
 	row_number(row, "count", "Calls", UNIT_COUNT, (double)region->count);
@@ -105,7 +105,7 @@ static void fill_function(struct row *row, const void *item)
 	row_text(row, "name", "Function", function->name);
 	row_time(row, function->seconds);
 	row_share(row, "Share", &function->metrics.of[METRIC_TIME_SHARE]);
-	row_text(row, "object", "In", text_or_missing(function->object))->spare = true;
+	row_text(row, "object", "In", text_or_missing(function->object))->optional = true;
 	row_source(row, function->file, function->line);
 	row_flag(row, "waiting", NULL, function->waiting);
 	row_place_metrics(row, &function->metrics, LEVEL_FUNCTION);

@@ -38,7 +38,7 @@ static void row_machine_metrics(struct row *row, const struct metrics *metrics, 
 		chosen[METRIC_DRAM_BYTES] = "Traffic";
 	row_metrics(row, metrics, level, chosen);
 	FOR_EACH(cell, row->cells, row->count)
-		cell->spare |= cell->unit == UNIT_SECONDS;
+		cell->optional |= cell->unit == UNIT_SECONDS;
 }
 
 /* The roofs are in an array beside the model's, so these rows' items are indexes. */

@@ -44,7 +44,8 @@ void cores_find_kinds(struct probe *probe)
  * All of the events on every kind of core, or none: a part would pass for the whole. Returns how
  * many there are, or -errno with the culprit; -EILSEQ if that has no code here.
  */
-static int schedule_sets(struct probe *probe, enum section_kind wanted, struct misfit *culprit)
+static int schedule_sets(struct probe *probe, enum section_kind wanted,
+			 struct encode_failure *culprit)
 {
 	size_t mark = schedule_mark(probe);
 	int err = 0;
@@ -56,7 +57,7 @@ static int schedule_sets(struct probe *probe, enum section_kind wanted, struct m
 		     entry = entry->next) {
 			struct plan_event event;
 
-			*culprit = (struct misfit){ kind->pmu, set, entry };
+			*culprit = (struct encode_failure){ kind->pmu, set, entry };
 			err = core_event_encode(kind, entry, &event)
 				      ?: schedule_add(probe, kind, &event);
 		}
@@ -135,11 +136,11 @@ static struct plan_capability schedule_flops(struct probe *probe)
 	struct plan_capability capability = { QUALITY_MEASURED, .source = "core counters" };
 	const struct section *set = core_set_find(probe, probe->kinds, SECTION_FLOPS);
 	size_t mark = schedule_mark(probe);
-	struct misfit culprit = { 0 };
+	struct encode_failure culprit = { 0 };
 	int count = schedule_sets(probe, SECTION_FLOPS, &culprit);
 
 	if (count < 0 && culprit.entry)
-		return count == -EILSEQ ? diagnose_misfit(probe, &culprit)
+		return count == -EILSEQ ? diagnose_encode_failure(probe, &culprit)
 					: diagnose_thread_event(probe, culprit.entry->name, count);
 	if (count == 0)
 		return set ? diagnose_no_flop_event(probe, set->absent)
@@ -168,7 +169,7 @@ static bool schedule_fills(struct probe *probe)
 	size_t mark = schedule_mark(probe), sets = probe->processor->sets[SECTION_FILLS].count;
 
 	for (; probe->fills_given_up < sets; probe->fills_given_up++) {
-		struct misfit last = { 0 };
+		struct encode_failure last = { 0 };
 
 		if (schedule_sets(probe, SECTION_FILLS, &last) > 0 && last.set &&
 		    !(system_virtual_sign(probe) && set_is_dead(probe, last.set)))
@@ -196,25 +197,25 @@ void cores_plan_estimate(struct probe *probe)
 
 void cores_plan_spare_fills(struct probe *probe)
 {
-	size_t mark = schedule_mark(probe), turns = schedule_turns(probe);
+	size_t mark = schedule_mark(probe), groups = schedule_group_count(probe);
 
 	schedule_fills(probe);
-	if (turns <= 1 && schedule_turns(probe) > 1)
+	if (groups <= 1 && schedule_group_count(probe) > 1)
 		schedule_undo(probe, mark);
 }
 
 void cores_judge_multiplexing(struct probe *probe)
 {
 	static const enum subject subjects[] = { SUBJECT_FLOPS, SUBJECT_CYCLES };
-	size_t turns = schedule_turns(probe);
+	size_t groups = schedule_group_count(probe);
 
 	FOR_EACH(subject, subjects, ARRAY_SIZE(subjects)) {
 		struct plan_capability *capability = &probe->plan.capabilities[*subject];
 
-		if (turns <= 1 || capability->quality != QUALITY_MEASURED)
+		if (groups <= 1 || capability->quality != QUALITY_MEASURED)
 			continue;
 		if (schedule_is_crowded(probe))
-			diagnose_crowding(probe, turns, capability);
+			diagnose_crowding(probe, groups, capability);
 		capability->quality = QUALITY_SCALED;
 	}
 }

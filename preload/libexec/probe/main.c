@@ -19,13 +19,13 @@ static void write_plan(struct probe *probe)
 	fwrite(bytes, 1, size, stdout);
 }
 
-static void write_catalogue(struct probe *probe)
+static void write_event_list(struct probe *probe)
 {
-	struct catalogue catalogue = events_catalogue(probe);
+	struct event_list event_list = events_list(probe);
 
-	FOR_EACH(offer, catalogue.offers, catalogue.count)
-		printf("%s\t%s\t%s\n", offer->name, offer->per_socket ? "socket" : "thread",
-		       offer->description);
+	FOR_EACH(info, event_list.items, event_list.count)
+		printf("%s\t%s\t%s\n", info->name, info->per_socket ? "socket" : "thread",
+		       info->description);
 }
 
 static void allow_all_descriptors(void)
@@ -49,7 +49,7 @@ int main(int argc, char **argv)
 	allow_all_descriptors();
 	probe_start(&probe, &arena);
 	if (lists_events) {
-		write_catalogue(&probe);
+		write_event_list(&probe);
 	} else {
 		probe_make_plan(&probe, getenv("DRAMTALLY_EVENTS"));
 		write_plan(&probe);

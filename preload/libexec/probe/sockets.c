@@ -48,18 +48,18 @@ static void check_dies(struct probe *probe, const struct section *set,
 		diagnose_hidden_dies(probe, plan->domain_count, dies, capability);
 }
 
-static struct plan_capability judge_memory(struct probe *probe, const struct proof *proof,
+static struct plan_capability judge_memory(struct probe *probe, const struct domain_test *test,
 					   enum memory_kind kind)
 {
 	const struct section *set = probe->memory.sets[kind];
-	struct plan_capability capability = { .quality = proof->multiplexed ? QUALITY_SCALED
-									    : QUALITY_MEASURED };
+	struct plan_capability capability = { .quality = test->multiplexed ? QUALITY_SCALED
+									   : QUALITY_MEASURED };
 
-	if (proof->failing > 0) {
-		capability = diagnose_socket_event(probe, proof->culprit, proof->error);
+	if (test->failing > 0) {
+		capability = diagnose_socket_event(probe, test->culprit, test->error);
 		probe_weaken(probe, &capability, BOUND_LOWER,
 			     FORMAT(probe->arena, "That leaves out %zu of the %zu controllers.",
-				    proof->failing, proof->failing + proof->counting));
+				    test->failing, test->failing + test->counting));
 	}
 	capability.source = FORMAT(probe->arena, "memory controllers (%s%s)",
 				   pmu_family(probe->memory.pmus[kind], probe->arena),
@@ -70,20 +70,20 @@ static struct plan_capability judge_memory(struct probe *probe, const struct pro
 	return capability;
 }
 
-static struct broker_trial try_broker(struct probe *probe, struct proof *proof)
+static struct broker_trial try_broker(struct probe *probe, struct domain_test *test)
 {
 	char *path = NEW(probe->arena, char, PATH_MAX);
 	struct broker_trial trial = { .path = path };
-	struct proof brokered;
+	struct domain_test brokered;
 
 	layout_path(path, LAYOUT_LIBEXEC, BROKER_PROGRAM);
 	trial.obstacle = kernel_broker_obstacle(path);
 	if (trial.obstacle == BROKER_MISSING || trial.obstacle == BROKER_NO_CAPABILITY)
 		return trial;
-	brokered = domains_prove(probe, probe->memory.first, true);
+	brokered = domains_test(probe, probe->memory.first, true);
 	trial.error = brokered.error;
 	if (brokered.error == 0 || brokered.error == -EBUSY) {
-		*proof = brokered;
+		*test = brokered;
 		probe->plan.through_broker = brokered.counting > 0;
 	}
 	return trial;
@@ -93,18 +93,18 @@ bool sockets_plan_memory(struct probe *probe)
 {
 	struct plan_capability *capability = &probe->plan.capabilities[SUBJECT_BYTES];
 	struct broker_trial broker = { 0 };
-	struct proof proof;
+	struct domain_test test;
 
 	if (!probe->memory.first) {
 		*capability = diagnose_no_controllers(probe);
 		return false;
 	}
-	proof = domains_prove(probe, probe->memory.first, false);
-	if (proof.error == -EACCES)
-		broker = try_broker(probe, &proof);
-	if (proof.counting == 0) {
-		*capability = diagnose_socket_event(probe, proof.culprit, proof.error);
-		if (proof.error == -EACCES)
+	test = domains_test(probe, probe->memory.first, false);
+	if (test.error == -EACCES)
+		broker = try_broker(probe, &test);
+	if (test.counting == 0) {
+		*capability = diagnose_socket_event(probe, test.culprit, test.error);
+		if (test.error == -EACCES)
 			diagnose_broker(probe, &broker, capability);
 		return false;
 	}
@@ -114,9 +114,9 @@ bool sockets_plan_memory(struct probe *probe)
 	}
 	tell_dies_apart(probe);
 	if (probe->memory.sets[MEMORY_HBM])
-		*capability = probe->plan.hbm_capability = judge_memory(probe, &proof, MEMORY_HBM);
+		*capability = probe->plan.hbm_capability = judge_memory(probe, &test, MEMORY_HBM);
 	if (probe->memory.sets[MEMORY_DDR])
-		*capability = judge_memory(probe, &proof, MEMORY_DDR);
+		*capability = judge_memory(probe, &test, MEMORY_DDR);
 	return true;
 }
 
@@ -137,7 +137,7 @@ void sockets_plan_energy(struct probe *probe)
 	struct plan_capability *capability = &probe->plan.capabilities[SUBJECT_ENERGY];
 	const struct pmu *pmu = pmu_find(&probe->pmus, "power");
 	struct socket_event *events = NULL;
-	struct proof proof;
+	struct domain_test test;
 	bool has_dram;
 
 	if (pmu)
@@ -149,10 +149,10 @@ void sockets_plan_energy(struct probe *probe)
 		*capability = diagnose_no_energy(probe);
 		return;
 	}
-	proof = domains_prove(probe, events, false);
-	proof.error = proof.error ?: domains_add(probe, events);
-	if (proof.error < 0)
-		*capability = diagnose_socket_event(probe, &events->event, proof.error);
+	test = domains_test(probe, events, false);
+	test.error = test.error ?: domains_add(probe, events);
+	if (test.error < 0)
+		*capability = diagnose_socket_event(probe, &events->event, test.error);
 	else
 		*capability =
 			(struct plan_capability){ QUALITY_MEASURED,

@@ -8,8 +8,8 @@
 #include "pub_tool_threadstate.h"
 
 /* The first two members of these are what Valgrind's hash tables ask for. */
-struct account {
-	struct account *next;
+struct thread_counts {
+	struct thread_counts *next;
 	UWord kernel_id;
 	bool ended;
 	uint64_t counts[COUNTER_COUNT];
@@ -25,13 +25,13 @@ struct running running;
 
 static struct cache cache;
 static ThreadId running_thread, left_out_thread = VG_INVALID_THREADID;
-static VgHashTable *accounts;
-static struct account **account_of_thread;
+static VgHashTable *by_kernel_id;
+static struct thread_counts **by_valgrind_id;
 static VgHashTable *entry_numbers;
 static unsigned int entry_count = 1;
 static unsigned int next_entry_to_take;
 
-void tally_init(uint64_t cache_bytes)
+void counts_init(uint64_t cache_bytes)
 {
 	uint64_t set_count = cache_bytes / CACHE_SET_BYTES;
 	/* One more, so that each set can lie in a single line of the real cache. */
@@ -39,12 +39,12 @@ void tally_init(uint64_t cache_bytes)
 
 	cache_init(&cache, (void *)VG_ROUNDUP(sets, sizeof(struct cache_set)), set_count);
 	running.next_access = running.trace;
-	accounts = VG_(HT_construct)("dramtally.accounts");
-	account_of_thread = VG_(calloc)("dramtally.threads", VG_N_THREADS, sizeof(void *));
-	entry_numbers = VG_(HT_construct)("dramtally.spots");
+	by_kernel_id = VG_(HT_construct)("dramtally.by_kernel_id");
+	by_valgrind_id = VG_(calloc)("dramtally.threads", VG_N_THREADS, sizeof(void *));
+	entry_numbers = VG_(HT_construct)("dramtally.entries");
 }
 
-void tally_run_trace(void)
+void counts_run_trace(void)
 {
 	if (running_thread != left_out_thread)
 		cache_run(&cache, running.trace, running.next_access - running.trace,
@@ -52,7 +52,7 @@ void tally_run_trace(void)
 	running.next_access = running.trace;
 }
 
-unsigned int tally_profile_entry(Addr address)
+unsigned int counts_profile_entry(Addr address)
 {
 	struct entry_number *number = VG_(HT_lookup)(entry_numbers, address);
 
@@ -60,30 +60,30 @@ unsigned int tally_profile_entry(Addr address)
 		return number->index;
 	if (entry_count == ACCESS_ENTRIES_MAX)
 		return 0;
-	number = VG_(malloc)("dramtally.spot", sizeof(*number));
+	number = VG_(malloc)("dramtally.entry", sizeof(*number));
 	*number = (struct entry_number){ .address = address, .index = entry_count++ };
 	VG_(HT_add_node)(entry_numbers, number);
 	running.entries[number->index].address = address;
 	return number->index;
 }
 
-static struct account *own_account(ThreadId thread)
+static struct thread_counts *counts_of_own_thread(ThreadId thread)
 {
-	struct account *account = account_of_thread[thread];
+	struct thread_counts *own = by_valgrind_id[thread];
 	UWord kernel_id;
 
-	if (account)
-		return account;
+	if (own)
+		return own;
 	kernel_id = VG_(gettid)();
-	account = VG_(HT_lookup)(accounts, kernel_id);
-	if (!account) {
-		account = VG_(calloc)("dramtally.account", 1, sizeof(*account));
-		account->kernel_id = kernel_id;
-		VG_(HT_add_node)(accounts, account);
+	own = VG_(HT_lookup)(by_kernel_id, kernel_id);
+	if (!own) {
+		own = VG_(calloc)("dramtally.counts", 1, sizeof(*own));
+		own->kernel_id = kernel_id;
+		VG_(HT_add_node)(by_kernel_id, own);
 	}
-	account->ended = false;
-	account_of_thread[thread] = account;
-	return account;
+	own->ended = false;
+	by_valgrind_id[thread] = own;
+	return own;
 }
 
 static void move_count(uint64_t *to, uint64_t *from)
@@ -92,70 +92,70 @@ static void move_count(uint64_t *to, uint64_t *from)
 	*from = 0;
 }
 
-void tally_leave_out(ThreadId thread)
+void counts_leave_out(ThreadId thread)
 {
 	left_out_thread = thread;
 }
 
-void tally_thread_resumed(ThreadId thread)
+void counts_thread_resumed(ThreadId thread)
 {
 	running_thread = thread;
 }
 
-void tally_thread_stopped(ThreadId thread)
+void counts_thread_stopped(ThreadId thread)
 {
-	uint64_t *counts = own_account(thread)->counts;
+	uint64_t *counts = counts_of_own_thread(thread)->counts;
 
-	tally_run_trace();
+	counts_run_trace();
 	for (int i = 0; i < COUNTER_READ_BYTES; i++)
 		move_count(&counts[i], &running.flops[i]);
 	move_count(&counts[COUNTER_READ_BYTES], &cache.read_bytes);
 	move_count(&counts[COUNTER_WRITE_BYTES], &cache.write_bytes);
 }
 
-void tally_thread_ended(ThreadId thread)
+void counts_thread_ended(ThreadId thread)
 {
-	if (account_of_thread[thread])
-		account_of_thread[thread]->ended = true;
-	account_of_thread[thread] = NULL;
+	if (by_valgrind_id[thread])
+		by_valgrind_id[thread]->ended = true;
+	by_valgrind_id[thread] = NULL;
 	if (thread == left_out_thread)
 		left_out_thread = VG_INVALID_THREADID;
 }
 
-void tally_forked(ThreadId thread)
+void counts_forked(ThreadId thread)
 {
-	tally_forget();
+	counts_forget();
 	left_out_thread = VG_INVALID_THREADID;
 }
 
 /* Threads that are alive get a new account when they next stop. */
-void tally_forget(void)
+void counts_forget(void)
 {
-	VG_(HT_destruct)(accounts, VG_(free));
-	accounts = VG_(HT_construct)("dramtally.accounts");
-	VG_(memset)(account_of_thread, 0, VG_N_THREADS * sizeof(void *));
+	VG_(HT_destruct)(by_kernel_id, VG_(free));
+	by_kernel_id = VG_(HT_construct)("dramtally.by_kernel_id");
+	VG_(memset)(by_valgrind_id, 0, VG_N_THREADS * sizeof(void *));
 	for (unsigned int i = 0; i < entry_count; i++)
 		running.entries[i] = (struct simulator_profile_entry){ running.entries[i].address };
 }
 
-void tally_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT])
+void counts_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT])
 {
-	struct account *account = VG_(HT_lookup)(accounts, kernel_id);
+	struct thread_counts *own = VG_(HT_lookup)(by_kernel_id, kernel_id);
 
-	VG_(memset)(counts, 0, sizeof(account->counts));
-	if (!account)
+	VG_(memset)(counts, 0, sizeof(own->counts));
+	if (!own)
 		return;
 	for (int i = 0; i < COUNTER_COUNT; i++)
-		move_count(&counts[i], &account->counts[i]);
-	if (account->ended)
-		VG_(free)(VG_(HT_remove)(accounts, kernel_id));
+		move_count(&counts[i], &own->counts[i]);
+	if (own->ended)
+		VG_(free)(VG_(HT_remove)(by_kernel_id, kernel_id));
 }
 
 /*
  * A call that fills its room is continued by the next, and one that does not ends the round. To
  * start afresh each time might never end, since other threads run in between.
  */
-size_t tally_take_profile(struct simulator_profile_entry *entries, size_t room)
+size_t counts_take_profile(struct simulator_profile_entry *entries, size_t room)
 {
 	size_t count = 0;
 

@@ -24,22 +24,22 @@ struct running {
 
 extern struct running running;
 
-void tally_init(uint64_t cache_bytes);
+void counts_init(uint64_t cache_bytes);
 
 /* Puts the trace through the cache and empties it. */
-void tally_run_trace(void);
+void counts_run_trace(void);
 
 /* The index of the spot that starts here; 0 when there are no more. */
-unsigned int tally_profile_entry(Addr address);
+unsigned int counts_profile_entry(Addr address);
 
 /* Each is called in the thread itself. */
-void tally_thread_resumed(ThreadId thread);
-void tally_thread_stopped(ThreadId thread);
-void tally_thread_ended(ThreadId thread);
-void tally_forked(ThreadId thread);
+void counts_thread_resumed(ThreadId thread);
+void counts_thread_stopped(ThreadId thread);
+void counts_thread_ended(ThreadId thread);
+void counts_forked(ThreadId thread);
 
-void tally_forget(void);
+void counts_forget(void);
 /* Keeps one thread's accesses out of the cache. */
-void tally_leave_out(ThreadId thread);
-void tally_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT]);
-size_t tally_take_profile(struct simulator_profile_entry *entries, size_t room);
+void counts_leave_out(ThreadId thread);
+void counts_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT]);
+size_t counts_take_profile(struct simulator_profile_entry *entries, size_t room);

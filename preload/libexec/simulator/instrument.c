@@ -72,7 +72,7 @@ IRSB *instrument_block(const IRSB *in, Addr address, Bool with_profile)
 	/* What precedes the first instruction is Valgrind's own. */
 	while (i < in->stmts_used && in->stmts[i]->tag != Ist_IMark)
 		addStmtToIRSB(out, in->stmts[i++]);
-	trace_begin(&tracer, in, out, with_profile ? tally_profile_entry(address) : 0);
+	trace_begin(&tracer, in, out, with_profile ? counts_profile_entry(address) : 0);
 
 	for (; i < in->stmts_used; i++) {
 		IRStmt *statement = in->stmts[i];

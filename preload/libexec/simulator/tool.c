@@ -39,16 +39,16 @@ static Bool answer_request(ThreadId thread, UWord *words, UWord *answer)
 		*answer = cache_bytes;
 		return True;
 	case REQUEST_FORGET:
-		tally_forget();
-		tally_leave_out(thread);
+		counts_forget();
+		counts_leave_out(thread);
 		return True;
 	case REQUEST_TAKE_THREAD:
-		tally_take_thread(words[1], (uint64_t *)words[2]);
+		counts_take_thread(words[1], (uint64_t *)words[2]);
 		return True;
 	case REQUEST_TAKE_PROFILE:
 		if (with_profile)
-			*answer = tally_take_profile((struct simulator_profile_entry *)words[1],
-						     words[2]);
+			*answer = counts_take_profile((struct simulator_profile_entry *)words[1],
+						      words[2]);
 		return True;
 	default:
 		return False;
@@ -57,19 +57,19 @@ static Bool answer_request(ThreadId thread, UWord *words, UWord *answer)
 
 static void thread_resumed(ThreadId thread, ULong blocks)
 {
-	tally_thread_resumed(thread);
+	counts_thread_resumed(thread);
 }
 
 /* Valgrind stops a thread before each system call, client request and change of thread. */
 static void thread_stopped(ThreadId thread, ULong blocks)
 {
-	tally_thread_stopped(thread);
+	counts_thread_stopped(thread);
 }
 
 static void start(void)
 {
 	cache_bytes -= cache_bytes % CACHE_SET_BYTES;
-	tally_init(cache_bytes);
+	counts_init(cache_bytes);
 }
 
 static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
@@ -107,8 +107,8 @@ static void describe_tool(void)
 	VG_(needs_client_requests)(answer_request);
 	VG_(track_start_client_code)(thread_resumed);
 	VG_(track_stop_client_code)(thread_stopped);
-	VG_(track_pre_thread_ll_exit)(tally_thread_ended);
-	VG_(atfork)(NULL, NULL, tally_forked);
+	VG_(track_pre_thread_ll_exit)(counts_thread_ended);
+	VG_(atfork)(NULL, NULL, counts_forked);
 
 	/* To chase jumps would join functions in one block, and add instructions that never run. */
 	VG_(clo_vex_control).guest_chase = False;

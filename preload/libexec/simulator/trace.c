@@ -81,7 +81,7 @@ void trace_begin(struct tracer *tracer, const IRSB *in, IRSB *out, unsigned int 
 	next = ir_load_word(out, &running.next_access);
 	full = ir_value(out,
 			IRExpr_Binop(Iop_CmpLT64U, ir_pointer(&running.trace[TRACE_BATCH]), next));
-	ir_call(out, "tally_run_trace", tally_run_trace, mkIRExprVec_0())->guard = full;
+	ir_call(out, "counts_run_trace", counts_run_trace, mkIRExprVec_0())->guard = full;
 	tracer->first_entry = ir_load_word(out, &running.next_access);
 }
 

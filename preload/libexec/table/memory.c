@@ -85,7 +85,8 @@ static int add_set(struct search *search, const struct pmu_list *pmus, struct me
 		search->entry = search->set->events;
 		err = add_pmu(search, pmu);
 		if (err < 0) {
-			found->misfit = (struct misfit){ pmu, search->set, search->entry };
+			found->encode_failure =
+				(struct encode_failure){ pmu, search->set, search->entry };
 			*start = NULL;
 			search->end = start;
 			return err == -ENOMEM ? err : 0;
@@ -101,7 +102,7 @@ static int add_set(struct search *search, const struct pmu_list *pmus, struct me
 int memory_find(struct memory_events *found, const struct table *table,
 		const struct section *processor, const struct pmu_list *pmus, struct arena *arena)
 {
-	const struct words *names = &processor->sets[SECTION_MEMORY];
+	const struct name_list *names = &processor->sets[SECTION_MEMORY];
 	struct search search = { .arena = arena, .end = &found->first };
 	int err = 0;
 

@@ -18,11 +18,11 @@ struct memory_events {
 	const struct pmu *pmus[MEMORY_KIND_COUNT]; /* the first of each set's */
 
 	/* The last event that a PMU of its set could not take. */
-	struct misfit {
+	struct encode_failure {
 		const struct pmu *pmu;
 		const struct section *set;
 		const struct table_event *entry;
-	} misfit;
+	} encode_failure;
 };
 
 /* 0, with or without events, or -ENOMEM. */

@@ -66,7 +66,7 @@ static int start_section(struct parser *parser, char *header)
 {
 	const struct table file = { parser->first };
 	char *rest = header + 1, *kind_name, *name;
-	const struct section *twin;
+	const struct section *earlier;
 	struct section *section;
 	enum section_kind kind = 0;
 
@@ -82,9 +82,9 @@ static int start_section(struct parser *parser, char *header)
 		return parser_fail(
 			parser,
 			"a header is [processor NAME], [flops NAME], [fills NAME] or [memory NAME]");
-	twin = table_find(&file, kind, name);
-	if (twin)
-		return parser_fail(parser, "'%s' is on line %u already", name, twin->line);
+	earlier = table_find(&file, kind, name);
+	if (earlier)
+		return parser_fail(parser, "'%s' is on line %u already", name, earlier->line);
 	section = ARENA_NEW(parser->arena, struct section, 1);
 	if (!section)
 		return -ENOMEM;

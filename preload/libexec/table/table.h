@@ -26,7 +26,7 @@ enum section_kind {
 
 extern const char *const section_kind_names[SECTION_KIND_COUNT];
 
-struct words {
+struct name_list {
 	const char *items[TABLE_WORDS_MAX];
 	size_t count;
 };
@@ -69,11 +69,11 @@ struct section {
 	const char *title;
 	const char *checked;
 	struct table_match *matches;
-	struct words libpfm;
-	struct words sets[SECTION_PROCESSOR];
+	struct name_list libpfm;
+	struct name_list sets[SECTION_PROCESSOR];
 
 	/* Of a set of events: */
-	struct words pmus;
+	struct name_list pmus;
 	struct table_event *events;
 	const char *absent;   /* why it has no events */
 	const char *estimate; /* why its figure is no better than an estimate */

@@ -35,7 +35,7 @@ int take_prose(struct parser *parser, const struct key *key, char *value)
 
 int take_words(struct parser *parser, const struct key *key, char *value)
 {
-	struct words *words = member(parser, key);
+	struct name_list *words = member(parser, key);
 
 	for (char *word; (word = parser_next_word(&value));) {
 		if (words->count == TABLE_WORDS_MAX)

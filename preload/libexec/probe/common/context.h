@@ -28,7 +28,7 @@ struct probe {
 	size_t fills_given_up; /* how many of its sets of fills do not count here */
 	struct memory_events memory;
 
-	struct catalogue *catalogue; /* made when it is first needed */
+	struct event_list *event_list; /* made when it is first needed */
 	struct schedule *schedule;
 	struct plan plan;
 };

@@ -57,29 +57,29 @@ static bool look(const struct plan_domain *sample, const int *fds, bool *ran)
 	return all;
 }
 
-static void tally(const struct plan_domain *sample, const int *fds, const bool *ran,
-		  struct proof *proof)
+static void sum_up(const struct plan_domain *sample, const int *fds, const bool *ran,
+		   struct domain_test *test)
 {
 	for (size_t i = 0; i < sample->event_count; i++) {
 		bool stands_for_pmu = i == 0 || sample->events[i].type != sample->events[0].type;
 
 		if (ran[i] || (!stands_for_pmu && fds[i] >= 0)) {
-			proof->counting += stands_for_pmu;
+			test->counting += stands_for_pmu;
 			continue;
 		}
 		/* That limit is the library's to report: it has a table of its own. */
 		if (fds[i] == -EMFILE && ran[0])
 			continue;
-		proof->failing += stands_for_pmu;
-		if (proof->error == 0) {
-			proof->error = fds[i] < 0 ? fds[i] : -EBUSY;
-			proof->culprit = &sample->events[i];
+		test->failing += stands_for_pmu;
+		if (test->error == 0) {
+			test->error = fds[i] < 0 ? fds[i] : -EBUSY;
+			test->culprit = &sample->events[i];
 		}
 	}
 }
 
-static void prove_sample(struct probe *probe, const struct plan_domain *sample, bool through_broker,
-			 struct proof *proof)
+static void test_sample(struct probe *probe, const struct plan_domain *sample, bool through_broker,
+			struct domain_test *test)
 {
 	int *fds = NEW(probe->arena, int, sample->event_count);
 	bool *ran = NEW(probe->arena, bool, sample->event_count), settled;
@@ -93,35 +93,35 @@ static void prove_sample(struct probe *probe, const struct plan_domain *sample, 
 		struct event_reading reading;
 
 		if (fds[i] >= 0 && kernel_read(fds[i], false, &reading) == 0)
-			proof->multiplexed |= reading.running_ns < reading.enabled_ns / 10 * 9;
+			test->multiplexed |= reading.running_ns < reading.enabled_ns / 10 * 9;
 	}
 	for (int waited = 0; !settled && waited < PATIENCE_MS; waited += 2) {
 		usleep(2000);
 		settled = look(sample, fds, ran);
 	}
-	tally(sample, fds, ran, proof);
+	sum_up(sample, fds, ran, test);
 	FOR_EACH(fd, fds, sample->event_count)
 		if (*fd >= 0)
 			kernel_close(*fd);
 }
 
-struct proof domains_prove(struct probe *probe, const struct socket_event *events,
-			   bool through_broker)
+struct domain_test domains_test(struct probe *probe, const struct socket_event *events,
+				bool through_broker)
 {
 	struct cpulist cpus = cpus_of(events);
-	struct proof proof = { 0 };
+	struct domain_test test = { 0 };
 
 	if (probe->refusal < 0 && probe->refusal != -EACCES)
-		return (struct proof){ .error = probe->refusal, .culprit = &events->event };
+		return (struct domain_test){ .error = probe->refusal, .culprit = &events->event };
 	for (int cpu = -1; (cpu = cpulist_next(&cpus, cpu)) >= 0;) {
 		struct plan_domain sample = take_sample(probe, events, (unsigned int)cpu);
 
-		prove_sample(probe, &sample, through_broker, &proof);
+		test_sample(probe, &sample, through_broker, &test);
 		/* What is forbidden on one socket is forbidden on all. */
-		if (proof.counting == 0 && proof.error == -EACCES)
+		if (test.counting == 0 && test.error == -EACCES)
 			break;
 	}
-	return proof;
+	return test;
 }
 
 static struct plan_domain *find_domain(struct probe *probe, unsigned int cpu)

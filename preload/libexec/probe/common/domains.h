@@ -5,7 +5,7 @@
 
 /* Puts events that are counted for whole sockets into the plan, once they are seen to count. */
 
-struct proof {
+struct domain_test {
 	int error; /* of an event that did not open or run (-EBUSY), or 0 */
 	const struct plan_event *culprit;
 	size_t counting; /* how many PMUs count, each once for each of its CPUs */
@@ -14,8 +14,8 @@ struct proof {
 };
 
 /* Opens, runs, reads and closes as few of the events as stand for them all. */
-struct proof domains_prove(struct probe *probe, const struct socket_event *events,
-			   bool through_broker);
+struct domain_test domains_test(struct probe *probe, const struct socket_event *events,
+				bool through_broker);
 
 /* 0, or -E2BIG with nothing added. */
 int domains_add(struct probe *probe, const struct socket_event *events);

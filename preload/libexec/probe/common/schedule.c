@@ -22,16 +22,16 @@ struct member {
 };
 
 /* What has been seen of other users of the counters. */
-enum rivals {
-	RIVALS_UNSEEN,
-	RIVALS_TAKE_TURNS, /* so a group runs only after a wait */
-	RIVALS_HOLD_ON,	   /* so waiting does not help */
+enum contention {
+	CONTENTION_NONE,
+	CONTENTION_MULTIPLEXED, /* so a group runs only after a wait */
+	CONTENTION_PINNED,	/* so waiting does not help */
 };
 
 struct schedule {
 	struct member members[PLAN_THREAD_EVENTS_MAX];
 	size_t count;
-	enum rivals rivals;
+	enum contention contention;
 	bool crowded;
 };
 
@@ -63,10 +63,10 @@ static bool runs_alone(struct schedule *schedule, int fd)
 {
 	if (runs(fd, 0))
 		return true;
-	if (schedule->rivals == RIVALS_HOLD_ON)
+	if (schedule->contention == CONTENTION_PINNED)
 		return false;
-	schedule->rivals = runs(fd, ROTATION_NS) ? RIVALS_TAKE_TURNS : RIVALS_HOLD_ON;
-	return schedule->rivals == RIVALS_TAKE_TURNS;
+	schedule->contention = runs(fd, ROTATION_NS) ? CONTENTION_MULTIPLEXED : CONTENTION_PINNED;
+	return schedule->contention == CONTENTION_MULTIPLEXED;
 }
 
 /* A group is one counter short. The watchdog explains that, unless an empty PMU has yet more. */
@@ -83,7 +83,8 @@ static bool others_hold_counters(const struct probe *probe, const struct plan_ev
 	return fd >= 0;
 }
 
-static bool join(struct probe *probe, struct member *new, const struct member *leader, bool prove)
+static bool join(struct probe *probe, struct member *new, const struct member *leader,
+		 bool must_run)
 {
 	struct schedule *schedule = probe->schedule;
 
@@ -91,20 +92,21 @@ static bool join(struct probe *probe, struct member *new, const struct member *l
 	new->fd = kernel_open_thread_event(&new->event, leader->fd);
 	if (new->fd < 0)
 		return false;
-	if (!prove || runs(leader->fd, schedule->rivals == RIVALS_TAKE_TURNS ? ROTATION_NS : 0))
+	if (!must_run ||
+	    runs(leader->fd, schedule->contention == CONTENTION_MULTIPLEXED ? ROTATION_NS : 0))
 		return true;
 	schedule->crowded |= others_hold_counters(probe, &new->event, leader->fd);
 	kernel_close(new->fd);
 	return false;
 }
 
-static int lead(struct schedule *schedule, struct member *new, bool prove)
+static int lead(struct schedule *schedule, struct member *new, bool must_run)
 {
 	new->leader = new;
 	new->fd = kernel_open_thread_event(&new->event, -1);
 	if (new->fd < 0)
 		return new->fd;
-	if (!prove || runs_alone(schedule, new->fd))
+	if (!must_run || runs_alone(schedule, new->fd))
 		return 0;
 	kernel_close(new->fd);
 	return -EBUSY;
@@ -119,7 +121,7 @@ int schedule_add(struct probe *probe, const struct core_kind *kind, const struct
 {
 	struct schedule *schedule = probe->schedule;
 	struct member *new = &schedule->members[schedule->count];
-	bool prove, joined = false;
+	bool must_run, joined = false;
 	int err;
 
 	if (probe->refusal < 0)
@@ -127,11 +129,11 @@ int schedule_add(struct probe *probe, const struct core_kind *kind, const struct
 	if (schedule->count == MEMBERS_MAX(probe->kind_count))
 		return -E2BIG;
 	/* Nothing runs on a kind of core that the cpuset leaves out, so there an open must do. */
-	prove = kind == NO_KIND || probe->kind_count == 1 || kernel_move_to(&kind->cpus);
+	must_run = kind == NO_KIND || probe->kind_count == 1 || kernel_move_to(&kind->cpus);
 	*new = (struct member){ .event = *event, .kind = kind };
 	for (const struct member *old = schedule->members; kind && old < new && !joined; old++)
-		joined = leads(old, kind) && join(probe, new, old, prove);
-	err = joined ? 0 : lead(schedule, new, prove);
+		joined = leads(old, kind) && join(probe, new, old, must_run);
+	err = joined ? 0 : lead(schedule, new, must_run);
 	schedule->count += err == 0;
 	return err;
 }
@@ -151,22 +153,22 @@ void schedule_undo(struct probe *probe, size_t mark)
 
 /* The leader of a kind's first, second or later group; NULL if it has fewer. */
 static const struct member *find_leader(const struct schedule *schedule,
-					const struct core_kind *kind, size_t turn)
+					const struct core_kind *kind, size_t index)
 {
 	FOR_EACH(member, schedule->members, schedule->count)
-		if (leads(member, kind) && turn-- == 0)
+		if (leads(member, kind) && index-- == 0)
 			return member;
 	return NULL;
 }
 
-size_t schedule_turns(const struct probe *probe)
+size_t schedule_group_count(const struct probe *probe)
 {
-	size_t turns = 0;
+	size_t groups = 0;
 
 	FOR_EACH(kind, probe->kinds, probe->kind_count)
-		while (find_leader(probe->schedule, kind, turns))
-			turns++;
-	return turns;
+		while (find_leader(probe->schedule, kind, groups))
+			groups++;
+	return groups;
 }
 
 bool schedule_is_crowded(const struct probe *probe)
@@ -190,9 +192,9 @@ static void write_event(struct probe *probe, struct plan_event event)
 	*APPEND(probe->arena, plan->thread_events, plan->thread_event_count) = event;
 }
 
-static void write_group(struct probe *probe, const struct core_kind *kind, size_t turn, size_t set)
+static void write_group(struct probe *probe, const struct core_kind *kind, size_t index, size_t set)
 {
-	const struct member *leader = find_leader(probe->schedule, kind, turn);
+	const struct member *leader = find_leader(probe->schedule, kind, index);
 
 	APPEND(probe->arena, probe->plan.groups, probe->plan.group_count)->set = (uint32_t)set;
 	FOR_EACH(member, probe->schedule->members, probe->schedule->count)
@@ -210,12 +212,12 @@ static void write_group(struct probe *probe, const struct core_kind *kind, size_
 
 void schedule_finish(struct probe *probe)
 {
-	size_t turns = schedule_turns(probe);
+	size_t groups = schedule_group_count(probe);
 
-	for (size_t turn = 0; turn < turns; turn++)
+	for (size_t index = 0; index < groups; index++)
 		FOR_EACH(kind, probe->kinds, probe->kind_count)
-			write_group(probe, kind, turn, turn);
+			write_group(probe, kind, index, index);
 	for (size_t i = 0; find_leader(probe->schedule, NO_KIND, i); i++)
-		write_group(probe, NO_KIND, i, turns + i);
+		write_group(probe, NO_KIND, i, groups + i);
 	schedule_undo(probe, 0);
 }

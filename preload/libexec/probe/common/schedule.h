@@ -22,7 +22,7 @@ size_t schedule_mark(const struct probe *probe);
 void schedule_undo(struct probe *probe, size_t mark);
 
 /* The most groups that take turns on any one kind of core. */
-size_t schedule_turns(const struct probe *probe);
+size_t schedule_group_count(const struct probe *probe);
 /* Was a group split because others hold more counters than the NMI watchdog does? */
 bool schedule_is_crowded(const struct probe *probe);
 

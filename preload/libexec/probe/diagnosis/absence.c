@@ -102,7 +102,7 @@ static struct plan_capability blame_driver(struct probe *probe, const struct sec
 /* The set that names a driver; of several, that of the machine's maker if there is one. */
 static const struct section *find_driven_set(struct probe *probe)
 {
-	const struct words *names = &probe->processor->sets[SECTION_MEMORY];
+	const struct name_list *names = &probe->processor->sets[SECTION_MEMORY];
 	bool is_amazon =
 		text_equal(system_read(probe, "/sys/class/dmi/id/sys_vendor"), "Amazon EC2");
 	const struct section *first = NULL;
@@ -119,25 +119,26 @@ static const struct section *find_driven_set(struct probe *probe)
 	return first;
 }
 
-struct plan_capability diagnose_misfit(struct probe *probe, const struct misfit *misfit)
+struct plan_capability diagnose_encode_failure(struct probe *probe,
+					       const struct encode_failure *encode_failure)
 {
 	struct plan_capability capability = {
 		.reason = "kernel_config",
 		.cause = "The kernel's driver is too old for this processor's events.",
 		.evidence = FORMAT(probe->arena,
-				   misfit->entry->terms.count
+				   encode_failure->entry->terms.count
 					   ? "The terms of %s do not fit those in " PMU_DIRECTORY
 					     "/%s/format."
 					   : "%s has no code in the table, and is not known on %s.",
-				   misfit->entry->name, misfit->pmu->name),
+				   encode_failure->entry->name, encode_failure->pmu->name),
 		.fix = "Boot a newer kernel.",
 		.needs_administrator = true,
 	};
 
-	if (misfit->set->file) {
+	if (encode_failure->set->file) {
 		capability.reason = "bad_table";
 		capability.cause = FORMAT(probe->arena, "%s:%u: this node cannot encode the event.",
-					  misfit->set->file, misfit->entry->line);
+					  encode_failure->set->file, encode_failure->entry->line);
 		capability.fix = "Correct that line; docs/processors.md has the form.";
 	}
 	return capability;
@@ -146,7 +147,7 @@ struct plan_capability diagnose_misfit(struct probe *probe, const struct misfit 
 /* A site's set need not name a driver. */
 static struct plan_capability blame_table(struct probe *probe)
 {
-	const struct words *names = &probe->processor->sets[SECTION_MEMORY];
+	const struct name_list *names = &probe->processor->sets[SECTION_MEMORY];
 	const struct section *set =
 		names->count ? table_find(&probe->table, SECTION_MEMORY, names->items[0]) : NULL;
 
@@ -166,7 +167,7 @@ struct plan_capability diagnose_no_controllers(struct probe *probe)
 {
 	const struct section *set = find_driven_set(probe);
 	const char *sign = system_virtual_sign(probe);
-	const struct misfit *misfit = &probe->memory.misfit;
+	const struct encode_failure *encode_failure = &probe->memory.encode_failure;
 	bool has_flag = set && set->flag && cpu_has_flag(&probe->cpu, set->flag);
 
 	if (probe->kind_count == 0 || (probe->pmus.count == 0 && sign))
@@ -178,9 +179,10 @@ struct plan_capability diagnose_no_controllers(struct probe *probe)
 			.evidence = PMU_DIRECTORY " is missing or empty.",
 			.fix = "Mount the host's /sys in the container.",
 		};
-	if (misfit->pmu && (misfit->set->file || !processor_is_unknown(probe->processor)))
-		return diagnose_misfit(probe, misfit);
-	if (sign && !has_flag && !misfit->pmu)
+	if (encode_failure->pmu &&
+	    (encode_failure->set->file || !processor_is_unknown(probe->processor)))
+		return diagnose_encode_failure(probe, encode_failure);
+	if (sign && !has_flag && !encode_failure->pmu)
 		return (struct plan_capability){
 			.reason = "no_pmu",
 			.cause = "This virtual machine has no memory-controller counters.",
@@ -188,7 +190,7 @@ struct plan_capability diagnose_no_controllers(struct probe *probe)
 				describe_lack(probe, set ? set->pmus.items[0] : "memory PMU", sign),
 			.fix = "Run on bare metal.",
 		};
-	if (!set || misfit->pmu)
+	if (!set || encode_failure->pmu)
 		return blame_table(probe);
 	if (set->flag && !has_flag)
 		return (struct plan_capability){

@@ -14,12 +14,13 @@ struct plan_capability diagnose_thread_event(struct probe *probe, const char *na
 struct plan_capability diagnose_socket_event(struct probe *probe, const struct plan_event *event,
 					     int error);
 /* The events run, but in more groups than they would if nobody else held counters. */
-void diagnose_crowding(struct probe *probe, size_t turns, struct plan_capability *capability);
+void diagnose_crowding(struct probe *probe, size_t groups, struct plan_capability *capability);
 
 /* absence.c: there is nothing to open, or what there is counts wrongly. */
 struct plan_capability diagnose_no_core_pmu(struct probe *probe);
 struct plan_capability diagnose_no_controllers(struct probe *probe);
-struct plan_capability diagnose_misfit(struct probe *probe, const struct misfit *misfit);
+struct plan_capability diagnose_encode_failure(struct probe *probe,
+					       const struct encode_failure *encode_failure);
 struct plan_capability diagnose_no_energy(struct probe *probe);
 struct plan_capability diagnose_no_flop_event(struct probe *probe, const char *cause);
 struct plan_capability diagnose_dead_event(struct probe *probe, const char *name);

@@ -116,7 +116,7 @@ static struct plan_capability blame_other_tools(struct probe *probe, const char 
 	};
 }
 
-void diagnose_crowding(struct probe *probe, size_t turns, struct plan_capability *capability)
+void diagnose_crowding(struct probe *probe, size_t groups, struct plan_capability *capability)
 {
 	const char *source = capability->source;
 
@@ -124,7 +124,7 @@ void diagnose_crowding(struct probe *probe, size_t turns, struct plan_capability
 		probe,
 		"Another tool holds some of the counters, and our events take turns on the rest.",
 		FORMAT(probe->arena, "Groups that opened did not run until split into %zu.",
-		       turns));
+		       groups));
 	capability->source = source;
 }
 

@@ -7,9 +7,9 @@
 
 #define MASKS_SHOWN 40
 
-void catalogue_add(struct probe *probe, struct catalogue *catalogue, struct offer offer)
+void event_list_add(struct probe *probe, struct event_list *event_list, struct event_info info)
 {
-	*APPEND(probe->arena, catalogue->offers, catalogue->count) = offer;
+	*APPEND(probe->arena, event_list->items, event_list->count) = info;
 }
 
 /* Without its PMU and its unit masks. */
@@ -19,16 +19,16 @@ static const char *base_of(struct probe *probe, const char *name)
 	return FORMAT(probe->arena, "%.*s", (int)strcspn(name, ":."), name);
 }
 
-static const char *list_masks(struct probe *probe, const struct catalogue *catalogue,
+static const char *list_masks(struct probe *probe, const struct event_list *event_list,
 			      const char *base)
 {
 	const char *masks[MASKS_SHOWN + 2] = { 0 };
 	size_t count = 0, length = strlen(base);
 
-	FOR_EACH(offer, catalogue->offers, catalogue->count)
-		if (strncasecmp(offer->name, base, length) == 0 && offer->name[length] == ':' &&
+	FOR_EACH(info, event_list->items, event_list->count)
+		if (strncasecmp(info->name, base, length) == 0 && info->name[length] == ':' &&
 		    count <= MASKS_SHOWN) {
-			masks[count] = count < MASKS_SHOWN ? offer->name + length + 1 : "others";
+			masks[count] = count < MASKS_SHOWN ? info->name + length + 1 : "others";
 			count++;
 		}
 	if (count == 0)
@@ -37,21 +37,21 @@ static const char *list_masks(struct probe *probe, const struct catalogue *catal
 		      masks[0], words_join(probe->arena, masks, ", ", " and "));
 }
 
-const char *catalogue_advise(struct probe *probe, const char *name)
+const char *events_advise(struct probe *probe, const char *name)
 {
-	struct catalogue catalogue = events_catalogue(probe);
+	struct event_list event_list = events_list(probe);
 	struct nearest nearest = { .typed = base_of(probe, name) };
-	const char *advice = list_masks(probe, &catalogue, nearest.typed);
+	const char *advice = list_masks(probe, &event_list, nearest.typed);
 	const char *names[NEAREST_MAX + 1] = { 0 };
 
 	if (name_without_pmu(name) != name && strncasecmp(name, "perf::", strlen("perf::")) != 0)
-		FOR_EACH(offer, catalogue.offers, catalogue.count)
-			if (names_are_equal(offer->name, name_without_pmu(name)))
+		FOR_EACH(info, event_list.items, event_list.count)
+			if (names_are_equal(info->name, name_without_pmu(name)))
 				return "This node has no such PMU. Leave out the part before '::'.";
 	if (advice)
 		return advice;
-	FOR_EACH(offer, catalogue.offers, catalogue.count)
-		nearest_offer(&nearest, base_of(probe, offer->name));
+	FOR_EACH(info, event_list.items, event_list.count)
+		nearest_offer(&nearest, base_of(probe, info->name));
 	if (nearest.count == 0)
 		return "This node has no such event; 'dramtally events' lists those that it has.";
 	memcpy(names, nearest.names, nearest.count * sizeof(*names));

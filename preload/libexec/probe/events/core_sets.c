@@ -9,7 +9,7 @@
 const struct section *core_set_find(const struct probe *probe, const struct core_kind *kind,
 				    enum section_kind wanted)
 {
-	const struct words *names = &probe->processor->sets[wanted];
+	const struct name_list *names = &probe->processor->sets[wanted];
 
 	for (size_t i = wanted == SECTION_FILLS ? probe->fills_given_up : 0; i < names->count;
 	     i++) {

@@ -12,7 +12,8 @@
 #define NAME_LENGTH_MAX 255
 #define NAMES_MAX 256
 
-static const struct namer *const namers[] = { &table_namer, &sysfs_namer, &libpfm_namer };
+static const struct event_resolver *const resolvers[] = { &table_resolver, &sysfs_resolver,
+							  &libpfm_resolver };
 
 char *events_next_name(char **list)
 {
@@ -27,7 +28,7 @@ char *events_next_name(char **list)
 }
 
 /* PAPI's scripts name a socket by one of its CPUs. */
-static void take_cpu(struct probe *probe, struct request *request)
+static void take_cpu(struct probe *probe, struct event_request *request)
 {
 	const char *modifier = strcasestr(request->typed, ":cpu="), *number;
 	uint64_t cpu;
@@ -47,18 +48,18 @@ static void take_cpu(struct probe *probe, struct request *request)
 			"This node has no such CPU. Leave out cpu= to count on every socket.";
 }
 
-static struct request resolve(struct probe *probe, const char *typed)
+static struct event_request resolve(struct probe *probe, const char *typed)
 {
-	struct request request = { .typed = typed, .name = typed, .cpu = -1 };
+	struct event_request request = { .typed = typed, .name = typed, .cpu = -1 };
 
 	if (strlen(typed) > NAME_LENGTH_MAX)
 		request.problem = "The name is too long. Part the names with commas.";
 	take_cpu(probe, &request);
-	FOR_EACH(namer, namers, ARRAY_SIZE(namers))
+	FOR_EACH(resolver, resolvers, ARRAY_SIZE(resolvers))
 		if (!request_is_answered(&request))
-			(*namer)->resolve(probe, &request);
+			(*resolver)->resolve(probe, &request);
 	if (!request_is_answered(&request))
-		request.problem = catalogue_advise(probe, request.name);
+		request.problem = events_advise(probe, request.name);
 	return request;
 }
 
@@ -73,7 +74,7 @@ static const char *explain(struct probe *probe, int error, struct plan_capabilit
 
 /* These two return NULL, or why the event cannot be counted. */
 
-static const char *plan_for_threads(struct probe *probe, const struct request *request)
+static const char *plan_for_threads(struct probe *probe, const struct event_request *request)
 {
 	size_t mark = schedule_mark(probe);
 
@@ -88,10 +89,10 @@ static const char *plan_for_threads(struct probe *probe, const struct request *r
 	return NULL;
 }
 
-static const char *plan_for_sockets(struct probe *probe, const struct request *request)
+static const char *plan_for_sockets(struct probe *probe, const struct event_request *request)
 {
 	bool through_broker = probe->plan.through_broker;
-	int err = domains_prove(probe, request->socket_parts, through_broker).error
+	int err = domains_test(probe, request->socket_parts, through_broker).error
 			  ?: domains_add(probe, request->socket_parts);
 
 	if (err == 0)
@@ -104,7 +105,7 @@ static const char *plan_for_sockets(struct probe *probe, const struct request *r
 
 static void plan_event(struct probe *probe, const char *typed)
 {
-	struct request request = resolve(probe, typed);
+	struct event_request request = resolve(probe, typed);
 	const char *problem = request.problem;
 
 	if (!problem)
@@ -140,35 +141,36 @@ void events_plan(struct probe *probe, const char *list)
 }
 
 /* Of two offers of one name, the earlier vocabulary's comes first. */
-static int compare_offers(const void *a, const void *b)
+static int compare_names(const void *a, const void *b)
 {
-	const struct offer *first = *(struct offer *const *)a, *second = *(struct offer *const *)b;
+	const struct event_info *first = *(struct event_info *const *)a,
+				*second = *(struct event_info *const *)b;
 
 	return strcasecmp(first->name, second->name) ?: (first > second) - (first < second);
 }
 
-static struct catalogue make_catalogue(struct probe *probe)
+static struct event_list make_event_list(struct probe *probe)
 {
-	struct catalogue all = { 0 }, unique = { 0 };
-	struct offer **order;
+	struct event_list all = { 0 }, unique = { 0 };
+	struct event_info **order;
 
-	FOR_EACH(namer, namers, ARRAY_SIZE(namers))
-		(*namer)->list(probe, &all);
-	order = NEW(probe->arena, struct offer *, all.count);
+	FOR_EACH(resolver, resolvers, ARRAY_SIZE(resolvers))
+		(*resolver)->list(probe, &all);
+	order = NEW(probe->arena, struct event_info *, all.count);
 	for (size_t i = 0; i < all.count; i++)
-		order[i] = &all.offers[i];
-	qsort(order, all.count, sizeof(*order), compare_offers);
+		order[i] = &all.items[i];
+	qsort(order, all.count, sizeof(*order), compare_names);
 	for (size_t i = 0; i < all.count; i++)
 		if (i == 0 || strcasecmp(order[i]->name, order[i - 1]->name) != 0)
-			catalogue_add(probe, &unique, *order[i]);
+			event_list_add(probe, &unique, *order[i]);
 	return unique;
 }
 
-struct catalogue events_catalogue(struct probe *probe)
+struct event_list events_list(struct probe *probe)
 {
-	if (!probe->catalogue) {
-		probe->catalogue = NEW(probe->arena, struct catalogue, 1);
-		*probe->catalogue = make_catalogue(probe);
+	if (!probe->event_list) {
+		probe->event_list = NEW(probe->arena, struct event_list, 1);
+		*probe->event_list = make_event_list(probe);
 	}
-	return *probe->catalogue;
+	return *probe->event_list;
 }

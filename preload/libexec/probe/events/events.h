@@ -11,19 +11,19 @@ void events_plan(struct probe *probe, const char *list);
 /* Cuts the next name from a list; NULL at its end. Commas between slashes part no names. */
 char *events_next_name(char **list);
 
-struct offer {
+struct event_info {
 	const char *name;
 	const char *description;
 	bool per_socket;
 };
 
-struct catalogue {
-	struct offer *offers;
+struct event_list {
+	struct event_info *items;
 	size_t count;
 };
 
 /* Every name that is taken here, once, in alphabetical order. */
-struct catalogue events_catalogue(struct probe *probe);
+struct event_list events_list(struct probe *probe);
 
 /* Sets the configs of the core event that libpfm4 knows by this name. 0 or -ENOENT. */
 int libpfm_encode(const char *name, struct plan_event *event);

@@ -43,7 +43,7 @@ static bool next_pmu(pfm_pmu_info_t *info)
 }
 
 /* libpfm4 makes a PMU of each channel, and would take a bare name for the first of them alone. */
-static void resolve_on_each_unit(struct probe *probe, struct request *request)
+static void resolve_on_each_unit(struct probe *probe, struct event_request *request)
 {
 	for (pfm_pmu_info_t pmu = { 0 }; next_pmu(&pmu);) {
 		struct plan_event event = { 0 };
@@ -54,7 +54,7 @@ static void resolve_on_each_unit(struct probe *probe, struct request *request)
 	}
 }
 
-static void resolve(struct probe *probe, struct request *request)
+static void resolve(struct probe *probe, struct event_request *request)
 {
 	struct plan_event event = { 0 };
 	int err;
@@ -72,20 +72,21 @@ static void resolve(struct probe *probe, struct request *request)
 		request->problem = FORMAT(probe->arena, "libpfm4 says: %s.", pfm_strerror(err));
 }
 
-static void offer(struct probe *probe, struct catalogue *catalogue, const char *name,
-		  const char *description, bool per_socket)
+static void add_info(struct probe *probe, struct event_list *event_list, const char *name,
+		     const char *description, bool per_socket)
 {
 	char *line = FORMAT(probe->arena, "%s", description ?: "");
 
 	for (char *gap = line; (gap = strpbrk(gap, "\t\n"));)
 		*gap = ' ';
-	catalogue_add(probe, catalogue, (struct offer){ name, line, per_socket });
+	event_list_add(probe, event_list, (struct event_info){ name, line, per_socket });
 }
 
-static void list_event(struct probe *probe, struct catalogue *catalogue, int index, bool per_socket)
+static void list_event(struct probe *probe, struct event_list *event_list, int index,
+		       bool per_socket)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
-	size_t before = catalogue->count;
+	size_t before = event_list->count;
 
 	if (pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
 		return;
@@ -94,30 +95,30 @@ static void list_event(struct probe *probe, struct catalogue *catalogue, int ind
 
 		if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
 		    mask.type == PFM_ATTR_UMASK)
-			offer(probe, catalogue,
-			      FORMAT(probe->arena, "%s:%s", event.name, mask.name), mask.desc,
-			      per_socket);
+			add_info(probe, event_list,
+				 FORMAT(probe->arena, "%s:%s", event.name, mask.name), mask.desc,
+				 per_socket);
 	}
-	if (catalogue->count == before)
-		offer(probe, catalogue, event.name, event.desc, per_socket);
+	if (event_list->count == before)
+		add_info(probe, event_list, event.name, event.desc, per_socket);
 }
 
 /* libpfm4 goes by the processor's model, and so knows events of PMUs that the kernel lacks. */
 static bool kernel_has(struct probe *probe, const pfm_pmu_info_t *pmu, int index)
 {
-	struct catalogue names = { 0 };
+	struct event_list names = { 0 };
 	struct plan_event event;
 
 	list_event(probe, &names, index, false);
 	if (names.count == 0 ||
-	    encode(FORMAT(probe->arena, "%s::%s", pmu->name, names.offers[0].name), &event) != 0)
+	    encode(FORMAT(probe->arena, "%s::%s", pmu->name, names.items[0].name), &event) != 0)
 		return false;
 	return event.type == PERF_TYPE_SOFTWARE ||
 	       (event.type != PERF_TYPE_TRACEPOINT && probe->kind_count > 0);
 }
 
 /* The first few events speak for a PMU; the generic one has hardware and software events mixed. */
-static void list_pmu(struct probe *probe, struct catalogue *catalogue, const pfm_pmu_info_t *pmu)
+static void list_pmu(struct probe *probe, struct event_list *event_list, const pfm_pmu_info_t *pmu)
 {
 	bool is_mixed = pmu->type == PFM_PMU_TYPE_OS_GENERIC, present = false;
 
@@ -127,13 +128,13 @@ static void list_pmu(struct probe *probe, struct catalogue *catalogue, const pfm
 	}
 	for (int i = pmu->first_event; i >= 0; i = pfm_get_event_next(i))
 		if (is_mixed ? kernel_has(probe, pmu, i) : present)
-			list_event(probe, catalogue, i, pmu->type == PFM_PMU_TYPE_UNCORE);
+			list_event(probe, event_list, i, pmu->type == PFM_PMU_TYPE_UNCORE);
 }
 
-static void list(struct probe *probe, struct catalogue *catalogue)
+static void list(struct probe *probe, struct event_list *event_list)
 {
 	for (pfm_pmu_info_t pmu = { 0 }; next_pmu(&pmu);)
-		list_pmu(probe, catalogue, &pmu);
+		list_pmu(probe, event_list, &pmu);
 }
 
-const struct namer libpfm_namer = { resolve, list };
+const struct event_resolver libpfm_resolver = { resolve, list };

@@ -75,7 +75,7 @@ static const char *add_term(struct probe *probe, const struct pmu *pmu, const ch
 	return pmu_terms_add(terms, text) < 0 ? "It has too many terms." : NULL;
 }
 
-static void add_pmu(struct probe *probe, struct request *request, const struct pmu *pmu,
+static void add_pmu(struct probe *probe, struct event_request *request, const struct pmu *pmu,
 		    const char *text)
 {
 	char *rest = FORMAT(probe->arena, "%s", text);
@@ -105,7 +105,7 @@ static const char *advise_on_pmu(struct probe *probe, const char *name)
 		      nearest.names[0]);
 }
 
-static void resolve_terms(struct probe *probe, struct request *request, char *text)
+static void resolve_terms(struct probe *probe, struct event_request *request, char *text)
 {
 	const char *name = strsep(&text, "/"), *terms = strsep(&text, "/");
 
@@ -122,7 +122,7 @@ static void resolve_terms(struct probe *probe, struct request *request, char *te
 }
 
 /* Only of one family of PMUs, since another that has the same name counts something else. */
-static void resolve_alias(struct probe *probe, struct request *request, const char *alias)
+static void resolve_alias(struct probe *probe, struct event_request *request, const char *alias)
 {
 	const char *family = NULL;
 
@@ -139,7 +139,7 @@ static void resolve_alias(struct probe *probe, struct request *request, const ch
 	}
 }
 
-static void resolve(struct probe *probe, struct request *request)
+static void resolve(struct probe *probe, struct event_request *request)
 {
 	char *text = FORMAT(probe->arena, "%s", request->name);
 	struct plan_event raw = { .type = PERF_TYPE_RAW };
@@ -155,7 +155,7 @@ static void resolve(struct probe *probe, struct request *request)
 		resolve_alias(probe, request, text);
 }
 
-static void list(struct probe *probe, struct catalogue *catalogue)
+static void list(struct probe *probe, struct event_list *event_list)
 {
 	FOR_EACH(pmu, probe->pmus.items, probe->pmus.count) {
 		struct cpulist cpus;
@@ -168,13 +168,13 @@ static void list(struct probe *probe, struct catalogue *catalogue)
 			char terms[256];
 
 			text_read_file(terms, sizeof(terms), "%s/events/%s", pmu->path, *alias);
-			catalogue_add(probe, catalogue,
-				      (struct offer){ FORMAT(probe->arena, "%s/%s/",
-							     pmu_family(pmu, probe->arena), *alias),
-						      FORMAT(probe->arena, "%s", terms),
-						      per_socket });
+			event_list_add(probe, event_list,
+				       (struct event_info){
+					       FORMAT(probe->arena, "%s/%s/",
+						      pmu_family(pmu, probe->arena), *alias),
+					       FORMAT(probe->arena, "%s", terms), per_socket });
 		}
 	}
 }
 
-const struct namer sysfs_namer = { resolve, list };
+const struct event_resolver sysfs_resolver = { resolve, list };

@@ -49,7 +49,7 @@ static bool is_on_channel(struct probe *probe, const char *name, const struct pl
 								      (int)(end - digits), digits));
 }
 
-static void resolve_memory(struct probe *probe, struct request *request, const char *name)
+static void resolve_memory(struct probe *probe, struct event_request *request, const char *name)
 {
 	const struct access *access = NULL;
 
@@ -70,7 +70,7 @@ static void resolve_memory(struct probe *probe, struct request *request, const c
 		request->problem =
 			"This node has no memory-controller counters; see 'dramtally check'.";
 	else if (!access)
-		request->problem = catalogue_advise(probe, name);
+		request->problem = events_advise(probe, name);
 	else if (!is_part_of(access, &probe->memory.first->event) &&
 		 probe->memory.first->event.role == ROLE_BYTES)
 		request->problem =
@@ -79,7 +79,7 @@ static void resolve_memory(struct probe *probe, struct request *request, const c
 		request->problem = "This node has no such channel. Leave out the part before '::'.";
 }
 
-static void resolve(struct probe *probe, struct request *request)
+static void resolve(struct probe *probe, struct event_request *request)
 {
 	const char *name = without_defaults(probe, request->name);
 
@@ -97,7 +97,7 @@ static void resolve(struct probe *probe, struct request *request)
 		}
 }
 
-static void list_set(struct probe *probe, struct catalogue *catalogue, const struct section *set)
+static void list_set(struct probe *probe, struct event_list *event_list, const struct section *set)
 {
 	static const char *const descriptions[ROLE_COUNT] = {
 		[ROLE_FLOPS] = "Floating-point work",
@@ -107,25 +107,25 @@ static void list_set(struct probe *probe, struct catalogue *catalogue, const str
 	};
 
 	for (struct table_event *entry = set ? set->events : NULL; entry; entry = entry->next)
-		catalogue_add(probe, catalogue,
-			      (struct offer){ entry->name, descriptions[entry->role],
-					      set->kind == SECTION_MEMORY });
+		event_list_add(probe, event_list,
+			       (struct event_info){ entry->name, descriptions[entry->role],
+						    set->kind == SECTION_MEMORY });
 }
 
-static void list(struct probe *probe, struct catalogue *catalogue)
+static void list(struct probe *probe, struct event_list *event_list)
 {
 	FOR_EACH(access, accesses, ARRAY_SIZE(accesses))
 		for (const struct socket_event *item = probe->memory.first; item; item = item->next)
 			if (is_part_of(access, &item->event))
-				catalogue_add(
-					probe, catalogue,
-					(struct offer){ access->name, access->description, true });
+				event_list_add(probe, event_list,
+					       (struct event_info){ access->name,
+								    access->description, true });
 	FOR_EACH(set, probe->memory.sets, MEMORY_KIND_COUNT)
-		list_set(probe, catalogue, *set);
+		list_set(probe, event_list, *set);
 	FOR_EACH(kind, probe->kinds, probe->kind_count) {
-		list_set(probe, catalogue, core_set_find(probe, kind, SECTION_FLOPS));
-		list_set(probe, catalogue, core_set_find(probe, kind, SECTION_FILLS));
+		list_set(probe, event_list, core_set_find(probe, kind, SECTION_FLOPS));
+		list_set(probe, event_list, core_set_find(probe, kind, SECTION_FILLS));
 	}
 }
 
-const struct namer table_namer = { resolve, list };
+const struct event_resolver table_resolver = { resolve, list };

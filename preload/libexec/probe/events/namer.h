@@ -4,7 +4,7 @@
 #include "preload/libexec/probe/events/events.h"
 
 /* One name that a user gave, and the events that add up to it. */
-struct request {
+struct event_request {
 	const char *typed;
 	const char *name; /* the same without ":cpu=N" */
 	int cpu;	  /* that N, or -1 */
@@ -20,23 +20,23 @@ struct request {
 };
 
 /* A vocabulary of events. A name that it does not know leaves the request as it was. */
-struct namer {
-	void (*resolve)(struct probe *probe, struct request *request);
-	void (*list)(struct probe *probe, struct catalogue *catalogue);
+struct event_resolver {
+	void (*resolve)(struct probe *probe, struct event_request *request);
+	void (*list)(struct probe *probe, struct event_list *event_list);
 };
 
-extern const struct namer table_namer, sysfs_namer, libpfm_namer;
+extern const struct event_resolver table_resolver, sysfs_resolver, libpfm_resolver;
 
 /* Adds an event to the thread's parts, or to those of each socket, as its type demands. */
-void request_add(struct probe *probe, struct request *request, struct plan_event event);
+void request_add(struct probe *probe, struct event_request *request, struct plan_event event);
 /* Adds a socket's event on one CPU of its cpumask, unless the request is for another socket. */
-void request_add_on_cpu(struct probe *probe, struct request *request, struct plan_event event,
+void request_add_on_cpu(struct probe *probe, struct event_request *request, struct plan_event event,
 			unsigned int cpu);
-bool request_is_answered(const struct request *request);
+bool request_is_answered(const struct event_request *request);
 
-void catalogue_add(struct probe *probe, struct catalogue *catalogue, struct offer offer);
+void event_list_add(struct probe *probe, struct event_list *event_list, struct event_info info);
 /* What to say of a name that nothing knows: the unit masks that it lacks, or the nearest names. */
-const char *catalogue_advise(struct probe *probe, const char *name);
+const char *events_advise(struct probe *probe, const char *name);
 
 /* What follows a prefix such as "skx_unc_imc0::", if there is one. */
 const char *name_without_pmu(const char *name);

@@ -8,12 +8,12 @@
 #include "preload/libexec/probe/common/topology.h"
 #include "preload/libexec/probe/events/namer.h"
 
-bool request_is_answered(const struct request *request)
+bool request_is_answered(const struct event_request *request)
 {
 	return request->thread_part_count || request->socket_parts || request->problem;
 }
 
-static void add_for_threads(struct probe *probe, struct request *request,
+static void add_for_threads(struct probe *probe, struct event_request *request,
 			    const struct core_kind *kind, struct plan_event event)
 {
 	event.name = request->typed;
@@ -25,7 +25,7 @@ static void add_for_threads(struct probe *probe, struct request *request,
 		(struct thread_part){ kind, event };
 }
 
-void request_add_on_cpu(struct probe *probe, struct request *request, struct plan_event event,
+void request_add_on_cpu(struct probe *probe, struct event_request *request, struct plan_event event,
 			unsigned int cpu)
 {
 	struct socket_event **end = &request->socket_parts;
@@ -43,7 +43,8 @@ void request_add_on_cpu(struct probe *probe, struct request *request, struct pla
 	domains_prepend(probe, end, &event, &cpus);
 }
 
-static bool add_for_sockets(struct probe *probe, struct request *request, struct plan_event event)
+static bool add_for_sockets(struct probe *probe, struct event_request *request,
+			    struct plan_event event)
 {
 	FOR_EACH(pmu, probe->pmus.items, probe->pmus.count) {
 		struct cpulist cpus;
@@ -60,7 +61,7 @@ static bool add_for_sockets(struct probe *probe, struct request *request, struct
 	return false;
 }
 
-void request_add(struct probe *probe, struct request *request, struct plan_event event)
+void request_add(struct probe *probe, struct event_request *request, struct plan_event event)
 {
 	bool is_generic = event.type == PERF_TYPE_HARDWARE || event.type == PERF_TYPE_HW_CACHE;
 	size_t before = request->thread_part_count;
