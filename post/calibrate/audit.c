@@ -63,27 +63,13 @@ static void add_row(const struct auditor *auditor, struct audit_row row,
 	*APPEND(auditor->arena, audit->rows, audit->row_count) = row;
 }
 
-static bool is_traffic(enum event_role role)
-{
-	return role == ROLE_READ_BYTES || role == ROLE_WRITE_BYTES || role == ROLE_BYTES;
-}
-
-static bool counts_memory_controllers(const struct plan *plan)
-{
-	FOR_EACH(domain, plan->domains, plan->domain_count)
-		FOR_EACH(event, domain->events, domain->event_count)
-			if (is_traffic(event->role))
-				return true;
-	return false;
-}
-
 /* The axpy reads two lines for each that it writes. */
 static int audit_bytes(struct auditor auditor, bool busy)
 {
 	const struct measure_setup *setup = auditor.setup;
 	struct task task = { .stream = setup->kernels->streams[STREAM_AXPY],
 			     .seconds = BYTES_SECONDS };
-	bool of_sockets = counts_memory_controllers(setup->plan);
+	bool of_sockets = plan_reads_controllers(setup->plan);
 	AUTO_TEAM struct team team = {};
 	struct outcome outcome = {};
 	struct meter_sums sums;

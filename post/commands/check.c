@@ -27,12 +27,6 @@ static struct {
 	bool every_node;
 } given;
 
-static bool controllers_count(const struct checkup *checkup)
-{
-	return checkup_sockets_count(checkup, ROLE_READ_BYTES) ||
-	       checkup_sockets_count(checkup, ROLE_BYTES);
-}
-
 static void blame_limit(struct checkup *checkup, enum subject subject, double coverage,
 			const struct plan_capability *shortage)
 {
@@ -87,7 +81,7 @@ static void check_descriptors(struct checkup *checkup)
 			       : "Raise it",
 		       wanted);
 	blame_limit(checkup, SUBJECT_BYTES,
-		    controllers_count(checkup) ? fmax(room, 0) / (double)for_sockets : of_threads,
+		    plan_reads_controllers(plan) ? fmax(room, 0) / (double)for_sockets : of_threads,
 		    &shortage);
 	blame_limit(checkup, SUBJECT_FLOPS, of_threads, &shortage);
 	blame_limit(checkup, SUBJECT_CYCLES, of_threads, &shortage);
@@ -133,7 +127,7 @@ static int check(struct arena *arena, size_t count, char **operands)
 		checkup_print_line(stdout, &checkup);
 	else
 		checkup_print_text(stdout, &checkup, given.verbose);
-	return controllers_count(&checkup) &&
+	return plan_reads_controllers(&checkup.plan) &&
 			       capabilities[SUBJECT_BYTES].quality != QUALITY_UNAVAILABLE &&
 			       capabilities[SUBJECT_FLOPS].quality != QUALITY_UNAVAILABLE
 		       ? EXIT_SUCCESS

@@ -2,11 +2,12 @@
 #include "post/commands/check_print.h"
 #include "post/model/metric.h"
 #include "post/output/json.h"
+#include "post/output/phrases.h"
 #include "preload/common/support/alloc.h"
 
 static json_t *json_of_optional(const char *text)
 {
-	return json_of_text(text[0] ? text : NULL);
+	return json_of_text(text_or_missing(text));
 }
 
 static json_t *json_of_code(const struct checkup *checkup, uint64_t code)

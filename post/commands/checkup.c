@@ -3,10 +3,7 @@
 
 #include <math.h>
 
-static const char *or_null(const char *text)
-{
-	return text[0] ? text : NULL;
-}
+#include "post/output/phrases.h"
 
 struct figure checkup_figure_of(const struct plan_capability *capability, double coverage)
 {
@@ -15,10 +12,10 @@ struct figure checkup_figure_of(const struct plan_capability *capability, double
 		.coverage = coverage,
 		.quality = capability->quality,
 		.bound = capability->bound,
-		.source = or_null(capability->source),
-		.reason = or_null(capability->reason),
-		.cause = or_null(capability->cause),
-		.fix = or_null(capability->fix),
+		.source = text_or_missing(capability->source),
+		.reason = text_or_missing(capability->reason),
+		.cause = text_or_missing(capability->cause),
+		.fix = text_or_missing(capability->fix),
 	};
 }
 

@@ -11,7 +11,7 @@
 
 struct search {
 	struct job_files *job;
-	int stat_flags;
+	bool follow_links;
 	struct arena *arena;
 	struct failure *failure;
 };
@@ -21,11 +21,6 @@ struct dated_name {
 	uint64_t modified_ns;
 };
 
-static uint64_t modified_ns(const struct stat *status)
-{
-	return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
-}
-
 static int cannot_read(struct failure *failure, const char *path)
 {
 	int err = errno;
@@ -34,47 +29,82 @@ static int cannot_read(struct failure *failure, const char *path)
 			   path, strerror(err));
 }
 
-static int add_file(const struct search *search, const char *path, const struct stat *status,
+void job_files_add(struct job_files *job, const struct dump_file *file, struct arena *arena)
+{
+	*APPEND(arena, job->files, job->file_count) = *file;
+	job->bytes += file->bytes;
+	job->modified_ns = MAX(job->modified_ns, file->modified_ns);
+}
+
+static struct dump_file dump_file_of(const struct stat *status)
+{
+	return (struct dump_file){ .bytes = (uint64_t)status->st_size,
+				   .modified_ns = modified_ns(status),
+				   .owner = status->st_uid };
+}
+
+/* A spool has very many entries, so this calls stat only where readdir() gives no type. */
+static bool is_subdirectory(DIR *directory, const struct dirent *item)
+{
+	struct stat status;
+
+	if (text_equal(item->d_name, ".") || text_equal(item->d_name, ".."))
+		return false;
+	if (item->d_type != DT_UNKNOWN)
+		return item->d_type == DT_DIR;
+	return fstatat(dirfd(directory), item->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       S_ISDIR(status.st_mode);
+}
+
+bool find_next_entry(DIR *directory, bool follow_links, struct directory_entry *entry)
+{
+	int flags = follow_links ? 0 : AT_SYMLINK_NOFOLLOW;
+	struct stat status;
+
+	for (const struct dirent *item; (item = readdir(directory));) {
+		entry->name = item->d_name;
+		entry->is_dump = text_ends_with(item->d_name, ".dump");
+		if (!entry->is_dump && is_subdirectory(directory, item))
+			return true;
+		if (entry->is_dump &&
+		    fstatat(dirfd(directory), item->d_name, &status, flags) == 0 &&
+		    S_ISREG(status.st_mode)) {
+			entry->dump = dump_file_of(&status);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int add_file(const struct search *search, const char *path, struct dump_file file,
 		    bool named)
 {
-	struct job_files *job = search->job;
-
-	if (job->file_count >= FIND_FILES_MAX)
+	if (search->job->file_count >= FIND_FILES_MAX)
 		return failure_set(search->failure, -E2BIG,
 				   "%s holds more than %d dumps: name one job's folder",
-				   job->directory, FIND_FILES_MAX);
-	*APPEND(search->arena, job->files, job->file_count) = (struct dump_file){
-		path, (uint64_t)status->st_size, modified_ns(status), status->st_uid, named,
-	};
-	job->bytes += (uint64_t)status->st_size;
-	job->modified_ns = MAX(job->modified_ns, modified_ns(status));
+				   search->job->directory, FIND_FILES_MAX);
+	file.path = path;
+	file.named = named;
+	job_files_add(search->job, &file, search->arena);
 	return 0;
 }
 
-/* A link to a directory is not followed, so there are no circles; the depth ends any other excess.
- */
+/* Links to directories are not followed, so there are no loops. The depth is limited anyway. */
 static int add_directory(const struct search *search, const char *path, int depth)
 {
 	AUTO_CLOSEDIR DIR *directory = opendir(path);
 	const char *slash = text_ends_with(path, "/") ? "" : "/";
-	const struct dirent *entry;
+	struct directory_entry entry;
 	int err = 0;
 
 	if (!directory)
 		return errno == ENOENT ? 0 : cannot_read(search->failure, path);
-	while (err == 0 && (entry = readdir(directory))) {
-		bool is_dump = text_ends_with(entry->d_name, ".dump");
-		struct stat status;
-		const char *below;
+	while (err == 0 && find_next_entry(directory, search->follow_links, &entry)) {
+		const char *below = FORMAT(search->arena, "%s%s%s", path, slash, entry.name);
 
-		if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..") ||
-		    fstatat(dirfd(directory), entry->d_name, &status,
-			    is_dump ? search->stat_flags : AT_SYMLINK_NOFOLLOW) < 0)
-			continue;
-		below = FORMAT(search->arena, "%s%s%s", path, slash, entry->d_name);
-		if (S_ISREG(status.st_mode) && is_dump)
-			err = add_file(search, below, &status, false);
-		else if (S_ISDIR(status.st_mode) && !is_dump && depth < FIND_DEPTH_MAX)
+		if (entry.is_dump)
+			err = add_file(search, below, entry.dump, false);
+		else if (depth < FIND_DEPTH_MAX)
 			err = add_directory(search, below, depth + 1);
 	}
 	return err;
@@ -88,18 +118,17 @@ static int compare_paths(const void *a, const void *b)
 int find_dumps(struct job_files *job, const char *path, bool follow_links, struct arena *arena,
 	       struct failure *failure)
 {
-	const struct search search = { job, follow_links ? 0 : AT_SYMLINK_NOFOLLOW, arena,
-				       failure };
+	const struct search search = { job, follow_links, arena, failure };
 	struct stat status;
 	int err;
 
-	if (fstatat(AT_FDCWD, path, &status, search.stat_flags) < 0)
+	if (fstatat(AT_FDCWD, path, &status, follow_links ? 0 : AT_SYMLINK_NOFOLLOW) < 0)
 		return cannot_read(failure, path);
 	path = FORMAT(arena, "%s", path);
 	if (!job->directory)
 		job->directory = path;
 	if (S_ISREG(status.st_mode))
-		return add_file(&search, path, &status, true);
+		return add_file(&search, path, dump_file_of(&status), true);
 	if (!S_ISDIR(status.st_mode))
 		return failure_set(failure, -EINVAL,
 				   "%s is neither a file nor a folder: give a dump or its folder",

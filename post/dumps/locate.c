@@ -1,39 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/dumps/locate.h"
 
-#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <sys/mman.h>
 
+#include "post/dumps/reader.h"
 #include "post/dumps/spool_search.h"
 #include "preload/common/base/text.h"
-#include "preload/common/dump/frame.h"
 #include "preload/common/settings/settings.h"
 #include "preload/common/settings/words.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
-
-bool dumps_read_job(const struct dump_file *file, struct dump_job *job, struct arena *arena)
-{
-	AUTO_CLOSE int fd = open(file->path, O_RDONLY | O_CLOEXEC);
-	uint8_t *data = mmap(NULL, file->bytes, PROT_READ, MAP_PRIVATE, fd, 0);
-	struct dump_process process = {};
-	struct frame_cursor cursor;
-	struct frame frame;
-	bool found = false;
-
-	if (data == MAP_FAILED)
-		return false;
-	cursor = (struct frame_cursor){ data, data + file->bytes };
-	while (!found && frame_next(&cursor, &frame) > 0)
-		found = frame.type == FRAME_PROCESS &&
-			wire_peek(&dump_process_layout, DUMP_PROCESS_FIELDS_TO_SIMULATED, &process,
-				  frame.payload, frame.size, arena) == 0;
-	munmap(data, file->bytes);
-	*job = process.job;
-	return found;
-}
 
 static bool names_array_task(const char *job)
 {
@@ -45,16 +22,15 @@ static bool names_array_task(const char *job)
 /* ARRAY_TASK, or NULL if the dumps in this directory are of no array. */
 static const char *array_task_in(const char *directory, struct arena *arena)
 {
+	AUTO_READER struct reader reader = { .follow_links = true };
 	struct job_files files = {};
+	struct dump_label label;
 	struct failure failure;
-	struct dump_job job;
 
 	find_dumps(&files, directory, true, arena, &failure);
 	FOR_EACH(file, files.files, files.file_count)
-		if (dumps_read_job(file, &job, arena))
-			return job.array_job[0]
-				       ? FORMAT(arena, "%s_%s", job.array_job, job.array_task)
-				       : NULL;
+		if (reader_label(&reader, file, &label, arena, &failure) == 0)
+			return label.array_task;
 	return NULL;
 }
 

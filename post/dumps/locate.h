@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/dumps/find.h"
+#include "preload/common/base/arena.h"
 #include "preload/common/dump/process.h"
 
 /* From what a user calls a job to where its dumps are. */
@@ -18,6 +18,3 @@ struct job_location {
 struct job_location dumps_locate(const char *job, struct arena *arena);
 /* The same for a directory of jobs that the user has named. */
 struct job_location dumps_locate_in(const char *dir, const char *job, struct arena *arena);
-
-/* Whose dump it is. All processes in it are of one launch, so the first one tells. */
-bool dumps_read_job(const struct dump_file *file, struct dump_job *job, struct arena *arena);

@@ -48,9 +48,3 @@ size_t read_periods_resolve(const struct records *records, struct domain_reading
 /* The part of a reading that falls within the windows, which are some of all_windows. */
 struct portion reading_within(const struct reading *reading, const struct spans *windows,
 			      const struct spans *all_windows);
-
-static inline bool counts_bytes(const struct plan_event *event)
-{
-	return event->role == ROLE_READ_BYTES || event->role == ROLE_WRITE_BYTES ||
-	       event->role == ROLE_BYTES;
-}

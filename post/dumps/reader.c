@@ -105,6 +105,11 @@ static void describe(struct dump_label *label, const struct dump_process *proces
 		     struct arena *arena)
 {
 	label->job = FORMAT(arena, "%s", process->job.id);
+	label->step = FORMAT(arena, "%s", process->job.step);
+	if (process->job.array_job[0])
+		label->array_task =
+			FORMAT(arena, "%s_%s", process->job.array_job, process->job.array_task);
+	label->run = FORMAT(arena, "%s", process->job.run);
 	label->host = FORMAT(arena, "%s", process->host);
 	label->simulated = process->simulated;
 	label->program = hash_text(HASH_START, text_base_name(process->program));

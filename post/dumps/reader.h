@@ -32,6 +32,9 @@ int reader_next_frame(struct frame_cursor *cursor, struct frame *frame, const ch
 struct dump_label {
 	const struct dump_file *file;
 	const char *job;
+	const char *step;
+	const char *array_task; /* Slurm's name for it, such as "80_1"; NULL outside an array */
+	const char *run;	/* the id that "dramtally run" gave the launch, or empty */
 	const char *host;
 	bool simulated;
 	uint64_t program; /* a hash of its name */

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "post/dumps/find.h"
 #include "post/dumps/spool_search.h"
-#include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
 #include "preload/common/settings/launcher.h"
 
@@ -28,7 +28,7 @@ static uint64_t look_at(char path[PATH_MAX], const char *parent, const char *nam
 	if (name[0] == '.' || text_format(path, PATH_MAX, "%s/%s", parent, name) < 0 ||
 	    lstat(path, &status) < 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
 		return 0;
-	return status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+	return modified_ns(&status);
 }
 
 static void consider_job(struct search *search, const char *shelf, const char *job)

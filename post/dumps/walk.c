@@ -24,11 +24,6 @@ struct level {
 	struct arena *arena; /* shared by all directories of this depth, to spare each an mmap() */
 };
 
-static uint64_t modified_ns(const struct stat *status)
-{
-	return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
-}
-
 static int by_owner_and_path(const void *left, const void *right)
 {
 	const struct dump_file *a = left, *b = right;
@@ -63,19 +58,15 @@ static void visit_jobs(struct walk *walk, struct level *level, int fd)
 	}
 }
 
-static void note_dump(struct level *step, int fd, const char *name)
+/* A dump belongs to the job whose directory holds the dump's own. */
+static void note_dump(const struct level *step, struct directory_entry *entry)
 {
 	struct level *job = step->parent;
-	struct stat status;
 
-	if (!job || fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(status.st_mode))
+	if (!job)
 		return;
-	*APPEND(job->arena, job->dumps, job->dump_count) = (struct dump_file){
-		.path = FORMAT(job->arena, "%s/%s", step->path, name),
-		.bytes = (uint64_t)status.st_size,
-		.modified_ns = modified_ns(&status),
-		.owner = status.st_uid,
-	};
+	entry->dump.path = FORMAT(job->arena, "%s/%s", step->path, entry->name);
+	*APPEND(job->arena, job->dumps, job->dump_count) = entry->dump;
 }
 
 static void scan(struct walk *walk, struct level *level, int fd);
@@ -101,15 +92,15 @@ static void descend(struct walk *walk, struct level *parent, int parent_fd, cons
 
 static void scan_entries(struct walk *walk, struct level *level, DIR *directory)
 {
-	for (struct dirent *entry; !walk->stop && (entry = readdir(directory));) {
-		bool may_be_directory = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
+	struct directory_entry entry;
 
-		if (entry->d_name[0] == '.')
+	while (!walk->stop && find_next_entry(directory, false, &entry)) {
+		if (entry.name[0] == '.')
 			continue;
-		if (text_ends_with(entry->d_name, ".dump"))
-			note_dump(level, dirfd(directory), entry->d_name);
-		else if (may_be_directory && level->depth < DEPTH_MAX)
-			descend(walk, level, dirfd(directory), entry->d_name);
+		if (entry.is_dump)
+			note_dump(level, &entry);
+		else if (level->depth < DEPTH_MAX)
+			descend(walk, level, dirfd(directory), entry.name);
 	}
 	if (level->dump_count)
 		visit_jobs(walk, level, dirfd(directory));

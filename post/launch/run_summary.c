@@ -9,7 +9,6 @@
 
 #include "post/analysis/load/load.h"
 #include "post/analysis/verdict/rules.h"
-#include "post/dumps/locate.h"
 #include "post/dumps/spool_search.h"
 #include "post/output/format.h"
 #include "preload/common/base/clock.h"
@@ -28,28 +27,29 @@ struct launch_dumps {
 	struct arena *arena;
 
 	struct job_files files;
-	struct dump_job job; /* of the first file */
+	struct dump_label first;
 	bool several_steps;
 };
 
 static void search_job(struct launch_dumps *ours, const char *directory)
 {
+	AUTO_READER struct reader reader = { .follow_links = true };
 	struct job_files all = {};
 	struct failure failure;
 
 	find_dumps(&all, directory, true, ours->arena, &failure);
 	FOR_EACH(file, all.files, all.file_count) {
-		struct dump_job job;
+		struct dump_label label;
 
 		if (file->modified_ns < ours->since_ns ||
-		    !dumps_read_job(file, &job, ours->arena) || !text_equal(job.run, ours->run_id))
+		    reader_label(&reader, file, &label, ours->arena, &failure) < 0 ||
+		    !text_equal(label.run, ours->run_id))
 			continue;
 		if (!ours->files.file_count)
-			ours->job = job;
-		ours->several_steps |= !text_equal(job.step, ours->job.step);
+			ours->first = label;
+		ours->several_steps |= !text_equal(label.step, ours->first.step);
 		ours->files.directory = directory;
-		ours->files.bytes += file->bytes;
-		*APPEND(ours->arena, ours->files.files, ours->files.file_count) = *file;
+		job_files_add(&ours->files, file, ours->arena);
 	}
 }
 
@@ -90,13 +90,13 @@ static int load(const struct launch_dumps *ours, const char *dir, struct model *
 		struct failure *failure)
 {
 	struct load_request request = { .dir = dir,
-					.job = ours->job.id,
+					.job = ours->first.job,
 					.options.show_progress = true };
 
-	if (!text_equal(ours->job.id, ours->run_id)) {
+	if (!text_equal(ours->first.job, ours->run_id)) {
 		if (ours->several_steps)
 			return model_load_files(&ours->files, &request.options, model, failure);
-		request.job = FORMAT(ours->arena, "%s.%s", ours->job.id, ours->job.step);
+		request.job = FORMAT(ours->arena, "%s.%s", ours->first.job, ours->first.step);
 	}
 	return model_load(&request, model, failure);
 }

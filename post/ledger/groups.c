@@ -66,7 +66,7 @@ double group_memory_bound_share(const struct group *group)
 
 static double value_or_nan(struct figure figure)
 {
-	return figure_known(&figure) ? figure.value : NAN;
+	return figure_value(&figure);
 }
 
 static double amount(const struct group *group, enum sort sort)

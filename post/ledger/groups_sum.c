@@ -10,10 +10,10 @@
 #include "post/ledger/groups.h"
 #include "post/ledger/job_row.h"
 #include "post/util/dates.h"
+#include "post/util/map.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 
-#define FIRST_SLOTS 1024
 /* Not by the number of CPUs, so that a ledger's sums are rounded alike on every machine. */
 #define PARTS_MAX 4
 #define JOBS_FOR_A_PART 4096
@@ -50,8 +50,7 @@ enum argument {
 struct summing {
 	struct groups *groups;
 	struct arena *arena;
-	uint32_t *slots; /* each is 0, or the index of a group and 1 */
-	size_t slot_count;
+	struct map by_labels; /* of size_t: 1 + the index of a group */
 	struct known_date {
 		double step;
 		struct date_text text;
@@ -92,46 +91,34 @@ static bool has_labels(const struct group *group, const char *const *labels, siz
 	return true;
 }
 
-static uint32_t *find_slot(const struct summing *summing, const char *const *labels)
+static void append_group(struct summing *summing, const char *const *labels)
 {
-	const struct groups *groups = summing->groups;
-	uint64_t hash = HASH_START;
+	struct groups *groups = summing->groups;
+	struct group *group = APPEND(summing->arena, groups->items, groups->count);
 
 	for (size_t i = 0; i < groups->by_count; i++)
-		hash = hash_text(hash, labels[i] ?: "");
-	for (hash ^= hash >> 32;; hash++) {
-		uint32_t *slot = &summing->slots[hash & (summing->slot_count - 1)];
-
-		if (!*slot || has_labels(&groups->items[*slot - 1], labels, groups->by_count))
-			return slot;
-	}
+		group->labels[i] = labels[i] ? FORMAT(summing->arena, "%s", labels[i]) : NULL;
 }
 
-static void grow_slots(struct summing *summing)
-{
-	summing->slot_count = MAX(4 * summing->slot_count, FIRST_SLOTS);
-	summing->slots = NEW(summing->arena, uint32_t, summing->slot_count);
-	for (uint32_t i = 0; i < summing->groups->count; i++)
-		*find_slot(summing, summing->groups->items[i].labels) = i + 1;
-}
-
+/* Users choose the labels, so an equal hash is not trusted: a collision moves on to the next key.
+ */
 static struct group *find_group(struct summing *summing, const char *const *labels)
 {
 	struct groups *groups = summing->groups;
-	uint32_t *slot;
+	uint64_t key = HASH_START;
 
-	if (2 * groups->count >= summing->slot_count)
-		grow_slots(summing);
-	slot = find_slot(summing, labels);
-	if (!*slot) {
-		struct group *group = APPEND(summing->arena, groups->items, groups->count);
+	for (size_t i = 0; i < groups->by_count; i++)
+		key = hash_text(key, labels[i] ?: "");
+	for (;; key++) {
+		size_t *number = MAP_GET(&summing->by_labels, key, size_t, summing->arena);
 
-		for (size_t i = 0; i < groups->by_count; i++)
-			group->labels[i] =
-				labels[i] ? FORMAT(summing->arena, "%s", labels[i]) : NULL;
-		*slot = groups->count;
+		if (!*number) {
+			append_group(summing, labels);
+			*number = groups->count;
+		}
+		if (has_labels(&groups->items[*number - 1], labels, groups->by_count))
+			return &groups->items[*number - 1];
 	}
-	return &groups->items[*slot - 1];
 }
 
 /* Returns whether the part has the figure. A sum's quality is unavailable until it has a part. */

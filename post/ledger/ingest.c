@@ -86,12 +86,10 @@ static void gather(struct walk *walk, const struct found_job *job)
 	if (job->owner != all->owner)
 		return;
 	FOR_EACH(file, job->files.files, job->files.file_count) {
-		struct dump_file *copy =
-			APPEND(&all->arena, all->files.files, all->files.file_count);
+		struct dump_file copy = *file;
 
-		*copy = *file;
-		copy->path = FORMAT(&all->arena, "%s", file->path);
-		all->files.bytes += file->bytes;
+		copy.path = FORMAT(&all->arena, "%s", file->path);
+		job_files_add(&all->files, &copy, &all->arena);
 	}
 }
 

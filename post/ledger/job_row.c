@@ -177,8 +177,7 @@ int job_row_bind(const struct job_row *row, sqlite3_stmt *statement)
 			bind_text(statement, index,
 				  figure->bound ? bound_name(figure->bound) : NULL);
 		else if (column->type == COLUMN_VALUE)
-			sqlite3_bind_double(statement, index,
-					    figure_known(figure) ? figure->value : NAN);
+			sqlite3_bind_double(statement, index, figure_value(figure));
 		else
 			sqlite3_bind_double(statement, index, *(const double *)member);
 		index++;

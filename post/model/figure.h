@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 
 #include "preload/common/plan/plan.h"
@@ -20,6 +21,12 @@ struct figure {
 static inline bool figure_known(const struct figure *figure)
 {
 	return figure->quality != QUALITY_UNAVAILABLE;
+}
+
+/* The value, or NAN if it is unavailable. */
+static inline double figure_value(const struct figure *figure)
+{
+	return figure_known(figure) ? figure->value : NAN;
 }
 
 static inline bool figure_partial(const struct figure *figure)

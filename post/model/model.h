@@ -242,6 +242,12 @@ struct model {
 	struct job_state *state;
 };
 
+/* Whether the whole job has a value for this metric. */
+static inline bool model_has(const struct model *model, enum metric metric)
+{
+	return figure_known(&model->metrics.of[metric]);
+}
+
 void model_rank_metrics(const struct model_rank *rank, struct metrics *metrics);
 void model_thread_metrics(const struct model_rank *rank, const struct model_thread *thread,
 			  struct metrics *metrics);

@@ -170,3 +170,8 @@ const char *figure_cause(const struct figure *figure, struct arena *arena)
 		return FORMAT(arena, "%.*s.", length, cause);
 	return FORMAT(arena, "%.*s (%s).", length, cause, figure->reason);
 }
+
+const char *text_or_missing(const char *text)
+{
+	return text && *text ? text : NULL;
+}

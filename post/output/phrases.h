@@ -48,3 +48,6 @@ const char *figure_quality(const struct figure *figure, struct arena *arena);
 
 /* The cause as a sentence, with its code: "This machine has no counters (no_pmu)." NULL if none. */
 const char *figure_cause(const struct figure *figure, struct arena *arena);
+
+/* NULL for an empty text, which tables and JSON then show as missing. */
+const char *text_or_missing(const char *text);

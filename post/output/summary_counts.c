@@ -15,16 +15,11 @@ static struct quantity text_of(const struct model *model, enum metric metric)
 	return figure_text(&model->metrics.of[metric], metric_table[metric].unit);
 }
 
-static bool has(const struct model *model, enum metric metric)
-{
-	return figure_known(&model->metrics.of[metric]);
-}
-
 /* The format has one %s, for the value. Nothing is added for a figure that is missing. */
 static void append(struct screen *screen, const char *separator, const char *format,
 		   const struct model *model, enum metric metric)
 {
-	if (has(model, metric))
+	if (model_has(model, metric))
 		screen_append(screen, separator, format, text_of(model, metric).text);
 }
 
@@ -98,7 +93,7 @@ static void add_bandwidth(struct screen *screen, const struct report *report, bo
 	append_roof(screen, &roofs->bandwidth_share, &roofs->of[ROOF_BANDWIDTH],
 		    UNIT_BYTES_PER_SECOND);
 
-	if (!sparkline && !has(model, METRIC_PEAK_DRAM_BYTES_PER_SECOND))
+	if (!sparkline && !model_has(model, METRIC_PEAK_DRAM_BYTES_PER_SECOND))
 		return;
 	screen_add(screen, "", "%s", "")->need = NEED_GREATLY;
 	if (sparkline)
@@ -112,18 +107,18 @@ static void add_traffic(struct screen *screen, const struct model *model)
 	const struct figure *figures = model->metrics.of;
 
 	add_figure(screen, "Traffic", model, METRIC_DRAM_BYTES);
-	if (has(model, METRIC_DRAM_WRITE_BYTES)) {
+	if (model_has(model, METRIC_DRAM_WRITE_BYTES)) {
 		append(screen, ": ", "%s read", model, METRIC_DRAM_READ_BYTES);
 		append(screen, ", ", "%s written", model, METRIC_DRAM_WRITE_BYTES);
 	}
-	if (has(model, METRIC_DRAM_BYTES) &&
+	if (model_has(model, METRIC_DRAM_BYTES) &&
 	    figures[METRIC_SOCKET_DRAM_BYTES].value > figures[METRIC_DRAM_BYTES].value * 1.001)
 		append(screen, "; ", "the whole sockets moved %s", model, METRIC_SOCKET_DRAM_BYTES);
 }
 
 static void add_hbm(struct screen *screen, const struct model *model)
 {
-	if (!has(model, METRIC_HBM_BYTES))
+	if (!model_has(model, METRIC_HBM_BYTES))
 		return;
 	add_figure(screen, "HBM", model, METRIC_HBM_BYTES);
 	append(screen, " ", "at %s", model, METRIC_HBM_BYTES_PER_SECOND);
@@ -145,14 +140,15 @@ static void add_flops(struct screen *screen, const struct report *report)
 	add_figure(screen, "FLOPs", model, METRIC_FLOPS);
 	append(screen, " ", "at %s", model, METRIC_FLOPS_PER_SECOND);
 	append_roof(screen, &roofs->compute_share, &roofs->compute, UNIT_FLOPS_PER_SECOND);
-	if (!has(model, METRIC_DOUBLE_SHARE) && !has(model, METRIC_SCALAR_SHARE))
+	if (!model_has(model, METRIC_DOUBLE_SHARE) && !model_has(model, METRIC_SCALAR_SHARE))
 		return;
 	screen_add(screen, "", "%s", "")->need = NEED_GREATLY;
 	append_share(screen, ", ", "%s double", model, METRIC_DOUBLE_SHARE);
 	append_share(screen, ", ", "%s single", model, METRIC_SINGLE_SHARE);
 	append_share(screen, ", ", "%s half", model, METRIC_HALF_SHARE);
 	append_share(screen, ", ", "%s scalar", model, METRIC_SCALAR_SHARE);
-	if (!has(model, METRIC_VECTOR_128_SHARE) && !has(model, METRIC_VECTOR_256_SHARE))
+	if (!model_has(model, METRIC_VECTOR_128_SHARE) &&
+	    !model_has(model, METRIC_VECTOR_256_SHARE))
 		append_share(screen, ", ", "%s vector", model, METRIC_VECTOR_SHARE);
 	append_share(screen, ", ", "%s 128-bit", model, METRIC_VECTOR_128_SHARE);
 	append_share(screen, ", ", "%s 256-bit", model, METRIC_VECTOR_256_SHARE);
@@ -192,13 +188,13 @@ static void add_sockets(struct screen *screen, const struct model *model)
 
 static void add_resources(struct screen *screen, const struct model *model)
 {
-	if (has(model, METRIC_CPU_SECONDS)) {
+	if (model_has(model, METRIC_CPU_SECONDS)) {
 		screen_add(screen, "CPU time", "%s", text_of(model, METRIC_CPU_SECONDS).text);
 		append(screen, ", ", "IPC %s", model, METRIC_INSTRUCTIONS_PER_CYCLE);
 		screen_append(screen, " ", "(with spinning)");
 		append(screen, "; ", "peak memory %s", model, METRIC_PEAK_MEMORY_BYTES);
 	}
-	if (has(model, METRIC_ENERGY_JOULES)) {
+	if (model_has(model, METRIC_ENERGY_JOULES)) {
 		add_figure(screen, "Energy", model, METRIC_ENERGY_JOULES);
 		append(screen, " ", "at %s", model, METRIC_POWER_WATTS);
 		append(screen, ": ", "packages %s", model, METRIC_PACKAGE_JOULES);
@@ -223,7 +219,7 @@ void summary_add_counts(struct screen *screen, const struct report *report, bool
 {
 	const struct model *model = report->model;
 
-	if (has(model, METRIC_DRAM_BYTES) || has(model, METRIC_FLOPS)) {
+	if (model_has(model, METRIC_DRAM_BYTES) || model_has(model, METRIC_FLOPS)) {
 		add_bandwidth(screen, report, unicode);
 		add_traffic(screen, model);
 		add_hbm(screen, model);

@@ -11,14 +11,9 @@ static struct quantity share(const struct model *model, enum metric metric)
 	return figure_text(&model->metrics.of[metric], UNIT_SHARE);
 }
 
-static bool has(const struct model *model, enum metric metric)
-{
-	return figure_known(&model->metrics.of[metric]);
-}
-
 static void add_mpi(struct screen *screen, const struct model *model)
 {
-	if (!has(model, METRIC_MPI_SHARE))
+	if (!model_has(model, METRIC_MPI_SHARE))
 		return;
 	screen_add(screen, "MPI", "%s of the time", share(model, METRIC_MPI_SHARE).text);
 	FOR_EACH(call, model->calls, model->call_count) {
@@ -40,15 +35,15 @@ static void add_mpi_ends(struct screen *screen, const struct model *model)
 
 static void add_efficiencies(struct screen *screen, const struct model *model)
 {
-	if (has(model, METRIC_PARALLEL_EFFICIENCY) && model->job.thread_slots > 1)
+	if (model_has(model, METRIC_PARALLEL_EFFICIENCY) && model->job.thread_slots > 1)
 		screen_add(screen, "Efficiency", "%s parallel = %s load balance x %s communication",
 			   share(model, METRIC_PARALLEL_EFFICIENCY).text,
 			   share(model, METRIC_LOAD_BALANCE).text,
 			   share(model, METRIC_COMMUNICATION_EFFICIENCY).text);
-	if (!has(model, METRIC_OPENMP_SERIAL_SHARE))
+	if (!model_has(model, METRIC_OPENMP_SERIAL_SHARE))
 		return;
 	screen_add(screen, "OpenMP", "%s serial", share(model, METRIC_OPENMP_SERIAL_SHARE).text);
-	if (has(model, METRIC_OPENMP_IMBALANCE))
+	if (model_has(model, METRIC_OPENMP_IMBALANCE))
 		screen_append(screen, ", ", "%s imbalance",
 			      share(model, METRIC_OPENMP_IMBALANCE).text);
 }

@@ -10,15 +10,6 @@
 	for (uint64_t left = (mask), index; left && ((index) = __builtin_ctzll(left), 1); \
 	     left &= left - 1)
 
-bool plan_reads_controllers(const struct plan *plan)
-{
-	FOR_EACH(domain, plan->domains, plan->domain_count)
-		FOR_EACH(event, domain->events, domain->event_count)
-			if (counts_bytes(event))
-				return true;
-	return false;
-}
-
 static struct derived_event *derived_of_user_event(struct event_map *event_map, const char *name)
 {
 	for (size_t i = DERIVED_FIRST_USER_EVENT; i < event_map->derived_count; i++)

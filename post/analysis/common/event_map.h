@@ -49,5 +49,3 @@ void event_map_add_events(const struct event_map *event_map, const struct tally 
 			  double weight, struct map *events, struct arena *arena);
 void event_map_add_event(const struct event_map *event_map, const struct tally *tallies,
 			 double weight, const char *name, struct total *total);
-
-bool plan_reads_controllers(const struct plan *plan);

@@ -65,7 +65,7 @@ static struct event_sum *sum_of_event(struct socket_sums *sums, const struct pla
 {
 	struct arena *scratch = sums->work->scratch;
 
-	if (sums->itemised && counts_bytes(event)) {
+	if (sums->itemised && event_counts_bytes(event)) {
 		struct memory_traffic *channel =
 			MAP_GET(&sums->channels, hash_text(event->memory, event->channel),
 				struct memory_traffic, scratch);
@@ -81,7 +81,7 @@ static struct event_sum *sum_of_event(struct socket_sums *sums, const struct pla
 		user->name = event->name;
 		return &user->sum;
 	}
-	if (counts_bytes(event))
+	if (event_counts_bytes(event))
 		return sum_by_direction(&sums->memories[event->memory], event);
 	if (event->role == ROLE_PACKAGE_JOULES)
 		return &sums->package;
@@ -119,8 +119,9 @@ static void add_reading(struct socket_sums *sums, const struct domain_readings *
 				reading->read_period->end_ns - reading->read_period->begin_ns;
 		count_domain(sum, domain, coverage);
 		tally_add_schedule(&sum->tally, &schedule, portion.of_time);
-		sum->tally.value += (double)counts->values[i] * event->weight *
-				    (counts_bytes(event) ? portion.of_traffic : portion.of_time);
+		sum->tally.value +=
+			(double)counts->values[i] * event->weight *
+			(event_counts_bytes(event) ? portion.of_traffic : portion.of_time);
 	}
 }
 
@@ -356,7 +357,7 @@ void controllers_itemise(struct host_work *work, struct host_socket *socket,
 bool domain_has_memory(const struct plan_domain *domain, enum memory_kind memory)
 {
 	FOR_EACH(event, domain->events, domain->event_count)
-		if (counts_bytes(event) && event->memory == memory)
+		if (event_counts_bytes(event) && event->memory == memory)
 			return true;
 	return false;
 }

@@ -72,7 +72,7 @@ static bool add_point(struct contents *contents, const struct page *page,
 	if (value_or_zero(intensity) <= 0)
 		return false;
 	point.intensity = intensity->value;
-	point.flops_per_second = figure_known(rate) ? rate->value : NAN;
+	point.flops_per_second = figure_value(rate);
 	point.weak = intensity->quality < QUALITY_SCALED;
 	point.note = figure_quality(intensity, page->arena);
 	*APPEND(page->arena, contents->points, contents->point_count) = point;
@@ -88,7 +88,7 @@ static void add_nodes(struct contents *contents, const struct page *page)
 	for (size_t i = 0; i < model->node_count; i++) {
 		const struct figure *rate = &model->nodes[i]->metrics.of[METRIC_FLOPS_PER_SECOND];
 
-		rates[i] = figure_known(rate) ? rate->value : NAN;
+		rates[i] = figure_value(rate);
 	}
 	count = page_sample(page, rates, model->node_count, NODES_MAX, &chosen);
 	FOR_EACH(index, chosen, count) {

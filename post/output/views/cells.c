@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "post/output/phrases.h"
-
 void row_metrics(struct row *row, const struct metrics *metrics, enum level level,
 		 const char *const headings[METRIC_COUNT])
 {
@@ -51,11 +49,6 @@ void row_origin(struct row *row, const struct figure *figure)
 	row_text(row, "reason", "Reason", figure->reason);
 	row_text(row, "cause", NULL, figure->cause);
 	row_text(row, "fix", NULL, figure->fix);
-}
-
-const char *text_or_missing(const char *text)
-{
-	return text && *text ? text : NULL;
 }
 
 double index_or_missing(int64_t index)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "post/output/format.h"
+#include "post/output/phrases.h"
 
 /* Cells that several views have. A view's context is the report. */
 
@@ -23,6 +24,5 @@ void row_origin(struct row *row, const struct figure *figure);
 #define VIEW_TABLE(items, count, fill, report, naming_cells) \
 	((struct table){ items, count, sizeof(*(items)), fill, report, naming_cells })
 
-/* An empty text, or a negative index, is a missing cell. */
-const char *text_or_missing(const char *text);
+/* NAN for a negative index, which makes a missing cell. */
 double index_or_missing(int64_t index);

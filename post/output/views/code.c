@@ -16,7 +16,7 @@ static const char *const headings[METRIC_COUNT] = {
 /* For people these belong beside the time, and not where the list of metrics has them. */
 static void row_share(struct row *row, const char *heading, const struct figure *share)
 {
-	row_number(row, NULL, heading, UNIT_SHARE, figure_known(share) ? share->value : NAN);
+	row_number(row, NULL, heading, UNIT_SHARE, figure_value(share));
 }
 
 /* The simulator's own time says nothing about the program. */

@@ -2,7 +2,6 @@
 /* The job as a whole, by step, by metric, by event and over time. */
 #include <math.h>
 
-#include "post/output/phrases.h"
 #include "post/output/views/cells.h"
 #include "preload/common/support/alloc.h"
 
@@ -101,7 +100,7 @@ static void fill_metric(struct row *row, const void *item)
 
 	row_text(row, "name", NULL, info->name);
 	row_text(row, NULL, "Metric", info->label);
-	row_number(row, "value", "Value", info->unit, figure_known(figure) ? figure->value : NAN);
+	row_number(row, "value", "Value", info->unit, figure_value(figure));
 	row_text(row, "unit", NULL, unit_symbol(info->unit));
 	row_origin(row, figure);
 }
@@ -125,8 +124,7 @@ static void fill_event(struct row *row, const void *item)
 	const struct model_event *event = item;
 
 	row_text(row, "name", "Event", event->name);
-	row_number(row, "count", "Count", UNIT_COUNT,
-		   figure_known(&event->count) ? event->count.value : NAN);
+	row_number(row, "count", "Count", UNIT_COUNT, figure_value(&event->count));
 	row_text(row, "scope", "Counted by", event->of_sockets ? "socket" : "thread");
 	row_origin(row, &event->count);
 }

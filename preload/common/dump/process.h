@@ -117,8 +117,7 @@ struct dump_process {
 	size_t note_count;
 };
 
-/* For wire_peek(): up to and including the sequence number, and the "simulated" flag. */
+/* For wire_peek(): the fields up to and including the sequence number. */
 #define DUMP_PROCESS_FIELDS_TO_SEQUENCE 2
-#define DUMP_PROCESS_FIELDS_TO_SIMULATED 6
 
 extern const struct wire_layout dump_process_layout;

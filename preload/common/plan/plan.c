@@ -115,3 +115,12 @@ const char *bound_name(enum bound bound)
 
 	return names[bound];
 }
+
+bool plan_reads_controllers(const struct plan *plan)
+{
+	FOR_EACH(domain, plan->domains, plan->domain_count)
+		FOR_EACH(event, domain->events, domain->event_count)
+			if (event_counts_bytes(event))
+				return true;
+	return false;
+}

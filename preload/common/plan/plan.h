@@ -175,3 +175,13 @@ const char *role_name(enum event_role role);
 const char *quality_name(enum quality quality);
 /* NULL for BOUND_NONE. */
 const char *bound_name(enum bound bound);
+
+/* Whether the event counts memory traffic, in either direction. */
+static inline bool event_counts_bytes(const struct plan_event *event)
+{
+	return event->role == ROLE_READ_BYTES || event->role == ROLE_WRITE_BYTES ||
+	       event->role == ROLE_BYTES;
+}
+
+/* Whether any domain has such an event. */
+bool plan_reads_controllers(const struct plan *plan);
