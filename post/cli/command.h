@@ -16,23 +16,31 @@
  *
  *	static const struct command_option options[] = {
  *		{ "format", 'f', "FORMAT", "what to write", OPTION_CHOICE(&given.format, formats) },
- *		{ "output", 'o', "FILE", "write to FILE", OPTION_TEXT(&given.output) },
+ *		{ "output", 'o', "FILE", "write to FILE", OPTION_PATH(&given.output) },
  *		{},
  *	};
  *
  *	DEFINE_COMMAND(show) = { .name = "show", .options = options, .run = show, ... };
  */
 
+/* What the shell offers for an option's value. */
+enum completion {
+	COMPLETE_CHOICES, /* the option's choices, if it has any */
+	COMPLETE_FILES,
+	COMPLETE_DIRECTORIES,
+};
+
 struct command_option {
 	const char *name;  /* without its dashes; NULL ends a table */
 	char letter;	   /* 0 for none */
-	const char *value; /* as help shows it; FILE, PATH and DIR are completed. NULL: a switch */
+	const char *value; /* its name in the help; NULL for a switch */
 	const char *help;  /* a phrase, with no capital or full stop; the choices are added to it */
 
 	/* Stores the text (NULL for a switch) and returns 0, or returns message_usage(). */
 	int (*parse)(const struct command_option *option, const char *text);
 	void *target;
 	const char *const *choices; /* ends with NULL */
+	enum completion completion;
 };
 
 /* The last part of an option's row. A target keeps its initial value if the option is not given. */
@@ -40,6 +48,8 @@ struct command_option {
 #define OPTION_OF(type, parser, where) .parse = (parser), .target = _Generic(where, type : where)
 #define OPTION_SWITCH(where) OPTION_OF(bool *, option_parse_switch, where)
 #define OPTION_TEXT(where) OPTION_OF(const char **, option_parse_text, where)
+/* A text that the shell completes as the name of a file. */
+#define OPTION_PATH(where) OPTION_TEXT(where), .completion = COMPLETE_FILES
 /* May be repeated. */
 #define OPTION_LIST(where) OPTION_OF(struct option_list *, option_parse_list, where)
 /* The index of the choice, which is taken in any letter case. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Tells completion.bash what can follow the words that have been typed. The answer is a line with
- * "words", "files", "directories" or "command N", and then the words, if any.
+ * "words", "files", "folders" or "command N", and then the words, if any.
  */
 #include "post/cli/command.h"
 #include "preload/common/base/text.h"
@@ -22,10 +22,13 @@ static const struct command_option *option_with_value(const struct command *comm
 
 static void offer_values(const struct command_option *option)
 {
-	if (strstr(option->value, "FILE") || strstr(option->value, "PATH"))
-		puts("files");
-	else
-		puts(strstr(option->value, "DIR") ? "folders" : "words");
+	static const char *const kinds[] = {
+		[COMPLETE_CHOICES] = "words",
+		[COMPLETE_FILES] = "files",
+		[COMPLETE_DIRECTORIES] = "folders",
+	};
+
+	puts(kinds[option->completion]);
 	for (const char *const *choice = option->choices; choice && *choice; choice++)
 		puts(*choice);
 }

@@ -61,7 +61,7 @@ static const struct command_option options[] = {
 	{ "format", 'f', "FORMAT", "a table, or the overview as html",
 	  OPTION_CHOICE(&given.format, formats) },
 	{ "output", 'o', "FILE", "write to FILE, whose extension can stand for --format",
-	  OPTION_TEXT(&given.output) },
+	  OPTION_PATH(&given.output) },
 	ACCT_LEDGER_OPTION(&given.ledger),
 	{},
 };

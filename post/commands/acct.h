@@ -8,7 +8,7 @@
 
 /* clang-format off */
 #define ACCT_LEDGER_OPTION(where) \
-	{ "ledger", 0, "FILE", "the ledger, if not the site's or your own", OPTION_TEXT(where) }
+	{ "ledger", 0, "FILE", "the ledger, if not the site's or your own", OPTION_PATH(where) }
 /* clang-format on */
 
 /* Loads the settings and passes on their complaint. Their ledger is then the one to use. */

@@ -182,7 +182,7 @@ static const struct command_option options[] = {
 	{ "site", 0, NULL, "store the result for all users, beside the site's settings",
 	  OPTION_SWITCH(&given.site) },
 	{ "output", 'o', "FILE", "store it in FILE instead, for 'report --roofs FILE'",
-	  OPTION_TEXT(&given.output) },
+	  OPTION_PATH(&given.output) },
 	{ "format", 'f', "FORMAT", "what to print", OPTION_CHOICE(&given.format, formats) },
 	{ "seconds", 0, "SECONDS", "how long to measure the roofs (default 8)",
 	  OPTION_POSITIVE(&given.seconds) },

@@ -40,6 +40,8 @@ static void blame_limit(struct checkup *checkup, enum subject subject, double co
 	else if (capability->fix[0])
 		return;
 	capability->reason = shortage->reason;
+	capability->obstacle = OBSTACLE_FEW_DESCRIPTORS;
+	capability->alternative_at = 0;
 	capability->cause = shortage->cause;
 	capability->evidence = shortage->evidence;
 	capability->fix = shortage->fix;

@@ -135,13 +135,10 @@ static void print_heading(struct check_page *page, const char *heading)
 	terminal_wrap(&page->terminal, STYLE_BOLD, 0, "%s", heading);
 }
 
-/* Subjects with one cause are told together. A fix may go on to the simulator for some of them. */
-static bool share_a_gap(const struct plan_capability *first, const struct plan_capability *later)
+/* Subjects with the same obstacle are explained together, in the words of the first. */
+static bool share_a_gap(const struct plan_capability *a, const struct plan_capability *b)
 {
-	return text_equal(first->reason, later->reason) &&
-	       text_starts_with(first->cause, later->cause) &&
-	       (text_starts_with(first->fix, later->fix) ||
-		text_starts_with(later->fix, first->fix));
+	return a == b || (a->obstacle != OBSTACLE_OTHER && a->obstacle == b->obstacle);
 }
 
 /* The subjects that this one's gap is told for; NULL if it has none, or is told with another. */
@@ -252,7 +249,8 @@ static void print_ticket(struct check_page *page)
 
 	for (enum subject subject = SUBJECT_BYTES; subject <= SUBJECT_FLOPS; subject++) {
 		const struct plan_capability *capability = &page->capabilities[subject];
-		const char *simulator = strstr(capability->fix, "Or add a simulated run");
+		/* A simulated run is up to the user, so the ticket leaves it out. */
+		int length = capability->alternative_at ? (int)capability->alternative_at : -1;
 
 		if (!capability->fix[0] || !name_gap(page, subject))
 			continue;
@@ -260,9 +258,8 @@ static void print_ticket(struct check_page *page)
 		text = FORMAT(page->arena, "%s %s %s", text, capability->cause,
 			      capability->evidence);
 		if (capability->needs_administrator)
-			requests = FORMAT(page->arena, "%s %.*s", requests,
-					  simulator ? (int)(simulator - capability->fix) : -1,
-					  capability->fix);
+			requests =
+				FORMAT(page->arena, "%s %.*s", requests, length, capability->fix);
 	}
 	print_heading(page, "For a ticket");
 	print_with_commands(page, LABEL_COLUMN,

@@ -8,7 +8,7 @@
 /* clang-format off */
 #define ROOF_OPTIONS(request) \
 	{ "roofs", 0, "PATH", "take the roofs from this result of calibrate, or folder of results", \
-	  OPTION_TEXT(&(request)->path) }, \
+	  OPTION_PATH(&(request)->path) }, \
 	{ "roof-bandwidth", 0, "GB/S", "the memory roof of the cores that the job had on one node", \
 	  OPTION_POSITIVE(&(request)->gigabytes_per_second) }, \
 	{ "roof-flops", 0, "GFLOP/S", "the compute roof of the same cores", \

@@ -49,19 +49,21 @@ const struct command_option *launch_options(struct arena *arena)
 	struct command_option *next = options;
 
 	FOR_EACH(setting, settings_table, SETTING_COUNT) {
+		bool is_dir = setting->offset == offsetof(struct settings, dir);
 		bool shows_default = setting->argument && setting->fallback[0];
 
 		if (setting->site_only)
 			continue;
 		*next++ = (struct command_option){
 			.name = setting->name,
-			.letter = text_equal(setting->name, "dir") ? 'o' : 0,
+			.letter = is_dir ? 'o' : 0,
 			.value = setting->argument,
 			.help = FORMAT(arena, "%s (%s%s%s)", setting->help, setting->variable,
 				       shows_default ? "; default " : "",
 				       shows_default ? setting->fallback : ""),
 			.parse = set_variable,
 			.target = (void *)setting,
+			.completion = is_dir ? COMPLETE_DIRECTORIES : COMPLETE_CHOICES,
 		};
 	}
 	return options;

@@ -91,16 +91,32 @@ static double amount(const struct group *group, enum sort sort)
 	}
 }
 
+/* The sort key that stands for a grouping's label, or SORT_COUNT if none does. */
+static enum sort sort_of(enum grouping by)
+{
+	switch (by) {
+	case GROUP_USER:
+		return SORT_USER;
+	case GROUP_ACCOUNT:
+		return SORT_ACCOUNT;
+	case GROUP_PARTITION:
+		return SORT_PARTITION;
+	case GROUP_PROGRAM:
+		return SORT_PROGRAM;
+	case GROUP_DAY:
+	case GROUP_MONTH:
+		return SORT_START;
+	default:
+		return SORT_COUNT;
+	}
+}
+
 /* Which of the labels this sorts by, or -1. */
 static int find_label(const struct groups *groups, enum sort sort)
 {
-	FOR_EACH(by, groups->by, groups->by_count) {
-		bool is_date = *by == GROUP_DAY || *by == GROUP_MONTH;
-
-		if (is_date ? sort == SORT_START
-			    : text_equal(grouping_names[*by], sort_names[sort]))
+	FOR_EACH(by, groups->by, groups->by_count)
+		if (sort_of(*by) == sort)
 			return (int)(by - groups->by);
-	}
 	return -1;
 }
 

@@ -168,7 +168,7 @@ static int check_rights(const struct found_job *job, struct failure *failure)
 static void tell_of_bad_dumps(const struct model *model)
 {
 	FOR_EACH(warning, model->warnings, model->warning_count)
-		if (text_ends_with(warning->code, "_dump"))
+		if (warning->about_dumps)
 			message_note("job %s: %s", model->job.id, warning->message);
 }
 

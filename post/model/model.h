@@ -167,6 +167,8 @@ struct model_function {
 struct model_warning {
 	const char *code;
 	const char *message; /* whole sentences, with what to do */
+	bool about_dumps;    /* a file is damaged, unreadable or out of place; the job itself may be
+				fine */
 };
 
 struct model_job {

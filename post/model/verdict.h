@@ -19,8 +19,9 @@ enum verdict_kind {
 #define VERDICT_ADVICE_MAX 3
 
 struct advice {
-	enum metric metric; /* the job's figure that it is tied to, which the text quotes */
-	const char *text;   /* one or two sentences; about two lines */
+	enum metric metric;	/* the job's figure that it is tied to, which the text quotes */
+	const char *text;	/* one or two sentences; about two lines */
+	bool asks_to_calibrate; /* it says how to get roofs, which an output then need not repeat */
 };
 
 struct verdict {

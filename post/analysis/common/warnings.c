@@ -14,15 +14,25 @@ struct code_count {
 	size_t last_shown; /* its index in the model */
 };
 
-void warnings_add(struct warnings *warnings, struct arena *arena, const char *code,
-		  const char *format, ...)
+struct model_warning *warnings_add(struct warnings *warnings, struct arena *arena, const char *code,
+				   const char *format, ...)
 {
+	struct model_warning *warning = APPEND(arena, warnings->items, warnings->count);
 	va_list arguments;
 
 	va_start(arguments, format);
-	*APPEND(arena, warnings->items, warnings->count) =
-		model_warning_of(arena, code, format, arguments);
+	*warning = model_warning_of(arena, code, format, arguments);
 	va_end(arguments);
+	return warning;
+}
+
+static struct model_warning copy_of(const struct model_warning *warning, struct arena *arena)
+{
+	struct model_warning copy = *warning;
+
+	copy.code = FORMAT(arena, "%s", warning->code);
+	copy.message = FORMAT(arena, "%s", warning->message);
+	return copy;
 }
 
 void warnings_publish(struct model *model, const struct warnings *warnings)
@@ -37,7 +47,8 @@ void warnings_publish(struct model *model, const struct warnings *warnings)
 
 		if (!*said && code_count->count++ < SHOWN_FOR_EACH_CODE) {
 			code_count->last_shown = model->warning_count;
-			model_warn(model, warning->code, "%s", warning->message);
+			*APPEND(&model->arena, model->warnings, model->warning_count) =
+				copy_of(warning, &model->arena);
 		}
 		*said = true;
 	}
@@ -54,5 +65,5 @@ void warnings_publish(struct model *model, const struct warnings *warnings)
 void warnings_join(struct warnings *warnings, const struct warnings *more, struct arena *arena)
 {
 	FOR_EACH(warning, more->items, more->count)
-		warnings_add(warnings, arena, warning->code, "%s", warning->message);
+		*APPEND(arena, warnings->items, warnings->count) = copy_of(warning, arena);
 }

@@ -9,8 +9,9 @@ struct warnings {
 	size_t count;
 };
 
-void warnings_add(struct warnings *warnings, struct arena *arena, const char *code,
-		  const char *format, ...) PRINTF_LIKE(4);
+/* Returns the warning, which stays in place until the next is added. */
+struct model_warning *warnings_add(struct warnings *warnings, struct arena *arena, const char *code,
+				   const char *format, ...) PRINTF_LIKE(4);
 void warnings_join(struct warnings *warnings, const struct warnings *more, struct arena *arena);
 
 /* Adds them to the model, but only the first few of each code: 800 nodes may say the same. */

@@ -91,6 +91,7 @@ struct rank_list {
 	size_t range_at; /* where the last range begins in the text */
 	uint32_t first, last;
 	uint64_t count;
+	bool is_cut; /* the text is full, and ends in "..." */
 };
 
 static void list_add(struct rank_list *list, uint32_t first, uint32_t last)
@@ -98,10 +99,11 @@ static void list_add(struct rank_list *list, uint32_t first, uint32_t last)
 	bool joins = list->count && first >= list->first && first <= list->last + 1;
 
 	list->count += last - first + 1;
-	if (text_ends_with(list->text, "..."))
+	if (list->is_cut)
 		return;
 	if (!joins && list->length > RANK_LIST_BYTES) {
 		snprintf(list->text + list->length, sizeof(list->text) - list->length, ",...");
+		list->is_cut = true;
 		return;
 	}
 	if (!joins) {

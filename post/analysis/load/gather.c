@@ -86,7 +86,8 @@ static int read_file(struct worker *worker, struct host_task *task, const struct
 			&task->warnings, worker->arena, "damaged_dump",
 			"%s is cut short or damaged: %s in %s could not be read. All the rest is reported.",
 			file->path, quantity_of((double)damage.bytes, "byte").text,
-			quantity_of((double)damage.places, "place").text);
+			quantity_of((double)damage.places, "place").text)
+			->about_dumps = true;
 	return err;
 }
 
@@ -118,7 +119,8 @@ static int do_task(struct worker *worker, struct host_task *task, struct reader 
 			&task->warnings, worker->arena, "foreign_dump",
 			"The dumps of %s also hold %s of another job or host, left out here. Give dumps as separate files, not joined.",
 			task->labels[0]->host,
-			quantity_of((double)filter.foreign_records, "record").text);
+			quantity_of((double)filter.foreign_records, "record").text)
+			->about_dumps = true;
 	if (host_analyse(&work))
 		task->host = work.host;
 	return 0;

@@ -228,13 +228,15 @@ static void warn_of_what_is_left_out(struct loading *loading)
 	FOR_EACH(reject, catalogue->rejects, catalogue->reject_count)
 		warnings_add(warnings, arena,
 			     reject->error == -ENODATA ? "damaged_dump" : "unreadable_dump",
-			     "Left out: %s.", reject->why);
+			     "Left out: %s.", reject->why)
+			->about_dumps = true;
 	FOR_EACH(label, catalogue->labels, catalogue->count)
 		if (!text_equal(label->job, catalogue->job) &&
 		    !text_equal(label->job, loading->paired_job ?: catalogue->job))
 			warnings_add(warnings, arena, "foreign_dump",
 				     "The dumps of job %s are left out; '--job %s' reports them.",
-				     label->job, label->job);
+				     label->job, label->job)
+				->about_dumps = true;
 	if (loading->mismatch && !loading->paired_job)
 		warnings_add(warnings, arena, "runs_differ", "%s", loading->mismatch);
 }

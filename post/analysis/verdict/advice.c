@@ -106,6 +106,17 @@ static void on_missing_counts(const struct adviser *adviser, enum metric metric)
 	};
 }
 
+static void on_missing_roofs(const struct adviser *adviser, enum metric rate)
+{
+	struct verdict *verdict = adviser->verdict;
+	size_t index = verdict->advice_count;
+
+	advise(adviser, rate, "To see whether",
+	       " is much, run 'dramtally calibrate' once on a node of this kind.");
+	if (verdict->advice_count > index)
+		verdict->advice[index].asks_to_calibrate = true;
+}
+
 static void on_unknown(const struct adviser *adviser)
 {
 	const struct evidence *evidence = adviser->evidence;
@@ -125,10 +136,8 @@ static void on_unknown(const struct adviser *adviser)
 		advise(adviser, METRIC_DRAM_BYTES_PER_SECOND, "The bandwidth is known only as",
 		       ": 'dramtally check' says how to get at the memory controllers.");
 	if (!figure_known(&roofs->of[ROOF_BANDWIDTH]) || !figure_known(&roofs->compute))
-		advise(adviser,
-		       figure_known(bytes) ? METRIC_DRAM_BYTES_PER_SECOND : METRIC_FLOPS_PER_SECOND,
-		       "To see whether",
-		       " is much, run 'dramtally calibrate' once on a node of this kind.");
+		on_missing_roofs(adviser, figure_known(bytes) ? METRIC_DRAM_BYTES_PER_SECOND
+							      : METRIC_FLOPS_PER_SECOND);
 }
 
 static void on_none(const struct adviser *adviser)

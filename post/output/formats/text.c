@@ -92,8 +92,8 @@ static void add_roofs(struct screen *screen, const struct report *report)
 	bool wanted = figure_known(&figures[METRIC_DRAM_BYTES_PER_SECOND]) ||
 		      figure_known(&figures[METRIC_FLOPS_PER_SECOND]);
 	bool sound = figure_known(roof) && !roof->reason;
-	bool advised = report->verdict->advice_count &&
-		       strstr(report->verdict->advice[0].text, "dramtally calibrate");
+	bool advised =
+		report->verdict->advice_count && report->verdict->advice[0].asks_to_calibrate;
 
 	if (wanted || !sound)
 		screen_add(screen, "Roofs", "%s", report->roofs->origin)->need =

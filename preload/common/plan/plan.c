@@ -43,7 +43,9 @@ static const struct wire_layout capability_layout = WIRE_LAYOUT(struct plan_capa
 	WIRE_VALUE(struct plan_capability, cause),
 	WIRE_VALUE(struct plan_capability, evidence),
 	WIRE_VALUE(struct plan_capability, fix),
-	WIRE_VALUE(struct plan_capability, needs_administrator));
+	WIRE_VALUE(struct plan_capability, needs_administrator),
+	WIRE_VALUE(struct plan_capability, obstacle),
+	WIRE_VALUE(struct plan_capability, alternative_at));
 
 const struct wire_layout note_layout = WIRE_LAYOUT(struct note,
 	WIRE_VALUE(struct note, code),

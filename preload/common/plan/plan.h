@@ -119,6 +119,26 @@ enum subject {
 	SUBJECT_COUNT,
 };
 
+/*
+ * The diagnoses that can hold for several subjects at once, so that "dramtally check" can explain
+ * each only once. Any other diagnosis is OBSTACLE_OTHER.
+ */
+enum obstacle {
+	OBSTACLE_OTHER,
+	OBSTACLE_NO_CORE_PMU,
+	OBSTACLE_OLD_DRIVER,
+	OBSTACLE_PARANOID_ABOVE_0, /* perf_event_paranoid has to be 0 or less */
+	OBSTACLE_PARANOID_ABOVE_2,
+	OBSTACLE_SECCOMP,
+	OBSTACLE_SECURITY_POLICY,
+	OBSTACLE_NO_PERF_EVENTS,
+	OBSTACLE_COUNTERS_PINNED, /* another tool holds all the counters */
+	OBSTACLE_COUNTERS_SHARED, /* it holds some, so that ours are multiplexed */
+	OBSTACLE_NO_DESCRIPTOR,	  /* the probe itself ran out */
+	OBSTACLE_FEW_DESCRIPTORS, /* a job would */
+	OBSTACLE_EVENT_REFUSED,
+};
+
 /* The best that this user can get on this node, and what stands in the way of better. */
 struct plan_capability {
 	enum quality quality;
@@ -129,6 +149,9 @@ struct plan_capability {
 	const char *evidence;
 	const char *fix;
 	bool needs_administrator;
+	uint32_t obstacle; /* enum obstacle; a later release may write other values */
+	/* Where the fix goes on to offer a simulated run as an alternative; 0 if it does not. */
+	uint32_t alternative_at;
 };
 
 /* A warning on its way to the report. */

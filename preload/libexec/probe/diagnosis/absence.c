@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include <string.h>
+
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
 #include "preload/libexec/probe/common/system.h"
@@ -17,6 +19,7 @@ struct plan_capability diagnose_no_core_pmu(struct probe *probe)
 
 	return (struct plan_capability){
 		.reason = "no_pmu",
+		.obstacle = OBSTACLE_NO_CORE_PMU,
 		.cause = sign ? "This virtual machine has no hardware counters."
 			      : "The kernel offers no hardware counters on this machine.",
 		.evidence = describe_lack(probe, "PMU for the cores", sign),
@@ -124,6 +127,7 @@ struct plan_capability diagnose_encode_failure(struct probe *probe,
 {
 	struct plan_capability capability = {
 		.reason = "kernel_config",
+		.obstacle = OBSTACLE_OLD_DRIVER,
 		.cause = "The kernel's driver is too old for this processor's events.",
 		.evidence = FORMAT(probe->arena,
 				   encode_failure->entry->terms.count
@@ -137,6 +141,7 @@ struct plan_capability diagnose_encode_failure(struct probe *probe,
 
 	if (encode_failure->set->file) {
 		capability.reason = "bad_table";
+		capability.obstacle = OBSTACLE_OTHER;
 		capability.cause = FORMAT(probe->arena, "%s:%u: this node cannot encode the event.",
 					  encode_failure->set->file, encode_failure->entry->line);
 		capability.fix = "Correct that line; docs/processors.md has the form.";
@@ -274,6 +279,7 @@ void diagnose_hidden_dies(struct probe *probe, size_t seen, size_t dies,
 		FORMAT(probe->arena, "This kernel reaches only %zu of the %zu dies.", seen, dies));
 	capability->bound = BOUND_LOWER;
 	capability->reason = "kernel_config";
+	capability->obstacle = OBSTACLE_OTHER;
 	capability->evidence = FORMAT(probe->arena, "The PMU's cpumask names %zu CPUs.", seen);
 	capability->fix =
 		"Boot a kernel before 6.7, or one whose amd-uncore driver serves each die again.";
@@ -282,9 +288,12 @@ void diagnose_hidden_dies(struct probe *probe, size_t seen, size_t dies,
 
 void diagnose_offer_simulator(struct probe *probe, struct plan_capability *capability)
 {
-	if (capability->quality == QUALITY_UNAVAILABLE)
-		capability->fix = probe_join(
-			probe, capability->fix,
-			capability->fix ? "Or add a simulated run: `dramtally simulate ./app`"
-					: "Add a simulated run: `dramtally simulate ./app`");
+	if (capability->quality != QUALITY_UNAVAILABLE)
+		return;
+	if (capability->fix)
+		capability->alternative_at = strlen(capability->fix) + strlen(" ");
+	capability->fix =
+		probe_join(probe, capability->fix,
+			   capability->fix ? "Or add a simulated run: `dramtally simulate ./app`"
+					   : "Add a simulated run: `dramtally simulate ./app`");
 }

@@ -28,6 +28,7 @@ static struct plan_capability blame_paranoid(struct probe *probe, const struct a
 
 	return (struct plan_capability){
 		.reason = "paranoid",
+		.obstacle = opens_all ? OBSTACLE_PARANOID_ABOVE_0 : OBSTACLE_PARANOID_ABOVE_2,
 		.cause = FORMAT(probe->arena,
 				"kernel.perf_event_paranoid is %ld, which %s ordinary users.",
 				level, kept),
@@ -46,6 +47,7 @@ static struct plan_capability blame_seccomp(struct probe *probe)
 {
 	return (struct plan_capability){
 		.reason = "seccomp",
+		.obstacle = OBSTACLE_SECCOMP,
 		.cause = "A seccomp filter forbids perf_event_open, as containers do by default.",
 		.evidence = FORMAT(
 			probe->arena,
@@ -59,6 +61,7 @@ static struct plan_capability blame_policy(struct probe *probe, const struct att
 {
 	return (struct plan_capability){
 		.reason = "security_policy",
+		.obstacle = OBSTACLE_SECURITY_POLICY,
 		.cause = "A security module, such as SELinux, or a sandbox forbids the event.",
 		.evidence =
 			FORMAT(probe->arena, "%s kernel.perf_event_paranoid (%ld) would allow it.",
@@ -72,6 +75,7 @@ static struct plan_capability blame_kernel(struct probe *probe, const struct att
 {
 	return (struct plan_capability){
 		.reason = "kernel_config",
+		.obstacle = OBSTACLE_NO_PERF_EVENTS,
 		.cause = "This kernel, or the sandbox that stands in for it, has no perf events.",
 		.evidence = probe_join(probe, describe(probe, attempt),
 				       system_find_option(probe, "CONFIG_PERF_EVENTS").seen),
@@ -80,38 +84,42 @@ static struct plan_capability blame_kernel(struct probe *probe, const struct att
 	};
 }
 
-static const char *find_other_tools(struct probe *probe)
+/* These two return a sentence if there is a sign of the tool, and otherwise NULL. */
+static const char *find_vtune(struct probe *probe)
 {
-	static const char *const vtune[] = { "sep5", "sep4_1", "sep4_0", "socperf3", "pax" };
-	static const char *const likwid[] = { "/run/likwid.lock", "/var/run/likwid.lock" };
-	const char *seen = NULL;
+	static const char *const modules[] = { "sep5", "sep4_1", "sep4_0", "socperf3", "pax" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(vtune) && !seen; i++)
-		if (system_has_module(probe, vtune[i]))
-			seen = FORMAT(probe->arena, "VTune's driver %s is loaded.", vtune[i]);
-	FOR_EACH(lock, likwid, ARRAY_SIZE(likwid))
+	FOR_EACH(module, modules, ARRAY_SIZE(modules))
+		if (system_has_module(probe, *module))
+			return FORMAT(probe->arena, "VTune's driver %s is loaded.", *module);
+	return NULL;
+}
+
+static const char *find_likwid(struct probe *probe)
+{
+	static const char *const locks[] = { "/run/likwid.lock", "/var/run/likwid.lock" };
+
+	FOR_EACH(lock, locks, ARRAY_SIZE(locks))
 		if (system_has(probe, *lock))
-			return probe_join(
-				probe, seen,
-				FORMAT(probe->arena, "LIKWID's lock %s is there.", *lock));
-	return seen;
+			return FORMAT(probe->arena, "LIKWID's lock %s is there.", *lock);
+	return NULL;
 }
 
 static struct plan_capability blame_other_tools(struct probe *probe, const char *cause,
 						const char *evidence)
 {
-	const char *tools = find_other_tools(probe);
+	const char *vtune = find_vtune(probe);
+	const char *tools = probe_join(probe, vtune, find_likwid(probe));
 
 	return (struct plan_capability){
 		.reason = "counters_busy",
+		.obstacle = OBSTACLE_COUNTERS_PINNED,
 		.cause = probe_join(probe, cause, tools),
 		.evidence = evidence,
 		.fix = probe_join(
 			probe,
 			"Stop the tool that holds them. As root, this finds its process: `find /proc/[0-9]*/fd -lname '*perf_event*'`",
-			tools && strstr(tools, "VTune")
-				? "VTune's script rmmod-sep unloads its drivers."
-				: NULL),
+			vtune ? "VTune's script rmmod-sep unloads its drivers." : NULL),
 		.needs_administrator = true,
 	};
 }
@@ -125,6 +133,7 @@ void diagnose_crowding(struct probe *probe, size_t groups, struct plan_capabilit
 		"Another tool holds some of the counters, and our events take turns on the rest.",
 		FORMAT(probe->arena, "Groups that opened did not run until split into %zu.",
 		       groups));
+	capability->obstacle = OBSTACLE_COUNTERS_SHARED;
 	capability->source = source;
 }
 
@@ -132,6 +141,7 @@ static struct plan_capability blame_descriptors(struct probe *probe, const struc
 {
 	return (struct plan_capability){
 		.reason = "descriptor_limit",
+		.obstacle = OBSTACLE_NO_DESCRIPTOR,
 		.cause = "The limit on open files leaves no descriptor for the event.",
 		.evidence = describe(probe, attempt),
 		.fix = "Raise the limit before the job starts: `ulimit -n 4096`",
@@ -144,6 +154,7 @@ static struct plan_capability blame_event(struct probe *probe, const struct atte
 
 	return (struct plan_capability){
 		.reason = "no_event",
+		.obstacle = OBSTACLE_EVENT_REFUSED,
 		.cause =
 			sign ? "This virtual machine does not offer the event."
 			     : "The kernel does not take the event that the processor table names.",
