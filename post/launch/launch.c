@@ -2,12 +2,12 @@
 #include "post/launch/launch.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "post/launch/child.h"
 #include "post/launch/forward.h"
+#include "post/launch/nothing_recorded.h"
 #include "post/launch/program.h"
 #include "post/launch/run_summary.h"
 #include "preload/common/base/clock.h"
@@ -96,6 +96,15 @@ static const char *advise_on_missing(const char *name, struct arena *arena)
 	return "check its spelling and your PATH";
 }
 
+static const char *explain_refusal(const char *name, int err)
+{
+	if (err == -EISDIR)
+		return "is a folder; name a program";
+	if (strchr(name, '/') && program_cannot_start(program_kind_of(name)))
+		return program_obstacle(name);
+	return "may not be run; check its permissions, or try chmod +x";
+}
+
 int launch_find_program(const char *name, const char **path, struct arena *arena)
 {
 	int err = program_find(name, path, arena);
@@ -106,9 +115,7 @@ int launch_find_program(const char *name, const char **path, struct arena *arena
 		message_note("'%s' was not found; %s", name, advise_on_missing(name, arena));
 		return EXIT_NOT_FOUND;
 	}
-	message_note("'%s' %s", name,
-		     err == -EISDIR ? "is a folder; name a program"
-				    : "may not be run; check its permissions, or try chmod +x");
+	message_note("'%s' %s", name, explain_refusal(name, err));
 	return EXIT_CANNOT_RUN;
 }
 
@@ -178,11 +185,16 @@ static const char *const *list_our_variables(struct arena *arena)
 	return names;
 }
 
-static int execute(char *const *words)
+static int execute(char *const *words, struct arena *arena)
 {
+	const char *path;
 	int error;
 
-	execvp(words[0], words);
+	/* If the kernel refuses an ELF file, execvp() would have a shell read it as a script. */
+	if (program_find(words[0], &path, arena) == 0 && program_kind_of(path) != PROGRAM_NOT_ELF)
+		execv(path, words);
+	else
+		execvp(words[0], words);
 	error = errno;
 	/* The file was there a moment ago, so what is missing is its loader or interpreter. */
 	message_note("cannot run '%s': %s", words[0],
@@ -214,7 +226,7 @@ static int start_command(void *data)
 	       1);
 	command =
 		forward_variables(start->program, start->command, list_our_variables(arena), arena);
-	return execute(start->wrapper ? wrap(start->wrapper, command, arena) : command);
+	return execute(start->wrapper ? wrap(start->wrapper, command, arena) : command, arena);
 }
 
 /* In "dramtally run srun dramtally simulate ./app", the outer one waits for this job. */
@@ -226,56 +238,7 @@ static const char *inherited_run_id(struct arena *arena)
 	return space ? FORMAT(arena, "%s", space + 1) : NULL;
 }
 
-/* The program may be any word behind a launcher or a wrapper. */
-static const char *find_excuse(char *const *command, const struct settings *settings,
-			       struct arena *arena)
-{
-	for (char *const *word = command; *word; word++) {
-		const char *path, *obstacle;
-
-		if (program_find(*word, &path, arena) < 0)
-			continue;
-		obstacle = program_obstacle(path);
-		if (obstacle)
-			return FORMAT(arena, "%s %s", *word, obstacle);
-		if (settings_excludes(settings, path))
-			return FORMAT(
-				arena,
-				"%s is excluded; take it out of --exclude or DRAMTALLY_EXCLUDE",
-				*word);
-	}
-	return NULL;
-}
-
-static bool can_create(const char *path, struct arena *arena)
-{
-	char *directory = FORMAT(arena, "%s/.", path);
-
-	while (access(directory, W_OK) < 0) {
-		if (errno != ENOENT)
-			return false;
-		directory = dirname(directory);
-	}
-	return true;
-}
-
-static void explain_silence(char *const *command, const struct settings *settings,
-			    struct arena *arena)
-{
-	const char *excuse = find_excuse(command, settings, arena);
-
-	if (excuse)
-		message_note("nothing was recorded: %s", excuse);
-	else if (!can_create(settings->dir, arena))
-		message_note(
-			"nothing was recorded: %s cannot be written; choose another folder with -o",
-			settings->dir);
-	else
-		message_note(
-			"nothing was recorded in %s: no program here used MPI, OpenMP or 50 ms of CPU time; --all records every process, and other nodes need a shared folder",
-			settings->dir);
-}
-
+/* By convention these two statuses come with a message, from execute() or from a shell. */
 static bool never_started(int wait_status)
 {
 	return WIFEXITED(wait_status) && (WEXITSTATUS(wait_status) == EXIT_CANNOT_RUN ||
@@ -299,7 +262,7 @@ static int run_and_summarise(struct start *start, const struct settings *setting
 	signal(SIGXFSZ, SIG_IGN);
 	if (!summarise_launch(settings, id, began_ns, start->arena) && !warned &&
 	    !never_started(status))
-		explain_silence(start->command, settings, start->arena);
+		explain_nothing_recorded(start->command, status, settings, start->arena);
 	return child_end_alike(status);
 }
 
@@ -315,7 +278,7 @@ int launch_command(const char *const *wrapper, char *const *command, struct aren
 		return status;
 	launch_load_settings(&settings, arena);
 	if (settings.disable)
-		return execute(command);
+		return execute(command, arena);
 
 	identity_find_launch(&launch);
 	fault = add_library(arena);
@@ -323,7 +286,7 @@ int launch_command(const char *const *wrapper, char *const *command, struct aren
 	if (fault && launch.local_task <= 0)
 		message_note("running the command unprofiled: %s", fault);
 	if (fault)
-		return execute(command);
+		return execute(command, arena);
 	if (obstacle && launch.local_task <= 0)
 		message_note("%s %s", command[0], obstacle);
 

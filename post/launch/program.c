@@ -11,6 +11,17 @@
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 
+#ifdef __aarch64__
+#define OWN_MACHINE EM_AARCH64
+#define OWN_32_BIT_MACHINE EM_ARM
+#else
+#define OWN_MACHINE EM_X86_64
+#define OWN_32_BIT_MACHINE EM_386
+#endif
+
+/* Far more than any linker writes. It bounds the reading of a damaged file. */
+#define DYNAMIC_ENTRIES_MAX 4096
+
 static int check_executable(const char *path)
 {
 	struct stat status;
@@ -44,34 +55,74 @@ int program_find(const char *name, const char **path, struct arena *arena)
 	return err;
 }
 
-static bool names_a_loader(int fd, const Elf64_Ehdr *header)
+static bool read_at(int fd, void *data, size_t size, uint64_t offset)
 {
-	for (unsigned int i = 0; i < header->e_phnum; i++) {
-		off_t offset = (off_t)(header->e_phoff + i * sizeof(Elf64_Phdr));
-		Elf64_Phdr segment;
-
-		/* A file that is cut short is for exec to complain about. */
-		if (pread(fd, &segment, sizeof(segment), offset) != sizeof(segment) ||
-		    segment.p_type == PT_INTERP)
-			return true;
-	}
-	return false;
+	return pread(fd, data, size, (off_t)offset) == (ssize_t)size;
 }
 
-static const char *obstacle_in_contents(const char *path)
+/*
+ * Three kinds of file are of type ET_DYN and name no interpreter. A static PIE is marked as an
+ * executable, by DF_1_PIE or, with older linkers, by DT_DEBUG. The dynamic loader has an entry
+ * point and needs no library; it honours LD_PRELOAD for the program that it is given. Anything else
+ * is a shared library.
+ */
+static enum program_kind kind_by_dynamic_section(int fd, const Elf64_Ehdr *header,
+						 const Elf64_Phdr *dynamic)
+{
+	size_t count = MIN(dynamic->p_filesz / sizeof(Elf64_Dyn), DYNAMIC_ENTRIES_MAX);
+	bool needs_libraries = false;
+
+	for (size_t i = 0; i < count; i++) {
+		Elf64_Dyn entry;
+
+		if (!read_at(fd, &entry, sizeof(entry), dynamic->p_offset + i * sizeof(entry)))
+			return PROGRAM_DAMAGED;
+		if (entry.d_tag == DT_NULL)
+			break;
+		if (entry.d_tag == DT_DEBUG ||
+		    (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE)))
+			return PROGRAM_STATIC;
+		needs_libraries |= entry.d_tag == DT_NEEDED;
+	}
+	return header->e_entry && !needs_libraries ? PROGRAM_DYNAMIC : PROGRAM_LIBRARY;
+}
+
+static enum program_kind kind_by_segments(int fd, const Elf64_Ehdr *header)
+{
+	Elf64_Phdr segment, dynamic = { 0 };
+
+	for (size_t i = 0; i < header->e_phnum; i++) {
+		if (!read_at(fd, &segment, sizeof(segment), header->e_phoff + i * sizeof(segment)))
+			return PROGRAM_DAMAGED;
+		if (segment.p_type == PT_INTERP)
+			return PROGRAM_DYNAMIC;
+		if (segment.p_type == PT_DYNAMIC)
+			dynamic = segment;
+	}
+	if (header->e_type == ET_EXEC || dynamic.p_type != PT_DYNAMIC)
+		return PROGRAM_STATIC;
+	return kind_by_dynamic_section(fd, header, &dynamic);
+}
+
+enum program_kind program_kind_of(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	Elf64_Ehdr header;
 
-	if (fd < 0 || read(fd, &header, sizeof(header)) != sizeof(header) ||
+	if (fd < 0 || !read_at(fd, &header, SELFMAG, 0) ||
 	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-		return NULL;
+		return PROGRAM_NOT_ELF;
+	if (!read_at(fd, &header, sizeof(header), 0))
+		return PROGRAM_DAMAGED;
+	/* The type and the machine are at the same offsets in a 32-bit header. */
+	if (header.e_ident[EI_DATA] != ELFDATA2LSB ||
+	    (header.e_machine != OWN_MACHINE && header.e_machine != OWN_32_BIT_MACHINE))
+		return PROGRAM_FOREIGN;
+	if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+		return header.e_type == ET_REL ? PROGRAM_OBJECT_FILE : PROGRAM_DAMAGED;
 	if (header.e_ident[EI_CLASS] != ELFCLASS64)
-		return "is a 32-bit program, so it cannot be profiled; build it for 64 bits";
-	/* The loader itself names none, and honours LD_PRELOAD for the program that it is given. */
-	if (!names_a_loader(fd, &header) && !text_starts_with(text_base_name(path), "ld-linux"))
-		return "is statically linked, so nothing can be preloaded into it; link it without -static to profile it";
-	return NULL;
+		return PROGRAM_32_BIT;
+	return kind_by_segments(fd, &header);
 }
 
 /* The loader ignores LD_PRELOAD in a program that starts with more rights than its caller. */
@@ -92,7 +143,20 @@ static const char *obstacle_in_privileges(const char *path)
 
 const char *program_obstacle(const char *path)
 {
-	const char *obstacle = obstacle_in_contents(path);
+	static const char *const obstacles[PROGRAM_KIND_COUNT] = {
+		[PROGRAM_STATIC] =
+			"is statically linked, so nothing can be preloaded into it; link it without -static to profile it",
+		[PROGRAM_32_BIT] =
+			"is a 32-bit program, so it cannot be profiled; build it for 64 bits",
+		[PROGRAM_FOREIGN] =
+			"is built for another architecture, so it cannot be profiled here; build it for this machine",
+		[PROGRAM_LIBRARY] =
+			"is a shared library, not a program; name the program that loads it",
+		[PROGRAM_OBJECT_FILE] =
+			"is an object file, not a program; link it, and name the result",
+		[PROGRAM_DAMAGED] =
+			"is cut short, damaged or not a program; check the path, or build it again",
+	};
 
-	return obstacle ? obstacle : obstacle_in_privileges(path);
+	return obstacles[program_kind_of(path)] ?: obstacle_in_privileges(path);
 }
