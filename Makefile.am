@@ -13,7 +13,7 @@ ARFLAGS = cr
 
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = .clang-format .clang-tidy LICENSE LICENSE.GPL autogen.sh docs quickstart
+EXTRA_DIST = .ci/layers .clang-format .clang-tidy LICENSE LICENSE.GPL autogen.sh docs quickstart
 EXTRA_PROGRAMS =
 check_PROGRAMS =
 noinst_PROGRAMS =
