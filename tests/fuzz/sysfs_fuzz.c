@@ -2,7 +2,7 @@
 /* The kernel's texts: /proc/cpuinfo, a PMU's format, and a term of an alias. */
 #include <string.h>
 
-#include "preload/libexec/table/table.h"
+#include "preload/libexec/table/processor_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,7 +2,7 @@
 /* A site's processor table. */
 #include <string.h>
 
-#include "preload/libexec/table/table.h"
+#include "preload/libexec/table/processor_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,7 +3,7 @@
  * the table.
  */
 #include "preload/common/base/text.h"
-#include "preload/libexec/table/memory.h"
+#include "preload/libexec/table/memory_events.h"
 
 #define MARKER "<!-- The rest is made from processors.table by \"make update-docs\". -->\n"
 #define EACH_SECTION(section, table)                       \

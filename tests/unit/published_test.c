@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Raw readings that others published, with the table's weights, give the figures that they printed.
  */
-#include "preload/libexec/table/table.h"
+#include "preload/libexec/table/processor_table.h"
 #include "tests/lib/model_checks.h"
 
 static const struct section *set_of(struct scene *scene, const char *processor,

@@ -8,7 +8,7 @@
 #include <cmocka.h>
 
 #include "preload/common/base/text.h"
-#include "preload/libexec/table/table.h"
+#include "preload/libexec/table/processor_table.h"
 
 static struct arena arena;
 

@@ -9,7 +9,7 @@
 
 #include "preload/common/counters/broker_protocol.h"
 #include "preload/common/counters/open.h"
-#include "preload/libexec/table/memory.h"
+#include "preload/libexec/table/memory_events.h"
 
 #define EXIT_USAGE 2
 

@@ -4,7 +4,7 @@
 #include <stdalign.h>
 
 #include "preload/libexec/probe/common/kernel.h"
-#include "preload/libexec/table/table.h"
+#include "preload/libexec/table/processor_table.h"
 
 static void do_arithmetic(void)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/libexec/table/memory.h"
+#include "preload/libexec/table/memory_events.h"
 
 #include <errno.h>
 

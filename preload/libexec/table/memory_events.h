@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/libexec/table/table.h"
+#include "preload/libexec/table/processor_table.h"
 
 /* An event to open on one CPU of its PMU's cpumask. */
 struct socket_event {

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <errno.h>
-#include <stdarg.h>
 
 #include "preload/common/base/text.h"
 #include "preload/libexec/table/parser.h"
@@ -45,22 +44,6 @@ static const struct key keys[] = {
 	{ "loads_itself", MEMORY, take_choice, AT(loads_itself), "no yes" },
 	{ "note", SETS | PROCESSOR, take_prose, AT(note) },
 };
-
-int parser_fail(struct parser *parser, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(parser->error->cause, sizeof(parser->error->cause), format, arguments);
-	va_end(arguments);
-	parser->error->line = parser->line;
-	return -EINVAL;
-}
-
-char *parser_next_word(char **text)
-{
-	return strtok_r(NULL, " \t,", text);
-}
 
 static int start_section(struct parser *parser, char *header)
 {
@@ -194,4 +177,15 @@ int table_parse(struct table *table, char *text, const char *file, struct arena 
 	if (err == 0)
 		*table = joined;
 	return err;
+}
+
+int table_load_builtin(struct table *table, struct arena *arena)
+{
+	static const char builtin[] =
+#include "preload/libexec/table/processors.inc"
+		;
+	struct table_error error;
+
+	*table = (struct table){ 0 };
+	return table_parse(table, arena_copy(arena, builtin, sizeof(builtin)), NULL, arena, &error);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/libexec/table/table.h"
+#include "preload/libexec/table/processor_table.h"
 
 /* What parse.c, which knows lines and sections, shares with values.c, which knows their values. */
 

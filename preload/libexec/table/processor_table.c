@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/libexec/table/table.h"
+#include "preload/libexec/table/processor_table.h"
 
 #include "preload/common/base/text.h"
 
@@ -9,17 +9,6 @@ const char *const section_kind_names[SECTION_KIND_COUNT] = {
 	"memory",
 	"processor",
 };
-
-int table_load_builtin(struct table *table, struct arena *arena)
-{
-	static const char builtin[] =
-#include "preload/libexec/table/processors.inc"
-		;
-	struct table_error error;
-
-	*table = (struct table){ 0 };
-	return table_parse(table, arena_copy(arena, builtin, sizeof(builtin)), NULL, arena, &error);
-}
 
 const struct section *table_find(const struct table *table, enum section_kind kind,
 				 const char *name)

@@ -1,11 +1,29 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <ctype.h>
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "preload/common/base/text.h"
 #include "preload/libexec/table/parser.h"
 
 #define WEIGHT_MAX 1e9
+
+int parser_fail(struct parser *parser, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(parser->error->cause, sizeof(parser->error->cause), format, arguments);
+	va_end(arguments);
+	parser->error->line = parser->line;
+	return -EINVAL;
+}
+
+char *parser_next_word(char **text)
+{
+	return strtok_r(NULL, " \t,", text);
+}
 
 static void *member(struct parser *parser, const struct key *key)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "preload/common/support/alloc.h"
-#include "preload/libexec/table/memory.h"
+#include "preload/libexec/table/memory_events.h"
 
 #define CORE_KINDS_MAX 4
 
