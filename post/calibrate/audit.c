@@ -49,8 +49,7 @@ enum audit_result audit_judge(const struct audit_row *row, const struct plan_cap
 	return counts_others ? AUDIT_UNCLEAR : AUDIT_FAILED;
 }
 
-static void add_row(const struct auditor *auditor, struct audit_row row,
-		    const struct meter_sum *sum)
+static void add_row(const struct auditor *auditor, struct audit_row row, const struct role_sum *sum)
 {
 	struct audit *audit = auditor->audit;
 
@@ -72,18 +71,18 @@ static int audit_bytes(struct auditor auditor, bool busy)
 	bool of_sockets = plan_reads_controllers(setup->plan);
 	AUTO_TEAM struct team team = {};
 	struct outcome outcome = {};
-	struct meter_sums sums;
-	struct meter meter;
+	struct role_sums sums;
+	struct counting counting;
 	double bytes;
 	int err = team_form(&team, setup->cores.cpus, of_sockets ? setup->cores.count : 1,
 			    setup->memory_bytes);
 
 	if (err < 0)
 		return err;
-	meter = of_sockets ? meter_start_sockets(setup->plan, auditor.arena)
-			   : meter_start_this_thread(setup->plan, auditor.arena);
+	counting = of_sockets ? counting_start_sockets(setup->plan, auditor.arena)
+			      : counting_start_this_thread(setup->plan, auditor.arena);
 	err = team_run(&team, &task, &outcome);
-	sums = meter_finish(&meter);
+	sums = counting_finish(&counting);
 	bytes = (double)outcome.work;
 
 	auditor.counts_others = busy && of_sockets;
@@ -119,13 +118,13 @@ static int audit_flops(const struct auditor *auditor)
 
 	for (int i = 0; i < PEAK_COUNT && err == 0; i++) {
 		struct task task = { .peak = setup->kernels->peaks[i], .seconds = FLOPS_SECONDS };
-		struct meter meter = meter_start_this_thread(setup->plan, auditor->arena);
+		struct counting counting = counting_start_this_thread(setup->plan, auditor->arena);
 		struct audit_row row = rows[i];
 		struct outcome outcome = {};
-		struct meter_sums sums;
+		struct role_sums sums;
 
 		err = team_run(&team, &task, &outcome);
-		sums = meter_finish(&meter);
+		sums = counting_finish(&counting);
 		row.expected = (double)outcome.work;
 		add_row(auditor, row, &sums.of[ROLE_FLOPS]);
 	}

@@ -1,119 +1,106 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/calibrate/counting.h"
 
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
+#include <limits.h>
+#include <math.h>
 
-#include "preload/common/counters/broker_client.h"
-#include "preload/common/counters/open.h"
+#include "preload/common/base/clock.h"
 #include "preload/common/support/alloc.h"
 
-static size_t leader_of(const struct plan *plan, size_t event)
+struct counting counting_start_this_thread(const struct plan *plan, struct arena *arena)
 {
-	while (event > 0 &&
-	       plan->thread_events[event - 1].group == plan->thread_events[event].group)
-		event--;
-	return event;
+	struct core_counters *thread = must_have(arena_alloc(arena, 1, core_counters_size(plan)));
+
+	core_counters_open(thread, plan, 0, INT_MAX);
+	return (struct counting){ plan, arena, thread, clock_ns(CLOCK_THREAD_CPUTIME_ID) };
 }
 
-struct meter meter_start_this_thread(const struct plan *plan, struct arena *arena)
+static struct dump_counts new_counts(size_t values, size_t schedules, struct arena *arena)
 {
-	int *fds = NEW(arena, int, plan->thread_event_count + 1);
-
-	for (size_t i = 0; i < plan->thread_event_count; i++) {
-		/* A group's readings are known by their place, so it ends at its first failure. */
-		bool leads = leader_of(plan, i) == i;
-
-		fds[i] = !leads && fds[i - 1] < 0
-				 ? fds[i - 1]
-				 : plan_open_thread_event(&plan->thread_events[i], 0,
-							  leads ? -1 : fds[leader_of(plan, i)]);
-	}
-	for (size_t i = 0; i < plan->thread_event_count; i++)
-		if (leader_of(plan, i) == i && fds[i] >= 0)
-			ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0);
-	return (struct meter){ .plan = plan, .thread_fds = fds };
+	return (struct dump_counts){ NEW(arena, uint64_t, values), values,
+				     NEW(arena, struct dump_schedule, schedules), schedules };
 }
 
-struct meter meter_start_sockets(const struct plan *plan, struct arena *arena)
+static struct dump_counts read_domain(struct uncore *uncore, struct arena *arena)
 {
-	int **fds = NEW(arena, int *, plan->domain_count + 1);
+	size_t events = uncore->domain->event_count;
+	struct dump_counts counts = new_counts(events, events, arena);
 
-	for (size_t d = 0; d < plan->domain_count; d++) {
-		const struct plan_domain *domain = &plan->domains[d];
-
-		fds[d] = NEW(arena, int, domain->event_count + 1);
-		if (plan->through_broker)
-			broker_open_events(domain, fds[d]);
-		else
-			for (size_t i = 0; i < domain->event_count; i++)
-				fds[d][i] = plan_open_socket_event(&domain->events[i], domain->cpu);
-	}
-	for (size_t d = 0; d < plan->domain_count; d++)
-		FOR_EACH(fd, fds[d], plan->domains[d].event_count)
-			if (*fd >= 0)
-				ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
-	return (struct meter){ .plan = plan, .domain_fds = fds };
+	uncore_read(uncore, &counts);
+	uncore_settle(uncore, &counts);
+	return counts;
 }
 
-static void book(struct meter_sums *sums, const struct plan_event *event,
-		 const struct event_reading *reading)
+struct counting counting_start_sockets(const struct plan *plan, struct arena *arena)
 {
-	struct meter_sum *sum = &sums->of[event->role];
+	struct uncore *domains = NEW(arena, struct uncore, plan->domain_count);
 
-	sum->planned = true;
-	if (reading->running_ns)
-		sum->amount += event->weight * (double)reading->value *
-			       (double)reading->enabled_ns / (double)reading->running_ns;
-	else
+	for (size_t i = 0; i < plan->domain_count; i++)
+		if (uncore_open(&domains[i], &plan->domains[i], plan->through_broker, arena) < 0)
+			must_have(NULL);
+	/* Discard what the first domains counted while the others were being opened. */
+	FOR_EACH(domain, domains, plan->domain_count)
+		read_domain(domain, arena);
+	return (struct counting){ plan, arena, .domains = domains };
+}
+
+static void add_count(struct role_sums *sums, const struct plan_event *event, uint64_t count)
+{
+	sums->of[event->role].planned = true;
+	sums->of[event->role].amount += event->weight * (double)count;
+}
+
+/* An impossible rate shows that the counter is wrong. Any other missed time proves nothing. */
+static void add_schedule(struct role_sum *sum, const struct dump_schedule *schedule)
+{
+	if (schedule->fault == FAULT_IMPOSSIBLE_RATE)
+		sum->amount = INFINITY;
+	else if (schedule->missed_ns)
 		sum->failed = true;
 }
 
-static void finish_thread(const struct plan *plan, const int *fds, struct meter_sums *sums)
+static void finish_thread(const struct counting *counting, struct role_sums *sums)
 {
-	struct group_reading groups[PLAN_GROUPS_MAX] = {};
+	const struct plan *plan = counting->plan;
+	struct dump_counts counts =
+		new_counts(plan->thread_event_count, plan->group_count, counting->arena);
 
-	for (size_t i = 0; i < plan->thread_event_count; i++) {
-		struct group_reading *group = &groups[plan->thread_events[i].group];
-
-		if (leader_of(plan, i) == i && fds[i] >= 0 &&
-		    read(fds[i], group, sizeof(*group)) <= 0)
-			*group = (struct group_reading){};
-	}
+	core_counters_read(counting->thread,
+			   clock_ns(CLOCK_THREAD_CPUTIME_ID) - counting->began_cpu_ns, &counts);
+	core_counters_settle(counting->thread, &counts);
+	core_counters_close(counting->thread);
 	for (size_t i = 0; i < plan->thread_event_count; i++) {
 		const struct plan_event *event = &plan->thread_events[i];
-		const struct group_reading *group = &groups[event->group];
-		struct event_reading reading = { group->values[i - leader_of(plan, i)],
-						 group->enabled_ns, 0 };
 
-		/* On a hybrid processor, the groups of a set take turns by the kind of core. */
-		for (size_t g = 0; g < plan->group_count && fds[i] >= 0; g++)
-			if (plan->groups[g].set == plan->groups[event->group].set)
-				reading.running_ns += groups[g].running_ns;
-		book(sums, event, &reading);
-		cleanup_close(&fds[i]);
+		add_count(sums, event, counts.values[i]);
+		/* On a hybrid processor, the missed time may be with another group of the set. */
+		for (size_t group = 0; group < plan->group_count; group++)
+			if (plan->groups[group].set == plan->groups[event->group].set)
+				add_schedule(&sums->of[event->role], &counts.schedules[group]);
 	}
 }
 
-static void finish_domain(const struct plan_domain *domain, const int *fds, struct meter_sums *sums)
+static void finish_domain(struct uncore *uncore, struct role_sums *sums, struct arena *arena)
 {
-	for (size_t i = 0; i < domain->event_count; i++) {
-		struct event_reading reading;
+	struct dump_counts counts = read_domain(uncore, arena);
 
-		if (fds[i] < 0 || read(fds[i], &reading, sizeof(reading)) != sizeof(reading))
-			reading = (struct event_reading){};
-		book(sums, &domain->events[i], &reading);
-		cleanup_close(&fds[i]);
+	for (size_t i = 0; i < counts.value_count; i++) {
+		const struct plan_event *event = &uncore->domain->events[i];
+
+		add_count(sums, event, counts.values[i]);
+		add_schedule(&sums->of[event->role], &counts.schedules[i]);
 	}
+	uncore_close(uncore);
 }
 
-struct meter_sums meter_finish(const struct meter *meter)
+struct role_sums counting_finish(const struct counting *counting)
 {
-	struct meter_sums sums = {};
+	struct role_sums sums = {};
 
-	if (meter->thread_fds)
-		finish_thread(meter->plan, meter->thread_fds, &sums);
-	for (size_t d = 0; meter->domain_fds && d < meter->plan->domain_count; d++)
-		finish_domain(&meter->plan->domains[d], meter->domain_fds[d], &sums);
+	if (counting->thread)
+		finish_thread(counting, &sums);
+	else
+		FOR_EACH(domain, counting->domains, counting->plan->domain_count)
+			finish_domain(domain, &sums, counting->arena);
 	return sums;
 }

@@ -7,13 +7,14 @@
 
 static const struct plan_event event = { .role = ROLE_READ_BYTES };
 static uint64_t last_value, value;
-static struct counter counter;
+static struct counter_group counter;
 static struct dump_schedule schedule;
 static struct dump_counts counts = { &value, 1, &schedule, 1 };
 
 static int start(void **state)
 {
-	counter = (struct counter){ .events = &event, .event_count = 1, .values = &last_value };
+	counter =
+		(struct counter_group){ .events = &event, .event_count = 1, .values = &last_value };
 	last_value = 0;
 	dump_counts_clear(&counts);
 	return 0;

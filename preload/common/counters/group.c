@@ -13,7 +13,7 @@
 #define COUNTS_PER_NS_MAX 1e3
 #define ENERGY_COUNTS_PER_NS_MAX 1e5
 
-static bool is_possible(const struct counter *counter, const struct group_reading *reading,
+static bool is_possible(const struct counter_group *counter, const struct group_reading *reading,
 			uint64_t running_ns)
 {
 	for (size_t i = 0; i < counter->event_count; i++) {
@@ -41,8 +41,8 @@ void counter_miss(struct dump_schedule *schedule, uint64_t span_ns, enum fault f
 		schedule->fault = fault;
 }
 
-void counter_account(struct counter *counter, const struct group_reading *reading, uint64_t span_ns,
-		     struct dump_counts *counts)
+void counter_account(struct counter_group *counter, const struct group_reading *reading,
+		     uint64_t span_ns, struct dump_counts *counts)
 {
 	struct dump_schedule *schedule = &counts->schedules[counter->schedule];
 	uint64_t running_ns = reading->running_ns - counter->running_ns;
@@ -70,7 +70,7 @@ void counter_account(struct counter *counter, const struct group_reading *readin
 	counter->carried_ns = 0;
 }
 
-void counter_settle(struct counter *counter, struct dump_counts *counts)
+void counter_settle(struct counter_group *counter, struct dump_counts *counts)
 {
 	struct dump_schedule *schedule = &counts->schedules[counter->schedule];
 	uint64_t carried_ns = counter->carried_ns;

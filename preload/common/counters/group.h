@@ -10,7 +10,7 @@
  */
 
 /* One group: its events, and where it stood when its last interval was accounted for. */
-struct counter {
+struct counter_group {
 	const struct plan_event *events;
 	size_t event_count;
 	size_t first_value; /* indices into a struct dump_counts */
@@ -26,11 +26,11 @@ struct counter {
  * Adds the interval that ends with this reading, which stands for span_ns. A brief interval in
  * which the group did not get its turn is carried over into the next.
  */
-void counter_account(struct counter *counter, const struct group_reading *reading, uint64_t span_ns,
-		     struct dump_counts *counts);
+void counter_account(struct counter_group *counter, const struct group_reading *reading,
+		     uint64_t span_ns, struct dump_counts *counts);
 
 /* Accounts for what is being carried over, when no further interval will come. */
-void counter_settle(struct counter *counter, struct dump_counts *counts);
+void counter_settle(struct counter_group *counter, struct dump_counts *counts);
 
 void counter_miss(struct dump_schedule *schedule, uint64_t span_ns, enum fault fault);
 

@@ -27,14 +27,15 @@ static int open_or_share(const struct plan_domain *domain, size_t index, const i
 int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool through_broker,
 		struct arena *arena)
 {
-	struct counter *counters = ARENA_NEW(arena, struct counter, domain->event_count);
+	struct counter_group *counters =
+		ARENA_NEW(arena, struct counter_group, domain->event_count);
 	uint64_t *values = ARENA_NEW(arena, uint64_t, domain->event_count);
 	int *fds = ARENA_NEW(arena, int, domain->event_count);
 
 	if (!counters || !values || !fds)
 		return -ENOMEM;
 	for (size_t i = 0; i < domain->event_count; i++) {
-		counters[i] = (struct counter){ &domain->events[i], 1, i, i, &values[i] };
+		counters[i] = (struct counter_group){ &domain->events[i], 1, i, i, &values[i] };
 		fds[i] = through_broker ? -EACCES : open_or_share(domain, i, fds);
 	}
 	if (through_broker)
@@ -47,7 +48,7 @@ int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool th
 }
 
 /* Returns the time since its last read, by the event's own clock; 0 if it gave none. */
-static uint64_t read_event(int fd, struct counter *counter, uint64_t elapsed_ns,
+static uint64_t read_event(int fd, struct counter_group *counter, uint64_t elapsed_ns,
 			   struct dump_counts *counts)
 {
 	struct dump_schedule *schedule = &counts->schedules[counter->schedule];

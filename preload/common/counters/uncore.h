@@ -6,7 +6,7 @@
 /* The counters of one domain: a socket's memory controllers, its energy, the user's events. */
 struct uncore {
 	const struct plan_domain *domain;
-	struct counter *counters;
+	struct counter_group *counters;
 	int *fds; /* or -errno */
 	uint64_t read_at_ns;
 };

@@ -10,7 +10,7 @@
 #include "preload/lib/api/source.h"
 
 struct group {
-	struct counter counter;
+	struct counter_group counter;
 	enum fault fault; /* FAULT_NONE while it is open and well */
 };
 
@@ -50,7 +50,7 @@ static void close_group(struct core_thread *thread, struct group *group, enum fa
 	group->fault = why;
 }
 
-static int open_group(struct core_thread *thread, const struct counter *counter, pid_t tid)
+static int open_group(struct core_thread *thread, const struct counter_group *counter, pid_t tid)
 {
 	int *fds = thread->fds + counter->first_value, usable = usable_descriptors();
 
@@ -74,7 +74,7 @@ static void core_open_thread(void *state, pid_t tid)
 
 		while (next < plan->thread_event_count && plan->thread_events[next].group == index)
 			thread->fds[next++] = -1;
-		group->counter = (struct counter){
+		group->counter = (struct counter_group){
 			.events = plan->thread_events + first,
 			.event_count = next - first,
 			.first_value = first,
