@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The profile of Debian's LAMMPS, which is stripped of all but the symbols that it exports.
-# Judges shares of time: see tests/run.
 
 load ../lib/common
 load inputs

@@ -32,7 +32,7 @@ at_place='def at($row): $row.metrics as $m
 	add_report large "${ROOFS[@]}"
 	holds seen.json "$at_place"' .report as $report | INDEX(.roofline.points[]; .name) as $points
 		| ($points | length == 801) and ($points.solver | at($report))
-		and all($report.nodes[]; . as $node | $points[.host] | at($node))'
+		and every($report.nodes[]; . as $node | $points[.host] | at($node))'
 	holds seen.json '.roofline.roofs[0] | (.intensity | near(1000 / 220; 0.02)) and (.rate | near(800e12; 0.03))'
 	holds seen.json '.sections == ["roofline", "timeline", "heat-map", "time", "regions", "placement", "tables", "quality"]'
 	holds seen.json '.heat_rows == 40 and .bars == 32 and (.text | contains("node003 socket 1"))'
@@ -65,7 +65,7 @@ at_place='def at($row): $row.metrics as $m
 @test "a job without counters has reasons and fixes, and no empty charts" {
 	report blind -o page.html
 	look page.html
-	holds seen.json '.tiles.dram_bytes_per_second == "unavailable" and .roofline == null and .heat_rows == 0'
+	holds seen.json '.tiles.dram_bytes_per_second == "unavailable" and has("roofline") and .roofline == null and .heat_rows == 0'
 	holds seen.json '.text | contains("no_pmu") and contains("dramtally simulate ./app")'
 }
 
@@ -83,5 +83,5 @@ at_place='def at($row): $row.metrics as $m
 	add_report profiled --with "$JOBS/profiled-simulated"
 	holds seen.json '.elements[0] == "svg" and (.roofline.points | length == 6)'
 	holds seen.json "$at_place"' INDEX(.roofline.points[]; .name) as $points
-		| all(.report | .functions[], .regions[], {name: "solver", metrics}; . as $row | $points[.name] | at($row))'
+		| every(.report | .functions[], .regions[], {name: "solver", metrics}; . as $row | $points[.name] | at($row))'
 }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # When permissions keep the counters out of reach: what "check" says, and what a job still gets.
-# Judges shares of time: see tests/run.
 
 load guest
 

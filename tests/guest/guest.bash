@@ -46,7 +46,7 @@ is() {
 	local file
 	for file in report.json $(compgen -G check.json); do
 		holds "$file" ".metrics.$1 | (.quality | test(\"^($2)\$\"))${3:+ and .reason == \"$3\"}"
-		[[ $2 != unavailable ]] || holds "$file" ".metrics.$1.value == null"
+		[[ $2 != unavailable ]] || holds "$file" ".metrics.$1 | unavailable"
 	done
 }
 

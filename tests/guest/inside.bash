@@ -52,14 +52,18 @@ nap() {
 	read -r -t "$1" <>/run/silence || true
 }
 
-# await_file FILE: until something has been written to it, for about four minutes at most.
-await_file() {
-	local tries
-	for ((tries = 0; tries < 1200; tries++)); do
-		[[ ! -s $1 ]] || return 0
+# await COMMAND...: until it succeeds, for about four minutes at most.
+await() {
+	local deadline=$((SECONDS + 240))
+	until "$@"; do
+		((SECONDS < deadline)) || return 1
 		nap 0.2
 	done
-	return 1
+}
+
+# await_file FILE: until something has been written to it.
+await_file() {
+	await test -s "$1"
 }
 
 # as_user COMMAND...: as an ordinary user, also in $USER_GROUPS and within $BOUNDING_SET if those are set.
@@ -69,16 +73,24 @@ as_user() {
 }
 
 # scene NAME COMMAND...: runs the command as the user in /results/NAME, and keeps its stdout, stderr,
-# status and opens there. The command may be a function, and then it runs as root.
+# status and opens there. The command may be a function: it then runs as root, and ends at its
+# first failure.
 scene() (
-	local folder=/results/$1 began=$SECONDS status=0
+	local folder=/results/$1 began=$SECONDS status
 	# shellcheck disable=SC2053 # it is a pattern
 	[[ $1 == ${GUEST_SCENES:-*} ]] || return 0
 	shift
 	/busybox mkdir -m 777 "$folder" && cd "$folder"
 	[[ $(type -t "$1") == function ]] || set -- as_user timeout -k 5 240 "$@"
 	echo >$STANDIN/opens
-	"$@" >stdout 2>stderr || status=$?
+	# Not "|| status=$?", under which a function would go on after a failure.
+	set +e
+	(
+		set -e
+		"$@"
+	) >stdout 2>stderr
+	status=$?
+	set -e
 	echo $status >status
 	/busybox cat $STANDIN/opens >opens
 	echo "${folder##*/}: status $status after $((SECONDS - began)) s"

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # When the counters are not there at all: what "check" says, and what a job still gets.
 # shellcheck disable=SC2016 # jq and sh expand these
-# Judges shares of time: see tests/run.
 
 load guest
 

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Each processor's bytes and FLOPs against the rates in its description, which has the traps that have
 # misled other tools. A guest has one model of CPU, so each test boots its own.
-# Judges shares of time: see tests/run.
 
 load guest
 
@@ -27,7 +26,7 @@ counts_nothing() {
 
 # counts_reads SOCKETS READS ALL: UNC_M_CAS_COUNT:RD has READS of ALL lines that each socket moved.
 counts_reads() {
-	holds report.json "(.sockets | length) == $1 and all(.sockets[];
+	holds report.json "(.sockets | length) == $1 and every(.sockets[];
 		(.metrics.dram_bytes.value / 64 * $2 / $3) as \$known
 		| .events[\"UNC_M_CAS_COUNT:RD\"].value | near(\$known; 0.02))"
 }
@@ -76,7 +75,7 @@ NO_FLOPS=cpu/event=0xc8,umask=0x01/
 	is dram_bytes measured
 	counts_at flops 732
 	is flops measured
-	holds report.json 'all(.warnings[]; .code != "lopsided_channels")'
+	holds report.json 'warns("lopsided_channels") | not'
 	after ice-lake-events
 	has_traffic 2 216 92
 	counts_reads 2 216 308

@@ -55,6 +55,6 @@ region() {
 	contains "$(<stdout)" 'table entry: skylake-sp'
 	sed -En 's/^(\w+): counted ([0-9]+), expected ([0-9]+), (\w+).*/{"\1": [\2, \3, "\4"]}/p' stdout |
 		jq -s add >checks.json
-	holds checks.json 'length == 6 and all(.[0] > 0 and .[1] > 0 and .[2] != "passed")'
+	holds checks.json 'length == 6 and every(.[0] > 0 and .[1] > 0 and .[2] != "passed")'
 	holds checks.json '.dram_write_bytes[0] / .dram_read_bytes[0] | near(63 / 150; 0.02)'
 }

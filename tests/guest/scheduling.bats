@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Counters that are shared with others, and the counts beyond bytes and FLOPs, on Skylake-SP.
 # shellcheck disable=SC2016 # jq and sh expand these
-# Judges shares of time: see tests/run.
 
 load guest
 

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Steps and jobs that share a socket, under a real Slurm whose TaskProlog alone brings in dramtally.
 # All traffic is fed by the programs, 6000 cache lines for each millisecond of "stream".
-# Judges shares of time: see tests/run.
 
 load guest
 
@@ -76,9 +75,9 @@ BYTES_PER_MS=$((6000 * 64))
 @test "four jobs of two users on a socket get shares that add up to its count" {
 	after four-jobs
 	for job in dumps-*/*/; do dramtally report --format json "$job"; done | jq -s . >jobs.json
-	holds jobs.json "length == 4 and all(.sockets[0].metrics.dram_bytes.value == 4000 * $BYTES_PER_MS)"
-	holds jobs.json 'all(.metrics.dram_bytes.quality == "estimated")'
+	holds jobs.json "length == 4 and every(.sockets[0].metrics.dram_bytes.value == 4000 * $BYTES_PER_MS)"
+	holds jobs.json 'every(.metrics.dram_bytes.quality == "estimated")'
 	holds jobs.json "map(.metrics.dram_bytes.value) | add | near(4000 * $BYTES_PER_MS; 0.05)"
 	holds jobs.json "[(map(.metrics.dram_bytes.value) | sort), [400, 800, 1200, 1600]] | transpose
-		| all(.[1] as \$ms | .[0] | near(\$ms * $BYTES_PER_MS; 0.05))"
+		| every(.[1] as \$ms | .[0] | near(\$ms * $BYTES_PER_MS; 0.05))"
 }

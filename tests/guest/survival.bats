@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Real counters, and jobs that are hard on them: readers that die, namespaces, too few descriptors.
 # shellcheck disable=SC2016 # jq and sh expand these
-# Judges shares of time: see tests/run.
 
 load guest
 
@@ -11,31 +10,43 @@ guest_task() {
 		SLURM_PROCID="$1" SLURM_LOCALID="$1" LD_PRELOAD="$LIBRARY" "${@:2}"
 }
 
+# guest_sockets COLUMN: what the dump shows so far, for each socket.
+guest_sockets() {
+	dramtally report --by socket --format csv 2>/dev/null |
+		awk -F, -v name="$1" 'NR == 1 { while ($++at != name && at < NF); next } { print $at + 0 }'
+}
+
+# guest_exceeds COLUMN VALUE VALUE: on socket 0 and on socket 1.
+guest_exceeds() {
+	guest_sockets "$1" | awk -v least="$2 $3" 'BEGIN { split(least, at) } $1 > at[NR] { n++ } END { exit n != 2 }'
+}
+
 # guest_handover COMMAND...: task 0 starts alone and so reads both sockets, until the command ends it.
-# Amounts are fed before and after, at moments when a reader is known to be at work.
+# Amounts are fed before and after, at moments when the dump shows that a reader is at work.
 guest_handover() {
+	local first seconds
 	guest_task 0 work announce first await release &
-	local first=$!
+	first=$!
 	await_file first
 	guest_task 1 work announce second await finish &
 	await_file second
+	await guest_exceeds read_seconds 0 0
 	echo 'read 1000 0' >"$STANDIN/feed"
-	# Two intervals, after which the dump has it even if the reader is killed.
-	nap 3
+	await guest_exceeds dram_read_bytes 0 -1
 	"$@"
 	wait $first || true
-	until (($(awk '$4 == 1 && $6 == "work" { print $5 }' "$STANDIN/opens" | sort -u | wc -l) == 2)); do
-		((SECONDS < 600)) || return 1
-		nap 0.5
-	done
-	nap 1
+	mapfile -t seconds < <(guest_sockets read_seconds)
+	await guest_exceeds read_seconds "${seconds[@]}"
 	echo 'read 20 0' >"$STANDIN/feed"
 	echo 'read 300 1' >"$STANDIN/feed"
 	touch finish
 	wait $!
 }
 
+# It stands still first, so that at least a second goes unread.
 guest_kill_first() {
+	kill -STOP "$(<first)"
+	nap 1
 	kill -KILL "$(<first)"
 }
 
@@ -84,7 +95,9 @@ has_all_that_was_fed() {
 	after reader-killed
 	has_all_that_was_fed
 	holds report.json '.job.state == "incomplete"'
-	holds report.json 'all(.sockets[].metrics.dram_bytes.coverage; . > 0.5 and . < 1)'
+	# Each reader's first half second need not be held against the coverage.
+	holds report.json '.job.elapsed_seconds as $all | every(.sockets[]; ($all - .read_seconds) as $unread
+		| $all * (1 - .metrics.dram_bytes.coverage) | above(0.45) and within($unread; 1))'
 }
 
 @test "tasks in different network namespaces read a socket twice, and it counts once" {
@@ -93,7 +106,7 @@ has_all_that_was_fed() {
 	has_traffic 2 150 63
 	# Counted twice, it would be nearer double. A reader's start is not held against the coverage.
 	holds report.json '.job.elapsed_seconds as $seconds | .sockets[0].metrics.dram_bytes
-		| .value / (213 * 64e6 * $seconds * .coverage) | . > 0.75 and . < 1.1'
+		| .value / (213 * 64e6 * $seconds * .coverage) | between(0.75; 1.1)'
 	counts_at flops 732
 }
 
@@ -116,7 +129,7 @@ has_all_that_was_fed() {
 @test "with descriptors for only some threads, FLOPs are partial, and right for their coverage" {
 	after few-descriptors
 	holds report.json ".metrics.flops | .reason == \"descriptor_limit\" and .coverage < 1
-		and (.fix | contains(\"ulimit -n\")) and (.value / 732 / $(worked_microseconds) - .coverage | fabs < 0.1)"
+		and (.fix | contains(\"ulimit -n\")) and (.value / 732 / $(worked_microseconds) - .coverage | within(0; 0.1))"
 	has_traffic 2 150 63
 }
 

@@ -1,8 +1,9 @@
 #!/usr/bin/env bats
 # The main job on two Skylake sockets: an ordinary user, perf_event_paranoid=0 and plain LD_PRELOAD.
-# Judges shares of time: see tests/run.
 
 load guest
+
+FED_FLOPS=$((8 * (4 * 1000003 + 17 + 16 * 1009)))
 
 guest_fed_job() {
 	rates off
@@ -41,10 +42,10 @@ setup_file() {
 shows_known_rates() {
 	holds report.json ".job | .state == \"completed\" and .ranks == $2 and .threads == $3"
 	has_traffic 2 150 63
-	holds report.json 'all(.sockets[].metrics.dram_bytes; .quality == "measured")'
+	holds report.json 'every(.sockets[].metrics.dram_bytes; .quality == "measured")'
 	counts_at flops 732
 	is flops scaled
-	holds report.json 'all(.warnings[]; .code != "counters_busy")'
+	holds report.json 'warns("counters_busy") | not'
 	counts_at cycles 2000
 	counts_at instructions 3000
 	same "$(readers "$1" 0) $(readers "$1" 1)" "1 1"
@@ -66,11 +67,17 @@ shows_known_rates() {
 }
 
 @test "the job's bandwidth is the sum of its sockets', and its intensity their FLOPs over those bytes" {
-	after openmp
-	holds report.json '.metrics.dram_bytes_per_second.value | near(3 * 213 * 64e6; 0.02)'
-	holds report.json "(732 * $(worked_microseconds) / (3 * 213 * 64e6 * .job.elapsed_seconds)) as \$known
-		| .metrics.arithmetic_intensity.value | near(\$known; 0.02)"
+	after fed
+	bytes=$(((16384 + 8192 + 49152 + 4096) * 6 * 64))
+	holds report.json ".metrics.dram_bytes_per_second.value * .job.elapsed_seconds | near($bytes; 1e-6)"
+	holds report.json ".metrics.arithmetic_intensity.value | near($FED_FLOPS / $bytes; 1e-6)"
 	is dram_bytes measured
+}
+
+@test "the sockets are read for as long as the job runs, and no longer" {
+	after openmp
+	# The sampler may have to wait for a CPU at either edge.
+	holds report.json ".job.elapsed_seconds as \$all | every(.sockets[]; .read_seconds | within(\$all; 0.5))"
 }
 
 @test "a socket on which no rank runs is read too" {
@@ -80,7 +87,7 @@ shows_known_rates() {
 
 @test "fed amounts come back exact" {
 	after fed
-	holds report.json '.metrics.flops.value == 8 * (4 * 1000003 + 17 + 16 * 1009)'
+	holds report.json ".metrics.flops.value == $FED_FLOPS"
 	is flops measured
 	holds report.json '[.sockets[].metrics | .dram_read_bytes.value, .dram_write_bytes.value]
 		== ([16384, 8192, 49152, 4096] | map(. * 6 * 64))'
@@ -109,5 +116,5 @@ shows_known_rates() {
 	after hybrid
 	holds report.json ".metrics.flops.value / $(worked_microseconds) * 1e6 | near($per_second; 0.02)"
 	holds report.json "[[.sockets[].metrics.dram_bytes_per_second.value], [$bandwidths]] | transpose
-		| all(.[1] as \$perf | .[0] | near(\$perf; 0.02))"
+		| every(.[1] as \$perf | .[0] | near(\$perf; 0.02))"
 }

@@ -14,7 +14,7 @@ fill_ledger() {
 	ask -j 1
 	holds answer.json ".jobs[0] | .user == \"$(id -un)\" and .core_seconds == 400 and .start == \"2027-01-15T08:00:00+0000\""
 	holds answer.json '.jobs[0].metrics | [.dram_bytes, .dram_write_bytes, .dram_bytes_per_second, .flops, .arithmetic_intensity]
-		| map(.value) == [640e9, 160e9, 6.4e9, 80e9, 0.125] and all(.quality == "measured")'
+		| map(.value) == [640e9, 160e9, 6.4e9, 80e9, 0.125] and every(.quality == "measured")'
 	ask -j 2
 	holds answer.json '.jobs[0].metrics.dram_bytes | .value == 320e9 and .quality == "estimated" and (.source | contains("CPU time"))'
 	ask -j 4
@@ -48,7 +48,7 @@ fill_ledger() {
 	holds answer.json '.groups[0].metrics | [.measured_dram_bytes, .estimated_dram_bytes, .arithmetic_intensity, .dram_bytes_per_core_second]
 		| map([.value, .quality]) == [[768e9, "measured"], [320e9, "estimated"], [0.5, "measured"], [1.536e9, "measured"]]'
 	holds answer.json '.groups[0].metrics.flops | .value == 544e9 and (.coverage | near(700 / 750; 1e-9))'
-	holds answer.json '.groups[1].metrics.estimated_dram_bytes.value == null'
+	holds answer.json '.groups[1].metrics.estimated_dram_bytes | unavailable'
 	ask --by Account,partition --sort account
 	holds answer.json '.groups | map("\(.account) \(.partition) \(.jobs)") == ["chem long 1", "chem short 1", "phys long 1", "phys short 2"]'
 	TZ=HST10 ask --by day --limit 2
@@ -59,7 +59,9 @@ fill_ledger() {
 	fill_ledger
 	sqlite3 .data/dramtally/ledger.db "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9000)
 		INSERT INTO jobs (user, core_seconds) SELECT 'u' || (i * i % 4001), i FROM n"
-	diff <(dramtally acct --by user --sort user -f csv | tail -n +2 | cut -d, -f1,2,4) \
+	dramtally acct --by user --sort user -f csv >groups.csv
+	(($(wc -l <groups.csv) > 2000))
+	diff <(tail -n +2 groups.csv | cut -d, -f1,2,4) \
 		<(sqlite3 -csv .data/dramtally/ledger.db 'SELECT user, count(*), CAST(sum(core_seconds) AS INT) FROM jobs GROUP BY 1')
 }
 
@@ -89,7 +91,7 @@ fill_ledger() {
 	ask -j 1,5 --by program
 	holds answer.json '.groups[0].memory_bound_share == 0.8'
 	ask -j 4 --by program
-	holds answer.json '.groups[0].memory_bound_share == null'
+	holds answer.json '.groups[0] | has("memory_bound_share") and .memory_bound_share == null'
 }
 
 @test "the text and CSV show the same, and a name is only ever text" {

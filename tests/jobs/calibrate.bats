@@ -33,7 +33,7 @@ record_a_job() {
 	holds before.json '.roofs | tostring | test("dramtally calibrate")'
 
 	dramtally calibrate --seconds 0.5 --format json >result.json
-	holds result.json '.points[0].cores == 1 and all(.points[]; .update_bytes_per_second > 1e8)'
+	holds result.json '.points[0].cores == 1 and every(.points[]; .update_bytes_per_second > 1e8)'
 	holds result.json '.memory_bytes >= 1073741824 and (.path | startswith(env.XDG_DATA_HOME))'
 	holds result.json '.points[0] | .double_vector_flops_per_second > .double_scalar_flops_per_second'
 	run -0 dramtally report --format json

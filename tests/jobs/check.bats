@@ -172,8 +172,8 @@ VM='intel 0x55 4 hypervisor; paranoid 2'
 
 @test "on this machine, with the real kernel, every gap has a cause, evidence and a fix" {
 	"$BUILD/bin/dramtally" check --format json >check.json || true
-	holds check.json '.sockets != [] and all(.metrics.dram_bytes, .metrics.flops, .metrics.cycles;
-		.quality != "unavailable" or all(.reason, .cause, .evidence, .fix; length > 0))'
+	holds check.json '.sockets != [] and every(.metrics.dram_bytes, .metrics.flops, .metrics.cycles;
+		.quality != "unavailable" or every(.reason, .cause, .evidence, .fix; length > 0))'
 }
 
 @test "the messages in the manual are the real ones" {

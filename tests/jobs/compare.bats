@@ -32,7 +32,8 @@ compare() {
 	dramtally compare 101 110 --format json >job.json
 	holds job.json '.changes[] | select(.name == "dram_bytes" and .scope == "job") | .relative_change == 1'
 	dramtally compare 101 110.1 --format json >step.json
-	holds step.json '.b.id == "110.1" and all(.changes[] | select(.name == "dram_bytes"); .a.value == .b.value)'
+	holds step.json '.b.id == "110.1" and every(.changes[] | select(.name == "dram_bytes" and .scope == "job");
+		[.a.value, .b.value] == [20600e9, 20600e9])'
 	run -1 dramtally compare 101 999
 	contains "$output" 999
 }

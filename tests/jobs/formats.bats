@@ -25,7 +25,7 @@ agree() {
 
 @test "rows for ranks, threads and channels come only on request" {
 	report usual --format json >usual.json
-	holds usual.json '[.ranks, .threads, .channels] == [null, null, null]'
+	holds usual.json 'has("sockets") and (has("ranks") or has("threads") or has("channels") | not)'
 	report usual --format json --by thread >threads.json
 	holds threads.json '(.threads | length == 32) and .threads[31].events.LLC_MISSES.value == 60000'
 }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The profile by function, sampled and simulated, and the names in it.
-# Judges shares of time: see tests/run.
 
 load ../lib/common
 
@@ -9,8 +8,14 @@ setup() {
 	need_feature LIBDW
 }
 
-# profile run|simulate ARGUMENT...: the report, in report.json.
+# profile run|simulate ARGUMENT...: the report of this run alone, in report.json.
 profile() {
+	rm -rf dramtally-out
+	profile_too "$@"
+}
+
+# The same, paired with the run before it.
+profile_too() {
 	dramtally "$1" --functions "${@:2}" >out 2>err || fail "$(<err)"
 	report
 }
@@ -30,7 +35,7 @@ function_has() {
 }
 
 share_is() {
-	function_has "$1" "(.metrics.time_share.value - $2 | fabs) < ${3:-0.05}"
+	function_has "$1" ".metrics.time_share.value | within($2; ${3:-0.05})"
 }
 
 shares_match_timers() {
@@ -42,7 +47,11 @@ shares_match_timers() {
 
 # Root may see into the kernel, which others may not, and has no limit on locked memory.
 as_plain_user() {
-	if ((EUID == 0)); then setpriv --bounding-set -all --inh-caps -all "$@"; else "$@"; fi
+	local drop=()
+	((EUID != 0)) || drop=(setpriv --bounding-set -all --inh-caps -all)
+	rm -rf dramtally-out
+	"${drop[@]}" "$@" >out 2>err || fail "$(<err)"
+	report
 }
 
 @test "time shares match the program's own timers, whether it idles asleep or spinning" {
@@ -50,19 +59,16 @@ as_plain_user() {
 	compile phases cc phases.c
 	profile run ./phases 1000 1000 1000
 	shares_match_timers
-	as_plain_user dramtally run --functions ./phases 1000 1000 1000 spin >out 2>err
-	report
+	as_plain_user dramtally run --functions ./phases 1000 1000 1000 spin
 	shares_match_timers
-	as_plain_user dramtally run --functions ./phases 1000 1000 1000 >out 2>err
-	report
+	as_plain_user dramtally run --functions ./phases 1000 1000 1000
 	shares_match_timers
 }
 
 @test "the kernel's time for new memory goes to the function that touches it" {
 	need_sampling
 	compile phases cc phases.c -DELEMENTS='(1 << 26)'
-	as_plain_user dramtally run --functions ./phases 1 2000 0 >out 2>err
-	report
+	as_plain_user dramtally run --functions ./phases 1 2000 0
 	share_is triad "$(jq .triad out)" 0.1
 }
 
@@ -75,10 +81,10 @@ as_plain_user() {
 	function_has product '.metrics.flops.value | near(8 * 2 * 128 * 128 * 128; 0.001)'
 	function_has product '.metrics.arithmetic_intensity.value > 10'
 	holds report.json '[.functions[3:][].metrics.dram_bytes.value] | add < 100000'
-	holds report.json '[.functions[] | select(.name == "idle") | .metrics.flops.value] | add // 0 | . == 0'
+	holds report.json 'any(.functions[]; .name == "idle" and .metrics.flops.value > 0) | not'
 
 	need_sampling
-	profile run ./phases 160 8 50
+	profile_too run ./phases 160 8 50
 	function_has triad '.seconds > 0 and .metrics.dram_bytes_per_second.value > 0'
 	function_has triad '.metrics.arithmetic_intensity.value | near(1 / 16; 0.02)'
 }
@@ -90,13 +96,12 @@ as_plain_user() {
 		need_mpi $mpi
 		compile waiting "$MPICC" waiting.c
 		as_plain_user "$MPIRUN" -n 2 dramtally run --functions ./waiting
-		report
 		share_is compute 0.5
 		# On a busy machine, a rank that yields may never get enough of a CPU for one sample.
 		[[ $mpi == openmpi ]] || share_is "[waiting in MPI]" 0.5
 		# Samples that are withheld at the start of the wait go to [in the kernel].
 		holds report.json '[.functions[] | select(.name | test("MPI]|unknown code]"))
-			| .metrics.time_share.value] | add > 0.35'
+			| .metrics.time_share.value] | add | within(0.5; 0.15)'
 	done
 }
 
@@ -114,7 +119,7 @@ as_plain_user() {
 	done
 
 	need_feature VALGRIND
-	profile simulate ./waiting
+	profile_too simulate ./waiting
 	run -0 dramtally report
 	grep -E ' compute +[0-9.]+%, ' <<<"$output"
 	grep -E ' \[waiting in OpenMP\] +[0-9.]+%$' <<<"$output"
@@ -128,8 +133,9 @@ as_plain_user() {
 		compile first.so cc busy_plugins.c -shared -fPIC -DBUSY=first_work $flag
 		compile other.so cc busy_plugins.c -shared -fPIC -DBUSY=other_work $flag
 		profile run ./host 150000000 ./first.so ./other.so
-		function_has first_work '.metrics.time_share.value > 0.2'
-		function_has other_work '.metrics.time_share.value > 0.2'
+		# The round in which one takes the other's addresses is lost to both.
+		share_is first_work "$(jq -s '.[0] / add' out)" 0.25
+		share_is other_work "$(jq -s '.[1] / add' out)" 0.25
 	done
 
 	need_feature VALGRIND
@@ -203,9 +209,8 @@ names_are() {
 	((threads < 900 && $(</proc/sys/kernel/perf_event_paranoid) >= 0)) || skip "needs a low limit"
 	compile kernels cc paper_kernels.c -fopenmp
 	ulimit -l 0
-	OMP_NUM_THREADS=$threads as_plain_user dramtally run --functions ./kernels triad 1000 1 >out
+	OMP_NUM_THREADS=$threads as_plain_user dramtally run --functions ./kernels triad 1000 1
 	[[ $(<out) == 7 ]]
-	report
 	holds report.json 'any(.warnings[]; .code == "functions_unavailable" and (.message | contains("ulimit -l")))'
 }
 
@@ -218,7 +223,8 @@ names_are() {
 	((status == 0))
 	report
 	holds report.json 'any(.warnings[]; .code == "samples_lost")'
-	function_has "[unknown code]" '.seconds > 0.2 and .seconds < 0.6'
+	# Of 1.3 s of CPU time, the sampler is held for 0.95 s or to the end, and the ring keeps 0.5 s.
+	function_has "[unknown code]" '.seconds | between(0.2; 1.3 - 0.1 - 0.5)'
 }
 
 @test "where perf_event_open is refused, the job runs and the report says why there is no profile" {

@@ -33,6 +33,7 @@ offers() {
 
 @test "every command has help that fits the screen, with an example" {
 	[[ $(commands_of | xargs) == "acct calibrate check compare events report run simulate" ]]
+	contains "$(all_commands)" "acct ingest"
 	while read -ra words; do
 		run -0 dramtally "${words[@]}" --help
 		[[ $output == "Usage: dramtally ${words[*]} "*Examples:*"dramtally ${words[*]}"* ]]
@@ -77,6 +78,7 @@ offers() {
 }
 
 @test "every option is in its manual page, and is completed" {
+	local count=0
 	need groff
 	while read -ra words; do
 		groff -man -ww -Tascii -P-cbu "$BUILD/share/man/man1/dramtally-${words[0]}.1" >page 2>warnings
@@ -85,8 +87,10 @@ offers() {
 		for option in $(dramtally "${words[@]}" --help | sed -n 's/^  \(-.,\|   \) \(--[a-z-]*\).*/\2/p'); do
 			grep -qe "$option" page || fail "${words[*]} $option is not in the manual"
 			contains "$offered" " $option "
+			count=$((count + 1))
 		done
 	done < <(all_commands)
+	((count >= 50))
 	grep -q DRAMTALLY_EVENTS "$BUILD/share/man/man1/dramtally.1"
 }
 

@@ -158,7 +158,7 @@ END
 	rm -r dramtally-out/7/0
 	ingest_says "0 jobs added, 0 updated, 1 unchanged"
 	dramtally acct prune --older-than 0s
-	[[ $(ls dramtally-out) == "" ]]
+	is_silent ls dramtally-out
 }
 
 @test "a file that is no ledger of ours is left as it is" {
@@ -195,7 +195,9 @@ END
 @test "the manual names every column" {
 	write_usual_jobs
 	dramtally acct ingest
-	for column in $(sqlite3 "$LEDGER" "SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"); do
+	columns=$(sqlite3 "$LEDGER" "SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'")
+	contains "$columns" core_seconds
+	for column in $columns; do
 		grep -qE "\`($column|_${column##*_})\`" "$SOURCE/docs/admin/ledger.md" || fail "$column is not documented"
 	done
 }

@@ -35,7 +35,7 @@ need_cores() {
 	need_cores
 	launch --bind-to none taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)"
 	warns threads_share_core "4 threads shared 1 core"
-	holds report.json 'all(.warnings[]; .code != "unbound_ranks")'
+	holds report.json 'warns("unbound_ranks") | not'
 }
 
 @test "the launcher of another MPI makes every task rank 0 of 1" {
@@ -53,6 +53,7 @@ need_cores() {
 	dump=$(echo dramtally-out/*/*/*.dump)
 	cp "$dump" copy
 	dramtally report --format json "$dump" copy "$dump" >twice.json
+	holds twice.json '.job.ranks == 2 and .metrics.cpu_seconds.value > 0'
 	diff <(jq '.job, .metrics' report.json) <(jq '.job, .metrics' twice.json)
 
 	printf 'garbage' | dd of=copy bs=1 seek=$(($(stat -c %s copy) / 2)) conv=notrunc status=none
@@ -71,5 +72,5 @@ need_cores() {
 	dramtally run --functions ./alone 100 2>/dev/null
 	dramtally report --format json >report.json
 	warns runs_differ "arguments"
-	holds report.json '.metrics.flops.quality != "simulated"'
+	holds report.json '.metrics.flops | unavailable or counted'
 }

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # One build of the library under every MPI and binding. For an MPI that is not the system's, set
 # OTHER_MPI to its prefix: it then stands in for both.
-# Judges shares of time: see tests/run.
 
 load ../lib/common
 load ../lib/wrappers
@@ -42,7 +41,7 @@ payloads() {
 scene() {
 	use_mpi "$1"
 	compile app "$MPICC" mpi_scenes.c -pthread
-	ranks "$2" ./app "$3"
+	ranks "$2" ./app "$3" >printed
 }
 
 # mock LIBRARY TYPE_HANDLE [FLAG...]
@@ -71,19 +70,14 @@ mock() {
 	holds report.json '.job.threads == 9'
 }
 
-@test "ranks that work for 400 and 1200 ms have a load balance of 2/3" {
+@test "ranks that work for unequal times lose load balance" {
 	scene openmpi 2 imbalance
-	holds report.json '.metrics | (.load_balance.value | near(2 / 3; 0.06))
-		and .communication_efficiency.value > 0.92
-		and (.parallel_efficiency.value | near(2 / 3; 0.1))
-		and (.mpi_share.value | near(1 / 3; 0.15))'
+	as_timed . load_balance communication_efficiency parallel_efficiency mpi_share
 }
 
-@test "ranks that take turns have a communication efficiency of 1/2" {
-	scene openmpi 2 take-turns
-	holds report.json '.metrics | .load_balance.value > 0.94
-		and (.communication_efficiency.value | near(0.5; 0.1))
-		and (.parallel_efficiency.value | near(0.5; 0.1))'
+@test "ranks that work one after the other lose communication efficiency" {
+	scene openmpi 2 one-by-one
+	as_timed . load_balance communication_efficiency parallel_efficiency mpi_share
 }
 
 @test "a call that never returns is counted as far as it has got" {
@@ -100,7 +94,7 @@ mock() {
 @test "counting goes on after an error handler jumps out of a call" {
 	scene openmpi 1 jump
 	[[ $(mpi_calls) == $'MPI_Barrier 2 0\nMPI_Send 1 0' ]]
-	holds report.json '.metrics.mpi_share.value < 0.3'
+	as_timed . mpi_share
 }
 
 @test "sessions without MPI_Init are recorded" {

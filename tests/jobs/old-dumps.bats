@@ -13,5 +13,5 @@ load ../lib/common
 	holds report.json '[.sockets[].metrics | .dram_read_bytes.value, .dram_write_bytes.value] ==
 		([16384, 8192, 49152, 4096] | map(. * 6 * 64))'
 	holds report.json '.mpi_calls[0].name == "MPI_Barrier" and .regions[0].count == 4'
-	holds report.json 'all(.warnings[]; .code != "damaged_dump")'
+	holds report.json 'warns("damaged_dump") | not'
 }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # OpenMP regions, work and waits, under each pairing of compiler and runtime.
-# Judges shares of time: see tests/run.
 
 load ../lib/common
 load ../lib/wrappers
@@ -36,7 +35,8 @@ play() {
 	LD_LIBRARY_PATH=$PWD/runtime preloaded ./app "$@" >printed
 }
 
-# on_each_runtime SCENE FILTER. The scenes only sleep, so they can run side by side.
+# on_each_runtime SCENE COMMAND...: plays the scene, and has the command judge each result. The
+# scenes only sleep, so they can run side by side.
 on_each_runtime() {
 	local players=()
 	for runtime in "${RUNTIMES[@]}"; do
@@ -51,7 +51,8 @@ on_each_runtime() {
 	done
 	for i in "${!RUNTIMES[@]}"; do
 		wait "${players[i]}"
-		holds "$BATS_TEST_TMPDIR/${RUNTIMES[i]}/report.json" "$2"
+		cd "$BATS_TEST_TMPDIR/${RUNTIMES[i]}" || return
+		"${@:2}"
 	done
 }
 
@@ -60,7 +61,7 @@ on_each_runtime() {
 	for runtime in "${RUNTIMES[@]}"; do
 		build "$runtime"
 		play_twice constructs
-		holds report.json '.job.threads == 3 and all(.regions[]; .kind == "openmp")'
+		holds report.json '.job.threads == 3 and every(.regions[]; .kind == "openmp")'
 		diff - <(jq -r '.regions | sort_by(.count)[] |
 			"\(.name | split(" ")[0]) \(.count) \(.team_size)"' report.json) <<-END
 			plain 1 3
@@ -84,29 +85,32 @@ on_each_runtime() {
 	done
 }
 
-@test "threads that work for 400 and 1200 ms of one region have a load balance of 2/3" {
-	on_each_runtime imbalance '(.metrics | (.load_balance.value | near(2 / 3; 0.06))
-			and (.parallel_efficiency.value | near(2 / 3; 0.1))
-			and (.openmp_imbalance.value | near(1 / 3; 0.12)))
-		and (.regions | length == 1) and (.regions[0] | .count == 1
-			and (.seconds | near(1.2; 0.2))
-			and (.metrics.openmp_imbalance.value | near(1 / 3; 0.12)))'
+is_one_unbalanced_region() {
+	holds report.json '[.regions[].count] == [1]'
+	as_timed . load_balance parallel_efficiency openmp_imbalance
+	as_timed '.regions[0]' time_share openmp_imbalance
 }
 
-@test "as long alone as in a team is a serial share of 1/2" {
-	on_each_runtime serial-tail '.metrics | (.openmp_serial_share.value | near(0.5; 0.1))
-		and .openmp_imbalance.value < 0.1'
+@test "threads that work for unequal times lose load balance" {
+	on_each_runtime imbalance is_one_unbalanced_region
+}
+
+@test "work outside a team is the serial share" {
+	on_each_runtime serial-tail as_timed . openmp_serial_share openmp_imbalance
 }
 
 @test "tasks that run within a barrier are work" {
-	on_each_runtime tasks '.metrics.parallel_efficiency.value > 0.75'
+	on_each_runtime tasks as_timed . parallel_efficiency
+}
+
+has_nested_teams() {
+	holds report.json '.job.threads == 4 and ([.regions[].count] | sort) == [1, 2]'
+	as_timed . load_balance
+	as_timed '.regions[] | select(.count == 2)' openmp_imbalance
 }
 
 @test "nested teams are regions and threads of their own" {
-	on_each_runtime nested '.job.threads == 4
-		and (.metrics.load_balance.value | near(2 / 3; 0.1))
-		and (.regions | sort_by(.count) | map(.count) == [1, 2]
-			and (.[1].metrics.openmp_imbalance.value | near(1 / 3; 0.15)))'
+	on_each_runtime nested has_nested_teams
 }
 
 @test "task reductions and leagues give their usual results" {
@@ -124,8 +128,8 @@ on_each_runtime() {
 	for runtime in gcc-libgomp gcc-libomp; do
 		build $runtime omp_old_gcc.c
 		play
-		holds report.json '.job.threads == 2 and [.regions[].count] == [1]
-			and (.regions[0].metrics.openmp_imbalance.value | near(1 / 3; 0.15))'
+		holds report.json '.job.threads == 2 and [.regions[].count] == [1]'
+		as_timed '.regions[0]' openmp_imbalance
 	done
 }
 
@@ -133,6 +137,7 @@ on_each_runtime() {
 	build gcc-libgomp
 	need_libomp
 	for preload in "$LIBOMP:$LIBRARY" "$LIBRARY:$LIBOMP"; do
+		forget_runs
 		LD_PRELOAD=$preload ./app constructs
 		report
 		holds report.json '.job.threads == 3 and ([.regions[].count] | add) == 28'
@@ -174,9 +179,11 @@ on_each_runtime() {
 	sed 's/libgomp\.so\.1/libgom2.so.1/g' "$(gcc -print-file-name=libgomp.so)" >libgom2.so.1
 	sed 's/libgomp\.so\.1/libgom2.so.1/g' first.so >second.so
 	export LD_LIBRARY_PATH=$PWD
-	for plugins in {,"-./first.so +./second.so ","+./second.so "}"./first.so ./second.so"; do
-		# shellcheck disable=SC2086
-		diff <(./host $plugins) <(preloaded ./host $plugins)
+	for list in {,"-./first.so +./second.so ","+./second.so "}"./first.so ./second.so"; do
+		read -ra plugins <<<"$list"
+		./host "${plugins[@]}" >native
+		preloaded ./host "${plugins[@]}" >printed
+		diff native printed
 		holds report.json '([.regions[].count] | add) == 56'
 	done
 }
@@ -188,7 +195,7 @@ on_each_runtime() {
 	LD_PRELOAD=$LIBRARY:$PWD/tool.so run -0 ./app
 	contains "$output" "the tool saw 28 regions"
 	report
-	holds report.json 'any(.warnings[]; .code == "openmp_other_tool")'
+	holds report.json 'warns("openmp_other_tool")'
 
 	OMP_TOOL_LIBRARIES=$PWD/tool.so run -0 preloaded ./app
 	contains "$output" "the tool saw 28 regions"

@@ -237,10 +237,12 @@ fills() {
 }
 
 @test "every entry of the table is tested here" {
-	local name
-	while read -r name; do
+	local names name
+	names=$(sed -n '/unknown/d; s/^\[processor \(.*\)\]/\1/p' "$SOURCE/preload/libexec/table/processors.table")
+	contains "$names" skylake-sp
+	for name in $names; do
 		grep -q "^	entry $name " "$BATS_TEST_FILENAME" || fail "$name has no test"
-	done < <(sed -n '/unknown/d; s/^\[processor \(.*\)\]/\1/p' "$SOURCE/preload/libexec/table/processors.table")
+	done
 }
 
 @test "docs/reference/processors.md is current" {

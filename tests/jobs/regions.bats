@@ -12,12 +12,12 @@ nests() {
 	run -0 env -u LD_PRELOAD ./app
 	[[ $output == "done" && ! -e dramtally-out ]]
 	preloaded ./app
-	holds report.json "$REGION"'(.regions | length == 2 and all(.kind == "user"))
+	holds report.json "$REGION"'(.regions | length == 2 and every(.kind == "user"))
 		and (region("inner") | .count == 3 and .seconds >= 0.06)
 		and region("outer").count == 1
 		and region("outer").seconds >= region("inner").seconds + 0.039
 		and region("outer").seconds <= .job.elapsed_seconds
-		and all(.warnings[]; .code | startswith("region") | not)'
+		and (warns("region.*") | not)'
 	rm -r dramtally-out
 }
 
@@ -83,7 +83,7 @@ for edge in "begin", "end": getattr(ctypes.CDLL(None), "dramtally_" + edge)(b"so
 	holds report.json "$REGION"'region("recursive").count == 100
 		and region("recursive").seconds <= .job.elapsed_seconds
 		and region("overlapping").seconds >= 0.1
-		and all(.warnings[]; .code | startswith("region") | not)'
+		and (warns("region.*") | not)'
 }
 
 @test "misuse is a warning in the report" {
@@ -97,7 +97,7 @@ for edge in "begin", "end": getattr(ctypes.CDLL(None), "dramtally_" + edge)(b"so
 		region_too_many
 		region_unbalanced
 	END
-	holds report.json '(.regions | length) <= 2048'
+	holds report.json '.regions | length | between(100; 2048)'
 	run -0 dramtally report --verbose
 	contains "$output" 'never ?[2Jbegun'
 	contains "$output" "'never ended'"

@@ -197,7 +197,7 @@ END
 @test "the text is ASCII outside UTF-8, and has a sparkline in either" {
 	LC_ALL=C run -0 report usual
 	contains "$output" "......####"
-	run ! env LC_ALL=C grep '[^ -~]' <<<"$output"
+	run -1 env LC_ALL=C grep '[^ -~]' <<<"$output"
 	LC_ALL=en_GB.utf8 run -0 report usual
 	contains "$output" "▂▂████"
 }
@@ -220,7 +220,7 @@ END
 	for format in text json html svg line prometheus; do report hostile --format $format; done >>all
 	dramtally compare "$JOBS/hostile" "$JOBS/hostile" >>all
 	grep -qF "$HOSTILE" all
-	run ! env LC_ALL=C grep -c $'[\e\xff]' all
+	run -1 env LC_ALL=C grep -c $'[\e\xff]' all
 }
 
 @test "bad usage says what to do" {

@@ -105,7 +105,7 @@ has_ended() {
 }
 
 @test "killing it kills the command" {
-	dramtally run sh -c 'echo $$ >child; exec sleep 30' 3>&- &
+	dramtally run sh -c 'echo $$ >child; exec sleep 300' 3>&- &
 	pid=$!
 	await 20 test -s child
 	kill -KILL "$pid"

@@ -39,7 +39,7 @@ need_avx2() {
 	holds report.json '[.metrics | .flops, .dram_bytes, .arithmetic_intensity | .quality]
 		| unique == ["simulated"]'
 	holds report.json '.metrics.dram_bytes.source | contains("1 MiB")'
-	holds report.json '.metrics.dram_bytes_per_second.value == null'
+	holds report.json '.metrics.dram_bytes_per_second | unavailable'
 
 	need_avx2
 	compile kernels cc paper_kernels.c -O3 -mavx2 -mfma
@@ -87,7 +87,7 @@ need_avx2() {
 	mapfile -t traps < <(jq -r 'keys[]' <<<"$expected")
 	simulated --functions ./traps "${traps[@]}"
 	holds report.json "(.functions | map({(.name): .metrics.flops.value}) | add) as \$got
-		| $expected | to_entries | all(.value * 100000 == (\$got[.key] // 0))"
+		| $expected | to_entries | every(.value * 100000 == (\$got[.key] // 0))"
 }
 
 @test "an FMA keeps its width, its precision and its single rounding" {
@@ -112,7 +112,7 @@ need_avx2() {
 	simulated --functions --cache 256K ./traps "${traps[@]}"
 	holds report.json "(.functions | map({(.name): [.metrics | .dram_read_bytes, .dram_write_bytes
 		| .value / 8388608 * 100 | round / 100]}) | add) as \$got
-		| $expected | to_entries | all(.value == (\$got[.key] // [0, 0]))"
+		| $expected | to_entries | every(.value == (\$got[.key] // [0, 0]))"
 }
 
 @test "an instruction that Valgrind lacks is told with how to rebuild, and a deliberate trap is not" {

@@ -28,15 +28,15 @@ make_spool() {
 @test "the prolog adds the library after the user's own, and only once" {
 	[[ $(env -i "$PROLOG") == "export LD_PRELOAD=$INSTALLED" ]]
 	[[ $(env -i LD_PRELOAD=libm.so.6 "$PROLOG") == "export LD_PRELOAD=libm.so.6:$INSTALLED" ]]
-	[[ $(env -i LD_PRELOAD="libm.so.6 $LIBRARY" "$PROLOG") == "" ]]
+	is_silent env -i LD_PRELOAD="libm.so.6 $LIBRARY" "$PROLOG"
 	ln -s "$PROLOG" linked
 	[[ $(env -i ./linked) == "export LD_PRELOAD=$INSTALLED" ]]
 }
 
 @test "the prolog lets users opt out, or in" {
-	[[ $(DRAMTALLY_DISABLE=1 "$PROLOG") == "" ]]
+	is_silent env -u LD_PRELOAD DRAMTALLY_DISABLE=1 "$PROLOG"
 	echo 'disable = yes' >site.conf
-	[[ $("$PROLOG") == "" ]]
+	is_silent env -u LD_PRELOAD "$PROLOG"
 	run env -u LD_PRELOAD DRAMTALLY_DISABLE=0 "$PROLOG"
 	contains "$output" "libdramtally.so"
 	lacks "$output" DISABLE
@@ -62,7 +62,7 @@ make_spool() {
 }
 
 @test "the prolog leaves alone a value that it cannot pass on whole" {
-	[[ $(LD_PRELOAD=$(printf 'libm.so.6:%.0s' {1..500}) "$PROLOG") == "" ]]
+	is_silent env LD_PRELOAD="$(printf 'libm.so.6:%.0s' {1..500})" "$PROLOG"
 }
 
 @test "every line of the example file is right once its # is gone" {
@@ -138,5 +138,5 @@ modules_work() {
 	make_spool
 	echo 'exclude = j?b' >>site.conf
 	LD_PRELOAD=$LIBRARY ./job 1
-	[[ $(ls spool) == "" ]]
+	is_silent ls spool
 }

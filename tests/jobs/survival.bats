@@ -15,6 +15,7 @@ ends_badly() {
 	wait $! || ours=$?
 	timeout 60 "$MPIRUN" -n 2 env -u LD_PRELOAD ./endings "$2" >native.out 2>&1 || native=$?
 	# Which rank's status MPICH passes on varies from run to run.
+	((ours != 0 && ours != 124)) || fail "the exit status is $ours"
 	[[ $ours == "$native" || $1 == mpich ]] || fail "the exit status is $ours, not $native"
 	reported '.job | .state == "incomplete" and .ranks == 2 and .elapsed_seconds >= 0.5'
 	holds report.json '.mpi_calls[] | select(.name == "MPI_Barrier") | .count >= 2'
@@ -42,11 +43,13 @@ ends_badly() {
 }
 
 @test "a crash without MPI keeps its signal" {
+	local status=0
 	compile process cc process_habits.c -fopenmp
 	LD_PRELOAD=$LIBRARY ./process crashes &
 	await 30 has_run_for 0.2
 	touch go
-	wait $! || (($? == 128 + 11))
+	wait $! || status=$?
+	((status == 128 + 11))
 	reported '.job.state == "incomplete"'
 }
 

@@ -1,38 +1,37 @@
 #!/usr/bin/env bats
 # Real programs get the verdict that they were built for.
-# Judges shares of time: see tests/run.
 
 load ../lib/common
 
-# The portable kernels use the instructions that the compiler gives our programs.
-setup_file() {
-	dramtally calibrate --kernels portable --seconds 1 -o "$BATS_FILE_TMPDIR/roofs.json" || true
-}
-
-# Others may take a part of our core, so its roofs are cut to the part that the program had.
-report_on_one_core() {
-	local part roofs
+# Sets "bandwidth" and "flop_rate" to the program's own. The roofs are made from those, because a
+# calibration would hold only for as long as the machine's other work stayed the same.
+run_both_ways() {
 	need_feature VALGRIND
 	compile bound cc bound.c -fopenmp
-	dramtally run ./bound "$1" 2>/dev/null
-	dramtally simulate --cache 8M ./bound "$1" 2>/dev/null
-	part=$(dramtally report --format json | jq '.metrics.cpu_seconds.value / .job.elapsed_seconds')
-	roofs=$(jq ".points[] |= with_entries(if .key == \"cores\" then . else .value *= $part end)" \
-		"$BATS_FILE_TMPDIR/roofs.json")
-	echo "$roofs" >roofs.json
-	dramtally report --format json --roofs roofs.json >report.json
-	jq .verdict report.json
+	dramtally run ./bound "$1" rates 2>/dev/null
+	read -r bandwidth flop_rate <rates
+	dramtally simulate --cache 8M ./bound "$1" rates 2>/dev/null
 }
 
-@test "a sweep over a large array is bound by memory" {
-	report_on_one_core memory
-	holds report.json '.verdict.kind == "memory" and (.verdict.advice | length) <= 3'
-	holds report.json '.verdict.quality != "simulated" or (.verdict.sentence | test("simulated"))'
+# verdict_is KIND MEMORY-ROOF COMPUTE-ROOF: each roof is a sum for jq.
+verdict_is() {
+	dramtally report --format json --roof-bandwidth "$(jq -n "$2")" --roof-flops "$(jq -n "$3")" >report.json
+	holds report.json ".verdict.kind == \"$1\"" || fail "$(jq .verdict report.json)"
 }
 
-@test "arithmetic in registers is bound by compute" {
-	report_on_one_core compute
-	holds report.json '.verdict.kind == "compute"'
+@test "a sweep over a large array is bound by memory, unless the roof is far above it" {
+	run_both_ways memory
+	verdict_is memory "$bandwidth" "100 * $flop_rate"
+	holds report.json '.verdict | (.advice | length | between(1; 3))
+		and (.quality | IN("measured", "scaled", "estimated", "simulated"))
+		and (.quality == "simulated") == (.sentence | test("simulated"))'
+	verdict_is none "10 * $bandwidth" "100 * $flop_rate"
+}
+
+@test "arithmetic in registers is bound by compute, unless the roof is far above it" {
+	run_both_ways compute
+	verdict_is compute 10 "$flop_rate"
+	verdict_is none 10 "1000 * $flop_rate"
 }
 
 @test "ranks that only pass messages are bound by communication" {

@@ -15,7 +15,7 @@ programs() {
 }
 
 @test "a serial program is left alone, unless it is run through dramtally" {
-	LD_PRELOAD=$LIBRARY ./process after serial || true
+	run -8 env LD_PRELOAD="$LIBRARY" ./process after serial
 	[[ ! -e dramtally-out ]]
 	run -8 dramtally run ./process after serial
 	completed '.job.ranks == 1 and .metrics.cpu_seconds.value >= 0.1'
@@ -32,7 +32,7 @@ programs() {
 
 @test "a short-lived utility is not recorded, but one of the system's that works is" {
 	dramtally run ls
-	[[ -z $(find . -name '*.dump') ]]
+	is_silent find . -name '*.dump'
 	dramtally run sh -c 'awk "BEGIN { for (i = 0; i < 2e7; i++) s += i }"; true'
 	completed '.job.ranks == 1'
 }
@@ -56,5 +56,5 @@ programs() {
 	run -0 --separate-stderr ./no-pmu dramtally run "$MPIRUN" -n 2 ./endings well
 	[[ $output == finished ]]
 	completed '.job.threads == 2 and ([.metrics | .dram_bytes, .flops, .arithmetic_intensity] |
-		all(.value == null and .quality == "unavailable" and .reason != null and .fix != null))'
+		every(unavailable and .reason != null and .fix != null))'
 }

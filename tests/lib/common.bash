@@ -92,11 +92,19 @@ holds() {
 
 # contains TEXT PART
 contains() {
-	[[ $1 == *"$2"* ]] || fail "expected '$2' in: $1"
+	[[ $2 && $1 == *"$2"* ]] || fail "expected '$2' in: $1"
 }
 
+# lacks TEXT PART. An empty text would lack anything, and is refused: see is_silent.
 lacks() {
-	[[ $1 != *"$2"* ]] || fail "did not expect '$2' in: $1"
+	[[ $1 && $1 != *"$2"* ]] || fail "expected a text without '$2', not: $1"
+}
+
+# is_silent COMMAND...: it succeeds, and prints nothing.
+is_silent() {
+	local printed
+	printed=$("$@" 2>&1) || fail "status $? from $*: $printed" || return
+	[[ -z $printed ]] || fail "expected nothing from $*, not: $printed"
 }
 
 # await SECONDS COMMAND...: tries until the command succeeds.

@@ -30,6 +30,7 @@ need_python() {
 
 fits_the_width() {
 	local wide
+	[[ $1 ]] || fail "there is no text" || return
 	wide=$(LC_ALL=C.UTF-8 grep -E '^.{81}' <<<"$1") || return 0
 	fail "wider than 80 columns: $wide"
 }

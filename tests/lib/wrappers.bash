@@ -7,14 +7,32 @@ report() {
 	dramtally report --format json >report.json
 }
 
+# A run that recorded nothing must not be judged by the report of the run before it.
+forget_runs() {
+	rm -rf dramtally-out report.json
+}
+
 # preloaded COMMAND...: runs it with the library alone, and makes the report.
 preloaded() {
+	forget_runs
 	timeout 60 env LD_PRELOAD="$LIBRARY${LD_PRELOAD:+:$LD_PRELOAD}" "$@" && report
 }
 
 # ranks N COMMAND...: the same under $MPIRUN. PRELOAD replaces the library.
 ranks() {
+	forget_runs
 	timeout 60 "$MPIRUN" -n "$1" env LD_PRELOAD="${PRELOAD:-$LIBRARY}" "${@:2}" && report
+}
+
+# as_timed ROW METRIC...: each of these shares, in that row of the report, is the one that follows
+# from the times that the program took itself and left in ./printed. The tolerance is for the
+# moments at the window's edges, which the program cannot time.
+as_timed() {
+	local expected metric
+	expected=$(grep '^{' printed | jq -cs -f "$SOURCE/tests/lib/textbook.jq") || return
+	for metric in "${@:2}"; do
+		holds report.json "$1 | .metrics.$metric.value | within($expected.$metric; 0.03)" || return
+	done
 }
 
 # Prints the report's MPI calls as "NAME COUNT BYTES".

@@ -28,8 +28,8 @@ main_job() {
 	"$1/dramtally" report --format json >report.json
 	# 2 ranks x 3 sweeps x 129 rows x 4094 points x 5 FLOPs, and 24 bytes a point.
 	holds report.json '.job.state == "completed" and .job.ranks == 2 and
-		(.metrics.flops | .quality != "simulated" or (.value | near(15843780; 0.001))) and
-		(.metrics.dram_bytes | .quality != "simulated" or (.value | near(76050144; 0.03))) and
+		(.metrics.flops | if .quality == "simulated" then .value | near(15843780; 0.001) else counted end) and
+		(.metrics.dram_bytes | if .quality == "simulated" then .value | near(76050144; 0.03) else counted end) and
 		.metrics.dram_bytes_per_second.value > 0 and .metrics.cycles.reason != "probe_failed"'
 }
 
@@ -40,6 +40,7 @@ main_job() {
 @test "the tarball has every file that git tracks" {
 	git -C "$SOURCE" ls-files ':!.ci' ':!.gitignore' >tracked || skip "needs a checkout"
 	tar -tzf "$RELEASE"/dramtally-*.tar.gz | cut -d/ -f2- | sort >shipped
+	grep -qx Makefile.am tracked
 	run -0 comm -23 <(sort tracked) shipped
 	[[ -z $output ]]
 }

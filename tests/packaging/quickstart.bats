@@ -14,6 +14,7 @@ load ../lib/common
 	[[ -s $BUILD/example/report.html ]]
 	# The example's comment works out 5 FLOPs for 24 bytes, which holds only beyond the cache.
 	dramtally report --format json "$BUILD/example/dramtally-out" >report.json
-	holds report.json '.metrics.arithmetic_intensity | .quality != "simulated" or (.value | near(5 / 24; 0.02))'
-	holds report.json '.metrics.dram_bytes.quality != "simulated" or .verdict.kind != "unknown"'
+	holds report.json '.metrics.arithmetic_intensity
+		| if .quality == "simulated" then .value | near(5 / 24; 0.02) else counted end'
+	holds report.json '(.metrics.dram_bytes | counted) or (.verdict.kind | test("^(memory|compute|communication|imbalance|serial|none)$"))'
 }

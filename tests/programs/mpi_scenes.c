@@ -5,8 +5,8 @@
 #include <setjmp.h>
 #include <stdio.h>
 
-#include "tests/programs/pause.h"
 #include "tests/programs/scene.h"
+#include "tests/programs/timers.h"
 
 static int rank;
 static char *program;
@@ -14,16 +14,16 @@ static char *program;
 /* The ranks work for 400 and 1,200 ms. */
 static void imbalance(void)
 {
-	pause_ms(rank == 0 ? 400 : 1200);
+	work_ms(NO_TEAM, rank == 0 ? 400 : 1200);
 	MPI_Barrier(MPI_COMM_WORLD);
 }
 
 /* They work for 600 ms each, but one after the other. */
-static void take_turns(void)
+static void one_by_one(void)
 {
 	for (int turn = 0; turn < 2; turn++) {
 		if (turn == rank)
-			pause_ms(600);
+			work_ms(NO_TEAM, 600);
 		MPI_Barrier(MPI_COMM_WORLD);
 	}
 }
@@ -86,7 +86,7 @@ static void jump(void)
 	if (setjmp(recovery) == 0)
 		MPI_Send(&rank, 1, MPI_INT, 99, 0, MPI_COMM_WORLD);
 	MPI_Barrier(MPI_COMM_WORLD);
-	pause_ms(500);
+	work_ms(NO_TEAM, 1000);
 	MPI_Barrier(MPI_COMM_WORLD);
 }
 
@@ -126,12 +126,12 @@ static int sessions(void)
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "imbalance", imbalance }, { "take-turns", take_turns },
+		{ "imbalance", imbalance }, { "one-by-one", one_by_one },
 		{ "threads", threads },	    { "spawn", spawn },
 		{ "jump", jump },	    { "hang", hang },
 		{ "barrier", barrier },
 	};
-	int level;
+	int level, status;
 
 #ifdef SESSIONS
 	return sessions();
@@ -139,6 +139,10 @@ int main(int argc, char **argv)
 	program = argv[0];
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	work_ms(NO_TEAM, 0);
 	play_scene(scenes, sizeof(scenes) / sizeof(*scenes), argv[1]);
-	return MPI_Finalize();
+	work_ms(NO_TEAM, 0);
+	status = MPI_Finalize();
+	print_spans();
+	return status;
 }

@@ -3,8 +3,8 @@
 #include <omp.h>
 #include <stdio.h>
 
-#include "tests/programs/pause.h"
 #include "tests/programs/scene.h"
+#include "tests/programs/timers.h"
 
 #define REGION __attribute__((noinline)) static
 
@@ -121,7 +121,7 @@ REGION void imbalance(void)
 {
 #pragma omp parallel num_threads(2)
 	for (int step = 0; step < 4; step++) {
-		pause_ms(omp_get_thread_num() == 0 ? 100 : 300);
+		work_ms(1, omp_get_thread_num() == 0 ? 100 : 300);
 		if (step < 3) {
 #pragma omp barrier
 		}
@@ -133,26 +133,26 @@ REGION void imbalance(void)
 REGION void serial_tail(void)
 {
 #pragma omp parallel num_threads(2)
-	pause_ms(600);
-	pause_ms(600);
+	work_ms(1, 600);
+	work_ms(NO_TEAM, 600);
 }
 
-/* All the work, 400 ms for each thread, is done by threads that are in a barrier. */
+/* All the work, 1,200 ms for each thread, is done by threads that are in a barrier. */
 REGION void tasks(void)
 {
 #pragma omp parallel num_threads(2)
 #pragma omp single
 	for (int i = 0; i < 16; i++) {
 #pragma omp task
-		pause_ms(50);
+		work_ms(1, 150);
 	}
 	add(0);
 }
 
-REGION void inner(void)
+REGION void inner(int team)
 {
 #pragma omp parallel num_threads(2)
-	pause_ms(omp_get_thread_num() == 0 ? 200 : 600);
+	work_ms(team, omp_get_thread_num() == 0 ? 400 : 1200);
 	add(1);
 }
 
@@ -160,7 +160,7 @@ REGION void nested(void)
 {
 	omp_set_max_active_levels(2);
 #pragma omp parallel num_threads(2)
-	inner();
+	inner(1 + omp_get_thread_num());
 	add(0);
 }
 
@@ -182,6 +182,7 @@ int main(int argc, char **argv)
 	};
 
 	play_scene(scenes, sizeof(scenes) / sizeof(*scenes), argc > 1 ? argv[1] : "constructs");
+	print_spans();
 	printf("%d\n", total);
 	return 0;
 }

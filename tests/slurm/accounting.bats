@@ -20,13 +20,16 @@ END
 
 # look_up ARGUMENT...: ingests, without root and without complaint, and queries into jobs.json.
 look_up() {
-	[[ $(as tally dramtally acct ingest --quiet 2>&1) == "" ]] || fail "ingest complained" || return
+	is_silent as tally dramtally acct ingest --quiet || return
 	as bob dramtally acct "$@" --format json >jobs.json && jq -c "(.jobs // .steps)[] | del(.metrics)" jobs.json
 }
 
-# leaves_nothing JOB
+find_in_spool() {
+	find "$SPOOL" -mindepth 3 -maxdepth 3 -name "$1"
+}
+
 leaves_nothing() {
-	[[ $(find "$SPOOL" -mindepth 3 -maxdepth 3 -name "$1") == "" ]] || fail "job $1 is in the spool"
+	is_silent find_in_spool "$1"
 }
 
 @test "a job that uses srun is in the ledger with its whole identity" {
@@ -38,7 +41,7 @@ leaves_nothing() {
 		== [["testbed", "ada", 5001, "chem", "long", "melt", "hybrid", "completed"]]'
 	holds jobs.json '.jobs[0] | .nodes == 2 and .ranks == 4 and .threads == 8 and .steps == 1'
 	run -1 grep -c hush-hush "$SITE/home/tally/ledger.db"
-	[[ ! -e $SITE/home/ada/dramtally-out ]]
+	[[ -d $(find_in_spool "$job") && ! -e $SITE/home/ada/dramtally-out ]]
 	contains "$(as ada dramtally report)" "4 ranks"
 }
 
@@ -189,6 +192,7 @@ END
 	as ada srun threaded 1
 	look_up
 	mv jobs.json before.json
+	holds before.json '.jobs | length > 0'
 	as tally dramtally acct prune --older-than 0s
 	for job in $(jq -r '.jobs[].id' before.json); do leaves_nothing "$job"; done
 	look_up

@@ -51,7 +51,7 @@ submit() {
 
 # has_ended JOB
 has_ended() {
-	[[ $(as root squeue -h -j "$1") == "" ]]
+	is_silent as root squeue -h -j "$1" 2>/dev/null
 }
 
 # finish USER JOB: waits for it, and sets output to what it printed.
