@@ -91,7 +91,10 @@ static void add_size(struct row *row, const struct job_row *job)
 	row_number(row, "steps", NULL, UNIT_COUNT, job->steps);
 }
 
-/* People get a column for each quality, so that a glance down one compares like with like. */
+/*
+ * The text has separate columns for measured and estimated traffic, so that each column compares
+ * like with like.
+ */
 static void add_traffic(struct row *row, const struct figure *bytes)
 {
 	const struct figure none = {};

@@ -99,7 +99,7 @@ static const char *colour_of(const struct groups *programs, const char *program)
 	return "grey";
 }
 
-/* Its area stands for its core hours. */
+/* A job's point on the roofline. Its area is in proportion to the job's core hours. */
 static struct roofline_point point_of(const struct job_row *job, double most_core_seconds,
 				      const struct groups *programs, struct arena *arena)
 {

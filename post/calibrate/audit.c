@@ -7,15 +7,18 @@
 #include "post/calibrate/team.h"
 #include "preload/common/support/alloc.h"
 
-/* Long enough for multiplexed events to get many turns each. */
+/* Long enough for multiplexed events to be scheduled many times. */
 #define BYTES_SECONDS 1.0
 #define FLOPS_SECONDS 0.4
 
-/* Multiplexing blurs FLOPs; page tables, directories and what stays in the cache blur bytes. */
+/*
+ * The errors allowed. Multiplexing makes FLOPs inexact. Page tables, coherence directories and data
+ * that stays in the cache make bytes more so.
+ */
 #define FLOPS_TOLERANCE 0.05
 #define BYTES_TOLERANCE 0.15
 #define ESTIMATE_TOLERANCE 0.25
-/* A bound may be far off on its own side, though not so far that it tells nothing. */
+/* A count that is only a bound may be off by this factor in its own direction. */
 #define BOUND_FACTOR 20
 
 struct auditor {

@@ -3,13 +3,13 @@
 
 #include "post/calibrate/measure.h"
 
-/* Holds this node's counters against work whose bytes and FLOPs are known. */
+/* Tests this node's counters on work whose bytes and FLOPs are known. */
 
 enum audit_result {
 	AUDIT_PASSED,
 	AUDIT_FAILED,
-	AUDIT_UNCLEAR, /* the counters could not be read, or others' traffic may explain an excess
-			*/
+	/* the counters could not be read, or others' traffic may explain an excess */
+	AUDIT_UNCLEAR,
 };
 
 struct audit_row {
@@ -31,7 +31,10 @@ struct audit {
 int audit_counters(const struct measure_setup *setup, bool busy, struct audit *audit,
 		   struct arena *arena);
 
-/* The finding says what the table claims for these counts. */
+/*
+ * The capability says how exact the counts should be. With counts_others, too high a count is
+ * unclear and no failure.
+ */
 enum audit_result audit_judge(const struct audit_row *row, const struct plan_capability *capability,
 			      bool counts_others);
 

@@ -45,15 +45,15 @@ extern const char *const peak_names[PEAK_COUNT];
 
 /* The most cores that were measured together. */
 uint32_t calibration_cores(const struct calibration *calibration);
-/* Quiet, and up to all the cores of a socket. */
+/* Whether the node was idle, and all the cores of a socket were measured. */
 bool calibration_is_whole(const struct calibration *calibration);
 
 /* The bandwidth of the fastest stream. */
 double calibration_bandwidth(const struct calibration_point *point);
 
 /*
- * The rates of this many cores, from 1 to calibration_cores(): on the line between the points
- * around it, and never below those of fewer cores.
+ * The rates of this many cores, from 1 to calibration_cores(). They are interpolated linearly
+ * between the points, and never fall as cores are added.
  */
 struct calibration_point calibration_at(const struct calibration *calibration, uint32_t cores);
 

@@ -24,7 +24,10 @@
 #define OPAQUE(value) __asm__ volatile("" : "+x"(value))
 #endif
 
-/* Prefetchers follow each page apart, so a core has more reads in flight if it walks several. */
+/*
+ * Prefetchers track each page separately, so a core has more reads in flight if it walks several
+ * streams.
+ */
 #define LANES 4
 #define LINE_BYTES 64
 

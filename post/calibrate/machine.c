@@ -18,8 +18,8 @@ static size_t reverse_bits(size_t value, size_t range)
 }
 
 /*
- * Neighbours in numbering share a cache and a way to memory. The order 0, 4, 2, 6, 1... shows the
- * most that any few cores can do, as a roof should.
+ * Reorders the cores as 0, 4, 2, 6, 1 and so on. Cores with neighbouring numbers share a cache and
+ * a path to memory, and a roof should be the most that any few cores can do.
  */
 static void spread(struct socket_cores *cores, struct arena *arena)
 {
@@ -80,7 +80,7 @@ uint64_t machine_cache_bytes(const struct plan *plan)
 	return bytes;
 }
 
-/* The lowest limit from this cgroup upwards. */
+/* The lowest memory limit of this cgroup and its ancestors. */
 static uint64_t limit_above(const char *root, char *group, const char *file)
 {
 	uint64_t least = UINT64_MAX, limit;

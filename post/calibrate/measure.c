@@ -11,11 +11,11 @@
 
 #define GIB (UINT64_C(1) << 30)
 
-/* A node's own daemons stay below this. */
+/* The node counts as idle if others use less CPU than this, which leaves room for its daemons. */
 #define QUIET_CPUS 0.25
 #define QUIET_SHARE_OF_CORES 0.02
 
-/* A stream's rate wavers more than a peak's, so it gets more of the time. */
+/* Bandwidth varies more than a FLOP rate does, so each stream gets this many times as long. */
 #define STREAM_TIME_PARTS 3
 
 uint64_t measure_least_bytes(uint64_t cache_bytes)
@@ -23,7 +23,10 @@ uint64_t measure_least_bytes(uint64_t cache_bytes)
 	return MAX(4 * cache_bytes, GIB / 16);
 }
 
-/* A cache keeps a part of any loop that outgrows it, and a VM may have more than it admits. */
+/*
+ * More than the least, because a cache keeps a part of even a larger array, and a VM may have more
+ * cache than it reports.
+ */
 uint64_t measure_ample_bytes(uint64_t cache_bytes)
 {
 	return MAX(MIN(MAX(16 * cache_bytes, GIB), 4 * GIB), measure_least_bytes(cache_bytes));

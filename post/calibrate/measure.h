@@ -14,7 +14,9 @@ struct measure_setup {
 	double seconds; /* for all the kernels together */
 };
 
-/* The least memory that leaves a cache of this size behind, and how much is better. */
+/*
+ * How much memory to sweep so that a cache of this size does not matter: at least, and preferably.
+ */
 uint64_t measure_least_bytes(uint64_t cache_bytes);
 uint64_t measure_ample_bytes(uint64_t cache_bytes);
 

@@ -9,7 +9,10 @@
 const char *store_user_directory(struct arena *arena);
 const char *store_site_directory(struct arena *arena);
 
-/* A busy or confined result has a name of its own, so that it never replaces a whole one. */
+/*
+ * A result from a busy node, or from part of a socket, gets another name, so that it never replaces
+ * a whole one.
+ */
 const char *store_file_name(const struct calibration *calibration, struct arena *arena);
 
 struct stored {

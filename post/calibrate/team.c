@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The members never wait for each other: they work without a pause, and book their work to slots
- * of a common clock. So there is no barrier's cost to hide, and no slow core holds back a fast one.
+ * The members never wait for each other. Each works without a pause, and records its work in 25 ms
+ * slots of a common clock. So no barrier adds its cost, and no slow core holds back a fast one.
  */
 #include "post/calibrate/team.h"
 
@@ -20,7 +20,9 @@
 #define UNDISTURBED_SHARE 0.97
 #define THREAD_STACK_BYTES (256 * 1024)
 
-/* The work between two looks at the clock. Its parts are no power of two apart, as cache sets are.
+/*
+ * The work between two reads of the clock. The size is no power of two, so that the streams within
+ * a chunk do not map to the same cache sets.
  */
 #define CHUNK_BYTES ((size_t)261 * STREAM_GRAIN)
 #define CHUNK_ROUNDS 20000
@@ -114,7 +116,10 @@ void team_free(struct team *team)
 	*team = (struct team){};
 }
 
-/* The place in memory carries over from one task to the next, so that it is always the coldest. */
+/*
+ * Each task goes on where the last one stopped in memory, so that it starts on data that is not in
+ * the cache.
+ */
 static void *work(void *data)
 {
 	struct member *member = data;
@@ -142,7 +147,7 @@ static void *work(void *data)
 	return NULL;
 }
 
-/* Per nanosecond; 0 if a member lost its core for a part of the slot. */
+/* The team's work per nanosecond in one slot; 0 if a member was preempted in it. */
 static double rate_in_slot(const struct team *team, size_t index)
 {
 	double rate = 0;

@@ -28,12 +28,13 @@ struct task {
 struct outcome {
 	uint64_t work; /* all the bytes or FLOPs */
 	/*
-	 * Of the best moment in which every member had its core to itself. If there was none, the
-	 * team was disturbed, and this is the sum of each member's work per second of CPU time.
+	 * The work per second in the best time slot in which no member was preempted. If there was
+	 * no such slot, "disturbed" is set, and this is the sum of each member's work per second of
+	 * CPU time.
 	 */
 	double rate;
 	bool disturbed;
-	double steadiness; /* the median of those moments, over the best */
+	double steadiness; /* the median rate of those slots, divided by the best */
 };
 
 /* 0 or -errno. */

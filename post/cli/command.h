@@ -116,7 +116,10 @@ struct command {
 	int (*run)(struct arena *arena, size_t count, char **operands);
 };
 
-/* Enters a top-level command. Its file belongs in bin_dramtally_SOURCES. */
+/*
+ * Registers a top-level command. List its file in bin_dramtally_SOURCES, since the linker would not
+ * take it from an archive.
+ */
 #define DEFINE_COMMAND(id)                                                               \
 	static const struct command id##_descriptor;                                     \
 	static const struct command *const id##_entry                                    \
@@ -129,5 +132,5 @@ const struct command_option *command_options(const struct command *command, stru
 /* NULL if it has none of that name. */
 const struct command *command_find_sub(const struct command *command, const char *name);
 
-/* "dramtally" itself, with every command that was entered by DEFINE_COMMAND(). */
+/* The descriptor of "dramtally" itself, with every command that DEFINE_COMMAND() registered. */
 const struct command *root_command(struct arena *arena);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Reads a command line against a descriptor. This is not getopt_long(), which accepts any
- * abbreviation, so that each new option can break somebody's script.
+ * Parses a command line by a command's descriptor. This does not use getopt_long(), which accepts
+ * any abbreviation, so that each new option could break somebody's script.
  */
 #include "post/cli/dispatch.h"
 
@@ -63,7 +63,7 @@ static int read_long_option(struct parser *parser, const char *word)
 
 static int read_letters(struct parser *parser, const char *word)
 {
-	/* "-output" is a slip far more often than it is -o with the value "utput". */
+	/* "-output" is far more often a mistyped --output than -o with the value "utput". */
 	for (const struct command_option *option = parser->options; option->name; option++)
 		if (text_equal(option->name, word + 1))
 			return refuse_option(parser, word, word + 1);

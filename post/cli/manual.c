@@ -14,7 +14,10 @@ struct man_page {
 	struct arena *arena;
 };
 
-/* A macro line, if one is given, and then text in which nothing is taken for roff. */
+/*
+ * Writes a line of roff macros, if one is given, and then the text, escaped so that roff prints it
+ * as it is.
+ */
 static void put(const struct man_page *page, const char *macros, const char *font, const char *text)
 {
 	static const char *const escapes[128] = {

@@ -177,7 +177,7 @@ static void print_table(FILE *out, const char *key, const struct table *table)
 	}
 }
 
-/* Nobody wants to wait while a whole site's history scrolls by. */
+/* On a terminal, show only the most relevant rows of a long list, unless --limit was given. */
 static void shorten_for_terminal(struct listing *listing, const struct query *query, FILE *out)
 {
 	bool newest_are_last = query->sort == SORT_START && !query->reverse;

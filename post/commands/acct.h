@@ -11,7 +11,9 @@
 	{ "ledger", 0, "FILE", "the ledger, if not the site's or your own", OPTION_PATH(where) }
 /* clang-format on */
 
-/* Loads the settings and passes on their complaint. Their ledger is then the one to use. */
+/*
+ * Loads the settings, prints any warning about them, and sets settings->ledger to the file to use.
+ */
 void acct_load_settings(struct settings *settings, const char *given_ledger, struct arena *arena);
 
 extern const struct command acct_ingest_command, acct_prune_command;

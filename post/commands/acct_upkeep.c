@@ -27,7 +27,7 @@ void acct_load_settings(struct settings *settings, const char *given_ledger, str
 	settings_load(settings, arena);
 	if (settings->complaint)
 		message_note("%s", settings->complaint);
-	/* With a directory before it, SQLite cannot take a name for ":memory:" or a URI. */
+	/* With "./" in front, SQLite cannot take the name for ":memory:" or a URI. */
 	if (given_ledger)
 		settings->ledger =
 			FORMAT(arena, "%s%s", given_ledger[0] == '/' ? "" : "./", given_ledger);
@@ -35,7 +35,10 @@ void acct_load_settings(struct settings *settings, const char *given_ledger, str
 		settings->ledger = directory_of_user_data("ledger.db", arena) ?: "./ledger.db";
 }
 
-/* The operands; or else the spool, even for a user whose own dumps go elsewhere. */
+/*
+ * The directories to read: the operands, or else the spool, even for a user whose own dumps go
+ * elsewhere.
+ */
 static const char *const *choose_roots(const struct settings *settings, char **operands,
 				       struct arena *arena)
 {

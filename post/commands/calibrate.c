@@ -87,13 +87,13 @@ static int choose_cores(struct measure_setup *setup, struct arena *arena)
 	return 0;
 }
 
-/* Before the measuring, which would otherwise be in vain. */
+/* Checks that the result can be stored, before the time is spent on measuring. */
 static int prepare_site_directory(struct arena *arena)
 {
 	const char *directory = store_site_directory(arena);
 	int err;
 
-	/* Every user's report has to read it. */
+	/* Every user's report has to read it, so the umask must not hide it. */
 	umask(umask(0) & 0022);
 	err = path_make_directories(FORMAT(arena, "%s/", directory));
 	if (err == 0 && access(directory, W_OK | X_OK) < 0)

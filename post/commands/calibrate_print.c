@@ -5,7 +5,7 @@
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 
-/* Of the higher of two rates, for the lower. */
+/* A roof is unsteady if a rate falls below this share of the best. */
 #define STEADY_SHARE 0.8
 #define UNSTEADY_ADVICE \
 	"Something unseen, such as another virtual machine, may share the memory. Calibrate again at a quieter time, or give 'report --roof-bandwidth' a figure that you trust."
@@ -77,7 +77,7 @@ const char *calibration_doubt(const struct calibration_run *run, struct arena *a
 {
 	const struct calibration *now = &run->calibration, *before = run->replaced;
 
-	/* That has a warning of its own, which explains any wavering. */
+	/* A busy node gets a warning of its own, which explains any variation. */
 	if (now->busy)
 		return NULL;
 	if (before && measure_the_same(now, before) &&
@@ -130,7 +130,7 @@ static void print_events(FILE *out, const struct plan_event *events, size_t coun
 				(unsigned long long)event->config1, event->weight);
 }
 
-/* Not wrapped: it is for pasting. */
+/* The lines are not wrapped, since the user is to paste them. */
 static void print_bug_report(FILE *out, const struct calibration_run *run)
 {
 	const struct plan *plan = run->plan;

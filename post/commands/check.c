@@ -12,7 +12,7 @@
 #include "preload/common/settings/identity.h"
 #include "preload/common/support/alloc.h"
 
-/* What the library holds besides counters, roughly. */
+/* Roughly how many descriptors the library holds besides counters. */
 #define OWN_DESCRIPTORS 8
 
 enum {
@@ -108,7 +108,10 @@ static int examine(struct checkup *checkup)
 
 static int check(struct arena *arena, size_t count, char **operands)
 {
-	/* What a node has to say leaves in one write, so that a launcher does not shuffle lines. */
+	/*
+	 * Each node's output goes out in one write, so that a launcher does not mix the lines of
+	 * several.
+	 */
 	static char buffer[1 << 16];
 	struct checkup checkup = { .arena = arena };
 	const struct plan_capability *capabilities = checkup.plan.capabilities;

@@ -64,7 +64,7 @@ static void collect_further(struct check_page *page, const struct plan_event *ev
 	}
 }
 
-/* Those of DRAMTALLY_EVENTS that can be counted. Each of the rest has a warning. */
+/* Lists the events of DRAMTALLY_EVENTS that can be counted. Each of the rest has a warning. */
 static void print_further_events(struct check_page *page)
 {
 	const struct plan *plan = &page->checkup->plan;
@@ -141,7 +141,10 @@ static bool share_a_gap(const struct plan_capability *a, const struct plan_capab
 	return a == b || (a->obstacle != OBSTACLE_OTHER && a->obstacle == b->obstacle);
 }
 
-/* The subjects that this one's gap is told for; NULL if it has none, or is told with another. */
+/*
+ * Lists the subjects that share this one's gap. NULL if it has no gap, or if an earlier subject
+ * explains it.
+ */
 static const char *name_gap(const struct check_page *page, enum subject subject)
 {
 	const char *names[SUBJECT_COUNT + 1] = { 0 };

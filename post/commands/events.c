@@ -22,7 +22,10 @@ static struct {
 	bool names_only;
 } given;
 
-/* A plain word may be anywhere in the name or the description. A wildcard is held to the name. */
+/*
+ * A plain word matches anywhere in the name or the description. A pattern with wildcards must match
+ * the whole name.
+ */
 static bool matches(const struct event_info *event, const char *pattern)
 {
 	if (strpbrk(pattern, "*?["))

@@ -16,7 +16,10 @@
 #define USUAL_CACHE_MIB 16
 #define STACK_MAX (UINT64_C(16) << 30)
 
-/* These do none of the job's work. Some are set-uid, which Valgrind would refuse to run. */
+/*
+ * Programs that run outside the simulator. They do none of the job's work, and some are
+ * set-user-ID, which Valgrind refuses to run.
+ */
 #define HELPERS \
 	"*/orted,*/prted,*/prte,*/hydra_*,*/ssh,*/rsh,*/sudo,*/su,*/fusermount*,*/dramtally,*/dramtally-*"
 
@@ -58,14 +61,17 @@ static uint64_t find_stack_size(void)
 	return MIN(limit.rlim_cur, STACK_MAX);
 }
 
-/* Each gives way to the user's own setting. */
+/*
+ * Sets variables that make a program run well under Valgrind. The user's own values take
+ * precedence.
+ */
 static void suit_environment(struct arena *arena)
 {
 	const char *tunables = getenv("GLIBC_TUNABLES");
 
 	/* Threads run one at a time, so one that spins holds up the one that it waits for. */
 	setenv("OMP_WAIT_POLICY", "passive", 0);
-	/* Or hwloc complains of Valgrind, in every rank. */
+	/* Otherwise hwloc prints a warning about Valgrind in every rank. */
 	setenv("HWLOC_COMPONENTS", "-x86", 0);
 	/* Valgrind runs "rep movsb" byte by byte. This has memcpy and memset use vectors. */
 	setenv("GLIBC_TUNABLES",

@@ -17,7 +17,10 @@ static int compare_labels(const void *left, const void *right)
 	return strverscmp(a->host, b->host) ?: strcmp(a->file->path, b->file->path);
 }
 
-/* A stray or unreadable file in a directory need not stand in the way of the rest. */
+/*
+ * A dump with no record is skipped. So is a stray or unreadable file, unless the user named it or
+ * it has a later format.
+ */
 static bool can_do_without(const struct dump_file *file, int err)
 {
 	return err == -ENODATA || (!file->named && err != -EPROTO);
@@ -159,7 +162,7 @@ int catalogue_of_dir(struct catalogue *catalogue, const char *dir, const char *r
 		if (err == 0 && files.file_count)
 			return catalogue_of_files(catalogue, &files, NULL, search);
 	}
-	/* Somebody may have put the dumps themselves there. */
+	/* DIR has no job directories. It may hold the dumps themselves. */
 	if (is_directory(dir))
 		return catalogue_of_paths(catalogue, &dir, 1, NULL, search);
 	return failure_set(search->failure, -ENOENT, "no dumps in %s: " RUN_ONE, dir);

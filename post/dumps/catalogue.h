@@ -5,7 +5,7 @@
 
 /* Which of the dumps at some paths belong to which job. */
 
-/* A file that is left out, though the others will do without it. */
+/* A file that is left out with a warning. */
 struct reject {
 	int error; /* as from reader_label() */
 	const char *why;
@@ -20,24 +20,29 @@ struct catalogue {
 	const char *step; /* NULL for all */
 };
 
-/* How to look. */
+/* The options and the context of a search. */
 struct catalogue_search {
 	bool follow_links;
 	struct arena *arena;
 	struct failure *failure;
 };
 
-/* The request is JOB or JOB.STEP, or NULL for the newest. 0 and at least one label of the job, or
- * -errno. */
+/*
+ * The request is JOB or JOB.STEP, or NULL for the newest job. These return 0, and then the job has
+ * at least one label; or -errno.
+ */
 int catalogue_of_files(struct catalogue *catalogue, const struct job_files *files,
 		       const char *request, const struct catalogue_search *search);
 int catalogue_of_paths(struct catalogue *catalogue, const char *const *paths, size_t count,
 		       const char *request, const struct catalogue_search *search);
-/* It reads no more than that job's directory, however many there are in DIR. */
+/* Reads only that job's directory, however many jobs DIR holds. */
 int catalogue_of_dir(struct catalogue *catalogue, const char *dir, const char *request,
 		     const struct catalogue_search *search);
 
-/* Only the first dump of each step in a job's directory, and no error. */
+/*
+ * A quick look at a job's directory, which labels only the first dump of each step. After an error
+ * the catalogue is empty.
+ */
 void catalogue_peek(struct catalogue *catalogue, const char *directory,
 		    const struct catalogue_search *search);
 

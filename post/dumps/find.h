@@ -20,7 +20,7 @@ struct dump_file {
 	uint64_t bytes;
 	uint64_t modified_ns; /* since the epoch */
 	uid_t owner;
-	bool named; /* by the user, so that it is an error if it is no dump */
+	bool named; /* the user named this very file, so it must be a dump */
 };
 
 struct job_files {

@@ -34,7 +34,9 @@ static const char *array_task_in(const char *directory, struct arena *arena)
 	return NULL;
 }
 
-/* Changes the place only if the directory has the task. No task has a lower number than its array.
+/*
+ * Looks in DIR for an array's task, and changes the location only if it is there. Slurm never gives
+ * a task a lower job number than its array's, so those are skipped.
  */
 static bool find_array_task(struct job_location *location, const char *dir, struct arena *arena)
 {

@@ -13,7 +13,7 @@ struct job_location {
 
 /*
  * The job is JOB[.STEP], or NULL for the newest. Slurm's ARRAY_TASK, as in 80_1, becomes that
- * task's own number. If there is no such job, loading it from that place says so.
+ * task's own job number. This does not fail: if there is no such job, loading it will say so.
  */
 struct job_location dumps_locate(const char *job, struct arena *arena);
 /* The same for a directory of jobs that the user has named. */

@@ -1,9 +1,36 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Counting each byte once, when several processes have read the same domain.
+ *
+ * Normally one elected process per job reads a domain, and its read period ends when a successor's
+ * begins. The merge cannot rely on that. Processes in different network namespaces elect apart, and
+ * one that can reach no leader reads alone. So read periods can overlap in any way, and each reader
+ * has seen all of the domain's traffic during its own.
+ *
+ * The readers do not know of each other, and any of them may have been killed. A read period then
+ * ends at its last stored totals, and some of its timeline frames (here: slices) may be lost. All
+ * that is assumed is that the readers of one host share a monotonic clock.
+ *
+ * For each domain, the read periods are sorted by their start. Each is then in one of three states,
+ * compared with the last one that was kept:
+ *
+ * - Covered: the two differ only by slivers, or it lies within the other. The covered one is
+ *   dropped.
+ * - Apart: it counts in full. Any time between the two was not read, and lowers the coverage.
+ * - Overlapping: the two are spliced, and what both have counted is taken off the later.
+ *
+ * In the last case, a count is known only at the instants when it was read, so nothing is
+ * interpolated. The two are spliced where a read of the earlier is followed most closely by a read
+ * of the later. Say A reads at 0, 4 and 8 s, and B at 3, 5, 9 and 12 s. The result is A's count
+ * from 0 to 4 s plus B's from 5 to 12 s, and one second is reported as unread. A byte can be lost
+ * that way, but never counted twice.
+ */
+
 #include "post/dumps/read_periods.h"
 
 #include <math.h>
 
-/* A frame's instants are cut to microseconds. */
+/* The instants in a frame are truncated to microseconds. */
 #define ROUNDING_SECONDS 1.5e-6
 
 /* A domain's read periods, before their overlaps are resolved. */
@@ -25,7 +52,10 @@ static struct claims *claims_on(struct map *map, const struct plan_domain *domai
 	return claims;
 }
 
-/* A frame belongs to the read period in which its middle lies. Both come by domain and in order. */
+/*
+ * Gives the reading its timeline frames: those whose middle lies within it. Frames and read periods
+ * are both sorted by domain and time, so one pass serves all of a record's.
+ */
 static void find_slices(struct reading *reading, size_t *next_frame, struct arena *arena)
 {
 	const struct record *record = reading->record;
@@ -69,7 +99,9 @@ static void add_claim(struct map *map, const struct record *record,
 	find_slices(reading, next_frame, arena);
 }
 
-/* How much of the whole read period falls within the windows and the limit: pro rata by its slices.
+/*
+ * The share of a read period that falls within both the windows and the limit, in proportion to its
+ * slices.
  */
 static struct portion portion_in(const struct reading *reading, const struct spans *windows,
 				 struct span limit)
@@ -96,15 +128,18 @@ static bool is_by(double instant, double limit)
 }
 
 /*
- * A count is only known at the instants when it was read. So two readings are joined by leaving the
- * earlier at one of its reads, and resuming the later at the same instant or after it.
+ * Where two overlapping readings are joined: the earlier is left at one of its reads, and the later
+ * is resumed at one of its own, at the same instant or after.
  */
 struct splice {
-	double gap;	/* between the two, which neither accounts for */
-	double surplus; /* the bytes of the earlier after that, and of the later before */
+	double gap;	/* the time between those reads, which neither accounts for */
+	double surplus; /* the earlier's bytes after its read, plus the later's before its own */
 };
 
-/* The one with the shortest gap. None reaches across a lost frame, whose bytes are unknown. */
+/*
+ * Finds the splice with the shortest gap. It cannot lie beyond a lost frame, whose bytes are
+ * unknown.
+ */
 static struct splice find_splice(const struct reading *earlier, const struct reading *later)
 {
 	double leave = earlier->whole.end, resume = later->whole.begin, surplus = 0;
@@ -133,7 +168,9 @@ static struct splice find_splice(const struct reading *earlier, const struct rea
 	return best;
 }
 
-/* Leaves a reading only what the one before cannot have counted. The gap passes for unread time. */
+/*
+ * Trims a reading to what the earlier one cannot have counted. The gap is reported as unread time.
+ */
 static void yield_to(struct reading *reading, const struct reading *earlier)
 {
 	struct splice splice = find_splice(earlier, reading);
@@ -228,7 +265,10 @@ struct portion reading_within(const struct reading *reading, const struct spans 
 	double own = spans_overlap(windows, reading->span);
 	double all = spans_overlap(all_windows, reading->span);
 
-	/* It stays whole if it can, so that an exact count comes back exact. */
+	/*
+	 * If the windows hold all of it but a sliver, use all of it, so that an exact count stays
+	 * exact.
+	 */
 	if (all - own <= SLIVER_SECONDS && own > all / 2)
 		return reading->portion;
 	if (own <= SLIVER_SECONDS && own < MIN(all, spans_length(windows)) / 2)

@@ -5,7 +5,7 @@
 
 /* Counts each stretch of each domain's time once, however many processes read it. */
 
-/* Less than this is put down to the time that a reader takes to wake. */
+/* A difference in time below this is ignored, as a reader can take that long to wake up. */
 #define SLIVER_SECONDS 0.05
 
 /* How much of a read period counts. */
@@ -15,13 +15,14 @@ struct portion {
 	double of_busy_time;
 };
 
-/* One interval of a reading. It is never empty of time. */
+/* One timeline frame of a reading. Its span is never empty. */
 struct slice {
 	struct span span;
 	double bytes;
 	const struct dump_traffic *traffic;
 };
 
+/* One process's read period of one domain, and how much of it counts. */
 struct reading {
 	const struct record *record;
 	const struct dump_read_period *read_period;

@@ -8,11 +8,13 @@
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 
-/* Where the first record is looked for: at first, and if it is not there. */
+/* How much of a file is read to find its first record: at the first try, and at the second. */
 #define LABEL_NEAR_BYTES ((size_t)32 << 10)
 #define LABEL_FAR_BYTES ((size_t)64 << 20)
 
-/* On AMD's processors, the kernel copies into malloc()'s memory at less than half the speed. */
+/*
+ * On AMD's processors, read() is more than twice as fast into a buffer that is aligned to a page.
+ */
 #define BUFFER_ALIGNMENT 4096
 
 /* Of struct dump_process: up to and including begin_wall_ns. */
@@ -32,7 +34,7 @@ static int cannot_read(const char *path, struct failure *failure)
 			   strerror(err));
 }
 
-/* Not mmap(), which would end us with SIGBUS if the file shrank. */
+/* Reads the start of the file. With mmap(), a file that shrank would kill us with SIGBUS. */
 static int read_start(struct reader *reader, const struct dump_file *file, size_t most,
 		      struct failure *failure)
 {
@@ -92,7 +94,7 @@ int reader_next_frame(struct frame_cursor *cursor, struct frame *frame, const ch
 	return found;
 }
 
-/* Even if it was cut within its first frame, or before it. */
+/* Whether the file starts with the magic number, or with as much of it as the file is long. */
 static bool begins_as_a_dump(const struct reader *reader)
 {
 	uint8_t header[FRAME_HEADER_BYTES];

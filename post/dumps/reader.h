@@ -9,7 +9,7 @@
 
 #define READER_BYTES_MAX (UINT64_C(4) << 30)
 
-/* Its memory serves one file after another. Set the first member and zero the rest. */
+/* A buffer that is reused for one file after another. Set the first member and zero the rest. */
 struct reader {
 	bool follow_links;
 	uint8_t *data;
@@ -43,8 +43,8 @@ struct dump_label {
 };
 
 /*
- * Reads no more than it must. 0; -ENODATA for a dump that holds no whole record; -EBADMSG for a
- * file that is no dump; or as the two above.
+ * Reads only the start of the file. Returns 0; -ENODATA for a dump that holds no whole record;
+ * -EBADMSG for a file that is no dump; or an error of the two functions above.
  */
 int reader_label(struct reader *reader, const struct dump_file *file, struct dump_label *label,
 		 struct arena *arena, struct failure *failure);

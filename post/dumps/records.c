@@ -6,8 +6,10 @@
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
 
-/* No writer needs fewer for a thread, read period, call or region, each of which is large in
- * memory. */
+/*
+ * A real thread, read period, call or region takes at least this many bytes in a frame. Each is
+ * large in memory, so a frame that claims more of them is refused.
+ */
 #define ITEM_BYTES_MIN 4
 
 static struct record *record_of(struct records *records, uint64_t key)
@@ -30,7 +32,10 @@ static int add_plan(struct records *records, const struct frame *frame)
 	return err;
 }
 
-/* Only a process's newest frame is worth decoding, so that waits for the end of the file. */
+/*
+ * Remembers each process's newest totals. They are decoded at the end of the file, since older ones
+ * would be decoded in vain.
+ */
 static int note_totals(struct records *records, const struct frame *frame, struct record ***pending,
 		       size_t *pending_count)
 {
@@ -58,7 +63,7 @@ static int compare_read_periods(const void *left, const void *right)
 	return ORDER(a->domain, b->domain) ?: ORDER(a->begin_ns, b->begin_ns);
 }
 
-/* False if the process claims to have read a domain twice at once, as none does. */
+/* Returns false if the process claims to have read a domain twice at once, which shows damage. */
 static bool sort_read_periods(struct dump_process *process)
 {
 	SORT(process->read_periods, process->read_period_count, compare_read_periods);
@@ -118,7 +123,10 @@ static int add_traffic(struct records *records, const struct frame *frame)
 	return 0;
 }
 
-/* A frame that makes no sense is damage like any other; one beyond a limit ends the reading. */
+/*
+ * A frame that cannot be decoded counts as damage, and reading goes on. One that exceeds a limit is
+ * an error.
+ */
 static int judge(int err, size_t frame_size, const char *path, struct damage *damage,
 		 struct failure *failure)
 {
@@ -186,7 +194,10 @@ static int compare_traffic(const void *left, const void *right)
 	return ORDER(a->domain, b->domain) ?: ORDER(a->begin_us, b->begin_us);
 }
 
-/* Sorts, drops what came twice, and returns how many are left. Most need neither. */
+/*
+ * Sorts the items, drops duplicates, and returns how many are left. Most arrays are in order
+ * already.
+ */
 static size_t put_in_order(void *items, size_t count, size_t size,
 			   int (*compare)(const void *, const void *))
 {
@@ -246,7 +257,10 @@ static double place_boot(const struct boot *boot, double begin)
 	return end;
 }
 
-/* The wall clock may step at any time, so it is asked only once for each boot. */
+/*
+ * Puts all records on one time axis. Within a boot that is the monotonic clock. The wall clock can
+ * jump, so it is used only to place each boot.
+ */
 static void place_in_time(struct records *records)
 {
 	struct boot *boots = NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A user's way back to a job in the spool. */
+/* Finds one of the caller's own jobs in the spool. */
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -20,7 +20,9 @@ struct search {
 	uint64_t newest_ns;
 };
 
-/* Gives its path and when it changed; 0 if it is not a directory of the caller's. */
+/*
+ * Builds the path and returns its modification time, or 0 if it is not a directory of the caller's.
+ */
 static uint64_t look_at(char path[PATH_MAX], const char *parent, const char *name)
 {
 	struct stat status;

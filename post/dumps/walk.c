@@ -14,14 +14,15 @@
 #define SHELF_DEPTH 2
 #define DEPTH_MAX 4
 
-/* A directory on the way down. Dumps in the directories just below it make it a job's. */
+/* One directory of the path being walked. It is a job's if its subdirectories hold dumps. */
 struct level {
 	struct level *parent;
 	const char *path;
 	int depth;
 	struct dump_file *dumps;
 	size_t dump_count;
-	struct arena *arena; /* shared by all directories of this depth, to spare each an mmap() */
+	/* reused by all directories of this depth, to save an mmap() for each */
+	struct arena *arena;
 };
 
 static int by_owner_and_path(const void *left, const void *right)
@@ -107,7 +108,7 @@ static void scan_entries(struct walk *walk, struct level *level, DIR *directory)
 	arena_reset(level->arena);
 }
 
-/* Takes the descriptor. */
+/* Closes the descriptor. */
 static void scan(struct walk *walk, struct level *level, int fd)
 {
 	AUTO_CLOSEDIR DIR *directory = must_have(fdopendir(fd));

@@ -9,7 +9,10 @@
 
 #include "preload/common/base/macro.h"
 
-/* All but those that stop us, so that the shell sees a job stop when its terminal tells it to. */
+/*
+ * All signals but those for job control, which must stop us too, so that the shell sees the job
+ * stop.
+ */
 static void fill_watched(sigset_t *watched)
 {
 	sigfillset(watched);
@@ -18,14 +21,20 @@ static void fill_watched(sigset_t *watched)
 	sigdelset(watched, SIGTTOU);
 }
 
-/* A terminal signals the whole group by itself, and mpirun takes a second Ctrl-C for "hurry". */
+/*
+ * Whether to pass a signal on. A terminal sends its signals to the whole process group, so the
+ * child has them already, and mpirun would take a second Ctrl-C as an order to abort at once.
+ */
 static bool is_for_child(const siginfo_t *info, pid_t child)
 {
 	if (info->si_signo == SIGCHLD)
 		return false;
 	if (info->si_code != SI_KERNEL)
 		return info->si_pid != child;
-	/* An alarm was set before our exec; a hang-up goes to the session's leader alone. */
+	/*
+	 * Two signals from the kernel reach only us: an alarm that was set before our exec, and a
+	 * hang-up if we lead the session.
+	 */
 	return info->si_signo == SIGALRM || (info->si_signo == SIGHUP && getsid(0) == getpid());
 }
 
@@ -43,7 +52,10 @@ static int wait_passing_signals(pid_t child, const sigset_t *watched)
 	}
 }
 
-/* What came too late for the child must not end us before we have said how the child ended. */
+/*
+ * Discards the signals that came after the child ended, so that they do not kill us before the
+ * summary.
+ */
 static void drop_pending(const sigset_t *watched)
 {
 	while (sigtimedwait(watched, NULL, &(struct timespec){ 0 }) > 0)
@@ -85,7 +97,7 @@ int child_end_alike(int wait_status)
 
 	if (!WIFSIGNALED(wait_status))
 		return WEXITSTATUS(wait_status);
-	/* A core of ours would replace the child's. */
+	/* Do not dump core, which would overwrite the child's core file. */
 	prctl(PR_SET_DUMPABLE, 0);
 	signal(number, SIG_DFL);
 	sigemptyset(&only);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-/* Standing in for a command, so that whoever started us can hardly tell that we are between. */
+/* Runs a command as a child so that, to our own parent, we behave as the command would. */
 
 /*
  * Calls start(data), which execs or returns an exit status, in a new process. Waits for it, and

@@ -54,7 +54,10 @@ static char *extend_list(const char *list, const char *const *names, struct aren
 		      words_join(arena, names, delimiter, delimiter));
 }
 
-/* An -x holds for one program of "mpirun A : B" only. */
+/*
+ * Adds "-x NAME" for each variable. It is repeated for each program of "mpirun A : B", since it
+ * applies to only one.
+ */
 static char **add_flags(char *const *command, const char *const *names, struct arena *arena)
 {
 	char **words = NULL;

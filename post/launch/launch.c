@@ -153,7 +153,10 @@ static const char *add_library(struct arena *arena)
 	return NULL;
 }
 
-/* The command may change its directory, and a launcher may start its tasks in another. */
+/*
+ * Makes the output directory absolute, since the command may change its directory, and a launcher
+ * may start its tasks in another.
+ */
 static void fix_dir(struct settings *settings, struct arena *arena)
 {
 	AUTO_FREE char *here = get_current_dir_name();
@@ -257,7 +260,7 @@ static int run_and_summarise(struct start *start, const struct settings *setting
 	if (status < 0)
 		return message_failure("cannot start a process: %s; check 'ulimit -u'",
 				       strerror(-status));
-	/* A reader that has gone must not change how we end. */
+	/* If the summary cannot be written, we must still end as the command did. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (!summarise_launch(settings, id, began_ns, start->arena) && !warned &&

@@ -85,7 +85,10 @@ static void search(struct launch_dumps *ours, const struct settings *settings, c
 		search_recent_jobs(ours, dir);
 }
 
-/* By name where one fits, since that also finds the matching native or simulated run. */
+/*
+ * Loads the launch by its job's name where it can, since that also finds the matching native or
+ * simulated run.
+ */
 static int load(const struct launch_dumps *ours, const char *dir, struct model **model,
 		struct failure *failure)
 {

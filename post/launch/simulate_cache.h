@@ -4,7 +4,7 @@
 #include "preload/common/base/cpulist.h"
 #include "preload/common/plan/plan.h"
 
-/* A process's place on its node. */
+/* How a process is placed on its node. */
 struct rank_placement {
 	uint32_t ranks_on_node; /* 0 if unknown */
 	uint32_t threads;	/* as OMP_NUM_THREADS asks; 0 if it is not set */

@@ -17,7 +17,10 @@
 /* Above the numbers that a script would pick. */
 #define SPARE_DESCRIPTOR 200
 
-/* Valgrind puts the directory into LD_PRELOAD. A name that the loader would cut needs an alias. */
+/*
+ * Sets VALGRIND_LIB to the tool's directory. Valgrind puts that into LD_PRELOAD, which the loader
+ * splits at spaces and colons, so a path with those is replaced by /proc/self/fd/N.
+ */
 static void name_directory(const char *tool)
 {
 	const char *inherited = getenv("VALGRIND_LIB");

@@ -97,7 +97,7 @@ static void create_schema(struct ledger *ledger)
 	AUTO_ARENA struct arena arena = {};
 	const char *columns = job_row_column_definitions(&arena);
 
-	/* Under the lock, since another ingest may be doing the same. */
+	/* Check again under the write lock, since another ingest may be creating the schema too. */
 	ledger_execute(ledger, "BEGIN IMMEDIATE");
 	if (is_empty(ledger))
 		ledger_execute(
@@ -137,7 +137,10 @@ static int check_version(struct ledger *ledger)
 
 int ledger_open(struct ledger *ledger, const char *path, enum ledger_access access_wanted)
 {
-	/* A reader too, where it may, so that it rolls back what a killed ingest left. */
+	/*
+	 * Even a reader opens the file for writing if it may, so that it can roll back what a
+	 * killed ingest left.
+	 */
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 
 	*ledger = (struct ledger){ .path = path };
@@ -152,7 +155,7 @@ int ledger_open(struct ledger *ledger, const char *path, enum ledger_access acce
 		note_error(ledger);
 		return ledger->error;
 	}
-	/* Writers take turns, however long that takes. */
+	/* A writer waits for another for as long as it takes. */
 	sqlite3_busy_timeout(ledger->db,
 			     access_wanted == LEDGER_READ ? READER_PATIENCE_MS : INT_MAX / 2);
 	/* A sum goes over the whole table, and would spend much of its time copying pages. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A group's figures, their order and their table. */
+/* The figures of a group of jobs, and the order of groups. */
 #include "post/ledger/groups.h"
 
 #include <math.h>

@@ -53,7 +53,7 @@ struct group {
 };
 
 struct groups {
-	/* Set these. With none, all jobs make one group. */
+	/* The caller sets these three. With no grouping, all jobs make one group. */
 	enum grouping by[GROUPINGS_MAX];
 	size_t by_count;
 	bool wide;

@@ -14,7 +14,10 @@
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 
-/* Not by the number of CPUs, so that a ledger's sums are rounded alike on every machine. */
+/*
+ * The number of threads does not depend on the CPUs, so that the sums are rounded alike on every
+ * machine.
+ */
 #define PARTS_MAX 4
 #define JOBS_FOR_A_PART 4096
 /* Every time zone's days begin on a quarter of an hour. */
@@ -30,7 +33,7 @@ const char *const grouping_names[GROUPING_COUNT + 1] = {
 	[GROUP_MONTH] = "month",
 };
 
-/* The function's arguments. The labels follow. */
+/* The arguments of the SQL function add_job(). The labels follow them. */
 #define SUMMED_COLUMNS \
 	"core_seconds, verdict, dram_bytes, dram_bytes_quality, dram_bytes_coverage, dram_bytes_bound, flops, flops_quality, arithmetic_intensity, arithmetic_intensity_quality"
 enum argument {
@@ -67,7 +70,9 @@ static bool is_date(enum grouping grouping)
 	return grouping == GROUP_DAY || grouping == GROUP_MONTH;
 }
 
-/* localtime() and strftime() would take longer than all the rest. */
+/*
+ * Caches the formatted dates, since localtime() and strftime() would take longer than all the rest.
+ */
 static const char *date_label(struct summing *summing, size_t position, double seconds)
 {
 	double step = floor(seconds / DATE_STEP_SECONDS);
@@ -100,7 +105,8 @@ static void append_group(struct summing *summing, const char *const *labels)
 		group->labels[i] = labels[i] ? FORMAT(summing->arena, "%s", labels[i]) : NULL;
 }
 
-/* Users choose the labels, so an equal hash is not trusted: a collision moves on to the next key.
+/*
+ * Users choose the labels, so an equal hash is not trusted: a collision moves on to the next key.
  */
 static struct group *find_group(struct summing *summing, const char *const *labels)
 {
@@ -121,7 +127,10 @@ static struct group *find_group(struct summing *summing, const char *const *labe
 	}
 }
 
-/* Returns whether the part has the figure. A sum's quality is unavailable until it has a part. */
+/*
+ * Lowers a sum's quality to the part's, and returns whether the part has the figure. A sum is
+ * unavailable until it has a part.
+ */
 static bool weaken(enum quality *sum, enum quality part)
 {
 	if (part != QUALITY_UNAVAILABLE && (*sum == QUALITY_UNAVAILABLE || part < *sum))
@@ -177,7 +186,7 @@ static struct traffic_sum traffic_of_job(sqlite3_value **values, double core_sec
 	};
 }
 
-/* A job is a group of one. */
+/* The SQL function that adds one job, as a group of one, to its group. */
 static void add_job(sqlite3_context *call, int count, sqlite3_value **values)
 {
 	struct summing *summing = sqlite3_user_data(call);
@@ -295,7 +304,9 @@ void groups_sum(struct groups *groups, struct ledger *ledger, const struct query
 	struct key_range parts[PARTS_MAX];
 	size_t count;
 
-	/* Its lock keeps ingest out, so that all parts see the same ledger. */
+	/*
+	 * The transaction's read lock keeps an ingest out, so that all threads see the same ledger.
+	 */
 	ledger_execute(ledger, "BEGIN");
 	count = start_parts(parts, groups, ledger, summing_sql(groups, query, arena), arena);
 	FOR_EACH(part, parts, count)

@@ -13,7 +13,10 @@
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
-/* After so long without a write, a job is taken to be over. A suspended one writes nothing. */
+/*
+ * A job counts as over after this long without a write. An incomplete one gets longer, since it may
+ * only be suspended.
+ */
 #define QUIET_IF_COMPLETE_NS (3600 * NS_PER_SECOND)
 #define QUIET_IF_INCOMPLETE_NS (7 * 24 * QUIET_IF_COMPLETE_NS)
 /* A user who copies a job thousands of times must not make the work grow as the square. */
@@ -29,7 +32,8 @@ struct ingest {
 	uint64_t now_ns;
 	bool shelf_is_settled;
 	size_t unreadable_before_shelf;
-	uid_t named_uid; /* jobs come user by user, and a look-up may go over the network */
+	/* a cache of one name: jobs come by user, and a look-up may go over the network */
+	uid_t named_uid;
 	char user[256];
 };
 
@@ -57,7 +61,7 @@ static int load(const struct job_files *files, struct model **model, struct fail
 	return model_load_files(files, &options, model, failure);
 }
 
-/* The key of the job's row, or 0. Schedulers use a number again, but not at the same time. */
+/* The key of the job's row, or 0. Schedulers reuse job numbers, so the times must overlap too. */
 static int64_t find_job(struct ingest *ingest, const struct model_job *job)
 {
 	sqlite3_stmt *row = ingest->find_job;
@@ -220,7 +224,7 @@ static void visit_job(struct walk *walk, const struct found_job *job)
 	walk->stop = ingest->ledger->error;
 }
 
-/* A shelf whose jobs were all over is left alone until a process writes there again. */
+/* Skips a shelf of finished jobs until its modification time changes. */
 static bool enter_shelf(struct walk *walk, const char *path, uint64_t modified_ns)
 {
 	struct ingest *ingest = walk->context;

@@ -50,7 +50,10 @@ struct ingest_entry ingest_log_find(struct ingest_log *log, const struct found_j
 	bind_name(row, job);
 	if (!ledger_step(log->ledger, row))
 		return entry;
-	/* As after a prune that was killed. Reading what is left would shrink the job. */
+	/*
+	 * A killed prune leaves some dumps behind. Reading only those would shrink the job, so they
+	 * count as read.
+	 */
 	has_only_lost_dumps = job->files.file_count < (uint64_t)sqlite3_column_int64(row, 0) &&
 			      job->files.modified_ns <= (uint64_t)sqlite3_column_int64(row, 1);
 	entry.is_current =

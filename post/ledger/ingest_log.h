@@ -4,15 +4,16 @@
 #include "post/dumps/walk.h"
 #include "post/ledger/database.h"
 
-/* The ledger's memory of which dumps it has read. */
+/* The ledger's log of the dumps that it has read, which is the SQL table "sources". */
 
 struct ingest_log {
 	struct ledger *ledger;
 	sqlite3_stmt *find;
 	sqlite3_stmt *store;
-	uint64_t began_ns; /* the open transaction */
+	uint64_t began_ns; /* when the open transaction began */
 };
 
+/* What the log says of one owner's dumps in one job's directory. */
 struct ingest_entry {
 	bool is_current; /* there is nothing in the dumps that has not been read */
 	bool complete;	 /* and none of their processes was still running */

@@ -226,7 +226,10 @@ static void read_column(void *member, enum column_type type, sqlite3_stmt *state
 		*(const char **)member = text ? FORMAT(arena, "%s", text) : NULL;
 }
 
-/* These have no columns for their origins, which are those of the traffic as a whole. */
+/*
+ * Some figures have no columns for their source and reason. The parts of the traffic take those of
+ * the whole, and the rest get defaults.
+ */
 static void restore_origins(struct job_row *row)
 {
 	struct figure *of_traffic[] = { &row->dram_read_bytes, &row->dram_write_bytes,

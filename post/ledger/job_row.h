@@ -46,7 +46,7 @@ struct job_row {
 	struct figure parallel_efficiency;
 };
 
-/* Their texts belong to the model, and the user's name to the caller. */
+/* The rows point into the model and to the user's name, and copy neither. */
 struct job_row job_row_of_job(const struct report *report, const char *user);
 struct job_row job_row_of_step(const struct job_row *job, const struct model_step *step);
 
@@ -60,10 +60,10 @@ int job_row_bind(const struct job_row *row, sqlite3_stmt *statement);
 /* Reads the current row of a "SELECT *". */
 struct job_row job_row_read(sqlite3_stmt *statement, struct arena *arena);
 
-/* A figure of the record, divided by its time. */
+/* An amount of the row, divided by a time. */
 struct figure job_row_rate(const struct figure *amount, double seconds);
 
-/* From the names that the columns hold, or NULL. */
+/* These parse the text of a column, which may be NULL. */
 enum quality job_row_parse_quality(const char *name);
 enum bound job_row_parse_bound(const char *name);
 

@@ -18,7 +18,10 @@ struct prune {
 	bool directory_was_pruned;
 };
 
-/* By descriptors, since the owner could by now have put a link in the place of any directory. */
+/*
+ * Goes through descriptors and not paths, since the owner could by now have replaced any directory
+ * with a link.
+ */
 static int remove_dump(const struct found_job *job, const struct dump_file *dump)
 {
 	const char *step = dump->path + strlen(job->files.directory) + 1;

@@ -54,7 +54,7 @@ const char *query_table(const struct query *query)
 	return query->steps ? "steps" : "jobs";
 }
 
-/* In terms that the indexes serve. */
+/* Matches JOB, ARRAY, ARRAY_TASK or JOB.STEP, with a condition that can use the indexes. */
 static void match_job(sqlite3_str *sql, const char *item)
 {
 	int length = (int)strcspn(item, "."), array_length = (int)strcspn(item, "_.");

@@ -50,7 +50,7 @@ struct query {
 	bool has_start, has_end;
 	time_t start, end;   /* it ran at some time between them */
 	bool steps;	     /* rows are steps */
-	bool placeable_only; /* on a roofline */
+	bool placeable_only; /* only jobs that can be placed on a roofline */
 	enum sort sort;
 	bool reverse;
 	uint64_t limit; /* 0: none */

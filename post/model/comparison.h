@@ -29,7 +29,7 @@ struct change {
 struct gate {
 	const char *name;
 	double most;   /* as a share of A */
-	bool optional; /* it is passed over if the runs cannot be compared in this */
+	bool optional; /* it is skipped, and does not fail, if the figures cannot be compared */
 
 	/* Filled in by comparison_judge(): */
 	enum {

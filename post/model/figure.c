@@ -50,7 +50,10 @@ static enum bound opposite(enum bound bound)
 	return bound == BOUND_NONE ? bound : bound == BOUND_LOWER ? BOUND_UPPER : BOUND_LOWER;
 }
 
-/* The origin of something that rises with both. */
+/*
+ * The origin of a result that rises with both figures: the weaker quality and the lower coverage.
+ * Bounds in opposite directions cancel.
+ */
 static struct figure weaker(const struct figure *a, const struct figure *b, enum bound b_bound)
 {
 	struct figure figure = b->quality < a->quality ? *b : *a;

@@ -40,7 +40,7 @@ struct figure figure_missing(const char *reason, const char *cause, const char *
 
 /* Gives the figure the other's reason, cause and fix, unless it has a reason already. */
 void figure_explain(struct figure *figure, const struct figure *why);
-/* Only this part of it was seen, for that reason. */
+/* Lowers the figure's coverage by this factor, and gives it that reason unless it has one. */
 void figure_cover(struct figure *figure, double coverage, const struct figure *why);
 
 /* Another value of the same origin. An unavailable figure stays so. */

@@ -38,12 +38,12 @@ struct model_channel {
 	struct figure bytes, read_bytes, write_bytes, bytes_per_second;
 };
 
-/* Its traffic is the whole count, whoever caused it. */
+/* A socket's traffic is its whole count, whoever caused it. */
 struct model_socket {
 	const struct model_node *node;
 	uint32_t id;
 	uint32_t cores;
-	uint32_t job_cores;  /* those that the job's threads could keep busy: for scaling a roof */
+	uint32_t job_cores;  /* the cores that the job could keep busy; roofs are scaled to these */
 	double read_seconds; /* for which its memory controllers were read */
 	bool shared;	     /* others used it too */
 	double job_share;    /* of its traffic: 1 if not shared, 0 if only others used it */
@@ -56,7 +56,8 @@ struct model_socket {
 
 struct model_node {
 	const char *host;
-	const struct plan *plan; /* processor, topology and findings; NULL if the probe failed */
+	/* processor, topology and capabilities; NULL if the probe failed */
+	const struct plan *plan;
 	const char *processor;
 	uint32_t cores;
 	uint32_t job_cores;
@@ -76,7 +77,7 @@ struct model_thread {
 	int32_t cpu;	      /* where it last ran, or -1 */
 	int32_t socket;	      /* the id of the one that it was kept on, or -1 */
 	const char *affinity; /* a CPU list */
-	double seconds;	      /* its life within the window; what the next three leave is idle */
+	double seconds; /* its life within the window; it was idle for what the next three leave */
 	double useful_seconds;
 	double mpi_seconds;
 	double wait_seconds; /* in OpenMP's barriers and joins */
@@ -91,7 +92,7 @@ struct model_rank {
 	uint32_t pid;
 	const char *program; /* without its directory */
 	enum ending ending;
-	double seconds; /* its window, which the next three divide, as its main thread spent it */
+	double seconds; /* its window; the next three are how its main thread spent that */
 	double useful_seconds;
 	double mpi_seconds;
 	double wait_seconds;
@@ -167,8 +168,8 @@ struct model_function {
 struct model_warning {
 	const char *code;
 	const char *message; /* whole sentences, with what to do */
-	bool about_dumps;    /* a file is damaged, unreadable or out of place; the job itself may be
-				fine */
+	/* a file is damaged, unreadable or out of place; the job itself may be fine */
+	bool about_dumps;
 };
 
 struct model_job {
@@ -177,7 +178,7 @@ struct model_job {
 	const char *program;	  /* these two: of the step that took the most CPU time */
 	const char *command;
 	bool complete;
-	bool simulated;	   /* and no native run: counts and an intensity, but no rates */
+	bool simulated; /* there is only a simulated run: counts and an intensity, but no rates */
 	double begin_time; /* seconds since the epoch */
 	double end_time;
 	double elapsed_seconds; /* the union of the windows */
@@ -186,7 +187,7 @@ struct model_job {
 	uint32_t ranks; /* this and the next three: summed over steps */
 	uint32_t ranks_expected;
 	uint32_t threads;
-	double thread_slots; /* the threads that could work at one time, as seats.h has it */
+	double thread_slots; /* the threads that could work at one time, summed over ranks */
 	uid_t owner;	     /* of the dump files, whatever they claim */
 	bool mixed_owners;   /* then owner is the first file's */
 };
@@ -205,7 +206,7 @@ struct model {
 	struct model_job job;
 	struct metrics metrics;
 	const struct model_simulation *simulation; /* NULL if no figure is simulated */
-	/* What stands in the way of better figures, from the node that fared worst. */
+	/* For each subject, the capability of the node that has the worst one. */
 	struct plan_capability capabilities[SUBJECT_COUNT];
 
 	struct model_step *steps; /* in order of time */
@@ -216,7 +217,10 @@ struct model {
 	size_t socket_count;
 	struct model_rank **ranks; /* by step, then rank */
 	size_t rank_count;
-	/* With the most time outside MPI, for which the others wait; none if there is one rank. */
+	/*
+	 * The ranks with the most time outside MPI, for which the others wait. None if there is one
+	 * rank.
+	 */
 	const struct model_rank *slowest[MODEL_SLOWEST_MAX];
 	size_t slowest_count;
 	/* The job's sockets whose bandwidth is far from their median, the farthest first. */
@@ -233,7 +237,7 @@ struct model {
 	struct model_event *events;
 	size_t event_count;
 
-	/* Of equal length but for the last. A simulated run has none. */
+	/* The timeline, in intervals of equal length but for the last. A simulated run has none. */
 	struct model_point *points;
 	size_t point_count;
 

@@ -4,7 +4,7 @@
 #include "post/model/figure.h"
 #include "preload/common/dump/counts.h"
 
-/* Why a figure is missing or partial, where the plan's findings do not tell. */
+/* Why a figure is missing or partial, in the cases that the plan's capabilities do not cover. */
 
 enum why {
 	WHY_PLAN_LOST,
@@ -37,11 +37,14 @@ enum why {
 	WHY_COUNT,
 };
 
-/* Unavailable figures. */
+/* Each returns an unavailable figure with that reason, cause and fix. */
 const struct figure *why(enum why which);
 const struct figure *why_fault(enum fault fault);
-/* For a subject of which the plan has no event. */
+/* The unavailable figure of a subject for which the plan has no event. */
 struct figure why_not_planned(const struct plan_capability *capability);
 
-/* The origin of what the plan's events count. Only their schedules tell whether it is scaled. */
+/*
+ * The quality and source of what the plan's events count. It is never "scaled", since only the run
+ * shows whether they were multiplexed.
+ */
 struct figure origin_in_plan(const struct plan_capability *capability, const char *usual_source);

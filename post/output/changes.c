@@ -41,7 +41,10 @@ static void fill_for_programs(struct row *row, const void *item)
 	row_number(row, "relative_change", NULL, UNIT_SHARE, change->relative);
 }
 
-/* A line of the text: a change, or the name of the place that the next ones are in. */
+/*
+ * A line of the text: a change, or the name of the region or function that the next lines are
+ * about.
+ */
 struct line {
 	const char *label;
 	const struct change *change;

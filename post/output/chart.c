@@ -61,7 +61,7 @@ double axis_share(const struct axis *axis, double value)
 	return (value - axis->least) / (axis->most - axis->least);
 }
 
-/* NAN beyond the last. */
+/* The value of the tick with this index, or NAN beyond the last. */
 static double tick(const struct axis *axis, int index)
 {
 	double value = axis->logarithmic ? axis->least * pow(axis->step, index)
@@ -117,7 +117,7 @@ static struct quantity tick_text(const struct axis *axis, double value)
 	return quantity_round(value, value == 0 ? UNIT_RATIO : axis->unit);
 }
 
-/* A narrow screen hides the spare labels. */
+/* Every second label on a linear x axis has the class "spare", which a narrow screen hides. */
 static void draw_axes(const struct chart *chart)
 {
 	const struct axis *x = &chart->x, *y = &chart->y;

@@ -30,7 +30,7 @@ double axis_share(const struct axis *axis, double value);
 
 struct chart {
 	FILE *out;
-	const char *label; /* for those who cannot see it */
+	const char *label; /* the text alternative, for screen readers */
 	const char *kind;  /* its class in page.css */
 	struct axis x, y;  /* an axis with no step has no ticks */
 	int height;	   /* of the plot, in pixels */
@@ -51,7 +51,7 @@ struct quantity chart_y(const struct chart *chart, double value);
 /* The title, which may be NULL, shows on hover. */
 void chart_line(const struct chart *chart, const char *classes, double x1, double y1, double x2,
 		double y2, const char *title);
-/* At a place that is moved by so many pixels right and down. */
+/* Draws the text at (x, y), moved right and down by so many pixels. */
 void chart_text(const struct chart *chart, const char *classes, double x, double y, int right,
 		int down, const char *text);
 

@@ -10,6 +10,8 @@
 int destination_open(struct replacement *destination, const char *path, struct arena *arena);
 int destination_close(struct replacement *destination);
 
-/* For when -o chooses the format: refuses an ending such as .pdf, and offers these. 0 or
- * EXIT_USAGE. */
+/*
+ * For when the extension of -o chooses the format. It refuses one that we cannot write, such as
+ * .pdf, and lists those offered. Returns 0 or EXIT_USAGE.
+ */
 int destination_check_ending(const char *path, const char *offered);

@@ -70,7 +70,10 @@ const char *phrase_quoted(const char *fix, struct arena *arena)
 	return text;
 }
 
-/* One that is derived from another has a gap of its own only where that other has a value. */
+/*
+ * The figures whose gaps are explained. A derived figure is explained only if the figures that it
+ * needs are known, since otherwise their gaps explain it.
+ */
 static const struct {
 	const char *name;
 	enum metric metric;

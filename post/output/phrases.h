@@ -12,7 +12,7 @@ const char *phrase_size(const struct model *model, struct arena *arena);
 /* "rank 3"; "step 1 rank 3" in a job of several steps. */
 const char *phrase_rank(const struct model *model, const struct model_rank *rank,
 			struct arena *arena);
-/* What makes a rank slow: its work, and its waits for its own threads. */
+/* The time by which the slowest ranks are ranked: work, plus waits for the rank's own threads. */
 double seconds_outside_mpi(const struct model_rank *rank);
 /* "node7 socket 1". */
 const char *phrase_socket(const struct model_socket *socket, struct arena *arena);
@@ -30,13 +30,14 @@ struct gap {
 	const struct figure *figure;
 };
 
-/* Those in the headline figures, or in the lesser ones too. Returns how many. */
+/* Finds the gaps in the headline figures, and on request in the lesser ones. Returns how many. */
 size_t find_gaps(const struct model *model, bool lesser_too, struct gap **gaps,
 		 struct arena *arena);
 
 /* A figure in words. */
 
-/* "12.3 GB/s", ">=12.3 GB/s" for a lower bound, "<=0.125 FLOP/byte" for an upper; or "unavailable".
+/*
+ * "12.3 GB/s", ">=12.3 GB/s" for a lower bound, "<=0.125 FLOP/byte" for an upper; or "unavailable".
  */
 struct quantity figure_text(const struct figure *figure, enum unit unit);
 

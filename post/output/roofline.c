@@ -85,7 +85,10 @@ static bool has_room(const struct drawing *drawing, const struct box *box)
 	return box->left >= 0 && box->right <= CHART_WIDTH;
 }
 
-/* Starts so many pixels right of the place or, if that is negative, ends so far left of it. */
+/*
+ * Draws a label if there is room for it. It starts "right" pixels to the right of (x, y); if that
+ * is negative, it ends so far to the left.
+ */
 static bool try_label(struct drawing *drawing, const char *classes, double x, double y, int right,
 		      int down, const char *text)
 {

@@ -6,7 +6,7 @@
 
 /* FLOP/s against FLOP/byte, both logarithmic, under the limits of the machine. */
 
-/* One that lacks either limit (0) is a single line. */
+/* A roof with only one of its two limits, the other being 0, is drawn as a single line. */
 struct roofline_roof {
 	double bytes_per_second;
 	const char *bandwidth_name; /* goes before the value; NULL for no label */

@@ -91,7 +91,9 @@ bool screen_can_fit(const struct screen *screen)
 	return used <= ROOM;
 }
 
-/* A line with an empty label goes on from the last that has one, and makes no sense without it. */
+/*
+ * A line with an empty label continues the last line that has one, and is left out if that line is.
+ */
 static bool has_lost_its_head(const struct screen *screen, const bool *chosen, size_t index)
 {
 	size_t head = index;
@@ -101,7 +103,10 @@ static bool has_lost_its_head(const struct screen *screen, const bool *chosen, s
 	return head != index && !chosen[head];
 }
 
-/* Grants the room to the greater needs first. What is always needed may overflow it. */
+/*
+ * Chooses the most needed lines first. Those that are always needed are chosen even if they
+ * overflow.
+ */
 static bool *choose_lines(const struct screen *screen, size_t room)
 {
 	bool *chosen = NEW(screen->arena, bool, screen->count);

@@ -3,12 +3,12 @@
 
 #include "post/output/terminal.h"
 
-/* Labelled lines that give up their least part, if they must, to fit one screen. */
+/* A list of labelled lines. If they do not fit one screen, the least needed are left out. */
 
 #define SCREEN_HEIGHT 24
 #define SCREEN_INDENT 12
 
-/* The last of these is the first to go. */
+/* How much a line is needed. Lines of the last kind are left out first. */
 enum need {
 	NEED_ALWAYS,
 	NEED_GREATLY,
@@ -32,7 +32,7 @@ struct screen {
 	enum need usual_need; /* what the lines that are added next start with */
 };
 
-/* The line is good until the next is added. */
+/* The pointer is valid until the next line is added. */
 struct screen_line *screen_add(struct screen *screen, const char *label, const char *format, ...)
 	PRINTF_LIKE(3);
 /* Adds to the last line, after the separator unless that line is empty. */
@@ -41,7 +41,7 @@ void screen_append(struct screen *screen, const char *separator, const char *for
 /* The same, if the line is empty or this fits on it. */
 bool screen_append_if_room(struct screen *screen, const char *separator, const char *text);
 
-/* Whether it can be made to fit. */
+/* Whether the lines that are always needed fit the screen. */
 bool screen_can_fit(const struct screen *screen);
 
 /* Leaves out lines until it fits, with one to spare for the prompt, unless it is to be whole. */

@@ -87,7 +87,10 @@ static const char *and_figure(const char *text, const struct metrics *metrics, e
 		      figure_text(&metrics->of[metric], metric_table[metric].unit).text);
 }
 
-/* Its share of the time and the most telling count, whose quality is the job's unless it says. */
+/*
+ * Describes a region or a function by its share of the time and its most telling count. The quality
+ * is named only if it differs from the job's.
+ */
 static const char *facts_of_place(const struct model *model, const struct metrics *metrics,
 				  struct arena *arena)
 {
@@ -152,12 +155,15 @@ void summary_add_times(struct screen *screen, const struct report *report)
 		const struct model_function *function = &model->functions[i];
 		const struct metrics *metrics = &function->metrics;
 
-		/* The counts of waiting tell nothing: the simulated run waited for another time. */
+		/*
+		 * Counts within MPI or OpenMP waits mean nothing, since the simulated run waited
+		 * for a different time.
+		 */
 		add_place(screen, "Functions", i, function->name,
 			  function->waiting
 				  ? and_figure("", metrics, METRIC_TIME_SHARE, screen->arena)
 				  : facts_of_place(model, metrics, screen->arena));
-		/* The user asked for these. */
+		/* The user asked for functions, so the first is always shown. */
 		if (i == 0)
 			screen->lines[screen->count - 1].need = NEED_ALWAYS;
 	}

@@ -96,7 +96,9 @@ static struct figure keep(const struct figure *figure, struct arena *arena)
 	return kept;
 }
 
-/* A column stands or falls with the weakest figure that it shows. */
+/*
+ * A column's note describes its weakest known figure, or if none is known, the first with a reason.
+ */
 static bool speaks_for_column(const struct figure *figure, const struct figure *so_far)
 {
 	if (!figure_known(so_far))

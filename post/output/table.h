@@ -39,7 +39,7 @@ struct cell {
 	const char *text;
 	struct figure figure; /* a plain number or a flag has only its value, which may be NAN */
 	const char *group;    /* of a figure: the object that holds it in JSON */
-	bool optional;	      /* text leaves it out, rather than grow wider than the screen */
+	bool optional; /* the text leaves it out if the table would be wider than the screen */
 };
 
 struct row {
@@ -62,7 +62,8 @@ struct table {
 #define TABLE_OF(items, count, fill, context) \
 	((struct table){ items, count, sizeof(*(items)), fill, context })
 
-/* Texts are not copied. A NULL text or a NAN is missing: "-" to people, null or empty to programs.
+/*
+ * Texts are not copied. A NULL text or a NAN is missing: "-" to people, null or empty to programs.
  */
 struct cell *row_text(struct row *row, const char *key, const char *heading, const char *text);
 struct cell *row_words(struct row *row, const char *heading, const char *text);
@@ -101,7 +102,7 @@ struct column {
 	size_t width;
 };
 
-/* What a pass over all rows finds. */
+/* The columns' widths and the notes, from a first pass over all rows. */
 struct table_layout {
 	struct column *columns; /* one for each cell of a row */
 	size_t column_count;

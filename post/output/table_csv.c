@@ -37,7 +37,7 @@ static void print_value(FILE *out, struct row *row, const struct cell *cell)
 		fputs(quantity_exact(cell->figure.value).text, out);
 }
 
-/* An event may have the name of a metric. */
+/* Prefixes a key with its group, since a user's event may have the name of a metric. */
 static const char *key_of(struct row *row, const struct cell *cell)
 {
 	if (!cell->group || text_equal(cell->group, "metrics"))

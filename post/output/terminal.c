@@ -18,7 +18,10 @@ static const char *setting(const char *name)
 	return value && *value ? value : NULL;
 }
 
-/* By name, since the locale that ssh passes on is often not installed on a cluster. */
+/*
+ * Goes by the locale's name, since the locale that ssh passes on is often not installed on a
+ * cluster.
+ */
 static bool locale_is_utf8(void)
 {
 	const char *locale = setting("LC_ALL") ?: setting("LC_CTYPE") ?: setting("LANG") ?: "C";
@@ -50,7 +53,7 @@ size_t terminal_width_of(const char *text)
 	return width;
 }
 
-/* Changes the text as it goes. */
+/* Prints the text, and replaces its unprintable characters in place. */
 static void put(struct terminal *terminal, enum style style, char *text)
 {
 	bool styled = terminal->colour && style != STYLE_PLAIN;

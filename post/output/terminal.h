@@ -48,6 +48,7 @@ void terminal_wrap(struct terminal *terminal, enum style style, size_t indent, c
 		   ...) PRINTF_LIKE(4);
 
 size_t terminal_width_of(const char *text);
-/* If the text is wider, "..." replaces its middle: names of hosts and functions differ at the end.
+/*
+ * If the text is wider, "..." replaces its middle: names of hosts and functions differ at the end.
  */
 const char *terminal_cut(const char *text, size_t width, struct arena *arena);

@@ -8,7 +8,10 @@
 /* A program or library on this machine, with its separate debug file if there is one. */
 struct binary;
 
-/* NULL unless the file is the very one that ran. Then "why" gets a cause and a remedy. */
+/*
+ * Returns NULL unless the file is the very one that ran, and then sets "why" to a cause and a
+ * remedy.
+ */
 struct binary *binary_open(const struct dump_object *object, struct arena *arena, const char **why);
 void binary_close(struct binary *binary);
 

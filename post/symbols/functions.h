@@ -5,7 +5,7 @@
 #include "preload/common/dump/process.h"
 #include "preload/common/dump/profile_table.h"
 
-/* Sums the spots of many processes into one row for each function. */
+/* Sums the profile entries of many processes into one row for each function. */
 
 struct function_row {
 	const char *name; /* for a kind other than PROFILE_ENTRY_CODE, such as "[waiting in MPI]" */
@@ -18,7 +18,7 @@ struct function_row {
 	uint64_t write_bytes;
 };
 
-/* A zeroed struct is empty. Its size follows the distinct places, not the processes. */
+/* A zeroed struct is empty. It grows with the distinct addresses, and not with the processes. */
 struct profile_sums {
 	struct profile_table table;
 	struct arena arena;
@@ -27,8 +27,8 @@ struct profile_sums {
 };
 
 /*
- * Copies what it needs and opens no file, so each thread of a merge can fill sums of its own. A
- * native run and its simulated twin go into the same sums: that is what pairs their functions.
+ * These copy what they need and open no file, so each thread of a merge can fill sums of its own. A
+ * native run and its simulated run go into the same sums, which pairs their functions.
  */
 void profile_sums_add(struct profile_sums *sums, const struct dump_process *process);
 void profile_sums_join(struct profile_sums *sums, const struct profile_sums *other);

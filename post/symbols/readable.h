@@ -8,8 +8,9 @@
 /* From the names that compilers give functions to those that their authors gave them. */
 
 /*
- * Copies of a function, its cold part and its OpenMP regions all get its own name. Only Fortran's
- * plainest names, such as "dgemm_", need the hint to be told from C's.
+ * Demangles a symbol. A function's clones, its cold part and its outlined OpenMP regions all get
+ * the function's own name. may_be_fortran matters only for names such as "dgemm_", which could also
+ * be C's.
  */
 char *symbol_readable(const char *symbol, bool may_be_fortran, struct arena *arena);
 

@@ -6,7 +6,10 @@
 #include "post/symbols/readable.h"
 #include "preload/common/base/text.h"
 
-/* Unit by unit, since clang writes no index of their addresses. Makes the address the unit's. */
+/*
+ * Finds the compilation unit that holds the address, and makes the address relative to it. It tries
+ * each unit, since clang writes no .debug_aranges.
+ */
 static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t *address)
 {
 	Dwarf_Die *unit = NULL;
@@ -20,7 +23,10 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t *address)
 	return NULL;
 }
 
-/* Of several lines at one address, the first: at a function's entry, that of its heading. */
+/*
+ * If several lines have this address, takes the first. At a function's entry that is the line of
+ * its declaration.
+ */
 static struct source_line find_line(Dwarf_Die *unit, uint64_t address)
 {
 	Dwarf_Line *line = dwarf_getsrc_die(unit, address);

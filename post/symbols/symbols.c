@@ -56,7 +56,7 @@ static struct binary *find_binary(struct symbols *symbols, const struct dump_obj
 	added = APPEND(arena, symbols->objects, symbols->object_count);
 	added->object.path = FORMAT(arena, "%s", object->path);
 	added->object.build_id = FORMAT(arena, "%s", object->build_id);
-	/* What the kernel lends a process, such as [vdso], is no file. */
+	/* A mapping from the kernel, such as [vdso], has no file to read. */
 	if (object->path[0] == '[')
 		return NULL;
 	added->binary = binary_open(object, arena, &why);

@@ -7,7 +7,7 @@
 #include "preload/common/base/arena.h"
 #include "preload/common/dump/profile.h"
 
-/* Gives places in the code their names, from the files on this machine. Not thread-safe. */
+/* Names code addresses, from the files on this machine. Not thread-safe. */
 struct symbols;
 
 /* The texts are printable, never NULL, and in the arena that symbols_open() was given. */

@@ -58,7 +58,9 @@ static const char *parse_day(const char *text, struct tm *time)
 	day.tm_year = NO_YEAR;
 	rest = digits == 4 ? parse_any(text, iso, &day) : NULL;
 	if (!rest && (digits == 4 || digits == 6)) {
-		/* Left to part MMDD itself, strptime() would read 2026 as 2/02/6. */
+		/*
+		 * Insert slashes into MMDD[YY], since strptime() alone would read 2026 as 2/02/6.
+		 */
 		char spaced[sizeof("MM/DD/YY")];
 
 		text_format(spaced, digits == 4 ? sizeof("MM/DD") : sizeof(spaced),

@@ -7,6 +7,8 @@
 
 #include "preload/common/base/macro.h"
 
+/* How the code below the commands tells of a failure, and of the progress of long work. */
+
 /* What went wrong and what to do next, for the caller to print or to pass over. */
 struct failure {
 	char text[1024];

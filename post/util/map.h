@@ -5,9 +5,11 @@
 
 #include "preload/common/support/alloc.h"
 
-/* Items by a 64-bit key, which for a name is its hash. A zeroed struct is empty. */
+/*
+ * A hash map from 64-bit keys to items. A name is looked up by its hash. A zeroed struct is empty.
+ */
 struct map {
-	void **items; /* in the order of their coming; they never move */
+	void **items; /* in the order of insertion; an item never moves */
 	size_t count;
 	struct map_slot *slots;
 	size_t slot_count;

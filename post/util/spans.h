@@ -14,7 +14,7 @@ static inline double span_length(struct span span)
 	return MAX(span.end - span.begin, 0);
 }
 
-/* It ends before it begins if the two have nothing in common. */
+/* The intersection. If there is none, the result ends before it begins, and its length is 0. */
 static inline struct span span_common(struct span a, struct span b)
 {
 	return (struct span){ MAX(a.begin, b.begin), MIN(a.end, b.end) };
@@ -25,7 +25,10 @@ static inline struct span span_moved(struct span span, double by)
 	return (struct span){ span.begin + by, span.end + by };
 }
 
-/* Several stretches. Once united they are in order and apart, as all but spans_add() need. */
+/*
+ * A list of spans. spans_unite() sorts them and merges those that overlap, which the functions
+ * after it require.
+ */
 struct spans {
 	struct span *items;
 	size_t count;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The small parsers of preload/common/base, and the plan. What is read must also write back the
- * same. */
+/*
+ * The small parsers of preload/common/base, and the plan. What is read must also write back the
+ * same.
+ */
 
 #include "preload/common/base/cpulist.h"
 #include "preload/common/base/text.h"

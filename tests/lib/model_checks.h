@@ -8,7 +8,8 @@
 #include "tests/lib/dump_builder.h"
 #include "tests/lib/unit.h"
 
-/* What the tests of the merge share. Each gets a stage as its state, with a directory of its own.
+/*
+ * What the tests of the merge share. Each gets a stage as its state, with a directory of its own.
  */
 
 struct stage {

@@ -3,7 +3,8 @@
 
 #include "post/model/model.h"
 
-/* What holds of any model, whatever its dumps. NULL, or else the name of a figure that breaks it.
+/*
+ * What holds of any model, whatever its dumps. NULL, or else the name of a figure that breaks it.
  */
 const char *model_find_flaw(const struct model *model);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Copies docs/reference/processors.md from its input, with all that follows the marker made from
+/*
+ * Copies docs/reference/processors.md from its input, with all that follows the marker made from
  * the table.
  */
 #include "preload/common/base/text.h"

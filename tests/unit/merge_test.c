@@ -336,8 +336,10 @@ static void test_overlapping_readers_never_raise_a_total(void **state)
 		}
 		truth = FIGURE(LOAD(scene, .job = alone), DRAM_BYTES)->value;
 		total = FIGURE(LOAD(scene, .job = crowd), DRAM_BYTES);
-		/* What is lacking is owned up to, but for a sliver at either end. No phase is above
-		 * 9 GB/s. */
+		/*
+		 * What is lacking is owned up to, but for a sliver at either end. No phase is above
+		 * 9 GB/s.
+		 */
 		unread = (1 - total->coverage) * 20 + 0.1;
 		if (total->value > truth + 1e3 ||
 		    (!loses_frames && total->value < truth - unread * 9e9))

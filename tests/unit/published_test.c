@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Raw readings that others published, with the table's weights, give the figures that they printed.
+/*
+ * Raw readings that others published, with the table's weights, give the figures that they printed.
  */
 #include "preload/libexec/table/processor_table.h"
 #include "tests/lib/model_checks.h"

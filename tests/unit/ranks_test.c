@@ -70,7 +70,8 @@ static void test_threads_that_follow_one_another_count_as_one(void **state)
 	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 2, 0));
 	const struct model *model;
 
-	/* Each is still leaving, for 5 ms, when the next comes. The rest of the 10 s is a pool's.
+	/*
+	 * Each is still leaving, for 5 ms, when the next comes. The rest of the 10 s is a pool's.
 	 */
 	for (int i = 0; i < 4; i++)
 		add_passing_worker(rank, i * 0.995, 1);

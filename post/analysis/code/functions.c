@@ -7,10 +7,12 @@
 #include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
-/* The rest are far too small to matter, and each has a full set of figures. */
+/* Each function has a full set of figures, so keep only the costliest. */
 #define FUNCTIONS_MAX 10000
 
-/* From these parts of the CPU time and of a count, a function is too large for a run to overlook.
+/*
+ * A function with this share of the CPU time, or of a count, must show in both the native and the
+ * simulated run.
  */
 #define EVIDENT_TIME_SHARE 0.05
 #define EVIDENT_COUNT_SHARE 0.25
@@ -72,8 +74,8 @@ static struct figure count_of(const struct profile *profile, const struct functi
 }
 
 /*
- * Its rates are the job's while all its threads are in the function, so that they compare with
- * the job's roofs.
+ * A function's rates are those that the job would have with all its threads in the function, so
+ * that they can be held against the job's roofs.
  */
 static void set_metrics(struct metrics *metrics, const struct model *model,
 			const struct profile *profile, const struct function_row *row)

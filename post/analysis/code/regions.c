@@ -4,7 +4,7 @@
 #include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
-/* What is the same wherever a region ran, and what adds up. */
+/* A region's identity, and its sums that need no event map. */
 struct region_facts {
 	uint64_t key;
 	enum region_kind kind;
@@ -26,7 +26,7 @@ struct region_facts {
 	double socket_unsplit_bytes;
 };
 
-/* In one part, under one plan. */
+/* A region's sums in one node step, under one plan. */
 struct region_tallies {
 	struct region_facts facts;
 	const struct event_map *event_map;
@@ -34,6 +34,7 @@ struct region_tallies {
 	struct tally tallies[];
 };
 
+/* A region's sums over the whole job. */
 struct region_total {
 	struct region_facts facts;
 	double seconds; /* the mean of the ranks, summed over steps */
@@ -47,7 +48,7 @@ struct region_total {
 	double step_ranks;
 };
 
-/* The same in every process and every run of one build, wherever that is loaded from. */
+/* A key that is the same in every process and every run of one build, wherever the file is. */
 static uint64_t object_key(const struct dump_object *object)
 {
 	return hash_text(HASH_START, *object->build_id ? object->build_id : object->path);
@@ -129,7 +130,7 @@ void regions_add(struct host_work *work, struct node_step *node_step, const stru
 	}
 }
 
-/* The counts stand for the calls around which counters were read; the others lower the coverage. */
+/* Counters are not read around every call. The time of the other calls lowers the coverage. */
 static void add_counts(struct region_total *total, const struct region_tallies *part,
 		       struct arena *arena)
 {

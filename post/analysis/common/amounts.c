@@ -5,7 +5,7 @@
 
 #include "post/model/reasons.h"
 
-/* Coverages that differ by less than this leave a ratio unbounded. */
+/* Two coverages that differ by less than this count as equal. */
 #define SAME_COVERAGE 0.01
 
 static const enum metric metric_of[AMOUNT_PAIRED_FLOPS] = {
@@ -35,7 +35,10 @@ void amounts_merge(struct amounts *amounts, const struct amounts *part)
 		total_merge(&amounts->of[amount], &part->of[amount]);
 }
 
-/* If one was counted for less of the time than the other, it is too low for their ratio. */
+/*
+ * If one of the two was counted for less of the time, mark it as a lower bound, so that their ratio
+ * becomes a bound too.
+ */
 static void bound_the_lesser(struct figure *flops, struct figure *bytes)
 {
 	struct figure *lesser = flops->coverage < bytes->coverage ? flops : bytes;
@@ -128,7 +131,10 @@ bool metrics_lack_counts(const struct metrics *metrics)
 	       !figure_known(&metrics->of[METRIC_FLOPS]);
 }
 
-/* It keeps the reason why the native run has no figure of its own. */
+/*
+ * Replaces an unavailable figure with the simulated one, and keeps the reason why it was
+ * unavailable.
+ */
 static void fill_in(struct figure *figure, const struct figure *simulated)
 {
 	struct figure missing = *figure;
@@ -156,7 +162,10 @@ void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, d
 	metrics_set_rates(metrics, &time);
 }
 
-/* With more FLOPs than this of no known precision or width, shares would mislead. */
+/*
+ * If a greater share of the FLOPs has no known precision or width, the shares would mislead, and
+ * are left out.
+ */
 #define UNTOLD_SHARE_MAX 0.01
 
 static void add(struct mix *mix, enum metric share, bool applies, double flops)
@@ -194,7 +203,10 @@ void mix_merge(struct mix *mix, const struct mix *part)
 		add(mix, MIX_FIRST + i, part->has_event[i], part->of[i]);
 }
 
-/* The shares from first to last, of which those up to last_apart exclude each other. */
+/*
+ * Sets the share metrics from first to last. Those up to last_apart exclude each other, and should
+ * add up to all FLOPs.
+ */
 static void set_shares(const struct mix *mix, struct metrics *metrics, int first, int last_apart,
 		       int last)
 {

@@ -20,7 +20,7 @@ enum amount {
 	AMOUNT_OTHERS_CPU_SECONDS,
 	AMOUNT_PACKAGE_JOULES,
 	AMOUNT_DRAM_JOULES,
-	/* For the intensity: of the nodes that counted both. */
+	/* The FLOPs and bytes of only the nodes that counted both, which give the intensity. */
 	AMOUNT_PAIRED_FLOPS,
 	AMOUNT_PAIRED_BYTES,
 	AMOUNT_COUNT,
@@ -30,22 +30,22 @@ struct amounts {
 	struct total of[AMOUNT_COUNT];
 };
 
-/* For those before the paired ones. */
+/* The metric of an amount other than the two paired ones. */
 enum metric amount_metric(enum amount amount);
 
 void amounts_merge(struct amounts *amounts, const struct amounts *part);
 /* Sets the two paired amounts, once one node's FLOPs and bytes are in. */
 void amounts_pair(struct amounts *amounts);
 
-/* Their ratio, which is only a bound if they differ in coverage. */
+/* FLOPs / bytes. It is marked as a bound if the two differ in coverage. */
 struct figure intensity_of(const struct figure *flops, const struct figure *bytes);
 
-/* A time as a figure; a simulated run has none. */
+/* A time as a figure. It is unavailable in a simulated run, whose times mean nothing. */
 struct figure time_figure(double seconds, bool simulated);
 
 /*
- * Sets those metrics and all that follow from them and the time. The coverage is the part of the
- * ranks that left a record.
+ * Sets the amounts' metrics, and the rates and ratios that follow from them. The coverage is the
+ * share of the ranks that left a record.
  */
 void metrics_from_amounts(struct metrics *metrics, const struct amounts *amounts,
 			  const struct figure *seconds, double coverage);

@@ -41,6 +41,10 @@ static struct derived_event *derived_of(struct event_map *event_map, const struc
 	}
 }
 
+/*
+ * On a hybrid processor, some kinds of core may lack an event. Finds the groups that run on those
+ * kinds, whose time then counts as missed.
+ */
 static void find_sets(struct derived_event *derived, const struct plan *plan)
 {
 	uint64_t seen = 0;
@@ -63,7 +67,10 @@ static struct figure usual_origin(const struct derived_event *derived,
 			       : why_not_planned(capability);
 }
 
-/* The finding on bytes tells of the memory controllers, wherever those can be read. */
+/*
+ * The origin of a thread's own bytes. If the memory controllers are read, the plan's capability for
+ * bytes describes those, and does not apply here.
+ */
 static struct figure fills_origin(const struct derived_event *derived, const struct plan *plan)
 {
 	struct figure origin = usual_origin(derived, &plan->capabilities[SUBJECT_BYTES]);
@@ -192,7 +199,10 @@ void event_map_tally(const struct event_map *event_map, const struct dump_counts
 	}
 }
 
-/* A thread that hardly ran may have no count, and takes nothing from the others' coverage. */
+/*
+ * A thread that hardly ran may have no count. It gets no weight, so that it does not lower the
+ * coverage of the sum.
+ */
 static struct total derived_total(const struct event_map *event_map, const struct tally *tallies,
 				  size_t derived, double weight)
 {

@@ -6,7 +6,10 @@
 #include "post/analysis/common/user_events.h"
 #include "post/dumps/records.h"
 
-/* How a plan turns the counts of a thread or a region into figures. */
+/*
+ * An event map says which of a plan's raw events add up to each derived event, such as FLOPs. It
+ * turns the counts of a thread or a region into figures.
+ */
 
 enum derived_index {
 	DERIVED_FLOPS,
@@ -17,13 +20,16 @@ enum derived_index {
 	DERIVED_FIRST_USER_EVENT, /* those of DRAMTALLY_EVENTS follow */
 };
 
-/* One thing that is counted. The masks are over the plan's thread events and its groups. */
+/*
+ * A weighted sum of raw events. The masks have a bit for each of the plan's thread events, or
+ * groups.
+ */
 struct derived_event {
 	const char *name; /* of a user's event */
 	struct figure origin;
 	uint64_t events;
 	uint64_t groups;
-	uint64_t blind_groups; /* of the same sets, for kinds of core that lack the event */
+	uint64_t blind_groups; /* the groups of the same sets that run on cores without the event */
 	double set_weight;     /* 1 / the number of sets */
 };
 
@@ -34,11 +40,11 @@ struct event_map {
 	bool simulated;
 };
 
-/* The record's scheme: from the map, or made and put there. */
+/* The event map of the record's plan. It is made on first use, and kept in event_maps. */
 const struct event_map *event_map_of(const struct record *record, struct map *event_maps,
 				     struct arena *arena);
 
-/* Adds the counts to a tally for each meter. */
+/* Adds the counts to the tallies, of which there is one for each derived event. */
 void event_map_tally(const struct event_map *event_map, const struct dump_counts *counts,
 		     struct tally *tallies);
 

@@ -11,20 +11,20 @@
 #include "preload/common/base/text.h"
 
 /*
- * The first half of the analysis: one host's records boiled down to what the job needs of them.
- * Hosts know nothing of each other, so they are worked on side by side, and only one host's
- * records for each thread are in memory at a time. Instants are on the host's own time.
+ * The working state of the first half of the analysis, which reduces one host's records to what the
+ * job needs of them. Hosts are independent, so several threads analyse them in parallel, and each
+ * thread has only one host's records in memory. Instants are seconds on the host's own time axis.
  */
 
 struct thread_detail {
 	const struct event_map *event_map;
 	double born;
 	bool has_slot;
-	double slots; /* its part of its rank's */
+	double slots; /* its share of its rank's thread slots */
 	double cpu_seconds;
 	double parallel_seconds;
 	double serial_mpi_seconds;
-	struct tally tallies[]; /* one for each of the scheme's meters */
+	struct tally tallies[]; /* one for each derived event of the event map */
 };
 
 struct rank_detail {
@@ -32,7 +32,7 @@ struct rank_detail {
 	bool simulated;
 	bool uses_mpi;
 	bool is_singleton; /* rank 0 of 1, though the launcher started more tasks */
-	uint32_t world;	   /* how many there should be, numbered from 0; 0 if unknown */
+	uint32_t world;	   /* the size of its MPI world or launch; 0 if unknown */
 	double cpu_seconds;
 	double *socket_cpu_seconds; /* one for each of the host's sockets */
 	double mpi_init_seconds;
@@ -40,20 +40,23 @@ struct rank_detail {
 	double peak_memory_bytes;
 	double mean_work_seconds; /* these two: summed over OpenMP regions */
 	double longest_work_seconds;
-	double slots;				 /* see seats.h */
-	double useful_seconds;			 /* of all those */
-	double greatest_useful_seconds;		 /* of any one */
+	double slots;				 /* see node/thread_slots.h */
+	double useful_seconds;			 /* summed over those slots */
+	double greatest_useful_seconds;		 /* of the busiest slot */
 	const struct model_rank *simulated_rank; /* the same rank of the simulated run */
 };
 
-/* What must be equal for two runs to do the same work: sums over ranks, of hashes and of calls. */
+/* Two runs are taken to do the same work if this is equal. Each member is a sum over ranks. */
 struct signature {
 	uint64_t build;
 	uint64_t arguments;
 	uint64_t directory;
 	uint64_t collective_calls;
-	uint64_t threads; /* seats, and threads that take none: how many pass through a seat is
-			     chance */
+	/*
+	 * Concurrent OpenMP threads, plus all other threads. The number of OpenMP threads ever
+	 * created varies between runs, so it is not compared.
+	 */
+	uint64_t threads;
 };
 
 /* What one step did on one host. */
@@ -70,7 +73,9 @@ struct node_step {
 	struct signature signature;
 	struct map regions; /* of struct region_tallies */
 
-	/* Of its leading process: a rank of MPI if there is one, and the lowest or busiest. */
+	/*
+	 * The process that describes it, as rank_leads() chooses, and three texts of that process.
+	 */
 	const struct model_rank *leader;
 	const char *command;
 	const char *directory;
@@ -85,17 +90,17 @@ struct host_socket {
 };
 
 struct host {
-	struct model_node model; /* first, so that a node leads to its host */
+	struct model_node model; /* first, so that a pointer to the node can be cast to its host */
 	bool simulated;
 	struct dump_job identity;
-	double epoch;  /* when its time is 0, by its own wall clock */
-	double offset; /* the same on the job's time */
+	double epoch;  /* its instant 0, in seconds since the epoch by its own wall clock */
+	double offset; /* its instant 0 on the job's time axis */
 	bool placed;
 
 	struct spans windows;
 	struct node_step *node_steps;
 	size_t node_step_count;
-	struct model_rank *ranks; /* by part */
+	struct model_rank *ranks; /* in the order of the node steps */
 	size_t rank_count;
 	struct host_socket *sockets; /* by id */
 	size_t socket_count;
@@ -107,7 +112,7 @@ struct host {
 	struct warnings warnings;
 };
 
-/* A host while it is being worked on. */
+/* What is needed only while one host is being analysed. */
 struct host_work {
 	struct host *host;
 	struct arena *arena; /* the host's */
@@ -120,7 +125,7 @@ struct host_work {
 	struct domain_readings *domains;
 	size_t domain_count;
 	struct map event_maps;
-	unsigned int faults; /* a bit for each that was seen */
+	unsigned int faults; /* a bit for each enum fault that was seen */
 };
 
 /* Whether the record is of the step that was asked for. */
@@ -138,13 +143,13 @@ static inline int host_socket_index(const struct host *host, int64_t id)
 	return -1;
 }
 
-/* Once the hosts are on the job's time. */
+/* The rank's window on the job's time axis. Valid after clocks_align(). */
 static inline struct span rank_window_in_job(const struct model_rank *rank)
 {
 	return span_moved(rank->detail->window, ((const struct host *)rank->node)->offset);
 }
 
-/* The detail of a rank that is still being made. */
+/* Writable access to the detail, for the code that builds the rank. */
 static inline struct rank_detail *rank_detail(struct model_rank *rank)
 {
 	return (struct rank_detail *)rank->detail;

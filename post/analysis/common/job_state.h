@@ -3,12 +3,18 @@
 
 #include "post/analysis/common/host_state.h"
 
-/* The second half of the analysis: the hosts together. Instants are on the job's time. */
+/*
+ * The working state of the second half of the analysis, which joins the hosts. Instants are seconds
+ * on the job's time axis.
+ */
 
-/* The three sums behind the POP efficiencies, each in seconds x seats. */
+/*
+ * The three sums behind the POP efficiencies, each in seconds x thread slots (or x ranks). Load
+ * balance is useful / greatest, and communication efficiency is greatest / elapsed.
+ */
 struct balance {
 	double useful;
-	double greatest; /* had every seat been as busy as the busiest */
+	double greatest; /* if every slot had been as busy as the busiest */
 	double elapsed;
 };
 
@@ -40,11 +46,13 @@ struct step {
 	struct mix mix;
 	double cpu_seconds;
 	bool placed;
-	const struct step *simulated_step; /* of the simulated run */
-	unsigned int times_paired;	   /* of a simulated step: how many have it as their twin */
+	/* the step of the simulated run that did the same work */
+	const struct step *simulated_step;
+	/* of a simulated step: how many native steps it is paired with */
+	unsigned int times_paired;
 };
 
-/* What lies behind a model. */
+/* The working state behind a model. It lives as long as the model, which points into it. */
 struct job_state {
 	struct host **hosts; /* as model.nodes */
 	size_t host_count;
@@ -62,8 +70,10 @@ struct job_state {
 	size_t arena_count;
 	struct model
 		*simulated_run; /* the simulated run, which the model's figures may point into */
-	/* The same if each of its steps stands for one, since regions and functions are sums over
-	 * all. */
+	/*
+	 * The same run, but only if its steps pair one to one with native steps. Regions and
+	 * functions are sums over all steps, and could not be matched otherwise.
+	 */
 	const struct model *simulated_code;
 };
 

@@ -9,7 +9,7 @@ void series_init(struct series *series, double width, struct span extent, struct
 
 	while (length / width > SERIES_BINS_MAX)
 		width *= 2;
-	/* A very short last bin would be all noise, so the one before takes it in. */
+	/* A very short last bin would be all noise, so it is merged into the one before. */
 	*series = (struct series){ width, extent,
 				   .count = (size_t)MAX(ceil(length / width - 0.1), 1) };
 	series->bins = NEW(arena, struct bin, series->count);

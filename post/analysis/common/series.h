@@ -19,7 +19,7 @@ enum trace {
 
 struct bin {
 	double of[TRACE_COUNT];
-	unsigned int counted; /* a bit for each trace that has a count, be it 0 */
+	unsigned int counted; /* a bit for each trace that has a count, even a count of 0 */
 };
 
 static inline void bin_set(struct bin *bin, enum trace trace, double amount)
@@ -42,11 +42,17 @@ struct span series_span(const struct series *series, size_t bin);
 /* Spreads the amounts evenly over the span, and keeps what falls within the windows, if any. */
 void series_add(struct series *series, struct span span, const struct bin *amounts,
 		const struct spans *windows);
-/* Adds another, whose instant 0 is this one's "offset", and all of which is within its windows. */
+/*
+ * Adds another series, moved by the offset and times the factor. Each of its bins is spread over
+ * the bin's time within the windows.
+ */
 void series_merge(struct series *series, const struct series *part, const struct spans *windows,
 		  double offset, double factor);
 
-/* Over the bin's time within the windows; NAN if there is none, or nothing was counted. */
+/*
+ * The rate over the bin's time within the windows. NAN if there is no such time, or nothing was
+ * counted.
+ */
 double series_rate(const struct series *series, size_t bin, enum trace trace,
 		   const struct spans *windows);
 

@@ -14,7 +14,10 @@ void total_add(struct total *total, const struct figure *figure, double weight)
 					    figure_known(figure) ? weight * figure->coverage : 0 });
 }
 
-/* Why a figure is estimated or simulated matters more than why it is partial. */
+/*
+ * Gives the sum the reason of the part that missed the most time. An estimated or simulated sum
+ * keeps its reason, which matters more.
+ */
 static void blame_widest_gap(struct total *total, const struct total *part)
 {
 	double gap = part->widest_gap ?: part->weight - part->covered;
@@ -59,7 +62,7 @@ struct figure total_figure(const struct total *total)
 
 	if (total_is_empty(total))
 		return *why(WHY_NOT_COUNTED);
-	/* "At least 0" says nothing, and most likely the event does not work here. */
+	/* "At least 0" says nothing, and most likely means that the event does not work here. */
 	if (figure.quality == QUALITY_ESTIMATED && figure.bound == BOUND_LOWER && figure.value == 0)
 		return *why(WHY_NO_FILLS);
 	if (!figure_known(&figure) || total->weight <= 0)

@@ -5,6 +5,11 @@
 #include "preload/common/dump/counts.h"
 
 /*
+ * Two kinds of sum. A tally adds raw counts of one origin, and becomes a figure. A total adds
+ * figures, which may differ in quality or be missing.
+ */
+
+/*
  * A sum of figures, some of which may be missing. Each stands for some time, its weight, and the
  * sum's coverage is the part of that time that was seen. A zeroed struct is empty.
  */
@@ -12,7 +17,8 @@ struct total {
 	struct figure figure;
 	double weight;
 	double covered;
-	double widest_gap; /* the most that any one figure missed, whose reason is the sum's */
+	/* the most time that any one part missed; the sum has that part's reason */
+	double widest_gap;
 };
 
 void total_add(struct total *total, const struct figure *figure, double weight);
@@ -20,7 +26,10 @@ void total_merge(struct total *total, const struct total *part);
 bool total_is_empty(const struct total *total);
 struct figure total_figure(const struct total *total);
 
-/* Weighted counts of one thing, and how their events fared. Small, as each thread has several. */
+/*
+ * The weighted counts of one derived event, and for how long it was counted. Each thread has
+ * several, so it is kept small.
+ */
 struct tally {
 	double value;
 	float counted_seconds;
@@ -29,11 +38,17 @@ struct tally {
 	bool scaled;
 };
 
-/* The schedule of an event that counts it; the weight is for one of several that run at once. */
+/*
+ * Adds the times of one event or group. If n of them run at once for this tally, the weight is 1 /
+ * n.
+ */
 void tally_add_schedule(struct tally *tally, const struct dump_schedule *schedule, double weight);
 
-/* A fault is never a count: it gives a partial or an unavailable figure, with its reason. */
+/*
+ * Time lost to a fault is not taken for a count of 0. It makes the figure partial or unavailable,
+ * with a reason.
+ */
 struct figure tally_figure(const struct tally *tally, const struct figure *origin);
 
-/* Whether so little was missed, through no fault, that it is only the time taken to open events. */
+/* True if there was no fault, and no more time was missed than it takes to open the events. */
 bool tally_is_whole(const struct tally *tally);

@@ -6,7 +6,7 @@
 
 struct model;
 
-/* The total of an event of DRAMTALLY_EVENTS, in a map of such. */
+/* The total of one event of DRAMTALLY_EVENTS. These are kept in maps, by event_key(). */
 struct event_total {
 	const char *name;
 	bool of_sockets;

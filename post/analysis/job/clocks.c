@@ -5,17 +5,21 @@
 
 #include "post/analysis/common/warnings.h"
 
-/* Ranks may well leave MPI_Init this far apart. */
+/* Ranks can leave MPI_Init this far apart, so a smaller difference is not blamed on the clocks. */
 #define SKEW_SECONDS 5
 
 struct alignment {
-	struct host **queue; /* the hosts that are placed, in that order */
+	/* the hosts that have their offsets, in the order in which they got them */
+	struct host **queue;
 	size_t queued;
 	size_t followed;
 	double latest; /* the end of all that is placed */
 };
 
-/* A wrapper may begin long before its MPI ranks. */
+/*
+ * When the step's first rank began on this node. A wrapper script can begin long before its MPI
+ * ranks, and is ignored.
+ */
 static double start_of(const struct node_step *node_step)
 {
 	double start = INFINITY;
@@ -42,7 +46,10 @@ static void place_step(struct alignment *alignment, struct step *step, double st
 	}
 }
 
-/* A placed host's monotonic clock places its other steps, and they place their other hosts. */
+/*
+ * A host whose offset is known dates its other steps by its monotonic clock. Those steps then give
+ * offsets to their other hosts.
+ */
 static void follow_links(struct alignment *alignment)
 {
 	while (alignment->followed < alignment->queued) {
@@ -60,7 +67,7 @@ static int compare_doubles(const void *a, const void *b)
 	return ORDER(*(const double *)a, *(const double *)b);
 }
 
-/* The median of what its hosts' wall clocks say. */
+/* When the step began: the median of what its hosts' wall clocks say. */
 static double wall_start(const struct step *step, struct arena *arena)
 {
 	double *starts = NEW(arena, double, step->node_step_count);

@@ -5,13 +5,14 @@
 #include "post/analysis/node/ranks.h"
 #include "post/model/reasons.h"
 
-/* Seats that work side by side. */
+/* Thread slots, or ranks, that work at the same time, and their useful seconds. */
 struct peers {
 	double slots;
 	double useful;
 	double greatest;
 };
 
+/* The ranks of a step whose windows overlap. */
 struct stretch {
 	struct peers threads;
 	struct peers ranks;

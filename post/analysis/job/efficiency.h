@@ -3,9 +3,9 @@
 
 #include "post/analysis/common/job_state.h"
 
-/* Where the ranks' time went. All of it adds up, over ranks and over steps; zeroed, it is empty. */
+/* The POP efficiencies, and the shares of time in MPI and in serial code. */
 
-/* Everything but the balances, which take the ranks that ran together. */
+/* Adds all but the balances, which need the ranks that ran together. */
 void activity_add_rank(struct activity *activity, const struct model_rank *rank);
 
 /*

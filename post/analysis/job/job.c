@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Joins the analysed hosts into the model of the whole job. */
+
 #include "post/analysis/job/job.h"
 
 #include <math.h>
@@ -49,7 +51,7 @@ static void set_identity(struct model *model)
 	job->command = busiest->model->command;
 }
 
-/* Returns the part of the ranks' time that is on record. */
+/* Sums the steps into the job. Returns the share of the ranks' time that has a record. */
 static double add_steps(struct model *model)
 {
 	struct job_state *state = model->state;
@@ -101,7 +103,7 @@ static void set_metrics(struct model *model, double coverage)
 	calls_finish(model, activity.mpi_rank_seconds);
 }
 
-/* A node without a plan has only the reason that its figures give. */
+/* A node without a plan has no capabilities, so make one from the reason that its figures give. */
 static struct plan_capability capability_of(const struct model_node *node, enum subject subject)
 {
 	const struct figure *figure = &node->metrics.of[METRIC_FLOPS];
@@ -126,7 +128,7 @@ static void set_capabilities(struct model *model)
 	}
 }
 
-/* How far from the median a socket's bandwidth must be. */
+/* A socket is an outlier if its bandwidth differs from the median by more than this share. */
 #define OUTLYING_SHARE 0.25
 
 struct candidate {
@@ -141,7 +143,9 @@ static int compare_candidates(const void *left, const void *right)
 	return ORDER(b->score, a->score) ?: ORDER(a->index, b->index);
 }
 
-/* Within the step that took the most CPU time, since only its ranks wait for each other. */
+/*
+ * Ranks wait only for those of their own step, so look within the step that took the most CPU time.
+ */
 static void find_slowest(struct model *model, struct arena *scratch)
 {
 	const struct step *step = model->state->busiest;

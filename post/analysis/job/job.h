@@ -6,7 +6,10 @@
 /* Makes the model from its hosts, of which there is at least one. */
 void job_analyse(struct model *model);
 
-/* Adds what needs the program's files, and the warnings. After any pairing. */
+/*
+ * Names the regions and functions, which takes the program's files, and publishes the warnings.
+ * Call it after any pairing.
+ */
 void job_finish(struct model *model, bool with_code);
 
 /* Accepts NULL. */

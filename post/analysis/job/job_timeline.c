@@ -92,7 +92,10 @@ void timeline_finish_job(struct model *model)
 			  state->host_count == 1 ? timeline_peak_of(&model->nodes[0]->metrics, 1)
 						 : series_peak(&state->series, &state->windows),
 			  model->job.elapsed_seconds);
-	/* Where there are several steps, only the mean is each one's own. */
+	/*
+	 * The job's peak cannot be assigned to one of several steps, so each gets its mean as its
+	 * peak.
+	 */
 	FOR_EACH(step, model->steps, model->step_count)
 		timeline_set_peak(&step->metrics,
 				  model->step_count == 1 ? timeline_peak_of(&model->metrics, 1)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The figures of ranks and threads, which are too many to keep. */
+/* The figures of ranks and threads. There are too many to store, so each is computed on demand. */
 #include "post/analysis/job/rank_metrics.h"
 #include "post/analysis/job/efficiency.h"
 #include "post/analysis/node/ranks.h"

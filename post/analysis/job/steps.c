@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Joins each step's nodes, lists its ranks, and finds those that are missing or unfinished. */
+
 #include "post/analysis/job/steps.h"
 
 #include "post/analysis/common/warnings.h"
@@ -50,7 +52,7 @@ static int compare_ranks(const void *left, const void *right)
 	return order ?: ORDER(a->pid, b->pid);
 }
 
-/* A process without MPI is a rank only in a step that has no others. */
+/* A process without MPI counts as a rank only in a step that has no MPI ranks. */
 static void list_ranks(struct model *model, struct step *step, bool uses_mpi)
 {
 	struct model_step *row = step->model;
@@ -125,8 +127,9 @@ static const char *noun(const struct rank_list *list)
 }
 
 /*
- * Of ranks that claim one size of world. Several MPI worlds of that size show as several of one
- * number, and then each number is due as often. A task may run any number of other programs.
+ * Finds the gaps among sorted ranks that all claim the same size of world. If n MPI worlds of that
+ * size ran in the step, some number appears n times, and then every number must. That does not hold
+ * without MPI, since a task may run any number of programs.
  */
 static void find_missing(struct model_rank *const *ranks, size_t count, struct rank_list *missing)
 {

@@ -3,8 +3,8 @@
 
 #include "post/analysis/common/job_state.h"
 
-/* Gathers the hosts' parts into steps, by restarts and then by name. */
+/* Groups the hosts' node steps into steps, sorted by restarts and then by name. */
 void steps_gather(struct model *model);
 
-/* Once the hosts are on one time: the model's steps and ranks, with who is missing. */
+/* Makes the model's steps and ranks, and finds the missing ranks. Call it after clocks_align(). */
 void steps_analyse(struct model *model);

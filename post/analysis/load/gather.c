@@ -1,4 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A pool of workers reads and analyses the hosts. Each takes the next host from a shared counter,
+ * and allocates from an arena of its own. The results are collected in the order of the hosts, so
+ * the model does not depend on the number of threads.
+ */
+
 #include "post/analysis/load/gather.h"
 
 #include <errno.h>
@@ -14,7 +20,7 @@
 
 #define READING_TRIES 2
 #define WORKERS_MAX 16
-/* Less than this is not worth another thread. */
+/* Another thread is started only for this many bytes of dumps. */
 #define WORKER_BYTES_MIN ((uint64_t)4 << 20)
 
 /* One host's dumps, and what came of them. */
@@ -73,7 +79,10 @@ static int read_file(struct worker *worker, struct host_task *task, const struct
 	struct damage damage = { 0 };
 	int err, tries = 0;
 
-	/* A running job may have been writing at that moment. What comes twice counts once. */
+	/*
+	 * A frame looks damaged while a running job overwrites it, so read again. Frames that come
+	 * twice count once.
+	 */
 	do
 		err = reader_read(reader, file, &failure)
 			      ?: records_add(records, reader, file->path, &damage, &failure);

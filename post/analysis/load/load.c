@@ -8,7 +8,10 @@
 #include "post/analysis/simulated/pairing.h"
 #include "preload/common/base/text.h"
 
-/* How far the search for a matching run goes in a DIR: jobs glanced at, and jobs merged. */
+/*
+ * Limits on the search for a matching run in a DIR: how many jobs get a quick look, and how many
+ * are loaded in full.
+ */
 #define JOBS_PEEKED_MAX 256
 #define JOBS_MERGED_MAX 8
 
@@ -112,7 +115,10 @@ static void try_directory(struct loading *loading, const char *directory)
 		try_pairing(loading, &catalogue, catalogue.job);
 }
 
-/* Newest first. If none was launched alike, the newest run of the program tells what differs. */
+/*
+ * Tries the jobs in DIR, newest first. If none was launched in the same way, it tries the newest
+ * run of the same program, so that a warning can say what differs.
+ */
 static void search_dir(struct loading *loading, const char *dir)
 {
 	struct arena *arena = loading->search.arena;
@@ -171,7 +177,7 @@ static void loading_search_for_pair(struct loading *loading, const char *dir)
 		search_dir(loading, dir);
 }
 
-/* The native run if there is one, since a simulated run never enters a job's totals. */
+/* Loads the native run, or else the simulated one. The two are never summed. */
 static int gather_either(struct loading *loading)
 {
 	struct model *model = NULL;
@@ -183,7 +189,7 @@ static int gather_either(struct loading *loading)
 	return err;
 }
 
-/* Anything else is JOB[.STEP]. */
+/* A name that is no path is taken for JOB[.STEP]. */
 static bool names_a_path(const char *name)
 {
 	return strchr(name, '/') || access(name, F_OK) == 0;

@@ -1,25 +1,33 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Sums the readings of a socket's own counters (memory controllers, energy and the user's events)
+ * over its domains, and turns the sums into figures.
+ */
+
 #include "post/analysis/node/controllers.h"
 
 #include "post/analysis/common/warnings.h"
 #include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
-/* A reader takes this long at worst to open its events, which is not held against it. */
+/* A reader can take this long to open its events. That delay does not lower the coverage. */
 #define STARTING_SECONDS 0.5
 
 /* A channel with less of the busiest one's traffic is empty, or serves another NUMA node. */
 #define IDLE_CHANNEL_SHARE 0.01
-/* The busiest channel against the mean of those in use, where there is more than a trickle. */
+/*
+ * A socket is lopsided if its busiest channel carries this many times the mean of those in use, and
+ * at least this rate.
+ */
 #define LOPSIDED_FACTOR 1.5
 #define LOPSIDED_BYTES_PER_SECOND_MIN 50e6
 
-/* One thing that a socket's events count, over its domains. */
+/* The sum of one kind of event, such as bytes read, over a socket's domains. */
 struct event_sum {
 	struct tally tally;
 	const struct domain_readings *last_domain;
 	double domains;
-	double coverage; /* summed over those */
+	double coverage; /* summed over the domains */
 };
 
 enum direction {
@@ -29,7 +37,7 @@ enum direction {
 	DIRECTION_COUNT
 };
 
-/* Of one kind of memory, or one channel. */
+/* The traffic of one kind of memory, or of one channel. */
 struct memory_traffic {
 	struct event_sum of[DIRECTION_COUNT];
 	const char *name;
@@ -41,6 +49,7 @@ struct user_event_sum {
 	struct event_sum sum;
 };
 
+/* One pass over a socket's readings. If it is itemised, it sums by channel and by user's event. */
 struct socket_sums {
 	const struct host_work *work;
 	const struct spans *windows;
@@ -125,7 +134,10 @@ static void add_reading(struct socket_sums *sums, const struct domain_readings *
 	}
 }
 
-/* The part of the windows that was read, forgiving a reader's delay at their edges. */
+/*
+ * The share of the windows that was read. A reader's short delay at their edges is not counted as
+ * missed.
+ */
 static double coverage_of(const struct spans *read, const struct spans *windows)
 {
 	double missed = 0, length = spans_length(windows);
@@ -288,7 +300,7 @@ static void warn_if_lopsided(struct host_work *work, const struct model_socket *
 	FOR_EACH(channel, socket->channels, socket->channel_count) {
 		if (channel->memory != memory)
 			continue;
-		/* One that was counted for less time would seem quieter. */
+		/* A channel that was counted for less time would seem quieter, so do not judge. */
 		if (!figure_known(&channel->bytes) ||
 		    (busiest && channel->bytes.coverage != busiest->bytes.coverage))
 			return;

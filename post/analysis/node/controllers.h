@@ -21,7 +21,7 @@ struct socket_count {
 	size_t readings;
 };
 
-/* Within the windows of one step, or with NULL, all that the job read. */
+/* Counts within the windows of one step. With NULL for them, it counts all that the job read. */
 struct socket_count controllers_count(const struct host_work *work, uint32_t socket,
 				      const struct spans *windows);
 

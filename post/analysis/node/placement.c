@@ -8,7 +8,7 @@
 #include "preload/common/base/cpulist.h"
 #include "preload/common/base/text.h"
 
-/* A list of CPUs as cores, each of which goes by the number of its first CPU. */
+/* A thread's affinity as a set of cores. Each core is named by its first CPU. */
 struct affinity {
 	struct cpulist cores;
 	uint64_t key; /* equal for equal cores; 0 until it is worked out */
@@ -16,7 +16,7 @@ struct affinity {
 	unsigned int socket_count;
 };
 
-/* The threads that are held to one set of cores. */
+/* A set of cores, and the thread slots of all threads that are bound to exactly that set. */
 struct core_set {
 	const char *affinity;
 	unsigned int cores;
@@ -25,7 +25,7 @@ struct core_set {
 
 struct cpu_layout {
 	const struct host_work *work;
-	struct map affinities;	 /* each text is worked out once */
+	struct map affinities;	 /* of struct affinity: a cache, by the text of the CPU list */
 	struct cpulist *sockets; /* the cores of each */
 	struct cpulist used;
 	unsigned int cores;
@@ -84,7 +84,10 @@ static const struct affinity *affinity_of(struct cpu_layout *layout, const char 
 	return affinity;
 }
 
-/* Any other thread wants a core only while it runs. */
+/*
+ * A thread with a slot wants a core for its share of the window. Any other wants one only while it
+ * runs.
+ */
 static double core_seconds_wanted(const struct model_rank *rank, const struct model_thread *thread)
 {
 	const struct thread_detail *detail = thread->detail;
@@ -133,7 +136,7 @@ static void warn_of_crowding(struct host_work *work, struct cpu_layout *layout,
 			quantity_of(layout->cpus, "CPU").text);
 }
 
-/* A rank that has the node to itself may well have all of it. */
+/* A rank that is alone on its node may rightly be unbound, so this takes at least two. */
 static void warn_of_unbound_ranks(struct host_work *work, struct cpu_layout *layout,
 				  const struct node_step *node_step)
 {
@@ -162,7 +165,7 @@ static uint32_t whole_cores(double slots, unsigned int allowed)
 	return (uint32_t)MIN(MAX(round(slots), 1), allowed);
 }
 
-/* No more than it was allowed to run on, and no more than it had threads for. */
+/* The job's cores are those that it was allowed to run on, but no more than it had threads for. */
 static void count_job_cores(struct host *host, struct cpu_layout *layout)
 {
 	double *slots = NEW(layout->work->scratch, double, host->socket_count), all_slots = 0;

@@ -16,7 +16,10 @@ static double seconds(uint64_t ns)
 	return (double)ns / 1e9;
 }
 
-/* Neighbours mostly have the same text, and there are very many of them. */
+/*
+ * Copies a text, or shares the previous row's if it is equal. It mostly is, and there are very many
+ * rows.
+ */
 static const char *keep_text(struct arena *arena, const char *text, const char *neighbours)
 {
 	if (neighbours && text_equal(text, neighbours))
@@ -34,7 +37,7 @@ static double useful_seconds(const struct dump_thread *thread)
 		return MAX(seconds(thread->parallel_ns) - waits - mpi +
 				   seconds(thread->serial_mpi_ns),
 			   0);
-	/* Nothing tells what any other thread waits for, but it waits off the CPU. */
+	/* We cannot see what any other thread waits for, so take its CPU time as useful. */
 	return MAX(seconds(thread->cpu_ns) - mpi, 0);
 }
 
@@ -71,7 +74,10 @@ static void add_thread(struct host_work *work, struct model_thread *thread,
 		work->faults |= 1U << schedule->fault;
 }
 
-/* The main thread goes on through an exec, and so does its row while the plan stays the same. */
+/*
+ * Finds or adds the thread's row, and keeps the main thread first. After an exec the main thread
+ * keeps its row, unless the plan has changed.
+ */
 static struct model_thread *row_for(struct model_rank *rank, const struct dump_thread *dumped,
 				    const struct event_map *event_map)
 {
@@ -135,7 +141,7 @@ static void add_totals(const struct host *host, struct rank_detail *detail,
 	}
 }
 
-/* MPI's word on its place, or else the launcher's. */
+/* Takes the rank and the size from MPI, or else from the launcher. */
 static void set_rank_number(struct model_rank *rank, const struct dump_process *process)
 {
 	struct rank_detail *detail = rank_detail(rank);
@@ -153,7 +159,7 @@ static void set_rank_number(struct model_rank *rank, const struct dump_process *
 	}
 }
 
-/* The record that says what the process is: its last with MPI, or else its last. */
+/* Of a process's records, the one that describes it: the last that used MPI, or else the last. */
 static const struct dump_process *representative_of(const struct lineage *lineage)
 {
 	const struct dump_process *process = &lineage->records[0]->process;
@@ -178,7 +184,10 @@ static void build_rank(struct host_work *work, struct node_step *node_step, stru
 		.pid = process->pid,
 		.program = keep_text(work->arena, text_base_name(process->program),
 				     rank > node_step->ranks ? rank[-1].program : NULL),
-		/* What it became by exec, if that was not recorded, is none of the job's work. */
+		/*
+		 * If the program that it execs is not recorded, that is no work of the job's, and
+		 * the rank is complete.
+		 */
 		.ending = process->ending == ENDING_EXEC ? ENDING_COMPLETE : process->ending,
 		.threads = NEW(work->arena, struct model_thread, lineage->thread_count),
 		.detail = detail,

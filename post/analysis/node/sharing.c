@@ -1,17 +1,47 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Sharing out a socket's traffic. Memory controllers count everybody, and there are three parties:
+ * the ranks in question (a job's, or one step's), the job's other steps, and other jobs.
+ *
+ * Other jobs tell us nothing. They show only in "busy", the kernel's CPU time for the whole socket
+ * while it was read. A process of ours that left no record looks like another job, and one that was
+ * killed does so from its last totals onward. With "own" for the ranks' CPU time on the socket:
+ *
+ *	others = busy - own - (time in MPI_Init)
+ *
+ * The socket is in one of three states:
+ *
+ * - Not shared: others, less the error of the kernel's ticks, are within 5% of busy or within 5% of
+ *   one CPU. The ranks get the whole count, and it stays measured.
+ * - Only others used it: the ranks hardly ran there, and get nothing.
+ * - Shared: the ranks get count x share, and the figure is estimated.
+ *
+ *	share = own DRAM fills / the socket's bytes read    (if the cores count fills)
+ *	share = own / busy                                  (otherwise)
+ *
+ * For a step, the second formula is applied to each interval of the timeline, since steps start and
+ * end at different times.
+ *
+ * For example, a socket is read for 100 s and moves 900 GB, of which 600 GB are reads. It is busy
+ * for 1600 CPU-seconds, and 400 of them are the job's. By CPU time the job gets 400 / 1600 = 25%,
+ * or 225 GB. If its threads counted 300 GB of fills, it gets 300 / 600 = 50%, or 450 GB.
+ */
+
 #include "post/analysis/node/sharing.h"
 
 #include "post/analysis/common/warnings.h"
 #include "post/model/reasons.h"
 #include "preload/common/base/text.h"
 
-/* Others count from this part of the socket's busy time, and this part of one CPU. */
+/* A socket is shared if others have more than this share of its busy time, and of one CPU. */
 #define OTHERS_SHARE 0.05
 #define OTHERS_CPUS 0.05
-/* The kernel tells each CPU's busy time in these steps. */
+/* The resolution of a CPU's busy time in /proc/stat. */
 #define TICK_SECONDS 0.01
 
-/* One of the job's processes, taken to use a socket's CPUs evenly throughout its window. */
+/*
+ * One of the job's processes. It is assumed to use the socket's CPUs evenly throughout its window.
+ */
 struct cpu_user {
 	struct span window;
 	double cpus;
@@ -77,8 +107,8 @@ static double own_share_in(const struct cpu_users *cpu_users, struct span span)
 }
 
 /*
- * Steps come and go beside each other, so they share each interval's traffic among those that ran
- * then: their shares add up to the job's. Without a timeline, the plain share has to do.
+ * Divides each interval's traffic among the steps that ran in that interval, so that the steps'
+ * shares add up to the job's. Without a timeline it returns the plain share.
  */
 static double share_among_steps(const struct host_work *work, const struct node_step *node_step,
 				const struct socket_count *count, double plain_share)
@@ -128,8 +158,10 @@ struct sharing sharing_find(const struct host_work *work, const struct selection
 	} else if (usage->fill_bytes > 0 && figure_known(reads) && reads->value > 0) {
 		sharing.share = MIN(usage->fill_bytes * count->coverage / reads->value, 1);
 		sharing.by_fills = true;
-		/* Fills are reads: against a count that has the writes too, they make too small a
-		 * share. */
+		/*
+		 * Fills are only reads. Divided by a count that includes writes, they give too
+		 * small a share.
+		 */
 		sharing.bound = reads == &count->bytes ? BOUND_LOWER : BOUND_NONE;
 	} else if (selection->node_step) {
 		sharing.share = share_among_steps(work, selection->node_step, count, own / busy);

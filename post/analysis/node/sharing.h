@@ -3,7 +3,9 @@
 
 #include "post/analysis/node/controllers.h"
 
-/* Memory controllers count everybody. This tells the part that is a job's, or one step's. */
+/*
+ * Finds the share of a socket's traffic that is a job's, or one step's. sharing.c has the method.
+ */
 
 /* Less than this part of a thread's or a job's CPU time is as good as none. */
 #define NEGLIGIBLE_SHARE 0.01
@@ -14,16 +16,16 @@ struct selection {
 	size_t rank_count;
 	const struct spans *windows;
 	const struct node_step
-		*node_step; /* if it is a step, to which the job's other steps are others */
+		*node_step; /* set for a step; the job's other steps then count as others */
 };
 
 /* What they did on one socket. */
 struct usage {
-	struct amounts bound;	 /* of the threads that stayed on it */
-	double cpu_seconds;	 /* of whole processes, as the busy time has it */
+	struct amounts bound;	 /* the counts of the threads that stayed on it */
+	double cpu_seconds;	 /* of whole processes, our threads included, like the busy time */
 	double thread_seconds;	 /* of the application's threads alone */
 	double all_cpu_seconds;	 /* the same on all sockets */
-	double unbound_seconds;	 /* of the threads that did not stay */
+	double unbound_seconds;	 /* of the threads that moved between sockets */
 	double starting_seconds; /* in MPI_Init, while the socket was read for earlier ranks */
 	double fill_bytes;
 	double threads;

@@ -135,8 +135,9 @@ static void add_count(struct amounts *amounts, const struct socket_count *count,
 }
 
 /*
- * Replaces the threads' bytes with the controllers', if those were counted. The threads' estimate
- * also stands in for controllers that failed, and then it carries their reason.
+ * Replaces the threads' estimate of the bytes with the memory controllers' count, if there is one.
+ * If the controllers were planned and failed, the estimate stays, and gets the reason for the
+ * failure.
  */
 static void prefer_controllers(struct amounts *amounts, const struct amounts *sockets,
 			       bool were_planned)
@@ -162,7 +163,10 @@ static void prefer_controllers(struct amounts *amounts, const struct amounts *so
 	}
 }
 
-/* One of the amounts that threads count, for those that stayed on a socket. */
+/*
+ * An amount that threads count, summed over those that stayed on the socket. It is unavailable if
+ * much of the work there was by threads that moved.
+ */
 static struct figure count_of_bound_threads(const struct usage *usage, const struct amounts *host,
 					    enum amount amount)
 {
@@ -197,7 +201,10 @@ static void set_socket_metrics(struct host *host, struct metrics *metrics,
 	prefer_controllers(&amounts, &whole, plan_reads_controllers(host->model.plan));
 	metrics_from_amounts(metrics, &amounts, count->readings ? &read : &elapsed, 1);
 
-	/* What its threads counted is of all the node's time, whenever the socket was read. */
+	/*
+	 * Threads count for the node's whole time, even if the socket was read for less, so their
+	 * rates divide by that.
+	 */
 	of[METRIC_FLOPS_PER_SECOND] = figure_ratio(&of[METRIC_FLOPS], &elapsed);
 	if (figure_known(&own_bytes))
 		of[METRIC_ARITHMETIC_INTENSITY] = intensity_of(&of[METRIC_FLOPS], &own_bytes);
@@ -219,7 +226,10 @@ static void describe_socket(struct host_work *work, struct host_socket *socket,
 	timeline_trace_socket(work, socket, count);
 }
 
-/* Without a plan, or under the simulator, there are no sockets, for the threads' own reason. */
+/*
+ * Without a plan, or under the simulator, there are no sockets. Their figures are then unavailable,
+ * for the same reason as the threads'.
+ */
 static void add_no_sockets(struct amounts *sockets, const struct amounts *threads, bool simulated,
 			   double weight)
 {

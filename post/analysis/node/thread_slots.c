@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* A thread may still be on its way out, for this long, when its successor starts. */
+/* A thread may still be exiting for this long after its successor has started. */
 #define LEAVING_SECONDS 0.02
 
 struct thread_slot {
@@ -46,7 +46,7 @@ static int compare_moves(const void *left, const void *right)
 	return ORDER(a->instant, b->instant) ?: ORDER(a->thread, b->thread);
 }
 
-/* Each thread that arrives takes the seat that has been free the longest, or else a new one. */
+/* Each thread that starts takes the slot that has been free the longest, or else a new one. */
 static void assign_slots(struct slot_assignment *assignment, struct arena *scratch)
 {
 	const struct model_rank *rank = assignment->rank;
@@ -85,8 +85,9 @@ static double free_seconds(const struct slot_assignment *assignment, const struc
 }
 
 /*
- * When the threads of a pool lived is not on record. They fill the time that the others leave, and
- * get more seats only if that is too little. Returns the useful time of each of those.
+ * The dump pools ended threads into one row, without their start times. Assume that they filled the
+ * time in which the existing slots were free, and add slots only if that is too little. Returns the
+ * useful time of each added slot.
  */
 static double assign_pool(struct slot_assignment *assignment, const struct model_thread *pool)
 {

@@ -3,10 +3,13 @@
 
 #include <math.h>
 
-/* A sample's instants are cut to milliseconds, which moves them and its rates by this much. */
+/*
+ * A sample's instants are truncated to milliseconds. These are the errors that this makes in a time
+ * and in a rate.
+ */
 #define SAMPLE_ROUNDING_SECONDS 0.002
 #define TIMELINE_ROUNDING 0.002
-/* Over less time than this, the moment at which each counter was read would show as a peak. */
+/* A shorter interval gives no peak, because the counters are not all read at the same instant. */
 #define PEAK_SECONDS_MIN 0.2
 
 /* Intervals from 2^-10 to 2^21 seconds. */
@@ -20,7 +23,7 @@ static void add_interval(double *octaves, double seconds)
 			seconds;
 }
 
-/* The power of two that is nearest to the intervals in which the record spent its median time. */
+/* The record's typical sampling interval: the median by time, rounded to a power of two. */
 static double usual_interval(const struct record *record)
 {
 	double octaves[OCTAVES] = { 0 }, left = 0;
@@ -52,7 +55,7 @@ void timeline_begin_host(struct host_work *work)
 		    spans_extent(&work->host->windows), work->arena);
 }
 
-/* The mean is the peak of the longest interval, so the peak is never below it. */
+/* The whole run is an interval too, so the peak is never below the mean. */
 void timeline_set_peak(struct metrics *metrics, struct peak peak, double seconds)
 {
 	const struct figure *mean = &metrics->of[METRIC_DRAM_BYTES_PER_SECOND];

@@ -4,10 +4,10 @@
 #include "post/analysis/common/host_state.h"
 #include "post/analysis/node/controllers.h"
 
-/* Rates over time, and their peaks: for each socket, then for its host, then for the job. */
+/* Rates over time, and their peaks: first for each socket, and then for its host. */
 
 void timeline_begin_host(struct host_work *work);
-/* These three also need the metrics of what they are for. */
+/* These two need the metrics of the socket, or of the host, to be set already. */
 void timeline_trace_socket(struct host_work *work, struct host_socket *socket,
 			   const struct socket_count *count);
 void timeline_finish_host(struct host_work *work);

@@ -7,7 +7,10 @@
 #include "preload/common/support/alloc.h"
 
 #define ELAPSED "elapsed_seconds"
-/* Of each run; its cheaper places are compared only if they are among the other's costliest. */
+/*
+ * How many of each run's costliest regions and functions are compared. A cheaper one is compared
+ * only if it is among the other run's costliest.
+ */
 #define PLACES_MAX 200
 /* A partial figure is too low by as much as it lacks, which would pass for an improvement. */
 #define LEAST_COVERAGE 0.99
@@ -107,7 +110,7 @@ static struct place place_at(const struct model *model, enum change_scope scope,
 	return (struct place){};
 }
 
-/* Past the last if there is none. */
+/* Returns an index past the last if the model has none of that name. */
 static size_t find_place(const struct model *model, enum change_scope scope, const char *name)
 {
 	size_t index = 0;
@@ -233,7 +236,7 @@ const char *const *comparison_gate_names(struct arena *arena)
 	return names;
 }
 
-/* Multiplexing makes a count less exact, but not one of another kind. */
+/* Measured and scaled counts can be compared: multiplexing only makes a count less exact. */
 static enum quality kind_of(const struct figure *figure)
 {
 	return MIN(figure->quality, QUALITY_SCALED);

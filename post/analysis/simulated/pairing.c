@@ -4,9 +4,9 @@
 #include "post/analysis/common/warnings.h"
 #include "post/model/reasons.h"
 
-/* Of a last-level cache, few processors have more for each core. */
+/* Few real processors have more last-level cache than this for each core. */
 #define CREDIBLE_CACHE_PER_CORE (16 << 20)
-/* A rank with this many times its cache in memory misses it, whatever the real size. */
+/* A rank whose memory is this many times its cache misses the cache, whatever its real size. */
 #define OUTGROWS_CACHE 4
 
 bool pairing_would_help(const struct model *native)
@@ -22,7 +22,10 @@ static const char *counts_differ(struct arena *arena, const char *what, uint64_t
 		      quantity((double)simulated, UNIT_COUNT).text);
 }
 
-/* Ranks come first, since the signatures are sums over them. */
+/*
+ * Says what differs, or returns NULL. The number of ranks is checked first, since the signatures
+ * are sums over ranks.
+ */
 static const char *step_difference(const struct step *native, const struct step *simulated,
 				   struct arena *arena)
 {
@@ -48,8 +51,8 @@ static const char *step_difference(const struct step *native, const struct step 
 }
 
 /*
- * The latest of those that the fewest native steps have taken, so that repeats pair one to one.
- * SIZE_MAX if none did the same work.
+ * Finds a simulated step that did the same work, or returns SIZE_MAX. Of several it takes the
+ * latest among the least often paired, so that repeated steps pair one to one.
  */
 static size_t find_same_step(const struct model *simulated, const struct step *native)
 {
@@ -108,7 +111,10 @@ static void fill_step(struct step *step)
 			rank_detail(step->ranks[i])->simulated_rank = simulated_step->ranks[i];
 }
 
-/* The simulated ranks may have run anywhere, so a node gets those of its own ranks' numbers. */
+/*
+ * The simulated ranks may have run on other nodes, so each node gets the counts of the simulated
+ * ranks with its own ranks' numbers.
+ */
 static void fill_node(struct host *host)
 {
 	struct amounts amounts = { 0 };
@@ -134,7 +140,7 @@ static void fill_node(struct host *host)
 		}
 	}
 	fill_from_amounts(&host->model.metrics, &amounts, NULL, host->model.elapsed_seconds);
-	/* Its only socket did all of that. */
+	/* With one socket, the node's counts are also the socket's. */
 	if (host->socket_count == 1)
 		fill_from_amounts(&host->sockets->model.metrics, &amounts, NULL,
 				  host->model.elapsed_seconds);
@@ -146,7 +152,10 @@ static void pair_step(struct step *step, struct step *simulated_step)
 	simulated_step->times_paired++;
 }
 
-/* Runs that differ are paired step by step if they have as many, or else by their busiest. */
+/*
+ * Pairs each native step with a simulated one that did the same work. A forced pairing falls back
+ * on the order of the steps if there are as many, or else on the two busiest.
+ */
 static void pair_steps(struct model *native, const struct model *simulated, bool forced)
 {
 	struct job_state *ours = native->state, *theirs = simulated->state;

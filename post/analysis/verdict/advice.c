@@ -12,7 +12,10 @@ struct adviser {
 static void advise(const struct adviser *adviser, enum metric metric, const char *before,
 		   const char *after)
 {
-	/* After the figure, since a lead-in such as "At" cannot be followed by "at most". */
+	/*
+	 * The bound goes after the figure, since a lead-in such as "At" cannot be followed by "at
+	 * most".
+	 */
 	static const char *const hedges[BOUND_COUNT] = { "", " or more", " or less" };
 	const struct figure *figure = &adviser->evidence->of[metric];
 	struct verdict *verdict = adviser->verdict;
@@ -95,7 +98,7 @@ static void on_loss(const struct adviser *adviser, const struct loss *loss)
 				      : ""));
 }
 
-/* The one piece that is tied to a figure by its absence. */
+/* This advice is about a figure that is unavailable, so it cannot quote it as advise() does. */
 static void on_missing_counts(const struct adviser *adviser, enum metric metric)
 {
 	struct verdict *verdict = adviser->verdict;
@@ -171,7 +174,7 @@ static void on_idle_cores(const struct adviser *adviser)
 		       " are near the memory roof for that CPU time, so memory is the next limit.");
 }
 
-/* What the threads lose, beyond the three losses, goes to the OpenMP runtime itself. */
+/* Lost time that the three losses do not explain is the overhead of the OpenMP runtime. */
 static void on_openmp_overhead(const struct adviser *adviser)
 {
 	const struct evidence *evidence = adviser->evidence;

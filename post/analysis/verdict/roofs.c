@@ -59,7 +59,7 @@ static struct roof_set scale(const struct calibration *calibration, uint32_t cor
 	return set;
 }
 
-/* For some cores of one of the node's sockets. */
+/* The roofs of so many cores of one of the node's sockets. */
 static struct roof_set look_up(struct search *search, const struct model_node *node, uint32_t cores)
 {
 	struct arena *arena = &search->model->arena;
@@ -100,7 +100,10 @@ static void add(struct roof_set *sum, const struct roof_set *part)
 	sum->cores += part->cores;
 }
 
-/* The flags are for a node; the set is for this part of one, or for an unknown part if it is 0. */
+/*
+ * Replaces the roofs that the user gave by flag. The flags are for a whole node, and "part" is this
+ * set's share of it, or 0 if that is unknown.
+ */
 static void apply_flags(struct roof_set *set, const struct roof_request *request, double part)
 {
 	struct figure replaced = figure_missing("no_roofs", "The flags do not give this roof.",
@@ -121,7 +124,7 @@ static void apply_flags(struct roof_set *set, const struct roof_request *request
 	}
 }
 
-/* The rate of a mix is that at which the times of its parts add up. */
+/* The roof for a mix of precisions: the harmonic mean of the two, weighted by their FLOPs. */
 static struct figure mix(const struct figure *doubles, const struct figure *singles,
 			 const struct figure *single_share)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The rules, of which the first that holds gives the verdict. docs/user/verdict.md explains them.
+/*
+ * The rules, of which the first that holds gives the verdict. docs/user/verdict.md explains them.
  */
 #include "post/model/verdict.h"
 
@@ -9,7 +10,7 @@
 #include "post/analysis/verdict/rules.h"
 #include "preload/common/support/alloc.h"
 
-/* What a rule finds. It does not hold if there is no text. */
+/* A rule's result. Its text is NULL if the rule does not hold. */
 struct ruling {
 	enum verdict_kind kind;
 	enum quality quality;
@@ -235,7 +236,10 @@ static struct ruling at_compute_roof(const struct evidence *evidence)
 					     &job->scalar_compute, "roof for scalar code") };
 }
 
-/* The shares stand in for the intensity, which a job that moves no bytes does not have. */
+/*
+ * Compares the shares of the two roofs, and not the intensity with the ridge, because a job that
+ * moves no bytes has no intensity.
+ */
 static struct ruling right_of_ridge(const struct evidence *evidence)
 {
 	const struct roof_set *job = &evidence->roofs->job;
@@ -263,7 +267,7 @@ static struct ruling streaming(const struct evidence *evidence)
 	return ruling;
 }
 
-/* Why a share of a roof rules nothing out; NULL if it does. */
+/* Says why the share does not rule this limit out, or returns NULL if it does. */
 static const char *doubt(const struct evidence *evidence, const struct figure *share,
 			 double threshold, enum metric metric, const char *subject)
 {

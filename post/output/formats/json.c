@@ -11,7 +11,7 @@ static const struct view *const always[] = {
 	&step_view,   &node_view,     &socket_view, &call_view,
 	&region_view, &function_view, &event_view,  &time_view
 };
-/* These grow with the ranks, or the channels. */
+/* These tables grow with the ranks or the channels, so they are printed only for --by. */
 static const struct view *const on_request[] = { &channel_view, &rank_view, &thread_view };
 
 static json_t *take(json_t *object, const char *key)

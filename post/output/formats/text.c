@@ -68,7 +68,7 @@ static void add_gaps(struct screen *screen, const struct report *report)
 
 	FOR_EACH(gap, gaps, count) {
 		const struct figure *figure = gap->figure;
-		/* Whoever added a simulated run has read this before, and acted on it. */
+		/* A user who added a simulated run knows already why the counters are missing. */
 		bool old_news = figure->quality == QUALITY_SIMULATED && !report->verbose;
 		struct screen_line *line = screen_add(
 			screen, figure_known(figure) ? "Caveat" : "Missing", "%s: %s",
@@ -84,7 +84,10 @@ static void add_gaps(struct screen *screen, const struct report *report)
 	}
 }
 
-/* Whoever has a rate must hear how to get a roof for it, or why the roof is in doubt. */
+/*
+ * If there is a rate, always say how to get a roof for it, or why the roof is in doubt, unless the
+ * advice has said so.
+ */
 static void add_roofs(struct screen *screen, const struct report *report)
 {
 	const struct figure *figures = report->model->metrics.of;
@@ -119,7 +122,7 @@ static void add_hint(struct screen *screen, const struct report *report)
 		->need = report->selection_is_news ? NEED_ALWAYS : NEED_LITTLE;
 }
 
-/* With as many warnings as the screen has room for, and at least one. */
+/* Adds the hint, after as many warnings as the screen has room for, and at least one. */
 static void add_ending(struct screen *screen, const struct report *report)
 {
 	size_t before = screen->count, most = report->verbose ? SIZE_MAX : WARNINGS_SHOWN;

@@ -12,7 +12,10 @@
 
 #define NODES_MAX 1000
 #define PLACES_MAX 6
-/* Code that has less would stretch the axes to show what does not matter. */
+/*
+ * A region or function with less than these shares is left out, since it would stretch the axes for
+ * nothing.
+ */
 #define LEAST_TIME_SHARE 0.01
 #define LEAST_FLOP_SHARE 0.001
 #define SHORT_NAME 22
@@ -62,7 +65,10 @@ static void add_roofs(struct contents *contents, const struct page *page)
 						"One node", .minor = true };
 }
 
-/* Takes the point's looks, and gives it its place. False if it has none. */
+/*
+ * Adds a point with the given style, at the metrics' intensity and rate. Returns false if there is
+ * no intensity.
+ */
 static bool add_point(struct contents *contents, const struct page *page,
 		      const struct metrics *metrics, struct roofline_point point)
 {
@@ -96,14 +102,14 @@ static void add_nodes(struct contents *contents, const struct page *page)
 		struct roofline_point point = { node->host, .colour = "blue", .radius = 4,
 						.crowd = count > 8 };
 
-		/* A file has no legend, so one node speaks for all. */
+		/* An SVG file has no legend, so the first node gets a label for all of them. */
 		point.labelled = contents->standalone && !contents->nodes;
 		point.label = point.labelled ? "nodes" : NULL;
 		contents->nodes += add_point(contents, page, &node->metrics, point);
 	}
 }
 
-/* Without namespaces, for as long as it is too long. */
+/* Drops leading namespaces until the name is short enough. */
 static const char *short_name(const char *name)
 {
 	for (const char *colons; strlen(name) > SHORT_NAME && (colons = strstr(name, "::"));)
@@ -111,7 +117,10 @@ static const char *short_name(const char *name)
 	return name;
 }
 
-/* In a page, which may be narrow, it gets a number that the legend explains. */
+/*
+ * Adds a region or a function. A page may be narrow, so there it is labelled with a number that the
+ * legend explains.
+ */
 static void add_place(struct contents *contents, const struct page *page, const char *name,
 		      const char *colour, const struct metrics *metrics)
 {

@@ -77,7 +77,7 @@ void page_rank_times(const struct page *page)
 	markup(page->out, "</section>\n");
 }
 
-/* Who last ran on one core. */
+/* The threads that last ran on one core. */
 struct core {
 	unsigned int threads;
 	bool odd_rank; /* neighbouring ranks get different colours */
@@ -98,7 +98,10 @@ static bool spans_cores(const struct plan *plan, const char *affinity, uint64_t 
 	return false;
 }
 
-/* A helper that mostly sleeps crowds nobody, and a pool of ended threads has no one place. */
+/*
+ * Leaves out service threads that mostly sleep, and the pool of ended threads, which has no one
+ * CPU.
+ */
 static bool keeps_a_core_busy(const struct model_thread *thread)
 {
 	return thread->threads == 1 &&

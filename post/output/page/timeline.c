@@ -23,6 +23,7 @@ struct curve {
 	size_t stride; /* in bytes */
 };
 
+/* Neighbouring points of the timeline that are drawn as one step. */
 struct bucket {
 	size_t first, end; /* of the model's points */
 	double begin_seconds, end_seconds;
@@ -76,7 +77,10 @@ static double highest_of(const struct curve *series, size_t count, const struct 
 	return highest;
 }
 
-/* The drawing inside stretches with the screen, which a path in percent cannot. */
+/*
+ * Opens an inner drawing that stretches with the screen, since an SVG path cannot be given in
+ * percent.
+ */
 static void begin_stretched(FILE *out, const char *classes, double height)
 {
 	markup(out,

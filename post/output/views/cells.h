@@ -11,10 +11,10 @@ static inline const struct report *report_of_row(const struct row *row)
 	return row->context;
 }
 
-/* Programs get every metric of the level; people, those that have a heading. */
+/* JSON and CSV get every metric of the level. Text and HTML get those that have a heading. */
 void row_metrics(struct row *row, const struct metrics *metrics, enum level level,
 		 const char *const headings[METRIC_COUNT]);
-/* The two roofs that count, and how near they are. */
+/* The memory and compute roofs, and the share of each that was reached. */
 void row_roofs(struct row *row, const struct roof_set *roofs);
 void row_event(struct row *row, const struct model_event *event, const struct figure *count);
 /* A figure's origin, as plain cells beside its value. */

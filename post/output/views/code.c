@@ -13,7 +13,7 @@ static const char *const headings[METRIC_COUNT] = {
 	[METRIC_ARITHMETIC_INTENSITY] = "FLOP/byte",
 };
 
-/* For people these belong beside the time, and not where the list of metrics has them. */
+/* Text and HTML show these shares beside the time, and not in the order of the metrics. */
 static void row_share(struct row *row, const char *heading, const struct figure *share)
 {
 	row_number(row, NULL, heading, UNIT_SHARE, figure_value(share));
@@ -26,7 +26,7 @@ static void row_time(struct row *row, double seconds)
 		   UNIT_SECONDS, seconds);
 }
 
-/* Names are long, and a rate can be told from the total and the time. */
+/* Names are long, so the rates are optional columns: they follow from the totals and the time. */
 static void row_place_metrics(struct row *row, const struct metrics *metrics, enum level level)
 {
 	row_metrics(row, metrics, level, headings);

@@ -25,7 +25,10 @@ static const char *const headings[METRIC_COUNT] = {
 	[METRIC_PEAK_MEMORY_BYTES] = "Memory",
 };
 
-/* Most machines have no HBM, which needs no remark; and some tell only the sum of the traffic. */
+/*
+ * Hides the HBM column on machines without HBM, and shows the sum of the traffic where reads and
+ * writes are not told apart.
+ */
 static void row_machine_metrics(struct row *row, const struct metrics *metrics, enum level level)
 {
 	const struct figure *job = report_of_row(row)->model->metrics.of;

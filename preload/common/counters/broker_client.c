@@ -13,7 +13,10 @@
 
 #define PATIENCE_NS (10 * NS_PER_SECOND)
 
-/* 1 with an offer and its descriptor or -errno; 0 after the last offer; or -errno. */
+/*
+ * Returns 1 with an offer, and sets fd to its descriptor or its -errno. Returns 0 after the last
+ * offer, or -errno.
+ */
 static int receive_offer(int channel, uint64_t deadline, struct broker_offer *offer, int *fd)
 {
 	struct pollfd wanted = { .fd = channel, .events = POLLIN };

@@ -33,7 +33,7 @@ static int file_capability(const char *path)
 	return permits(&file, CAP_SYS_ADMIN) ? CAP_SYS_ADMIN : -1;
 }
 
-/* The first namespace alone maps all 2^32 - 1 user ids. */
+/* Only the initial user namespace maps all 2^32 - 1 user ids. */
 static bool in_user_namespace(void)
 {
 	char map[256];

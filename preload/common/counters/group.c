@@ -5,10 +5,16 @@
 
 #include "preload/common/base/clock.h"
 
-/* Many turns of the kernel's rotation. A group that waits longer is being kept out. */
+/*
+ * A multiplexed group gets to run many times in this long. One that does not is being kept off the
+ * counters.
+ */
 #define CARRIED_MAX_NS (100 * NS_PER_MS)
 
-/* Far above any hardware, and far below a counter that has wrapped or does not exist. */
+/*
+ * Limits on a plausible count. They are far above what any hardware counts, and far below the jump
+ * of a counter that has wrapped or does not exist.
+ */
 #define BURST_MAX 0x1p36
 #define COUNTS_PER_NS_MAX 1e3
 #define ENERGY_COUNTS_PER_NS_MAX 1e5
@@ -80,11 +86,11 @@ void counter_settle(struct counter_group *counter, struct dump_counts *counts)
 	if (carried_ns == 0)
 		return;
 	if (schedule->counted_ns < 2 * carried_ns) {
-		/* It ended before the group's turn came, which is nobody's fault. */
+		/* Too little was counted to extrapolate from. That is missed time, but no fault. */
 		schedule->missed_ns += carried_ns;
 		return;
 	}
-	/* The group was only waiting for its turn, so the tail is scaled as the rest was. */
+	/* The group was only multiplexed out, so extrapolate from the time before. */
 	for (size_t i = 0; i < counter->event_count; i++) {
 		uint64_t *value = &counts->values[counter->first_value + i];
 

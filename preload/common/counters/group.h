@@ -9,7 +9,7 @@
  * times, and a reading that cannot be true becomes a fault and never a count.
  */
 
-/* One group: its events, and where it stood when its last interval was accounted for. */
+/* One perf event group: its events, and its readings at the end of the last interval. */
 struct counter_group {
 	const struct plan_event *events;
 	size_t event_count;
@@ -19,12 +19,13 @@ struct counter_group {
 	uint64_t *values;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
+	/* The time since then in which the group has not yet run. */
 	uint64_t carried_ns;
 };
 
 /*
- * Adds the interval that ends with this reading, which stands for span_ns. A brief interval in
- * which the group did not get its turn is carried over into the next.
+ * Adds the interval that ends with this reading to the counts, scaled to span_ns. If the interval
+ * is short and the group was multiplexed out for all of it, it is carried over into the next.
  */
 void counter_account(struct counter_group *counter, const struct group_reading *reading,
 		     uint64_t span_ns, struct dump_counts *counts);
@@ -32,8 +33,10 @@ void counter_account(struct counter_group *counter, const struct group_reading *
 /* Accounts for what is being carried over, when no further interval will come. */
 void counter_settle(struct counter_group *counter, struct dump_counts *counts);
 
+/* Records time for which there is no count, and why. */
 void counter_miss(struct dump_schedule *schedule, uint64_t span_ns, enum fault fault);
 
+/* The fault for a perf_event_open() that failed with this -errno. */
 enum fault fault_of_open(int error);
 
 /* Is this the first group of its set, the one that has the set's missed time? */

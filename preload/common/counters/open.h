@@ -6,9 +6,9 @@
 #include "preload/common/plan/plan.h"
 
 /*
- * How a planned event is opened. The probe proves a plan with the same calls that the library
- * follows it with. Both return a descriptor or -errno. Nothing counts until the event, or its
- * finished group's leader, gets PERF_EVENT_IOC_ENABLE.
+ * Opening the events of a plan. The probe tests a plan with the same calls that the library later
+ * uses. Both return a descriptor or -errno. Nothing counts until the event, or the leader of its
+ * complete group, gets PERF_EVENT_IOC_ENABLE.
  */
 
 /* In user mode only. The leader is -1 for a group's first event. */
@@ -17,8 +17,9 @@ int plan_open_thread_event(const struct plan_event *event, pid_t tid, int leader
 int plan_open_socket_event(const struct plan_event *event, unsigned int cpu);
 
 /*
- * How many descriptors threads' events may reach under this limit on open files. The top of the
- * table is left for the election, for a socket taken over, and for /proc.
+ * How many descriptors the threads' events may use, under this limit on open files. The rest are
+ * kept for the election's sockets, for taking over a domain from a reader that died, and for files
+ * in /proc.
  */
 static inline int plan_usable_descriptors(uint64_t limit)
 {

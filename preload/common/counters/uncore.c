@@ -9,7 +9,9 @@
 #include "preload/common/base/descriptors.h"
 #include "preload/common/counters/broker_client.h"
 
-/* A user's event may be one of ours, and opened twice it would take a second counter. */
+/*
+ * A user's event may equal one of ours. Opened twice it would take a second counter, so share it.
+ */
 static int open_or_share(const struct plan_domain *domain, size_t index, const int *fds)
 {
 	const struct plan_event *event = &domain->events[index];
@@ -61,7 +63,7 @@ static uint64_t read_event(int fd, struct counter_group *counter, uint64_t elaps
 		return 0;
 	}
 	if (read(fd, &event, sizeof(event)) != sizeof(event)) {
-		/* Should it ever recover, the next interval would count this time again. */
+		/* If a later read succeeds, it must not count this missed time again. */
 		counter->enabled_ns += elapsed_ns;
 		counter_miss(schedule, elapsed_ns, FAULT_READ_FAILED);
 		return 0;
@@ -85,7 +87,7 @@ void uncore_read(struct uncore *uncore, struct dump_counts *counts)
 		passed_ns += own_ns;
 		clocks += own_ns > 0;
 	}
-	/* If we lost the CPU among the reads, only the events know when they were read. */
+	/* We may have been preempted between the reads, so date them by the events' own clocks. */
 	after = clock_now();
 	uncore->read_at_ns += clocks ? passed_ns / clocks : 0;
 	uncore->read_at_ns = MIN(MAX(uncore->read_at_ns, before), after);

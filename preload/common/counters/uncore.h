@@ -11,7 +11,10 @@ struct uncore {
 	uint64_t read_at_ns;
 };
 
-/* An event that does not open is a fault in every read, so this fails only for want of memory. */
+/*
+ * Opens and starts the domain's events. One that does not open is reported as a fault by every
+ * read, so the only error is -ENOMEM.
+ */
 int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool through_broker,
 		struct arena *arena);
 /* Adds what was counted since the last call. */

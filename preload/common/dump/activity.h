@@ -30,7 +30,10 @@ struct dump_region {
 	uint64_t calls;
 	uint64_t time_ns; /* from entry to exit, on the threads that entered it */
 
-	/* Of an OpenMP region, without waits; the imbalance is 1 - mean / longest. */
+	/*
+	 * Of an OpenMP region: the threads' time without their waits. The imbalance is 1 - mean /
+	 * longest.
+	 */
 	uint32_t team_size; /* the largest */
 	uint64_t mean_work_ns;
 	uint64_t longest_work_ns;
@@ -39,14 +42,15 @@ struct dump_region {
 	struct dump_counts counts;
 
 	/* Of a marked region: all traffic of the sockets that this process reads. */
-	uint64_t socket_calls; /* calls that had such a reading at both edges */
+	uint64_t socket_calls; /* the calls for which both entry and exit had a reading */
 	uint64_t socket_read_bytes;
 	uint64_t socket_write_bytes;
 	uint64_t socket_unsplit_bytes;
 
 	/*
-	 * Of an OpenMP region: an address in place.object, in the function that starts it; or 0.
-	 * A stripped library has no symbol for GCC's outlined body, but may have one for that.
+	 * Of an OpenMP region: an address within code.object, in the function that starts the
+	 * region; or 0. A stripped library has no symbol for GCC's outlined body, but may have one
+	 * for that function.
 	 */
 	uint64_t starter_address;
 };

@@ -19,10 +19,11 @@ enum fault {
 };
 
 /*
- * How one group of events fared. The values stand for counted_ns, and were scaled up if
- * running_ns is less; missed_ns has no count at all. A thread's times are CPU times.
+ * How long one group of events was counted. The values stand for counted_ns. If the group was
+ * multiplexed, running_ns is less, and the values have been scaled up already. missed_ns has no
+ * count at all. For a thread these are CPU times.
  *
- * The groups of a hybrid processor's set divide the time between them: each has as counted_ns
+ * On a hybrid processor the groups of a set divide the time between them. Each has as counted_ns
  * only the time on its own kind of core, and the set's first group has the missed time.
  */
 struct dump_schedule {

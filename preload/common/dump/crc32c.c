@@ -28,7 +28,10 @@ uint32_t crc32c_portable(uint32_t crc, const void *data, size_t size)
 #define ADD_WORD(crc, word) ((crc) = (uint32_t)__builtin_ia32_crc32di(crc, word))
 #define ADD_BYTE(crc, byte) ((crc) = __builtin_ia32_crc32qi(crc, byte))
 
-/* Not __builtin_cpu_supports(), whose constructor would ask in every process, recorded or not. */
+/*
+ * This avoids __builtin_cpu_supports(), whose constructor would run CPUID in every process that
+ * loads the library, recorded or not.
+ */
 static bool has_instruction(void)
 {
 	static atomic_uint known_features;

@@ -47,7 +47,8 @@ struct frame_cursor {
 };
 
 /*
- * The next whole frame, of whatever version and type, passing over anything else. Returns 1;
- * 0 at the end; -E2BIG when so much looks like frames and is not that going on would take long.
+ * Finds the next frame with a right checksum, of any version and type, and skips all else. Returns
+ * 1, or 0 at the end. Returns -E2BIG if the data has so many false headers that checking them all
+ * would take too long.
  */
 int frame_next(struct frame_cursor *cursor, struct frame *frame);

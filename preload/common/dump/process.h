@@ -8,9 +8,12 @@
 #include "preload/common/plan/plan.h"
 
 /*
- * All that one process has counted so far. It overwrites two frames in turn with this, and the
- * one with the highest sequence number holds. Instants are on the node's CLOCK_MONOTONIC.
- * The enums' values are part of the dump format.
+ * All that one process has counted so far. A dump may hold several versions (see writer.c), and the
+ * one with the highest sequence number is valid. Instants are on the node's CLOCK_MONOTONIC. The
+ * enums' values are part of the dump format.
+ *
+ * The window is the time that is measured: from the end of MPI_Init to the start of MPI_Finalize,
+ * or without MPI, the life of the process.
  */
 
 #define DUMP_THREADS_MAX 16384
@@ -82,8 +85,8 @@ struct dump_process {
 
 	bool uses_mpi;
 	int32_t rank;	/* in MPI_COMM_WORLD; -1 if unknown or without MPI */
-	uint32_t ranks; /* 0 likewise */
-	int32_t task;	/* the same two as the launcher gave them; -1 and 0 without one */
+	uint32_t ranks; /* the size of MPI_COMM_WORLD, or 0 */
+	int32_t task;	/* the launcher's rank and size; -1 and 0 without one */
 	uint32_t tasks;
 	const char *mpi_library;
 	bool mpi_bytes_known; /* false with an MPI whose handles we do not know */
@@ -91,13 +94,16 @@ struct dump_process {
 	uint64_t boot; /* hash of the boot id: monotonic instants compare within one boot only */
 	uint64_t begin_wall_ns; /* begin_ns since the epoch, by the node's own clock */
 	uint64_t begin_ns;	/* the window */
-	uint64_t end_ns;	/* or how far it has got */
+	uint64_t end_ns;	/* its end, or the time of this update if it is still open */
 	enum ending ending;
 	uint64_t mpi_init_ns; /* time inside MPI_Init */
 	uint64_t mpi_finalize_ns;
 	uint64_t peak_memory_bytes;
 
-	/* By the plan's sockets: the whole process's, with MPI_Finalize and our threads. */
+	/*
+	 * The CPU time of the whole process on each of the plan's sockets. It includes MPI_Finalize
+	 * and our own threads.
+	 */
 	uint64_t *socket_cpu_ns;
 	size_t socket_count;
 

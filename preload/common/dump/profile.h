@@ -5,7 +5,7 @@
 
 #include "preload/common/base/wire.h"
 
-/* Places in the code, which get their names in post/, and what was spent at them. */
+/* The flat profile: code addresses, and what was spent at each. They get their names in post/. */
 
 #define DUMP_OBJECTS_MAX 4096
 #define DUMP_PROFILE_ENTRIES_MAX 262144
@@ -21,12 +21,12 @@ struct dump_code_address {
 	uint64_t address; /* as in the object's file, wherever it was loaded */
 };
 
-/* The values are part of the dump format. Only PROFILE_ENTRY_CODE has a place. */
+/* The values are part of the dump format. Only PROFILE_ENTRY_CODE has an address. */
 enum profile_entry_kind {
 	PROFILE_ENTRY_CODE,
 	PROFILE_ENTRY_MPI, /* in the MPI library, its transports, or the system below them */
 	PROFILE_ENTRY_OPENMP,
-	PROFILE_ENTRY_KERNEL, /* on behalf of code that could not be told */
+	PROFILE_ENTRY_KERNEL, /* in the kernel, called from code that is unknown */
 	PROFILE_ENTRY_KIND_COUNT,
 };
 
@@ -52,7 +52,10 @@ static inline bool dump_profile_entry_same_code(const struct dump_profile_entry 
 
 #define DUMP_STAMP_SIZE 64
 
-/* Stands in for a build id, which many compilers leave out: the file's size and time, or "". */
+/*
+ * Makes a substitute for a build id, which many compilers leave out, from the file's size and
+ * modification time. It is empty if the file cannot be found.
+ */
 void dump_object_stamp(char stamp[DUMP_STAMP_SIZE], const char *path);
 
 extern const struct wire_layout dump_object_layout;

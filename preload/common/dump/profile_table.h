@@ -3,12 +3,12 @@
 
 #include "preload/common/dump/profile.h"
 
-/* Sums spots by kind and place. A zeroed struct is empty. */
+/* A hash table that sums profile entries by kind and address. A zeroed struct is empty. */
 struct profile_table {
-	struct dump_profile_entry *entries; /* in the order of their first coming */
+	struct dump_profile_entry *entries; /* in the order in which they were first added */
 	size_t count;
 	size_t room;
-	uint32_t *slots; /* twice the room; each is 0, or 1 more than the index of a spot */
+	uint32_t *slots; /* 2 x room of them: 0 if free, or 1 + the index of an entry */
 	struct arena arena;
 };
 

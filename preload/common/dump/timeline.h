@@ -11,7 +11,10 @@
  * totals themselves are in struct dump_process.
  */
 
-/* Those that begin before the process's window are from before MPI_Init, and do not count. */
+/*
+ * One interval of a process. A sample that begins before the window is from before MPI_Init, and
+ * does not count.
+ */
 struct dump_sample {
 	uint64_t key;	   /* of the process */
 	uint64_t begin_ms; /* on CLOCK_MONOTONIC */

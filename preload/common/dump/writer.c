@@ -1,4 +1,28 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Writing a dump so that a killed job still has a report.
+ *
+ * All processes of one step on one node write to the same file, and take no lock. A reader may open
+ * it at any time. Plans and timeline samples are only ever appended, each batch in one write() with
+ * O_APPEND, so different processes do not interleave within a batch.
+ *
+ * A process's totals change for as long as it runs, and appending every version would make the file
+ * grow without limit. So each process owns two slots in the file, and overwrites them in turn. A
+ * slot is one padded frame. Each version of the totals has a higher sequence number than the last.
+ *
+ * - A slot starts out unallocated. When the totals do not fit the slot whose turn it is, a new slot
+ *   is appended, with half as much room again. The old one stays behind as a valid frame with a
+ *   lower sequence number.
+ * - Only one slot is being written at a time, and the turn passes only after a complete write. So
+ *   if the process dies, or the disk fills, in the middle of a write, the other slot is still
+ *   whole, and only the newest version is lost.
+ * - A reader skips every frame whose checksum is wrong, and takes each process's frame with the
+ *   highest sequence number. It needs to know nothing of slots.
+ *
+ * No process writes into another's slot. One that dies leaves at worst a torn frame, and the reader
+ * finds the next frame by its magic number. Nobody has to clean up after it.
+ */
+
 #include "preload/common/dump/writer.h"
 
 #include <errno.h>
@@ -49,7 +73,7 @@ void frame_buffer_free(struct frame_buffer *buffer)
 
 int dump_writer_open(struct dump_writer *writer, const char *path)
 {
-	/* O_NONBLOCK, in case somebody has put a pipe there. */
+	/* With O_NONBLOCK, a FIFO that somebody has put at this path cannot hang us. */
 	const int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
 	int err = path_make_directories(path);
 
@@ -75,13 +99,13 @@ void dump_writer_close(struct dump_writer *writer)
 	writer->append_fd = writer->overwrite_fd = -1;
 }
 
-/* The rest of a short write cannot follow, as another process may have appended meanwhile. */
+/* A short write cannot be continued, since another process may have appended meanwhile. */
 static int append(struct dump_writer *writer, const void *data, size_t size)
 {
 	ssize_t written = TEMP_FAILURE_RETRY(write(writer->append_fd, data, size));
 
 	if (written >= 0 && (size_t)written < size)
-		/* One more byte, only to learn why. */
+		/* Try one more byte, only to get the errno that explains the short write. */
 		return write(writer->append_fd, "", 1) < 0 ? -errno : -ENOSPC;
 	return written < 0 ? -errno : 0;
 }
@@ -95,7 +119,7 @@ int dump_writer_update(struct dump_writer *writer, const struct frame_buffer *to
 {
 	struct dump_slot *slot = &writer->slots[writer->turn];
 	bool outgrown = totals->used > slot->size;
-	/* Counts lengthen as they grow, so a new slot has room to spare. */
+	/* Counts take more bytes as they grow, so a new slot gets room to spare. */
 	size_t size = outgrown ? MIN(totals->used * 3 / 2, FRAME_HEADER_BYTES + FRAME_PAYLOAD_MAX)
 			       : slot->size;
 	uint8_t *frame;

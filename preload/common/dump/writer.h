@@ -16,7 +16,10 @@ int frame_buffer_add(struct frame_buffer *buffer, enum frame_type type,
 		     const struct wire_layout *layout, const void *record);
 void frame_buffer_free(struct frame_buffer *buffer);
 
-/* One process's hand on the dump that it shares with the node's others. All return 0 or -errno. */
+/*
+ * One process's handle on the dump file. The step's other processes on this node write to the same
+ * file; writer.c says how. The functions return 0 or -errno.
+ */
 struct dump_writer {
 	int append_fd;
 	int overwrite_fd;
@@ -35,5 +38,5 @@ void dump_writer_close(struct dump_writer *writer);
 /* Adds all the frames in one write. */
 int dump_writer_append(struct dump_writer *writer, const struct frame_buffer *frames);
 
-/* Replaces the older of the process's two totals with this one FRAME_PROCESS. */
+/* Stores new totals, which are one FRAME_PROCESS, in place of the older of the two stored. */
 int dump_writer_update(struct dump_writer *writer, const struct frame_buffer *totals);

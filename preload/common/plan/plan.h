@@ -36,7 +36,7 @@ enum bound {
 	BOUND_COUNT,
 };
 
-/* What count x weight adds to. */
+/* The quantity that an event's count, times its weight, adds to. */
 enum event_role {
 	ROLE_NONE,
 	ROLE_CYCLES,
@@ -88,8 +88,9 @@ struct plan_event {
 };
 
 /*
- * Events that are scheduled together. On a hybrid processor a set has one group for each kind of
- * core, and their running times add up to the time enabled; elsewhere a set is one group.
+ * A perf event group, whose events the kernel schedules together. On a hybrid processor a set has
+ * one group for each kind of core, and their running times add up to the time enabled. Elsewhere a
+ * set is one group.
  */
 struct plan_group {
 	uint32_t set;
@@ -139,7 +140,10 @@ enum obstacle {
 	OBSTACLE_EVENT_REFUSED,
 };
 
-/* The best that this user can get on this node, and what stands in the way of better. */
+/*
+ * The best figure of one subject that this user can get on this node, and what prevents a better
+ * one.
+ */
 struct plan_capability {
 	enum quality quality;
 	enum bound bound;
@@ -154,7 +158,7 @@ struct plan_capability {
 	uint32_t alternative_at;
 };
 
-/* A warning on its way to the report. */
+/* A warning from the probe or the library, which the report will show. */
 struct note {
 	const char *code;
 	const char *message;
@@ -183,8 +187,9 @@ struct plan {
 	struct note *notes;
 	size_t note_count;
 	const char *table_file; /* the site's file that the entry is from, or empty */
-	bool events_refused;	/* even software events: a seccomp filter may kill whoever asks */
-	/* Where HBM is counted. Beside it, the finding on bytes is that of DDR alone. */
+	/* even software events are refused, and a seccomp filter may kill a process that tries */
+	bool events_refused;
+	/* Set only where HBM is counted. capabilities[SUBJECT_BYTES] is then about DDR alone. */
 	struct plan_capability hbm_capability;
 };
 

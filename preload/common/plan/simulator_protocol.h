@@ -30,7 +30,10 @@ struct simulator_profile_entry {
 	uint64_t write_bytes;
 };
 
-/* Client requests. To take counts is to zero them in the tool. Without the tool, each gives 0. */
+/*
+ * Valgrind client requests. Taking counts zeroes them in the tool. Outside the tool, each request
+ * returns 0.
+ */
 enum simulator_request {
 	/* Gives the size of the simulated cache. */
 	REQUEST_CACHE_BYTES = 'D' << 24 | 'T' << 16,
@@ -38,7 +41,9 @@ enum simulator_request {
 	REQUEST_FORGET,
 	/* (kernel thread id, uint64_t[COUNTER_COUNT]): takes a thread's counts, even if ended. */
 	REQUEST_TAKE_THREAD,
-	/* (struct simulator_profile_entry[], room): takes spots that have counts, and gives their
-	 * number. */
+	/*
+	 * (struct simulator_profile_entry[], room): takes the entries that have counts, and returns
+	 * how many.
+	 */
 	REQUEST_TAKE_PROFILE,
 };

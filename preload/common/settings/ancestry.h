@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* What /proc tells of a process's birth. Neither changes at exec. */
+/* A process's parent and start time, from /proc. Neither changes at exec. */
 struct birth {
 	pid_t parent;
 	uint64_t since_boot_ns;

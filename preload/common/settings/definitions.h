@@ -7,7 +7,8 @@
 
 /* The DRAMTALLY_* variables, with the defaults of the site's file. No text is NULL. */
 struct settings {
-	const char *dir; /* may be relative; any spool, unless the user names another */
+	/* may be relative; it is the spool, if there is one and the user names no other */
+	const char *dir;
 	bool disable;
 	bool all;
 	const char *events;
@@ -19,7 +20,7 @@ struct settings {
 	const char *spool;
 	const char *ledger;
 
-	/* The first value that made no sense, as a message; NULL if all did. */
+	/* A warning about the first value that was invalid; NULL if all were valid. */
 	const char *complaint;
 };
 
@@ -56,5 +57,5 @@ int setting_parse_duration(const char *text, uint64_t *ns);
 /* The value of its variable, or NULL if that counts as not set. */
 const char *setting_from_user(const struct setting *setting);
 
-/* What would have been right, to follow "expected". */
+/* Describes the valid values, in words that follow "expected". */
 const char *setting_expects(const struct setting *setting);

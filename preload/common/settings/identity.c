@@ -31,7 +31,10 @@ static unsigned int date_of_day(unsigned int day)
 	}
 }
 
-/* The last part is the fraction of the second, and then tells hosts and processes apart. */
+/*
+ * The id ends with two hex digits for the fraction of the second, and four that tell hosts and
+ * processes apart.
+ */
 static void format_job_id(char id[JOB_ID_SIZE], uint64_t wall_ns)
 {
 	unsigned int day = wall_ns / NS_PER_SECOND / SECONDS_PER_DAY;
@@ -50,7 +53,10 @@ void identity_new_job_id(char id[JOB_ID_SIZE])
 	format_job_id(id, clock_ns(CLOCK_REALTIME));
 }
 
-/* When the machine started. Of several tries, the one that was not interrupted holds. */
+/*
+ * The wall-clock time of the boot. Being preempted between the two clocks makes a try too early, so
+ * the latest try is the best.
+ */
 static uint64_t boot_wall_ns(void)
 {
 	uint64_t latest = 0;
@@ -63,7 +69,10 @@ static uint64_t boot_wall_ns(void)
 	return latest - latest % NS_PER_SECOND;
 }
 
-/* Made from the process's birth, so that exec keeps it; and remembered, so that fork does. */
+/*
+ * The id comes from the process's start time, so that it is the same after exec. It is cached, so
+ * that it is the same after fork.
+ */
 static const char *id_of_lone_process(void)
 {
 	static char id[JOB_ID_SIZE];
@@ -86,7 +95,10 @@ static const char *id_from_run(void)
 	return space && space[1] ? space + 1 : NULL;
 }
 
-/* A dot would be taken for the one in JOB.STEP. */
+/*
+ * Makes an id safe as a directory's name. That includes dots, which would be taken for the one in
+ * JOB.STEP.
+ */
 static const char *directory_name(const char *text, struct arena *arena)
 {
 	char *name =
@@ -97,7 +109,7 @@ static const char *directory_name(const char *text, struct arena *arena)
 	return name;
 }
 
-/* The application may change its environment later. */
+/* The texts point into the environment, which the application may change later. */
 static int copy_texts(struct dump_job *job, struct arena *arena)
 {
 	const char **texts[] = { &job->cluster, &job->array_job, &job->array_task, &job->user,

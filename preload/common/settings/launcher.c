@@ -23,7 +23,10 @@ static uint64_t hash_variable(uint64_t hash, const char *name)
 	return hash_text(hash, variable_text(name));
 }
 
-/* Ranks that a job spawns are another world of the same launch: the same job, and a new step. */
+/*
+ * Ranks from MPI_Comm_spawn are another world of the same launch. They get the same job and a new
+ * step.
+ */
 static bool name_by_hash(struct launch_names *names, uint64_t launch, const char *world)
 {
 	uint64_t step = hash_text(launch, world);
@@ -41,8 +44,9 @@ static bool is_on_one_node(const struct launch *launch)
 }
 
 /*
- * A namespace is made from mpirun's host and process id, and so comes round again. Open MPI 4 also
- * gives mpirun's address and a random key; Open MPI 5 only the address of this node's server.
+ * A PMIx namespace is made from mpirun's host and process id, so a later launch can have the same
+ * one. To tell them apart, Open MPI 4 also gives mpirun's address and a random key. Open MPI 5
+ * gives only the address of this node's server, which helps only if there is one node.
  */
 static bool name_open_mpi(const struct launch *launch, struct launch_names *names)
 {
@@ -71,7 +75,10 @@ static bool name_hydra(const struct launch *launch, struct launch_names *names)
 		return false;
 	ancestor_with_option("--pgid", world, sizeof(world));
 	hash = hash_text(HASH_START, address);
-	/* Ports come round again too. */
+	/*
+	 * A later launch may get the same port, so add the proxy's start time where there is only
+	 * one.
+	 */
 	if (is_on_one_node(launch) && birth_of_process(&birth, proxy) == 0)
 		hash = hash_bytes(hash, &birth.since_boot_ns, sizeof(birth.since_boot_ns));
 	return name_by_hash(names, hash, world);
@@ -105,7 +112,10 @@ static bool name_srun(const struct launch *launch, struct launch_names *names)
 	return true;
 }
 
-/* Under mpirun or mpiexec, Slurm's variables describe the launcher's daemon: they come later. */
+/*
+ * The first row that matches is used. Slurm comes late, because under mpirun or mpiexec its
+ * variables describe the launcher's daemon and not this task.
+ */
 /* clang-format off */
 static const struct launcher launchers[] = {
 	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
@@ -146,7 +156,7 @@ static bool is_present(const struct launcher *launcher)
 	/* This also leaves out Slurm's batch and interactive steps, whose numbers are huge. */
 	if (variable_number(launcher->mark) < 0)
 		return false;
-	/* The shell of "srun --pty bash" is a place to launch from. */
+	/* The shell that "srun --pty bash" starts is no task: the user launches from it. */
 	if (launcher->find_names == name_srun)
 		return !variable_text("SLURM_PTY_PORT")[0] || variable_number(launcher->tasks) > 1;
 	/* Open MPI sets PMIx's variables in a program that was started with no launcher. */

@@ -8,7 +8,7 @@
 
 #define JOB_ID_SIZE 64
 
-/* This process's place in its launch, by the launcher's own variables before Slurm's. */
+/* This process's rank in its launch. The launcher's own variables take precedence over Slurm's. */
 struct launch {
 	bool is_task;	      /* started by srun, mpirun or their like; a batch script is not */
 	int32_t task;	      /* -1 if unknown */

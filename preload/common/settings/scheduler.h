@@ -4,7 +4,8 @@
 #include "preload/common/dump/job.h"
 
 /*
- * Sets what the scheduler's variables tell, and the id. Its texts point into the environment or
- * the arena, and are NULL if that is full. False, with nothing set, outside a scheduler.
+ * Fills in the job's id and whatever else the scheduler's variables tell. The texts point into the
+ * environment or the arena, and are NULL if the arena is full. Outside a scheduler it sets nothing,
+ * and returns false.
  */
 bool scheduler_describe_job(struct dump_job *job, struct arena *arena);

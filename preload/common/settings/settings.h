@@ -5,8 +5,8 @@
 #include "preload/common/settings/definitions.h"
 
 /*
- * The defaults, overridden by the environment. Texts point into the environment. This runs in
- * every process of a site, so it makes no system call unless there is a complaint to store.
+ * The defaults, overridden by the environment. Texts point into the environment. This runs in every
+ * process of a site, so it makes no system call unless there is a warning to store.
  */
 void settings_from_environment(struct settings *settings, struct arena *arena);
 
@@ -17,8 +17,8 @@ void settings_load(struct settings *settings, struct arena *arena);
 bool settings_excludes(const struct settings *settings, const char *program);
 
 /*
- * How "dramtally run" speaks to the library. RUN is "<pid> <job id>": it turns on the recording of
- * any program that does real work, and names the command's own process and the job that it is
- * outside a scheduler.
+ * "dramtally run" sets this variable to "<pid> <job id>" for the library. It turns on the recording
+ * of any program that does real work. The pid is that of the command itself, and the id is the
+ * job's outside a scheduler.
  */
 #define VARIABLE_RUN "DRAMTALLY_RUN"

@@ -94,7 +94,7 @@ void site_file_parse(struct site_file *file, char *text, size_t size, const char
 	}
 	if (text_starts_with(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
-	/* They come with lines that are copied from a web page. */
+	/* No-break spaces come with lines that are copied from a web page. */
 	for (char *space = text; (space = strstr(space, NO_BREAK_SPACE));)
 		memset(space, ' ', strlen(NO_BREAK_SPACE));
 	for (unsigned int number = 1; *text; number++) {

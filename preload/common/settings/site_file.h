@@ -17,5 +17,5 @@ struct site_file {
 void site_file_parse(struct site_file *file, char *text, size_t size, const char *path,
 		     struct arena *arena);
 
-/* A site need not have a file. */
+/* Reads the site's file. If there is none, the result is empty and has no warning. */
 void site_file_read(struct site_file *file, struct arena *arena);

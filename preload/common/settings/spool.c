@@ -47,7 +47,11 @@ static int open_own_directory(int parent, const char *name, mode_t mode)
 	return fd;
 }
 
-/* All nodes try the same names in turn. There is no last one, so nobody can take them all. */
+/*
+ * Another user may have taken the name UID, so try UID.1, UID.2 and so on. Every node tries the
+ * same names in the same order, and so ends up in the same directory. The list has no end, so
+ * nobody can take all the names.
+ */
 static int open_user_directory(const char *spool, const char *job, char *name, size_t size)
 {
 	AUTO_CLOSE int parent = open(spool, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -60,7 +64,10 @@ static int open_user_directory(const char *spool, const char *job, char *name, s
 		uint64_t suffix = turn < NAMES_FOR_ALL_JOBS ? turn : hash_text(turn, job);
 
 		text_format(name, size, turn ? "%u.%" PRIu64 : "%u", geteuid(), suffix);
-		/* Without the spool's group it would get the user's, which others may share. */
+		/*
+		 * Without set-group-ID the directory gets the user's group, which others may be in,
+		 * so keep the group out.
+		 */
 		fd = open_own_directory(parent, name, status.st_mode & S_ISGID ? 0770 : 0700);
 	}
 	return fd;

@@ -11,12 +11,13 @@
  *
  *	SPOOL/UID/SHELF/JOB/STEP/HOST.dump
  *
- * SPOOL has mode 3777 and the accountant's group. UID admits its owner and that group alone, and
- * is the only gate: what lies behind it is open, so that the accountant can read and prune it
- * whatever the job's umask. If another user has taken the name, it is UID.1 and so on.
+ * SPOOL has mode 3777, and the group of whoever runs "dramtally acct". UID admits only its owner
+ * and that group. Everything below it is open to all who get that far, so that the group can read
+ * and prune it whatever the job's umask. If another user has taken the name, it is UID.1 and so on.
  *
- * A shelf holds a thousand job numbers, or else one day's jobs, and is laid out as any DIR is.
- * Its time of change moves whenever a process starts to write below it.
+ * A shelf is a directory for a thousand job numbers, or else for one day's jobs, and is laid out
+ * like any DIR. Its modification time changes whenever a process starts to write below it, which
+ * lets an ingest skip old shelves.
  */
 
 /* Do these settings send dumps to the spool? */

@@ -5,7 +5,9 @@
 
 #include "preload/common/base/arena.h"
 
-/* The command, unlike the library, has nothing to save when memory runs out: it says so and ends.
+/*
+ * Returns the pointer, or prints "out of memory" and exits if it is NULL. This is for our own
+ * programs, which have nothing to save. The library must not use it.
  */
 void *must_have(void *memory) __attribute__((returns_nonnull));
 

@@ -15,7 +15,7 @@ static mode_t mode_of_new_file(void)
 	return 0666 & ~mask;
 }
 
-/* Its name does not end as the path does, so node_exporter, say, does not pick it up. */
+/* The temporary file has another extension, so that a reader such as node_exporter ignores it. */
 static int open_temporary(struct replacement *replacement, mode_t mode, struct arena *arena)
 {
 	char *temporary = FORMAT(arena, "%s.XXXXXX", replacement->path);
@@ -39,7 +39,9 @@ int replace_begin(struct replacement *replacement, const char *path, struct aren
 		mode_t mode = exists ? status.st_mode & 0777 : mode_of_new_file();
 		int error = open_temporary(replacement, mode, arena);
 
-		/* A file can be ours to write in a directory that is not. */
+		/*
+		 * We may be allowed to write the file and not its directory. Then write in place.
+		 */
 		if (error != -EACCES && error != -ENAMETOOLONG)
 			return error;
 	}

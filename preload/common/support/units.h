@@ -40,7 +40,7 @@ struct quantity quantity_of(double count, const char *noun);
 /* Of the base unit, such as "B/s"; empty for a pure number. */
 const char *unit_symbol(enum unit unit);
 
-/* And one that fits 64 bits. */
+/* Whether the value is a whole number that fits 64 bits. */
 bool is_whole_number(double value);
 
 /*

@@ -17,7 +17,10 @@ static void export_variable(const char *name, const char *value)
 		printf("export %s=%s\n", name, value);
 }
 
-/* Until the library records a process, it opens no file: it has only the environment to go by. */
+/*
+ * The library opens no file until it records a process, so the settings that decide whether it does
+ * must be in the environment.
+ */
 static void export_site_settings(struct arena *arena)
 {
 	struct site_file file;

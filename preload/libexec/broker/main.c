@@ -46,7 +46,10 @@ static int send_offer(int channel, struct broker_offer *offer, int fd)
 	return sendmsg(channel, &message, MSG_NOSIGNAL) < 0 ? -errno : 0;
 }
 
-/* The event only counts: it takes no samples, so it tells nothing of any one process. */
+/*
+ * Opens one event and sends it. It only counts and takes no samples, so it reveals nothing about
+ * any one process.
+ */
 static int offer_event(int channel, const struct socket_event *item)
 {
 	AUTO_CLOSE int fd = plan_open_socket_event(&item->event, item->cpu);

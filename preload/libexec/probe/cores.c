@@ -41,8 +41,9 @@ void cores_find_kinds(struct probe *probe)
 }
 
 /*
- * All of the events on every kind of core, or none: a part would pass for the whole. Returns how
- * many there are, or -errno with the culprit; -EILSEQ if that has no code here.
+ * Schedules a set's events on every kind of core, or none of them, since a part would be taken for
+ * the whole count. Returns how many there are, or -errno and the event that failed. -EILSEQ means
+ * that it cannot be encoded here.
  */
 static int schedule_sets(struct probe *probe, enum section_kind wanted,
 			 struct encode_failure *culprit)
@@ -163,7 +164,10 @@ void cores_plan_flops(struct probe *probe)
 	diagnose_offer_simulator(probe, &capabilities[SUBJECT_FLOPS]);
 }
 
-/* The first set that counts: a virtual machine may lack the registers of off-core events. */
+/*
+ * Schedules the first set of fill events that really counts. A virtual machine may lack the
+ * registers for off-core events.
+ */
 static bool schedule_fills(struct probe *probe)
 {
 	size_t mark = schedule_mark(probe), sets = probe->processor->sets[SECTION_FILLS].count;

@@ -3,7 +3,10 @@
 
 #include "preload/libexec/probe/common/context.h"
 
-/* What each thread counts. Each cores_plan_*() schedules its events and writes its finding. */
+/*
+ * Plans what each thread counts. Each cores_plan_*() schedules its events, and sets its capability
+ * in the plan.
+ */
 
 void cores_find_kinds(struct probe *probe);
 
@@ -11,8 +14,14 @@ void cores_plan_cycles(struct probe *probe);
 void cores_plan_flops(struct probe *probe);
 /* Fills from DRAM, in the place of memory controllers that cannot be read. */
 void cores_plan_estimate(struct probe *probe);
-/* The same beside the controllers, to share out their count, unless that starts multiplexing. */
+/*
+ * Fills as well as the memory controllers, to share out a socket's count. They are left out if they
+ * would cause multiplexing.
+ */
 void cores_plan_spare_fills(struct probe *probe);
 
-/* Once all events are scheduled. */
+/*
+ * Marks the capabilities as scaled if the events are multiplexed. Call it once all events are
+ * scheduled.
+ */
 void cores_judge_multiplexing(struct probe *probe);

@@ -118,7 +118,7 @@ static void describe_node(struct probe *probe)
 	topology_describe(probe);
 }
 
-/* Counters go first to what cannot be done without. */
+/* The order matters: the most important events get their counters first. */
 void probe_make_plan(struct probe *probe, const char *events)
 {
 	bool controllers_count;

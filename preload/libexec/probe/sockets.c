@@ -19,7 +19,7 @@ static size_t count_dies(const struct plan *plan, uint32_t socket, size_t before
 	return count;
 }
 
-/* Every die of a socket has a channel of the same name. */
+/* Each die of a socket has channels of the same names, so prefix them with the die's number. */
 static void tell_dies_apart(struct probe *probe)
 {
 	struct plan *plan = &probe->plan;

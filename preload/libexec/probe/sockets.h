@@ -3,7 +3,10 @@
 
 #include "preload/libexec/probe/common/context.h"
 
-/* What is counted for whole sockets. Each adds its events to the plan and writes its finding. */
+/*
+ * Plans what is counted for whole sockets. Each function adds its events to the plan, and sets its
+ * capability.
+ */
 
 /* True if the memory controllers count for this user, directly or through the broker. */
 bool sockets_plan_memory(struct probe *probe);

@@ -29,7 +29,7 @@ static inline uint32_t *find_set(const struct cache *cache, uint64_t line, uint3
 	return cache->sets[set < cache->set_count ? set : 0].ways;
 }
 
-/* With higher bits mixed in, or arrays that are aligned alike would push each other out. */
+/* Mixes in higher bits, since arrays with the same alignment would otherwise evict each other. */
 static inline size_t recent_slot(uint64_t line)
 {
 	return (line ^ line >> 9 ^ line >> 18) % CACHE_RECENT_LINES;

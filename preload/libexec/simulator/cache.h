@@ -49,6 +49,8 @@ struct cache {
 /* The sets, at least two, must be zeroed. */
 void cache_init(struct cache *cache, struct cache_set *sets, uint64_t set_count);
 
-/* Adds the traffic that the accesses cause to the cache's own counts and to their spots. */
+/*
+ * Adds the traffic that the accesses cause to the cache's own counts, and to their profile entries.
+ */
 void cache_run(struct cache *cache, const struct access *accesses, size_t count,
 	       struct simulator_profile_entry *profile_entries);

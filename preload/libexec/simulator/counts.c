@@ -128,7 +128,7 @@ void counts_forked(ThreadId thread)
 	left_out_thread = VG_INVALID_THREADID;
 }
 
-/* Threads that are alive get a new account when they next stop. */
+/* Zeroes all counts. A thread that is alive gets new counts when it next stops. */
 void counts_forget(void)
 {
 	VG_(HT_destruct)(by_kernel_id, VG_(free));
@@ -152,8 +152,8 @@ void counts_take_thread(UWord kernel_id, uint64_t counts[COUNTER_COUNT])
 }
 
 /*
- * A call that fills its room is continued by the next, and one that does not ends the round. To
- * start afresh each time might never end, since other threads run in between.
+ * A call that fills its room is continued by the next, and one that does not ends the round.
+ * Starting from the top each time might never end, since other threads add counts in between.
  */
 size_t counts_take_profile(struct simulator_profile_entry *entries, size_t room)
 {

@@ -10,7 +10,7 @@
 /* The counts. Valgrind runs one thread at a time, so nothing here needs a lock. */
 
 #define TRACE_BATCH 1024
-/* More than one block can add. */
+/* Room beyond a full batch. It is more than any one block of code can add. */
 #define TRACE_SLACK 16384
 
 /* What the instrumented code writes to. */
@@ -19,7 +19,7 @@ struct running {
 	struct access *next_access;
 	struct access trace[TRACE_BATCH + TRACE_SLACK];
 	struct simulator_profile_entry
-		entries[ACCESS_ENTRIES_MAX]; /* the first is for code without a spot */
+		entries[ACCESS_ENTRIES_MAX]; /* entry 0 is for code that has no entry of its own */
 };
 
 extern struct running running;
@@ -29,7 +29,7 @@ void counts_init(uint64_t cache_bytes);
 /* Puts the trace through the cache and empties it. */
 void counts_run_trace(void);
 
-/* The index of the spot that starts here; 0 when there are no more. */
+/* The index of the profile entry for the block that starts here; 0 if the table is full. */
 unsigned int counts_profile_entry(Addr address);
 
 /* Each is called in the thread itself. */

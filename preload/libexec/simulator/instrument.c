@@ -46,7 +46,9 @@ static void add_to_counter(IRSB *out, uint64_t *counter, uint64_t amount)
 		ir_store(out, ir_pointer(counter), ir_add(out, ir_load_word(out, counter), amount));
 }
 
-/* FLOPs are summed here, once, and the block only adds the sums on its ways out. */
+/*
+ * FLOPs are summed once, at translation. The block only adds those sums before each of its exits.
+ */
 static void commit(struct tracer *tracer, uint64_t flops[COUNTER_READ_BYTES])
 {
 	uint64_t total = 0;

@@ -3,5 +3,8 @@
 
 #include "preload/libexec/simulator/ir.h"
 
-/* The block, with what counts its FLOPs and traces its accesses. With spots, also its own share. */
+/*
+ * Returns a copy of the block with code that counts its FLOPs and traces its accesses. With a
+ * profile, they are also added to the block's own entry.
+ */
 IRSB *instrument_block(const IRSB *in, Addr address, Bool with_profile);

@@ -5,7 +5,10 @@
 
 #include <cpuid.h>
 
-/* By way of memory: VEX passes a helper only integers, and is slow to turn a double into one. */
+/*
+ * Operands go through memory: VEX passes only integers to a helper function, and is slow to turn a
+ * double into one.
+ */
 static union operand {
 	double as_double;
 	float as_float;
@@ -34,7 +37,7 @@ static Bool processor_has_fma(void)
 	return (features & bit_FMA) != 0;
 }
 
-/* VEX would work it out in software. */
+/* Runs a fused multiply-add on the processor. VEX would emulate it in software. */
 static Bool fuse_in_hardware(IRSB *out, const IRStmt *statement)
 {
 	const IRQop *fused;
@@ -57,7 +60,10 @@ static Bool fuse_in_hardware(IRSB *out, const IRStmt *statement)
 	return True;
 }
 
-/* Where the same instruction's last write, if it zeroed a vector register, went; or -1. */
+/*
+ * If the same instruction's previous write zeroed a vector register, returns that register's
+ * offset; otherwise -1.
+ */
 static Int zeroed_before(const IRSB *in, Int index)
 {
 	const IRStmt *before;

@@ -35,7 +35,10 @@ static int encode(const struct search *search, const struct pmu *pmu,
 	return event->channel ? pmu_encode(pmu, &terms, event) : -ENOMEM;
 }
 
-/* Every CPU of a cpumask stands for a socket or a die, and any other would count one again. */
+/*
+ * Opens the event on exactly the CPUs of the cpumask. Each stands for one socket or die, and any
+ * other CPU would count that one again.
+ */
 static int add_on_each_cpu(struct search *search, const struct plan_event *event,
 			   const struct cpulist *cpus)
 {
@@ -70,7 +73,7 @@ static int add_pmu(struct search *search, const struct pmu *pmu)
 	return err;
 }
 
-/* All of the set or none of it: a part would pass for the whole traffic. */
+/* Adds all of the set or none of it, since a part would be taken for the whole traffic. */
 static int add_set(struct search *search, const struct pmu_list *pmus, struct memory_events *found)
 {
 	struct socket_event **start = search->end;

@@ -17,7 +17,7 @@ struct memory_events {
 	const struct section *sets[MEMORY_KIND_COUNT];
 	const struct pmu *pmus[MEMORY_KIND_COUNT]; /* the first of each set's */
 
-	/* The last event that a PMU of its set could not take. */
+	/* The last event that could not be encoded for a PMU of its set. */
 	struct encode_failure {
 		const struct pmu *pmu;
 		const struct section *set;

@@ -104,7 +104,10 @@ struct table_error {
 	char cause[256];
 };
 
-/* Adds a file's sections, or with -EINVAL or -ENOMEM none. It cuts up and keeps the text. */
+/*
+ * Adds a file's sections. After -EINVAL or -ENOMEM it has added none. The text is cut up in place,
+ * and must outlive the table.
+ */
 int table_parse(struct table *table, char *text, const char *file, struct arena *arena,
 		struct table_error *error);
 int table_load_builtin(struct table *table, struct arena *arena);
@@ -113,7 +116,7 @@ const struct section *table_find(const struct table *table, enum section_kind ki
 				 const char *name);
 /* Never NULL with the built-in table, whose last entries take whatever is left. */
 const struct section *table_match(const struct table *table, const struct cpu_identity *cpu);
-/* Is it one of those last entries? */
+/* Whether it is one of those catch-all entries. */
 bool processor_is_unknown(const struct section *processor);
 
 /* Is the PMU one of the set's? A set that names none is for every kind of core. */

@@ -40,7 +40,7 @@ int take_text(struct parser *parser, const struct key *key, char *value)
 	return 0;
 }
 
-/* The same key on another line carries the text on. */
+/* If the key is repeated on another line, its value is appended. */
 int take_prose(struct parser *parser, const struct key *key, char *value)
 {
 	const char **text = member(parser, key);
@@ -176,7 +176,10 @@ int take_match(struct parser *parser, const struct key *key, char *value)
 	return err;
 }
 
-/* A socket's PMU may have terms of any name. A core's are few, so a slip can be caught here. */
+/*
+ * An uncore PMU may have terms of any name. A core PMU has only a few, so a mistyped one can be
+ * caught here.
+ */
 static int add_term(struct parser *parser, struct table_event *event, const char *word)
 {
 	if (!strchr(word, '=') || pmu_terms_add(&event->terms, word) < 0)

@@ -15,7 +15,10 @@ const char *probe_join(struct probe *probe, const char *first, const char *secon
 void probe_weaken(struct probe *probe, struct plan_capability *capability, enum bound bound,
 		  const char *cause)
 {
-	/* A second doubt leaves a bound standing only if it errs the same way. */
+	/*
+	 * If it is an estimate already, it stays a bound only if both causes err in the same
+	 * direction.
+	 */
 	if (capability->quality == QUALITY_ESTIMATED && capability->bound != bound)
 		bound = BOUND_NONE;
 	capability->quality = QUALITY_ESTIMATED;

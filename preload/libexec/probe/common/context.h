@@ -36,6 +36,6 @@ struct probe {
 void probe_add_note(struct probe *probe, const char *code, const char *message);
 /* The sentences that are not NULL, one after the other. */
 const char *probe_join(struct probe *probe, const char *first, const char *second);
-/* Marks a finding as no better than an estimate, for one more cause. */
+/* Lowers a capability to an estimate, and appends the cause to its own. */
 void probe_weaken(struct probe *probe, struct plan_capability *capability, enum bound bound,
 		  const char *cause);

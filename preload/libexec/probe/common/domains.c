@@ -6,7 +6,7 @@
 #include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/probe/common/topology.h"
 
-/* Long enough for our event to get its turn behind those of another job. */
+/* Long enough for our event to be scheduled, if it is multiplexed with another job's. */
 #define PATIENCE_MS 40
 
 static struct cpulist cpus_of(const struct socket_event *events)
@@ -19,8 +19,8 @@ static struct cpulist cpus_of(const struct socket_event *events)
 }
 
 /*
- * All the events of the first PMU, which show whether they must take turns, and the first event
- * of each other PMU, which shows whether another tool holds it.
+ * Picks the events to test on one CPU. All those of the first PMU show whether they are
+ * multiplexed. The first of each other PMU shows whether another tool holds that PMU.
  */
 static struct plan_domain take_sample(struct probe *probe, const struct socket_event *events,
 				      unsigned int cpu)
@@ -67,7 +67,10 @@ static void sum_up(const struct plan_domain *sample, const int *fds, const bool 
 			test->counting += stands_for_pmu;
 			continue;
 		}
-		/* That limit is the library's to report: it has a table of its own. */
+		/*
+		 * The probe's own lack of descriptors says nothing of the job, and the library
+		 * reports its own.
+		 */
 		if (fds[i] == -EMFILE && ran[0])
 			continue;
 		test->failing += stands_for_pmu;

@@ -3,7 +3,7 @@
 
 #include "preload/libexec/probe/common/context.h"
 
-/* Puts events that are counted for whole sockets into the plan, once they are seen to count. */
+/* Tests events that count for whole sockets, and adds them to the plan's domains. */
 
 struct domain_test {
 	int error; /* of an event that did not open or run (-EBUSY), or 0 */
@@ -13,7 +13,7 @@ struct domain_test {
 	bool multiplexed;
 };
 
-/* Opens, runs, reads and closes as few of the events as stand for them all. */
+/* Opens, runs, reads and closes a sample of the events, which is enough to judge them all. */
 struct domain_test domains_test(struct probe *probe, const struct socket_event *events,
 				bool through_broker);
 

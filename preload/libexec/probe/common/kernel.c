@@ -16,8 +16,9 @@ const char *kernel_root(void)
 }
 
 /*
- * For a thread that cannot exist: the kernel looks for it after its checks of permission, and is
- * spared the milliseconds that it takes to switch its first event on.
+ * Tests for permission by opening an event on a thread that cannot exist. The kernel checks
+ * permission first, so ESRCH means yes. That also saves the milliseconds that the kernel takes to
+ * enable its first real event.
  */
 static int open_software_event(void)
 {

@@ -11,7 +11,10 @@
 
 /* The kernel rotates events at each tick, which is 10 ms at the slowest. */
 #define ROTATION_NS (12 * NS_PER_MS)
-/* A hybrid's sets are completed with one event for each kind of core that has none in them. */
+/*
+ * On a hybrid processor, write_group() may add an event for each kind of core, so leave room for
+ * those.
+ */
 #define MEMBERS_MAX(kinds) (PLAN_THREAD_EVENTS_MAX / MAX(kinds, 1))
 
 struct member {
@@ -21,11 +24,11 @@ struct member {
 	int fd;
 };
 
-/* What has been seen of other users of the counters. */
+/* What the probe has seen of other tools that use the counters. */
 enum contention {
 	CONTENTION_NONE,
-	CONTENTION_MULTIPLEXED, /* so a group runs only after a wait */
-	CONTENTION_PINNED,	/* so waiting does not help */
+	CONTENTION_MULTIPLEXED, /* our groups run, but only after a wait */
+	CONTENTION_PINNED,	/* they never run, so waiting is useless */
 };
 
 struct schedule {
@@ -40,7 +43,10 @@ void schedule_start(struct probe *probe)
 	probe->schedule = NEW(probe->arena, struct schedule, 1);
 }
 
-/* It spins, because a thread's events are only scheduled while the thread runs. */
+/*
+ * Whether the group gets to run within the time. It spins, because a thread's events are scheduled
+ * only while the thread runs.
+ */
 static bool runs(int leader, uint64_t patience_ns)
 {
 	struct event_reading before, now;
@@ -69,7 +75,10 @@ static bool runs_alone(struct schedule *schedule, int fd)
 	return schedule->contention == CONTENTION_MULTIPLEXED;
 }
 
-/* A group is one counter short. The watchdog explains that, unless an empty PMU has yet more. */
+/*
+ * Called when a group opened and did not run. The NMI watchdog explains one missing counter. If it
+ * is off, or if the kernel accepts yet another event into the group, another tool holds some.
+ */
 static bool others_hold_counters(const struct probe *probe, const struct plan_event *event,
 				 int leader)
 {
@@ -128,7 +137,10 @@ int schedule_add(struct probe *probe, const struct core_kind *kind, const struct
 		return probe->refusal;
 	if (schedule->count == MEMBERS_MAX(probe->kind_count))
 		return -E2BIG;
-	/* Nothing runs on a kind of core that the cpuset leaves out, so there an open must do. */
+	/*
+	 * We cannot run on a kind of core that the cpuset leaves out, so there it has to be enough
+	 * that the event opens.
+	 */
 	must_run = kind == NO_KIND || probe->kind_count == 1 || kernel_move_to(&kind->cpus);
 	*new = (struct member){ .event = *event, .kind = kind };
 	for (const struct member *old = schedule->members; kind && old < new && !joined; old++)

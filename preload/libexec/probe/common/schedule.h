@@ -4,9 +4,10 @@
 #include "preload/libexec/probe/common/context.h"
 
 /*
- * Packs a thread's events into groups. No table can say how many counters are free, and that the
- * kernel accepts a group shows only that it would fit an empty PMU. So each event joins the first
- * group that is seen to run with it, and there is a second group only if there has to be.
+ * Packs a thread's events into perf event groups. No table can say how many counters are free. The
+ * kernel accepts a group if it would fit an empty PMU, which does not mean that it will run. So
+ * each event joins the first group that is seen to run with it, and a new group is started only if
+ * there is none.
  */
 
 /* For an event that takes no counter of a core's, such as a software event. */
@@ -17,11 +18,11 @@ void schedule_start(struct probe *probe);
 /* 0; the open's -errno; -EBUSY if it opens and never runs; -E2BIG if the plan is full. */
 int schedule_add(struct probe *probe, const struct core_kind *kind, const struct plan_event *event);
 
-/* To take back everything that was added after the mark. */
+/* schedule_undo() removes every event that was added after the mark was taken. */
 size_t schedule_mark(const struct probe *probe);
 void schedule_undo(struct probe *probe, size_t mark);
 
-/* The most groups that take turns on any one kind of core. */
+/* The most groups on any one kind of core. With more than one, they are multiplexed. */
 size_t schedule_group_count(const struct probe *probe);
 /* Was a group split because others hold more counters than the NMI watchdog does? */
 bool schedule_is_crowded(const struct probe *probe);

@@ -3,7 +3,10 @@
 
 #include "preload/libexec/probe/common/context.h"
 
-/* What the system says of itself. It explains failures, and never stands in for a trial. */
+/*
+ * What /proc, /sys and /boot say about the system. It is used to explain failures. Whether an event
+ * works is decided by trying it.
+ */
 
 /* The start of a file, or "" if it cannot be read. */
 const char *system_read(const struct probe *probe, const char *path);
@@ -21,7 +24,10 @@ bool system_is_filtered(const struct probe *probe);
 const char *system_virtual_sign(const struct probe *probe);
 bool system_has_module(const struct probe *probe, const char *module);
 
-/* As words for a shell, from /etc/passwd and /etc/group alone: a directory service can be slow. */
+/*
+ * Names for use in a shell command. They come from /etc/passwd and /etc/group alone, since a
+ * directory service can be slow.
+ */
 const char *system_user_name(const struct probe *probe, uid_t user);
 const char *system_group_name(const struct probe *probe, gid_t group);
 

@@ -21,7 +21,8 @@ static int load(hwloc_topology_t *topology, const char *root)
 	/* A socket outside the cpuset may still hold the job's memory. */
 	hwloc_topology_set_flags(*topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
 #if HWLOC_API_VERSION >= 0x20800
-	/* These cost files to read for every CPU and NUMA node. An older library refuses the call.
+	/*
+	 * These cost files to read for every CPU and NUMA node. An older library refuses the call.
 	 */
 	hwloc_topology_set_flags(*topology, hwloc_topology_get_flags(*topology) |
 						    HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS |

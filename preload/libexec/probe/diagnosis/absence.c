@@ -102,7 +102,10 @@ static struct plan_capability blame_driver(struct probe *probe, const struct sec
 	return capability;
 }
 
-/* The set that names a driver; of several, that of the machine's maker if there is one. */
+/*
+ * Finds the memory set that names a kernel driver. Of several it takes the first, except that
+ * Amazon's machines use arm-cmn.
+ */
 static const struct section *find_driven_set(struct probe *probe)
 {
 	const struct name_list *names = &probe->processor->sets[SECTION_MEMORY];
@@ -149,7 +152,7 @@ struct plan_capability diagnose_encode_failure(struct probe *probe,
 	return capability;
 }
 
-/* A site's set need not name a driver. */
+/* For when no set names a driver to blame, as a site's own set need not. */
 static struct plan_capability blame_table(struct probe *probe)
 {
 	const struct name_list *names = &probe->processor->sets[SECTION_MEMORY];

@@ -6,7 +6,7 @@
 
 /*
  * Puts a failure into words: its cause, the evidence, and the fix. A command in a fix stands
- * between backquotes. Those that return a finding return one of QUALITY_UNAVAILABLE.
+ * between backquotes. A capability that these functions return has QUALITY_UNAVAILABLE.
  */
 
 /* refusal.c: an event did not open, or (-EBUSY) did not run. */
@@ -24,7 +24,7 @@ struct plan_capability diagnose_encode_failure(struct probe *probe,
 struct plan_capability diagnose_no_energy(struct probe *probe);
 struct plan_capability diagnose_no_flop_event(struct probe *probe, const char *cause);
 struct plan_capability diagnose_dead_event(struct probe *probe, const char *name);
-/* The task follows "which events", as "count FLOPs" does. */
+/* The task completes the phrase "which events ...", as "count FLOPs" does. */
 struct plan_capability diagnose_unknown_processor(struct probe *probe, const char *task);
 void diagnose_old_kernel(struct probe *probe, const char *release,
 			 struct plan_capability *capability);
@@ -40,6 +40,6 @@ struct broker_trial {
 	int error; /* of its events, if it was run */
 };
 
-/* Adds to a "paranoid" finding why the broker did not help, and how it could. */
+/* If perf_event_paranoid is the obstacle, adds why the broker did not help, and how it could. */
 void diagnose_broker(struct probe *probe, const struct broker_trial *trial,
 		     struct plan_capability *capability);

@@ -23,7 +23,7 @@ static struct plan_capability blame_paranoid(struct probe *probe, const struct a
 {
 	const char *kept = probe->refusal == -EACCES ? "closes every counter to"
 						     : "keeps the counters of whole sockets from";
-	/* Every finding asks for the same level, or one command would undo another. */
+	/* All fixes on a node ask for the same level, or one command would undo another. */
 	bool opens_all = attempt->whole_socket || probe->memory.first;
 
 	return (struct plan_capability){
@@ -166,8 +166,8 @@ static struct plan_capability blame_event(struct probe *probe, const struct atte
 }
 
 /*
- * The errno alone misleads. A filter may answer with any, and the paranoid level is looked at
- * before the kernel knows whether the event exists.
+ * The errno alone would mislead. A seccomp filter may return any errno, and the kernel checks
+ * perf_event_paranoid before it knows whether the event exists.
  */
 static struct plan_capability explain(struct probe *probe, const struct attempt *attempt)
 {

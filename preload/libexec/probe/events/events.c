@@ -140,7 +140,7 @@ void events_plan(struct probe *probe, const char *list)
 	}
 }
 
-/* Of two offers of one name, the earlier vocabulary's comes first. */
+/* If two resolvers list the same name, the earlier resolver's comes first. */
 static int compare_names(const void *a, const void *b)
 {
 	const struct event_info *first = *(struct event_info *const *)a,

@@ -6,7 +6,10 @@
 #include "preload/common/base/text.h"
 #include "preload/libexec/probe/events/namer.h"
 
-/* Returns a PFM_ERR_* code on failure. Starting libpfm4 takes a while, so a usual plan does not. */
+/*
+ * Returns a PFM_ERR_* code on failure. libpfm4 is slow to start, so it is started only here, and a
+ * usual plan never needs it.
+ */
 static int encode(const char *name, struct plan_event *event)
 {
 	struct perf_event_attr attr = { 0 };
@@ -117,7 +120,10 @@ static bool kernel_has(struct probe *probe, const pfm_pmu_info_t *pmu, int index
 	       (event.type != PERF_TYPE_TRACEPOINT && probe->kind_count > 0);
 }
 
-/* The first few events speak for a PMU; the generic one has hardware and software events mixed. */
+/*
+ * Tests the first few events to see whether the kernel has the PMU. The generic PMU mixes hardware
+ * and software events, so each of its events is tested.
+ */
 static void list_pmu(struct probe *probe, struct event_list *event_list, const pfm_pmu_info_t *pmu)
 {
 	bool is_mixed = pmu->type == PFM_PMU_TYPE_OS_GENERIC, present = false;

@@ -121,7 +121,10 @@ static void resolve_terms(struct probe *probe, struct event_request *request, ch
 		request->problem = advise_on_pmu(probe, name);
 }
 
-/* Only of one family of PMUs, since another that has the same name counts something else. */
+/*
+ * Finds the alias in only one family of PMUs, since the same name in another family counts
+ * something else.
+ */
 static void resolve_alias(struct probe *probe, struct event_request *request, const char *alias)
 {
 	const char *family = NULL;

@@ -19,7 +19,10 @@ struct event_request {
 	const char *problem; /* a sentence, if the name is recognised and wrong */
 };
 
-/* A vocabulary of events. A name that it does not know leaves the request as it was. */
+/*
+ * One way of naming events: the table's, sysfs's or libpfm4's. resolve() leaves the request
+ * unchanged if it does not know the name.
+ */
 struct event_resolver {
 	void (*resolve)(struct probe *probe, struct event_request *request);
 	void (*list)(struct probe *probe, struct event_list *event_list);
@@ -35,7 +38,7 @@ void request_add_on_cpu(struct probe *probe, struct event_request *request, stru
 bool request_is_answered(const struct event_request *request);
 
 void event_list_add(struct probe *probe, struct event_list *event_list, struct event_info info);
-/* What to say of a name that nothing knows: the unit masks that it lacks, or the nearest names. */
+/* Advice on a name that no resolver knows: the unit masks that it needs, or the nearest names. */
 const char *events_advise(struct probe *probe, const char *name);
 
 /* What follows a prefix such as "skx_unc_imc0::", if there is one. */
