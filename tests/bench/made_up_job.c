@@ -21,7 +21,7 @@ struct shape {
 };
 
 struct member {
-	struct actor *actor;
+	struct fake_process *fake;
 	struct dump_writer writer;
 };
 
@@ -33,14 +33,14 @@ static void must(int err)
 	}
 }
 
-static struct plan *make_plan(struct scene *scene, const struct shape *shape)
+static struct plan *make_plan(struct dump_builder *builder, const struct shape *shape)
 {
 	uint32_t cores = howmany(shape->ranks, SOCKETS) * shape->threads;
-	struct plan *plan = plan_new(scene, SOCKETS, cores, CHANNELS);
+	struct plan *plan = plan_new(builder, SOCKETS, cores, CHANNELS);
 
 	for (int i = 0; i < 8; i++) {
 		plan_add_thread_event(
-			scene, plan,
+			builder, plan,
 			(struct plan_event){ "FP_ARITH_INST_RETIRED:512B_PACKED_DOUBLE",
 					     i < 6 ? ROLE_FLOPS : ROLE_READ_BYTES, i < 6 ? 8 : 64,
 					     .precision = PRECISION_DOUBLE, .width = 512 });
@@ -52,35 +52,35 @@ static struct plan *make_plan(struct scene *scene, const struct shape *shape)
 	return plan;
 }
 
-static struct actor *make_rank(struct scene *scene, const struct plan *plan,
-			       const struct shape *shape, uint32_t node, uint32_t local)
+static struct fake_process *make_rank(struct dump_builder *builder, const struct plan *plan,
+				      const struct shape *shape, uint32_t node, uint32_t local)
 {
 	uint32_t socket = local % SOCKETS;
 	uint32_t cpu = socket * plan->sockets->cores + local / SOCKETS * shape->threads;
-	struct actor *actor = ACTOR(scene, plan, .host = FORMAT(&scene->arena, "node%04u", node),
-				    .rank = (int32_t)(node * shape->ranks + local),
-				    .ranks = shape->nodes * shape->ranks, .seconds = shape->seconds,
-				    .socket = socket);
+	struct fake_process *fake = ADD_PROCESS(
+		builder, plan, .host = FORMAT(&builder->arena, "node%04u", node),
+		.rank = (int32_t)(node * shape->ranks + local),
+		.ranks = shape->nodes * shape->ranks, .seconds = shape->seconds, .socket = socket);
 
-	actor->process.threads->affinity = FORMAT(&scene->arena, "%u", cpu);
-	actor->process.threads->cpu = (int32_t)cpu;
+	fake->process.threads->affinity = FORMAT(&builder->arena, "%u", cpu);
+	fake->process.threads->cpu = (int32_t)cpu;
 	for (uint32_t i = 1; i < shape->threads; i++)
-		actor_add_thread(actor, THREAD_OPENMP, cpu + i);
+		fake_add_thread(fake, THREAD_OPENMP, cpu + i);
 	for (int i = 0; i < CALLS; i++)
-		actor_add_call(actor,
-			       (struct dump_call){ FORMAT(&scene->arena, "MPI_Function_%02d", i) });
+		fake_add_call(fake, (struct dump_call){
+					    FORMAT(&builder->arena, "MPI_Function_%02d", i) });
 	for (int i = 0; i < REGIONS; i++)
-		actor_add_region(actor, REGION_OPENMP, "", 0)->team_size = shape->threads;
-	actor_sample(actor, 4e9 * shape->threads, 4e8 * shape->threads, 0.2);
+		fake_add_region(fake, REGION_OPENMP, "", 0)->team_size = shape->threads;
+	fake_sample(fake, 4e9 * shape->threads, 4e8 * shape->threads, 0.2);
 	if (local < shape->sockets_read) {
-		actor_read(actor, socket, 0, shape->seconds, 0, STEADY(150e9, 50e9));
-		FOR_EACH(traffic, actor->traffic, actor->traffic_count) {
+		fake_read(fake, socket, 0, shape->seconds, 0, STEADY(150e9, 50e9));
+		FOR_EACH(traffic, fake->traffic, fake->traffic_count) {
 			traffic->peak_bytes_per_second = 230e9;
 			traffic->busy_ms = traffic->length_us / 1000 * (shape->ranks / SOCKETS) *
 					   shape->threads;
 		}
 	}
-	return actor;
+	return fake;
 }
 
 static void grow_counts(struct dump_counts *counts, double seconds, double rate)
@@ -125,7 +125,7 @@ static void grow(struct dump_process *process, const struct shape *shape, double
 static void update(struct member *member, const struct shape *shape, double age,
 		   struct frame_buffer *frames)
 {
-	struct dump_process *process = &member->actor->process;
+	struct dump_process *process = &member->fake->process;
 
 	grow(process, shape, age);
 	process->sequence++;
@@ -139,41 +139,41 @@ static void append_interval(struct member *members, size_t count, size_t interva
 {
 	frames->used = 0;
 	FOR_EACH(member, members, count) {
-		const struct actor *actor = member->actor;
+		const struct fake_process *fake = member->fake;
 
 		must(frame_buffer_add(frames, FRAME_SAMPLE, &dump_sample_layout,
-				      &actor->samples[interval]));
-		if (interval < actor->traffic_count)
+				      &fake->samples[interval]));
+		if (interval < fake->traffic_count)
 			must(frame_buffer_add(frames, FRAME_TRAFFIC, &dump_traffic_layout,
-					      &actor->traffic[interval]));
+					      &fake->traffic[interval]));
 	}
 	must(dump_writer_append(&members->writer, frames));
 }
 
 static void write_node(const struct shape *shape, uint32_t node, struct frame_buffer *frames)
 {
-	struct scene scene = { shape->dir };
-	const struct plan *plan = make_plan(&scene, shape);
-	struct member *members = NEW(&scene.arena, struct member, shape->ranks);
+	struct dump_builder builder = { shape->dir };
+	const struct plan *plan = make_plan(&builder, shape);
+	struct member *members = NEW(&builder.arena, struct member, shape->ranks);
 	size_t intervals;
 	double age = 0;
 
 	frames->used = 0;
 	must(frame_buffer_add(frames, FRAME_PLAN, &plan_layout, plan));
 	for (uint32_t local = 0; local < shape->ranks; local++) {
-		struct actor *actor = members[local].actor =
-			make_rank(&scene, plan, shape, node, local);
+		struct fake_process *fake = members[local].fake =
+			make_rank(&builder, plan, shape, node, local);
 
-		actor->process.plan_id = hash_bytes(HASH_START, frames->data + FRAME_HEADER_BYTES,
-						    frames->used - FRAME_HEADER_BYTES);
-		must(dump_writer_open(&members[local].writer, actor_path(actor)));
+		fake->process.plan_id = hash_bytes(HASH_START, frames->data + FRAME_HEADER_BYTES,
+						   frames->used - FRAME_HEADER_BYTES);
+		must(dump_writer_open(&members[local].writer, fake_path(fake)));
 	}
 	must(dump_writer_append(&members->writer, frames));
 	FOR_EACH(member, members, shape->ranks)
 		update(member, shape, 0, frames);
-	intervals = members->actor->sample_count;
+	intervals = members->fake->sample_count;
 	for (size_t i = 0; i < intervals; i++) {
-		age += (double)members->actor->samples[i].length_ms / 1e3;
+		age += (double)members->fake->samples[i].length_ms / 1e3;
 		append_interval(members, shape->ranks, i, frames);
 		/* In a large job, only the first and last updates, which leave the same slots. */
 		if (shape->nodes == 1 || i < 2 || i + 2 >= intervals)
@@ -182,7 +182,7 @@ static void write_node(const struct shape *shape, uint32_t node, struct frame_bu
 	}
 	FOR_EACH(member, members, shape->ranks)
 		dump_writer_close(&member->writer);
-	arena_free(&scene.arena);
+	arena_free(&builder.arena);
 }
 
 static uint32_t number(const char *text)

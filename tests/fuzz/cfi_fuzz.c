@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The first byte is the length of the common part, which a function's description follows. */
+/* The first byte is the length of the CIE. The FDE follows the CIE. */
 #include "preload/common/base/macro.h"
 #include "preload/lib/profile/cfi.h"
 

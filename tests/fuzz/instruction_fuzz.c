@@ -3,7 +3,7 @@
 
 #include "preload/libexec/simulator/instruction.h"
 
-/* The simulator takes the counter for an index. */
+/* The simulator uses the counter as an array index. */
 static void check(struct instruction instruction)
 {
 	if (instruction.counter >= COUNTER_READ_BYTES || instruction.flops > 16)

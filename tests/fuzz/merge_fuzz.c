@@ -15,7 +15,10 @@ static void put(int fd, const void *data, size_t size)
 		abort();
 }
 
-/* With the id of the plan before it, and no path that would have a file opened. */
+/*
+ * Rewrites a process to have the id of the plan before it, and no path that would make the analysis
+ * open a file.
+ */
 static void put_process(int fd, const uint8_t *payload, size_t size, uint64_t plan_id)
 {
 	AUTO_ARENA struct arena arena = { 0 };
@@ -32,7 +35,7 @@ static void put_process(int fd, const uint8_t *payload, size_t size, uint64_t pl
 	frame_buffer_free(&frames);
 }
 
-/* Hardly a mutation would get past the checksums, so they are made anew. */
+/* Few mutations would pass the checksums, so compute them again. */
 static void put_mended(int fd, const uint8_t *data, size_t size)
 {
 	AUTO_ARENA struct arena arena = { 0 };

@@ -16,33 +16,35 @@ static void must(int err)
 	}
 }
 
-size_t plan_add_thread_event(struct scene *scene, struct plan *plan, struct plan_event event)
+size_t plan_add_thread_event(struct dump_builder *builder, struct plan *plan,
+			     struct plan_event event)
 {
 	event.group = (uint32_t)plan->group_count;
-	APPEND(&scene->arena, plan->groups, plan->group_count)->set = event.group;
-	*APPEND(&scene->arena, plan->thread_events, plan->thread_event_count) = event;
+	APPEND(&builder->arena, plan->groups, plan->group_count)->set = event.group;
+	*APPEND(&builder->arena, plan->thread_events, plan->thread_event_count) = event;
 	return plan->thread_event_count - 1;
 }
 
-size_t plan_add_socket_event(struct scene *scene, struct plan *plan, size_t domain,
+size_t plan_add_socket_event(struct dump_builder *builder, struct plan *plan, size_t domain,
 			     struct plan_event event)
 {
 	struct plan_domain *where = &plan->domains[domain];
 
-	*APPEND(&scene->arena, where->events, where->event_count) = event;
+	*APPEND(&builder->arena, where->events, where->event_count) = event;
 	return where->event_count - 1;
 }
 
-static void add_to_last_group(struct scene *scene, struct plan *plan, struct plan_event event)
+static void add_to_last_group(struct dump_builder *builder, struct plan *plan,
+			      struct plan_event event)
 {
 	event.group = (uint32_t)plan->group_count - 1;
-	*APPEND(&scene->arena, plan->thread_events, plan->thread_event_count) = event;
+	*APPEND(&builder->arena, plan->thread_events, plan->thread_event_count) = event;
 }
 
-static void add_socket(struct scene *scene, struct plan *plan, uint32_t id, uint32_t cores,
+static void add_socket(struct dump_builder *builder, struct plan *plan, uint32_t id, uint32_t cores,
 		       uint32_t channels)
 {
-	struct arena *arena = &scene->arena;
+	struct arena *arena = &builder->arena;
 
 	*APPEND(arena, plan->sockets, plan->socket_count) = (struct plan_socket){
 		id, FORMAT(arena, "%u-%u", id * cores, (id + 1) * cores - 1), cores, 32 << 20, 1,
@@ -53,7 +55,7 @@ static void add_socket(struct scene *scene, struct plan *plan, uint32_t id, uint
 		*APPEND(arena, plan->domains, plan->domain_count) =
 			(struct plan_domain){ id, id * cores };
 	for (uint32_t i = 0; i < 2 * channels; i++)
-		plan_add_socket_event(scene, plan, id,
+		plan_add_socket_event(builder, plan, id,
 				      (struct plan_event){
 					      i % 2 ? "cas_count_write" : "cas_count_read",
 					      i % 2 ? ROLE_WRITE_BYTES : ROLE_READ_BYTES,
@@ -62,19 +64,21 @@ static void add_socket(struct scene *scene, struct plan *plan, uint32_t id, uint
 				      });
 }
 
-struct plan *plan_new(struct scene *scene, uint32_t sockets, uint32_t cores, uint32_t channels)
+struct plan *plan_new(struct dump_builder *builder, uint32_t sockets, uint32_t cores,
+		      uint32_t channels)
 {
-	struct plan *plan = NEW(&scene->arena, struct plan, 1);
+	struct plan *plan = NEW(&builder->arena, struct plan, 1);
 
 	plan->processor = "Made-up Xeon";
 	for (uint32_t id = 0; id < sockets; id++)
-		add_socket(scene, plan, id, cores, channels);
-	plan_add_thread_event(scene, plan, (struct plan_event){ "cycles", ROLE_CYCLES, 1 });
-	add_to_last_group(scene, plan, (struct plan_event){ "instructions", ROLE_INSTRUCTIONS, 1 });
-	plan_add_thread_event(scene, plan,
+		add_socket(builder, plan, id, cores, channels);
+	plan_add_thread_event(builder, plan, (struct plan_event){ "cycles", ROLE_CYCLES, 1 });
+	add_to_last_group(builder, plan,
+			  (struct plan_event){ "instructions", ROLE_INSTRUCTIONS, 1 });
+	plan_add_thread_event(builder, plan,
 			      (struct plan_event){ "scalar", ROLE_FLOPS, 1, .width = WIDTH_SCALAR,
 						   .precision = PRECISION_DOUBLE });
-	add_to_last_group(scene, plan,
+	add_to_last_group(builder, plan,
 			  (struct plan_event){ "vector", ROLE_FLOPS, 4, .width = 256,
 					       .precision = PRECISION_DOUBLE });
 	FOR_EACH(capability, plan->capabilities, SUBJECT_ENERGY)
@@ -82,11 +86,11 @@ struct plan *plan_new(struct scene *scene, uint32_t sockets, uint32_t cores, uin
 	return plan;
 }
 
-struct plan *plan_without_counters(struct scene *scene, const char *reason)
+struct plan *plan_without_counters(struct dump_builder *builder, const char *reason)
 {
-	struct plan *plan = NEW(&scene->arena, struct plan, 1);
+	struct plan *plan = NEW(&builder->arena, struct plan, 1);
 
-	add_socket(scene, plan, 0, 8, 0);
+	add_socket(builder, plan, 0, 8, 0);
 	FOR_EACH(capability, plan->capabilities, SUBJECT_COUNT)
 		*capability = (struct plan_capability){ .reason = reason,
 							.cause = "Why.",
@@ -94,41 +98,42 @@ struct plan *plan_without_counters(struct scene *scene, const char *reason)
 	return plan;
 }
 
-struct plan *plan_simulated(struct scene *scene)
+struct plan *plan_simulated(struct dump_builder *builder)
 {
-	struct plan *plan = NEW(&scene->arena, struct plan, 1);
+	struct plan *plan = NEW(&builder->arena, struct plan, 1);
 
 	plan->simulated_cache_bytes = 4 << 20;
-	plan_add_thread_event(scene, plan,
+	plan_add_thread_event(builder, plan,
 			      (struct plan_event){ "flops", ROLE_FLOPS, 1, .width = WIDTH_SCALAR,
 						   .precision = PRECISION_DOUBLE });
-	add_to_last_group(scene, plan, (struct plan_event){ "reads", ROLE_READ_BYTES, 1 });
-	add_to_last_group(scene, plan, (struct plan_event){ "writes", ROLE_WRITE_BYTES, 1 });
+	add_to_last_group(builder, plan, (struct plan_event){ "reads", ROLE_READ_BYTES, 1 });
+	add_to_last_group(builder, plan, (struct plan_event){ "writes", ROLE_WRITE_BYTES, 1 });
 	plan->capabilities[SUBJECT_BYTES].quality = QUALITY_SIMULATED;
 	plan->capabilities[SUBJECT_FLOPS].quality = QUALITY_SIMULATED;
 	return plan;
 }
 
-struct dump_counts counts_new(struct scene *scene, size_t values, size_t schedules, double seconds)
+struct dump_counts counts_new(struct dump_builder *builder, size_t values, size_t schedules,
+			      double seconds)
 {
 	struct dump_counts counts;
 
-	must(dump_counts_init(&counts, values, schedules, &scene->arena));
+	must(dump_counts_init(&counts, values, schedules, &builder->arena));
 	FOR_EACH(schedule, counts.schedules, schedules)
 		schedule->counted_ns = schedule->running_ns = ns(seconds);
 	return counts;
 }
 
-static struct dump_counts thread_counts(const struct actor *actor, double seconds)
+static struct dump_counts thread_counts(const struct fake_process *fake, double seconds)
 {
-	return counts_new(actor->scene, actor->plan->thread_event_count, actor->plan->group_count,
+	return counts_new(fake->builder, fake->plan->thread_event_count, fake->plan->group_count,
 			  seconds);
 }
 
-struct dump_thread *actor_add_thread(struct actor *actor, enum thread_role role, uint32_t cpu)
+struct dump_thread *fake_add_thread(struct fake_process *fake, enum thread_role role, uint32_t cpu)
 {
-	struct dump_process *process = &actor->process;
-	struct arena *arena = &actor->scene->arena;
+	struct dump_process *process = &fake->process;
+	struct arena *arena = &fake->builder->arena;
 	struct dump_thread *thread = APPEND(arena, process->threads, process->thread_count);
 	uint64_t window_ns = process->end_ns - process->begin_ns;
 
@@ -140,27 +145,28 @@ struct dump_thread *actor_add_thread(struct actor *actor, enum thread_role role,
 		.cpu_ns = window_ns,
 		.affinity = FORMAT(arena, "%u", cpu),
 		.cpu = (int32_t)cpu,
-		.socket = process->socket_count ? (int32_t)(cpu / actor->plan->sockets->cores) : -1,
-		.counts = thread_counts(actor, (double)window_ns / 1e9),
+		.socket = process->socket_count ? (int32_t)(cpu / fake->plan->sockets->cores) : -1,
+		.counts = thread_counts(fake, (double)window_ns / 1e9),
 	};
 	if (process->socket_count)
 		process->socket_cpu_ns[thread->socket] += window_ns;
 	return thread;
 }
 
-struct actor *scene_add(struct scene *scene, const struct plan *plan, struct casting casting)
+struct fake_process *builder_add(struct dump_builder *builder, const struct plan *plan,
+				 struct process_spec spec)
 {
-	struct actor *actor = NEW(&scene->arena, struct actor, 1);
+	struct fake_process *fake = NEW(&builder->arena, struct fake_process, 1);
 	uint32_t cores = plan->socket_count ? plan->sockets->cores : 1;
-	uint32_t pid = 1000 + 16 * scene->pids++;
+	uint32_t pid = 1000 + 16 * builder->pids++;
 	uint64_t key = hash_bytes(HASH_START, &pid, sizeof(pid));
 
-	*APPEND(&scene->arena, scene->actors, scene->actor_count) = actor;
-	*actor = (struct actor){ scene, plan };
-	actor->process = (struct dump_process){
+	*APPEND(&builder->arena, builder->fakes, builder->fake_count) = fake;
+	*fake = (struct fake_process){ builder, plan };
+	fake->process = (struct dump_process){
 		.key = key,
-		.host = casting.host ?: "n0",
-		.job = { casting.job ?: "1", casting.step ?: "0", casting.restarts },
+		.host = spec.host ?: "n0",
+		.job = { spec.job ?: "1", spec.step ?: "0", spec.restarts },
 		.simulated = plan->simulated_cache_bytes != 0,
 		.lineage = key,
 		.pid = pid,
@@ -168,29 +174,29 @@ struct actor *scene_add(struct scene *scene, const struct plan *plan, struct cas
 		.build_id = "8f3c1d2e4b5a69788796a5b4c3d2e1f00f1e2d3c",
 		.command = "/opt/app/bin/solver input.dat",
 		.directory = "/scratch/run",
-		.uses_mpi = casting.ranks > 0,
-		.rank = casting.ranks ? casting.rank : -1,
-		.ranks = casting.ranks,
+		.uses_mpi = spec.ranks > 0,
+		.rank = spec.ranks ? spec.rank : -1,
+		.ranks = spec.ranks,
 		.task = -1,
 		.mpi_bytes_known = true,
 		.begin_wall_ns =
-			ns(EPOCH_SECONDS) + (uint64_t)llround((casting.begin + casting.skew) * 1e9),
-		.begin_ns = ns(BOOT_SECONDS + casting.begin),
-		.end_ns = ns(BOOT_SECONDS + casting.begin + (casting.seconds ?: 10)),
+			ns(EPOCH_SECONDS) + (uint64_t)llround((spec.begin + spec.skew) * 1e9),
+		.begin_ns = ns(BOOT_SECONDS + spec.begin),
+		.end_ns = ns(BOOT_SECONDS + spec.begin + (spec.seconds ?: 10)),
 		.ending = ENDING_COMPLETE,
 		.peak_memory_bytes = 100000000,
-		.socket_cpu_ns = NEW(&scene->arena, uint64_t, plan->socket_count),
+		.socket_cpu_ns = NEW(&builder->arena, uint64_t, plan->socket_count),
 		.socket_count = plan->socket_count,
 	};
-	actor_add_thread(actor, THREAD_MAIN,
-			 casting.socket * cores + (uint32_t)casting.rank % cores);
-	return actor;
+	fake_add_thread(fake, THREAD_MAIN, spec.socket * cores + (uint32_t)spec.rank % cores);
+	return fake;
 }
 
-struct dump_call *actor_add_call(struct actor *actor, struct dump_call call)
+struct dump_call *fake_add_call(struct fake_process *fake, struct dump_call call)
 {
-	struct dump_process *process = &actor->process;
-	struct dump_call *added = APPEND(&actor->scene->arena, process->calls, process->call_count);
+	struct dump_process *process = &fake->process;
+	struct dump_call *added =
+		APPEND(&fake->builder->arena, process->calls, process->call_count);
 
 	*added = call;
 	process->threads->mpi_ns += call.time_ns;
@@ -198,23 +204,23 @@ struct dump_call *actor_add_call(struct actor *actor, struct dump_call call)
 	return added;
 }
 
-static void list_program(struct actor *actor)
+static void list_program(struct fake_process *fake)
 {
-	struct dump_process *process = &actor->process;
+	struct dump_process *process = &fake->process;
 
 	if (!process->object_count)
-		*APPEND(&actor->scene->arena, process->objects, process->object_count) =
+		*APPEND(&fake->builder->arena, process->objects, process->object_count) =
 			(struct dump_object){ process->program, process->build_id };
 }
 
-struct dump_region *actor_add_region(struct actor *actor, enum region_kind kind, const char *name,
-				     double seconds)
+struct dump_region *fake_add_region(struct fake_process *fake, enum region_kind kind,
+				    const char *name, double seconds)
 {
-	struct dump_process *process = &actor->process;
+	struct dump_process *process = &fake->process;
 	struct dump_region *region =
-		APPEND(&actor->scene->arena, process->regions, process->region_count);
+		APPEND(&fake->builder->arena, process->regions, process->region_count);
 
-	list_program(actor);
+	list_program(fake);
 	*region = (struct dump_region){
 		.kind = kind,
 		.name = name,
@@ -222,19 +228,19 @@ struct dump_region *actor_add_region(struct actor *actor, enum region_kind kind,
 		.calls = 1,
 		.time_ns = ns(seconds),
 		.counted_time_ns = ns(seconds),
-		.counts = thread_counts(actor, seconds),
+		.counts = thread_counts(fake, seconds),
 	};
 	return region;
 }
 
-struct dump_profile_entry *actor_add_profile_entry(struct actor *actor,
-						   struct dump_profile_entry entry)
+struct dump_profile_entry *fake_add_profile_entry(struct fake_process *fake,
+						  struct dump_profile_entry entry)
 {
-	struct dump_process *process = &actor->process;
+	struct dump_process *process = &fake->process;
 	struct dump_profile_entry *added =
-		APPEND(&actor->scene->arena, process->entries, process->entry_count);
+		APPEND(&fake->builder->arena, process->entries, process->entry_count);
 
-	list_program(actor);
+	list_program(fake);
 	*added = entry;
 	return added;
 }
@@ -275,13 +281,13 @@ static double interval_at(double age)
 	return (double)timeline_interval_ns(ns(age)) / 1e9;
 }
 
-struct dump_read_period *actor_read(struct actor *actor, uint32_t domain, double begin, double end,
-				    double busy_cpus, const struct phase *phases)
+struct dump_read_period *fake_read(struct fake_process *fake, uint32_t domain, double begin,
+				   double end, double busy_cpus, const struct phase *phases)
 {
-	const struct plan_domain *planned = &actor->plan->domains[domain];
-	struct arena *arena = &actor->scene->arena;
+	const struct plan_domain *planned = &fake->plan->domains[domain];
+	struct arena *arena = &fake->builder->arena;
 	struct dump_read_period *read_period =
-		APPEND(arena, actor->process.read_periods, actor->process.read_period_count);
+		APPEND(arena, fake->process.read_periods, fake->process.read_period_count);
 	struct phase all = bytes_between(phases, begin, end);
 
 	*read_period = (struct dump_read_period){
@@ -289,19 +295,19 @@ struct dump_read_period *actor_read(struct actor *actor, uint32_t domain, double
 		ns(BOOT_SECONDS + begin),
 		ns(BOOT_SECONDS + end),
 		ns(busy_cpus * (end - begin)),
-		counts_new(actor->scene, planned->event_count, planned->event_count, end - begin),
+		counts_new(fake->builder, planned->event_count, planned->event_count, end - begin),
 	};
 	share_out(read_period, planned, ROLE_READ_BYTES, all.reads);
 	share_out(read_period, planned, ROLE_WRITE_BYTES, all.writes);
 	while (begin < end) {
-		double due = begin - actor->lateness;
+		double due = begin - fake->lateness;
 		double next =
-			MIN(interval_end(due, interval_at(MAX(due, 0)), INFINITY) + actor->lateness,
+			MIN(interval_end(due, interval_at(MAX(due, 0)), INFINITY) + fake->lateness,
 			    end);
 		struct phase bytes = bytes_between(phases, begin, next);
 
-		*APPEND(arena, actor->traffic, actor->traffic_count) = (struct dump_traffic){
-			actor->process.key,
+		*APPEND(arena, fake->traffic, fake->traffic_count) = (struct dump_traffic){
+			fake->process.key,
 			domain,
 			ns(BOOT_SECONDS + begin) / 1000,
 			ns(next - begin) / 1000,
@@ -314,15 +320,15 @@ struct dump_read_period *actor_read(struct actor *actor, uint32_t domain, double
 	return read_period;
 }
 
-void actor_sample(struct actor *actor, double flops, double bytes, double mpi_share)
+void fake_sample(struct fake_process *fake, double flops, double bytes, double mpi_share)
 {
-	const struct dump_process *process = &actor->process;
+	const struct dump_process *process = &fake->process;
 	double length = (double)(process->end_ns - process->begin_ns) / 1e9, age = 0;
 
 	while (age < length) {
 		double seconds = interval_end(age, interval_at(age), length) - age;
 
-		*APPEND(&actor->scene->arena, actor->samples, actor->sample_count) =
+		*APPEND(&fake->builder->arena, fake->samples, fake->sample_count) =
 			(struct dump_sample){
 				process->key,
 				(process->begin_ns + ns(age)) / 1000000,
@@ -335,12 +341,12 @@ void actor_sample(struct actor *actor, double flops, double bytes, double mpi_sh
 	}
 }
 
-const char *actor_path(const struct actor *actor)
+const char *fake_path(const struct fake_process *fake)
 {
-	const struct dump_process *process = &actor->process;
+	const struct dump_process *process = &fake->process;
 
-	return FORMAT(&actor->scene->arena, "%s/%s/%s/%s.dump", actor->scene->dir, process->job.id,
-		      process->job.step, process->host);
+	return FORMAT(&fake->builder->arena, "%s/%s/%s/%s.dump", fake->builder->dir,
+		      process->job.id, process->job.step, process->host);
 }
 
 static void write_totals(struct dump_writer *writer, struct dump_process *process,
@@ -353,14 +359,14 @@ static void write_totals(struct dump_writer *writer, struct dump_process *proces
 }
 
 /* As the library does: the plan, totals that have hardly begun, the timeline, the last totals. */
-static void write_actor(struct actor *actor, bool with_plan, struct frame_buffer *frames)
+static void write_fake(struct fake_process *fake, bool with_plan, struct frame_buffer *frames)
 {
-	struct dump_process *process = &actor->process, early;
+	struct dump_process *process = &fake->process, early;
 	struct dump_writer writer;
 
-	must(dump_writer_open(&writer, actor_path(actor)));
+	must(dump_writer_open(&writer, fake_path(fake)));
 	frames->used = 0;
-	must(frame_buffer_add(frames, FRAME_PLAN, &plan_layout, actor->plan));
+	must(frame_buffer_add(frames, FRAME_PLAN, &plan_layout, fake->plan));
 	process->plan_id = hash_bytes(HASH_START, frames->data + FRAME_HEADER_BYTES,
 				      frames->used - FRAME_HEADER_BYTES);
 	if (with_plan)
@@ -371,9 +377,9 @@ static void write_actor(struct actor *actor, bool with_plan, struct frame_buffer
 	write_totals(&writer, &early, frames);
 
 	frames->used = 0;
-	FOR_EACH(sample, actor->samples, actor->sample_count)
+	FOR_EACH(sample, fake->samples, fake->sample_count)
 		must(frame_buffer_add(frames, FRAME_SAMPLE, &dump_sample_layout, sample));
-	FOR_EACH(traffic, actor->traffic, actor->traffic_count)
+	FOR_EACH(traffic, fake->traffic, fake->traffic_count)
 		must(frame_buffer_add(frames, FRAME_TRAFFIC, &dump_traffic_layout, traffic));
 	must(dump_writer_append(&writer, frames));
 
@@ -382,16 +388,16 @@ static void write_actor(struct actor *actor, bool with_plan, struct frame_buffer
 	dump_writer_close(&writer);
 }
 
-void scene_write(struct scene *scene)
+void builder_write(struct dump_builder *builder)
 {
 	struct frame_buffer frames = { 0 };
 
-	FOR_EACH(actor, scene->actors, scene->actor_count)
-		write_actor(*actor,
-			    actor == scene->actors || (*actor)->plan != actor[-1]->plan ||
-				    !text_equal(actor_path(*actor), actor_path(actor[-1])),
-			    &frames);
+	FOR_EACH(fake, builder->fakes, builder->fake_count)
+		write_fake(*fake,
+			   fake == builder->fakes || (*fake)->plan != fake[-1]->plan ||
+				   !text_equal(fake_path(*fake), fake_path(fake[-1])),
+			   &frames);
 	frame_buffer_free(&frames);
-	scene->actors = NULL;
-	scene->actor_count = 0;
+	builder->fakes = NULL;
+	builder->fake_count = 0;
 }

@@ -5,7 +5,10 @@
 #include "preload/common/dump/timeline.h"
 #include "preload/common/support/alloc.h"
 
-/* Makes up jobs and has the real writer dump them. Times are in seconds. It aborts on any error. */
+/*
+ * Builds fake jobs, and writes their dumps with the real writer. Times are in seconds. It aborts on
+ * any error.
+ */
 
 /* On every host, time 0 is this long after the boot and after the epoch, unless it is skewed. */
 #define BOOT_SECONDS 1000
@@ -24,28 +27,28 @@ enum {
 	GROUP_FLOPS
 };
 
-struct actor {
-	struct scene *scene;
+struct fake_process {
+	struct dump_builder *builder;
 	const struct plan *plan;
 	struct dump_process process;
 	struct dump_sample *samples;
 	size_t sample_count;
 	struct dump_traffic *traffic;
 	size_t traffic_count;
-	double lateness; /* with which it wakes to read a socket */
+	double lateness; /* how late it wakes to read a socket */
 };
 
 /* Set the directory and zero the rest. */
-struct scene {
+struct dump_builder {
 	const char *dir;
 	struct arena arena;
-	struct actor **actors;
-	size_t actor_count;
+	struct fake_process **fakes;
+	size_t fake_count;
 	uint32_t pids;
 };
 
-/* What is left out means job 1, step 0, host n0, 10 s, and no MPI. */
-struct casting {
+/* Describes a process to add. Zeroed members mean job 1, step 0, host n0, 10 s, and no MPI. */
+struct process_spec {
 	const char *job, *step, *host;
 	int32_t rank;
 	uint32_t ranks;
@@ -61,45 +64,50 @@ static inline uint64_t ns(double seconds)
 }
 
 /* With 64 bytes to a count, for reads and for writes on each channel. A core is one CPU. */
-struct plan *plan_new(struct scene *scene, uint32_t sockets, uint32_t cores, uint32_t channels);
+struct plan *plan_new(struct dump_builder *builder, uint32_t sockets, uint32_t cores,
+		      uint32_t channels);
 /* Has no events, for this reason. */
-struct plan *plan_without_counters(struct scene *scene, const char *reason);
+struct plan *plan_without_counters(struct dump_builder *builder, const char *reason);
 /* Its thread events count FLOPs, bytes read and bytes written, in this order. */
-struct plan *plan_simulated(struct scene *scene);
+struct plan *plan_simulated(struct dump_builder *builder);
 /* Each returns the event's index. A thread's gets a group and a set of its own. */
-size_t plan_add_thread_event(struct scene *scene, struct plan *plan, struct plan_event event);
-size_t plan_add_socket_event(struct scene *scene, struct plan *plan, size_t domain,
+size_t plan_add_thread_event(struct dump_builder *builder, struct plan *plan,
+			     struct plan_event event);
+size_t plan_add_socket_event(struct dump_builder *builder, struct plan *plan, size_t domain,
 			     struct plan_event event);
 
-struct actor *scene_add(struct scene *scene, const struct plan *plan, struct casting casting);
-#define ACTOR(scene, plan, ...) scene_add(scene, plan, (struct casting){ __VA_ARGS__ })
+struct fake_process *builder_add(struct dump_builder *builder, const struct plan *plan,
+				 struct process_spec spec);
+#define ADD_PROCESS(builder, plan, ...) \
+	builder_add(builder, plan, (struct process_spec){ __VA_ARGS__ })
 
 /* Counts of 0, all counted for this long. */
-struct dump_counts counts_new(struct scene *scene, size_t values, size_t schedules, double seconds);
+struct dump_counts counts_new(struct dump_builder *builder, size_t values, size_t schedules,
+			      double seconds);
 
-/* These give the address of an item, which the next of its kind may move. */
-struct dump_thread *actor_add_thread(struct actor *actor, enum thread_role role, uint32_t cpu);
-struct dump_call *actor_add_call(struct actor *actor, struct dump_call call);
-struct dump_region *actor_add_region(struct actor *actor, enum region_kind kind, const char *name,
-				     double seconds);
-struct dump_profile_entry *actor_add_profile_entry(struct actor *actor,
-						   struct dump_profile_entry entry);
+/* These return the new item, which may move when the next of its kind is added. */
+struct dump_thread *fake_add_thread(struct fake_process *fake, enum thread_role role, uint32_t cpu);
+struct dump_call *fake_add_call(struct fake_process *fake, struct dump_call call);
+struct dump_region *fake_add_region(struct fake_process *fake, enum region_kind kind,
+				    const char *name, double seconds);
+struct dump_profile_entry *fake_add_profile_entry(struct fake_process *fake,
+						  struct dump_profile_entry entry);
 
-/* Bytes a second from an instant on. Lists of these end with one of zeros after the first. */
+/* Bytes per second from an instant on. A list of phases ends with a zeroed one. */
 struct phase {
 	double from, reads, writes;
 };
 
 /* Reads a domain, with its timeline, while so many of the socket's CPUs are busy. */
-struct dump_read_period *actor_read(struct actor *actor, uint32_t domain, double begin, double end,
-				    double busy_cpus, const struct phase *phases);
+struct dump_read_period *fake_read(struct fake_process *fake, uint32_t domain, double begin,
+				   double end, double busy_cpus, const struct phase *phases);
 #define STEADY(reads, writes) ((const struct phase[]){ { 0, reads, writes }, { 0 } })
 
 /* Samples of its whole window at these rates, in the intervals that the library would use. */
-void actor_sample(struct actor *actor, double flops, double bytes, double mpi_share);
+void fake_sample(struct fake_process *fake, double flops, double bytes, double mpi_share);
 
 /* DIR/JOB/STEP/HOST.dump */
-const char *actor_path(const struct actor *actor);
+const char *fake_path(const struct fake_process *fake);
 
 /* Writes what has been added since the last time. */
-void scene_write(struct scene *scene);
+void builder_write(struct dump_builder *builder);

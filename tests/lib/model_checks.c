@@ -7,14 +7,14 @@
 #include "preload/common/base/text.h"
 #include "tests/lib/model_invariants.h"
 
-int stage_open(void **state)
+int fixture_open(void **state)
 {
-	struct stage *stage = must_have(calloc(1, sizeof(*stage)));
+	struct fixture *fixture = must_have(calloc(1, sizeof(*fixture)));
 
-	*state = stage;
-	stage->scene.dir = mkdtemp(FORMAT(&stage->scene.arena, "%s/dramtally-test-XXXXXX",
-					  getenv("TMPDIR") ?: "/tmp"));
-	return stage->scene.dir ? 0 : -1;
+	*state = fixture;
+	fixture->builder.dir = mkdtemp(FORMAT(&fixture->builder.arena, "%s/dramtally-test-XXXXXX",
+					      getenv("TMPDIR") ?: "/tmp"));
+	return fixture->builder.dir ? 0 : -1;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -22,64 +22,68 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
-int stage_close(void **state)
+int fixture_close(void **state)
 {
-	struct stage *stage = *state;
-	int err = nftw(stage->scene.dir, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	struct fixture *fixture = *state;
+	int err = nftw(fixture->builder.dir, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 
-	model_free(stage->model);
-	arena_free(&stage->scene.arena);
-	free(stage);
+	model_free(fixture->model);
+	arena_free(&fixture->builder.arena);
+	free(fixture);
 	return err;
 }
 
-int stage_try(struct scene *scene, struct load_request request)
+int fixture_try(struct dump_builder *builder, struct load_request request)
 {
-	struct stage *stage = (struct stage *)scene;
+	struct fixture *fixture = (struct fixture *)builder;
 	int err;
 
-	scene_write(scene);
-	model_free(stage->model);
-	stage->model = NULL;
-	request.dir = request.dir ?: scene->dir;
-	err = model_load(&request, &stage->model, &stage->failure);
+	builder_write(builder);
+	model_free(fixture->model);
+	fixture->model = NULL;
+	request.dir = request.dir ?: builder->dir;
+	err = model_load(&request, &fixture->model, &fixture->failure);
 	if (err == 0)
-		assert_string_equal(model_find_flaw(stage->model) ?: "no flaw", "no flaw");
+		assert_string_equal(model_find_flaw(fixture->model) ?: "no flaw", "no flaw");
 	return err;
 }
 
-const struct model *stage_load(struct scene *scene, struct load_request request)
+const struct model *fixture_load(struct dump_builder *builder, struct load_request request)
 {
-	if (stage_try(scene, request) < 0)
-		fail_msg("%s", stage_failure(scene));
-	return ((struct stage *)scene)->model;
+	if (fixture_try(builder, request) < 0)
+		fail_msg("%s", fixture_failure(builder));
+	return ((struct fixture *)builder)->model;
 }
 
-const char *stage_failure(const struct scene *scene)
+const char *fixture_failure(const struct dump_builder *builder)
 {
-	return ((const struct stage *)scene)->failure.text;
+	return ((const struct fixture *)builder)->failure.text;
 }
 
-const char *stage_put(struct scene *scene, const char *name, const void *data, size_t size)
+const char *fixture_put(struct dump_builder *builder, const char *name, const void *data,
+			size_t size)
 {
-	const char *path = FORMAT(&scene->arena, "%s/%s", scene->dir, name);
+	const char *path = FORMAT(&builder->arena, "%s/%s", builder->dir, name);
 	AUTO_FCLOSE FILE *file = NULL;
 
-	/* Some file systems flush a file that is written anew, and none one that is new. */
+	/*
+	 * Remove it first: some file systems flush a file to disk when it is truncated and
+	 * rewritten.
+	 */
 	unlink(path);
 	file = must_have(fopen(path, "w"));
 	assert_int_equal(fwrite(data, 1, size, file), size);
 	return path;
 }
 
-uint8_t *stage_get(struct scene *scene, const char *path, size_t *size)
+uint8_t *fixture_get(struct dump_builder *builder, const char *path, size_t *size)
 {
 	AUTO_FCLOSE FILE *file = must_have(fopen(path, "r"));
 	struct stat status;
 	uint8_t *data;
 
 	assert_int_equal(fstat(fileno(file), &status), 0);
-	data = NEW(&scene->arena, uint8_t, (size_t)status.st_size);
+	data = NEW(&builder->arena, uint8_t, (size_t)status.st_size);
 	*size = fread(data, 1, (size_t)status.st_size, file);
 	return data;
 }

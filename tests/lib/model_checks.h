@@ -9,38 +9,40 @@
 #include "tests/lib/unit.h"
 
 /*
- * What the tests of the merge share. Each gets a stage as its state, with a directory of its own.
+ * What the tests of the analysis share. Each test gets a fixture as its cmocka state, with a
+ * directory of its own.
  */
 
-struct stage {
-	struct scene scene; /* first, so that the state is the scene too */
+struct fixture {
+	struct dump_builder builder; /* first, so that the state can be used as the builder */
 	struct model *model;
 	struct failure failure;
 };
 
-int stage_open(void **state);
-int stage_close(void **state);
+int fixture_open(void **state);
+int fixture_close(void **state);
 
-#define STAGED(test) cmocka_unit_test_setup_teardown(test, stage_open, stage_close)
+#define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, fixture_open, fixture_close)
 
-/* Writes the scene and loads from its directory. The model lasts until the next call. */
-int stage_try(struct scene *scene, struct load_request request);
-const struct model *stage_load(struct scene *scene, struct load_request request);
-#define TRY(scene, ...) stage_try(scene, (struct load_request){ __VA_ARGS__ })
-#define LOAD(scene, ...) stage_load(scene, (struct load_request){ __VA_ARGS__ })
+/* Writes the builder's dumps and loads them. The model lasts until the next call. */
+int fixture_try(struct dump_builder *builder, struct load_request request);
+const struct model *fixture_load(struct dump_builder *builder, struct load_request request);
+#define TRY(builder, ...) fixture_try(builder, (struct load_request){ __VA_ARGS__ })
+#define LOAD(builder, ...) fixture_load(builder, (struct load_request){ __VA_ARGS__ })
 #define PATHS(...)                                \
 	.paths = (const char *[]){ __VA_ARGS__ }, \
 	.path_count = sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *)
 
-const char *stage_failure(const struct scene *scene);
-/* A file in the scene's directory. Returns its path. */
-const char *stage_put(struct scene *scene, const char *name, const void *data, size_t size);
-uint8_t *stage_get(struct scene *scene, const char *path, size_t *size);
+const char *fixture_failure(const struct dump_builder *builder);
+/* Writes a file into the builder's directory, and returns its path. */
+const char *fixture_put(struct dump_builder *builder, const char *name, const void *data,
+			size_t size);
+uint8_t *fixture_get(struct dump_builder *builder, const char *path, size_t *size);
 
-/* NULL if there is none. */
+/* The message of the model's warning with this code, or NULL. */
 const char *warning_of(const struct model *model, const char *code);
 
-/* Of anything that has metrics. */
+/* A figure of anything that has metrics, such as a model, a step or a node. */
 #define FIGURE(owner, name) (&(owner)->metrics.of[METRIC_##name])
 
 #define assert_within(value, expected, tolerance)                                       \

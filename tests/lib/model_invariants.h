@@ -4,7 +4,8 @@
 #include "post/model/model.h"
 
 /*
- * What holds of any model, whatever its dumps. NULL, or else the name of a figure that breaks it.
+ * Checks what must hold for any model, whatever its dumps. Returns NULL, or the name of a figure
+ * that breaks a rule.
  */
 const char *model_find_flaw(const struct model *model);
 

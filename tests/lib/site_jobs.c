@@ -32,25 +32,26 @@ static struct line parse(char *text)
 	return line;
 }
 
-static const struct plan *plan_for(struct scene *scene, const char *kind)
+static const struct plan *plan_for(struct dump_builder *builder, const char *kind)
 {
 	if (text_equal(kind, "uncounted"))
-		return plan_without_counters(scene, "no_pmu");
-	return text_equal(kind, "simulated") ? plan_simulated(scene) : plan_new(scene, 1, CORES, 2);
+		return plan_without_counters(builder, "no_pmu");
+	return text_equal(kind, "simulated") ? plan_simulated(builder)
+					     : plan_new(builder, 1, CORES, 2);
 }
 
-static void add_rank(struct scene *scene, const struct plan *plan, const struct line *line,
+static void add_rank(struct dump_builder *builder, const struct plan *plan, const struct line *line,
 		     int rank)
 {
-	struct actor *actor = ACTOR(scene, plan, line->job, line->step, .rank = rank,
-				    .ranks = (uint32_t)line->ranks, .begin = line->begin,
-				    .seconds = line->seconds);
-	struct dump_process *process = &actor->process;
+	struct fake_process *fake = ADD_PROCESS(builder, plan, line->job, line->step, .rank = rank,
+						.ranks = (uint32_t)line->ranks,
+						.begin = line->begin, .seconds = line->seconds);
+	struct dump_process *process = &fake->process;
 	double crowd = text_equal(line->kind, "shared") ? 2 : 1;
 	double rate = crowd * line->gigabytes * 1e9 / line->seconds;
 
 	process->key = process->lineage = hash_text(process->key, line->step);
-	process->program = FORMAT(&scene->arena, "/opt/%s", line->program);
+	process->program = FORMAT(&builder->arena, "/opt/%s", line->program);
 	process->job.scheduler = "slurm";
 	process->job.account = line->account;
 	process->job.partition = line->partition;
@@ -61,8 +62,8 @@ static void add_rank(struct scene *scene, const struct plan *plan, const struct 
 	process->threads->counts.values[EVENT_SCALAR] =
 		(uint64_t)(line->gigaflops * 1e9 / line->ranks);
 	if (rank == 0)
-		actor_read(actor, 0, line->begin, line->begin + line->seconds, crowd * line->ranks,
-			   STEADY(rate * 3 / 4, rate / 4));
+		fake_read(fake, 0, line->begin, line->begin + line->seconds, crowd * line->ranks,
+			  STEADY(rate * 3 / 4, rate / 4));
 }
 
 int main(void)
@@ -71,13 +72,13 @@ int main(void)
 
 	while (fgets(text, sizeof(text), stdin)) {
 		struct line line = parse(text);
-		struct scene scene = { line.dir };
-		const struct plan *plan = plan_for(&scene, line.kind);
+		struct dump_builder builder = { line.dir };
+		const struct plan *plan = plan_for(&builder, line.kind);
 
 		for (int rank = 0; rank < line.ranks; rank++)
-			add_rank(&scene, plan, &line, rank);
-		scene_write(&scene);
-		arena_free(&scene.arena);
+			add_rank(&builder, plan, &line, rank);
+		builder_write(&builder);
+		arena_free(&builder.arena);
 	}
 	return 0;
 }

@@ -34,7 +34,7 @@ static void streams_do_the_work_that_they_claim(void **state)
 	}
 }
 
-static void seats_are_one_to_a_core_and_spread(void **state)
+static void cpus_are_one_to_a_core_and_spread(void **state)
 {
 	/* Two sockets of six cores; CPU n + 12 is the second thread of CPU n. */
 	struct plan_socket sockets[] = { { 0, "0-5,12-17", 6 }, { 7, "6-11,18-23", 6 } };
@@ -239,7 +239,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(streams_do_the_work_that_they_claim),
-		cmocka_unit_test(seats_are_one_to_a_core_and_spread),
+		cmocka_unit_test(cpus_are_one_to_a_core_and_spread),
 		cmocka_unit_test(memory_outgrows_any_cache),
 		cmocka_unit_test(cores_double_up_to_the_socket),
 		cmocka_unit_test(rates_are_interpolated_and_never_fall),

@@ -66,7 +66,9 @@ static struct contents read_dump(const uint8_t *data, size_t size)
 
 static uint8_t dump[1 << 20];
 
-/* Several processes write in a random order, with totals that grow by fits. Returns the size. */
+/*
+ * Several processes write in a random order, with totals that grow irregularly. Returns the size.
+ */
 static size_t write_dump(uint64_t seed, int rounds, struct contents *written)
 {
 	char directory[] = "/tmp/dramtally-test-XXXXXX", path[64], command[512] = "";

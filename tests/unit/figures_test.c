@@ -8,16 +8,16 @@ static void test_rates_of_a_job_its_node_and_its_sockets(void **state)
 	const struct model *model;
 
 	for (uint32_t socket = 0; socket < 2; socket++) {
-		struct actor *rank =
-			ACTOR(*state, plan, .rank = socket, .ranks = 2, .socket = socket);
+		struct fake_process *rank =
+			ADD_PROCESS(*state, plan, .rank = socket, .ranks = 2, .socket = socket);
 		uint64_t *values = rank->process.threads->counts.values;
 
 		values[EVENT_CYCLES] = 20e9;
 		values[EVENT_INSTRUCTIONS] = 30e9;
 		values[EVENT_SCALAR] = 1e9;
 		values[EVENT_VECTOR] = 1e9;
-		actor_read(rank, socket, 0, 10, 1, STEADY(3e9 * (socket + 1), 1e9));
-		actor_sample(rank, 5e8, 0, 0.25);
+		fake_read(rank, socket, 0, 10, 1, STEADY(3e9 * (socket + 1), 1e9));
+		fake_sample(rank, 5e8, 0, 0.25);
 	}
 	model = LOAD(*state);
 	assert_true(model->job.complete);
@@ -51,20 +51,18 @@ static void test_a_rank_never_shows_the_controllers_count(void **state)
 {
 	struct metrics metrics;
 
-	actor_read(ACTOR(*state, plan_new(*state, 1, 4, 2)), 0, 0, 10, 1, STEADY(1e9, 0));
+	fake_read(ADD_PROCESS(*state, plan_new(*state, 1, 4, 2)), 0, 0, 10, 1, STEADY(1e9, 0));
 	model_rank_metrics(LOAD(*state)->ranks[0], &metrics);
 	assert_missing(&metrics.of[METRIC_DRAM_BYTES], "not_per_thread");
 }
 
 static void test_peaks_of_sockets_that_are_apart_in_time_do_not_add_up(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 2, 4, 2));
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 2, 4, 2));
 	const struct model *model;
 
-	actor_read(rank, 0, 0, 10, 1,
-		   (struct phase[]){ { 0, 1e9 }, { 3, 8e9 }, { 4, 1e9 }, { 0 } });
-	actor_read(rank, 1, 0, 10, 0,
-		   (struct phase[]){ { 0, 1e9 }, { 6, 5e9 }, { 7, 1e9 }, { 0 } });
+	fake_read(rank, 0, 0, 10, 1, (struct phase[]){ { 0, 1e9 }, { 3, 8e9 }, { 4, 1e9 }, { 0 } });
+	fake_read(rank, 1, 0, 10, 0, (struct phase[]){ { 0, 1e9 }, { 6, 5e9 }, { 7, 1e9 }, { 0 } });
 	model = LOAD(*state);
 	assert_figure(FIGURE(model->sockets[1], PEAK_DRAM_BYTES_PER_SECOND), 5e9, "measured");
 	assert_figure(FIGURE(model, PEAK_DRAM_BYTES_PER_SECOND), 9e9, "measured");
@@ -73,10 +71,10 @@ static void test_peaks_of_sockets_that_are_apart_in_time_do_not_add_up(void **st
 
 static void test_a_long_job_keeps_its_busiest_second(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 4, 2), .seconds = 3600);
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 1, 4, 2), .seconds = 3600);
 	const struct model *model;
 
-	actor_read(rank, 0, 0, 3600, 1, STEADY(1e9, 0));
+	fake_read(rank, 0, 0, 3600, 1, STEADY(1e9, 0));
 	rank->traffic[rank->traffic_count - 5].peak_bytes_per_second = 7e9;
 	model = LOAD(*state);
 	assert_near(model->points->seconds, 64);
@@ -88,7 +86,7 @@ static void test_without_counters_there_are_reasons_and_no_zeros(void **state)
 {
 	const struct model *model;
 
-	actor_sample(ACTOR(*state, plan_without_counters(*state, "no_pmu")), 0, 0, 0);
+	fake_sample(ADD_PROCESS(*state, plan_without_counters(*state, "no_pmu")), 0, 0, 0);
 	model = LOAD(*state);
 	for (int metric = 0; metric <= METRIC_INSTRUCTIONS_PER_CYCLE; metric++)
 		assert_false(figure_known(&model->metrics.of[metric]));
@@ -102,21 +100,21 @@ static void test_without_counters_there_are_reasons_and_no_zeros(void **state)
 
 static void test_a_derived_figure_is_as_weak_as_its_inputs(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 4, 2));
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 1, 4, 2));
 	const struct model *model;
 
 	rank->process.threads->counts.values[EVENT_SCALAR] = 1e9;
 	rank->process.threads->counts.schedules[GROUP_FLOPS].running_ns /= 2;
-	actor_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
+	fake_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 10e9, "measured");
 	assert_figure(FIGURE(model, FLOPS), 1e9, "scaled");
 	assert_figure(FIGURE(model, ARITHMETIC_INTENSITY), 0.1, "scaled");
 }
 
-static size_t add_fills(struct scene *scene, struct plan *plan)
+static size_t add_fills(struct dump_builder *builder, struct plan *plan)
 {
-	return plan_add_thread_event(scene, plan,
+	return plan_add_thread_event(builder, plan,
 				     (struct plan_event){ "fills", ROLE_READ_BYTES, 64 });
 }
 
@@ -125,15 +123,15 @@ static void test_the_estimate_is_a_lower_bound_and_its_intensity_an_upper_one(vo
 	struct plan *plan = plan_new(*state, 1, 4, 0);
 	size_t fills = add_fills(*state, plan);
 	const struct model *model;
-	struct actor *rank;
+	struct fake_process *rank;
 
 	plan->capabilities[SUBJECT_BYTES] = (struct plan_capability){
 		QUALITY_ESTIMATED, BOUND_LOWER, "fills", "paranoid", "Why.", .fix = "How.",
 	};
-	rank = ACTOR(*state, plan);
+	rank = ADD_PROCESS(*state, plan);
 	rank->process.threads->counts.values[fills] = 1e8;
 	rank->process.threads->counts.values[EVENT_SCALAR] = 3.2e9;
-	actor_sample(rank, 3.2e8, 6.4e8, 0);
+	fake_sample(rank, 3.2e8, 6.4e8, 0);
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 6.4e9, "estimated");
 	assert_int_equal(FIGURE(model, DRAM_BYTES_PER_SECOND)->bound, BOUND_LOWER);
@@ -155,11 +153,11 @@ static void fail_all(struct dump_counts *counts, enum fault fault)
 
 static void test_events_that_never_ran_are_no_count(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 4, 2));
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 1, 4, 2));
 	const struct model *model;
 
 	fail_all(&rank->process.threads->counts, FAULT_NEVER_RAN);
-	fail_all(&actor_read(rank, 0, 0, 10, 1, STEADY(0, 0))->counts, FAULT_READ_FAILED);
+	fail_all(&fake_read(rank, 0, 0, 10, 1, STEADY(0, 0))->counts, FAULT_READ_FAILED);
 	model = LOAD(*state);
 	assert_missing(FIGURE(model, FLOPS), "counters_busy");
 	assert_missing(FIGURE(model, DRAM_BYTES), "read_failed");
@@ -173,7 +171,7 @@ static void test_fills_that_counted_nothing_are_no_estimate(void **state)
 	struct plan *plan = plan_new(*state, 1, 4, 0);
 
 	add_fills(*state, plan);
-	ACTOR(*state, plan);
+	ADD_PROCESS(*state, plan);
 	assert_missing(FIGURE(LOAD(*state), DRAM_BYTES), "nothing_counted");
 }
 
@@ -181,11 +179,11 @@ static void test_fills_stand_in_for_controllers_that_failed(void **state)
 {
 	struct plan *plan = plan_new(*state, 1, 4, 2);
 	size_t fills = add_fills(*state, plan);
-	struct actor *rank = ACTOR(*state, plan);
+	struct fake_process *rank = ADD_PROCESS(*state, plan);
 	const struct model *model;
 
 	rank->process.threads->counts.values[fills] = 1e8;
-	fail_all(&actor_read(rank, 0, 0, 10, 1, STEADY(0, 0))->counts, FAULT_NEVER_RAN);
+	fail_all(&fake_read(rank, 0, 0, 10, 1, STEADY(0, 0))->counts, FAULT_NEVER_RAN);
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 6.4e9, "estimated");
 	assert_reason(FIGURE(model, DRAM_BYTES), "counters_busy");
@@ -193,14 +191,14 @@ static void test_fills_stand_in_for_controllers_that_failed(void **state)
 
 static void test_threads_without_descriptors_are_not_made_up(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 4, 2));
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 1, 4, 2));
 	const struct model *model;
 
 	rank->process.threads->counts.values[EVENT_SCALAR] = 1e9;
 	for (uint32_t cpu = 1; cpu < 4; cpu++)
-		fail_all(&actor_add_thread(rank, THREAD_OPENMP, cpu)->counts,
+		fail_all(&fake_add_thread(rank, THREAD_OPENMP, cpu)->counts,
 			 FAULT_DESCRIPTOR_LIMIT);
-	actor_read(rank, 0, 0, 10, 4, STEADY(1e9, 0));
+	fake_read(rank, 0, 0, 10, 4, STEADY(1e9, 0));
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, FLOPS), 1e9, "measured");
 	assert_near(FIGURE(model, FLOPS)->coverage, 0.25);
@@ -211,11 +209,11 @@ static void test_threads_without_descriptors_are_not_made_up(void **state)
 
 static void test_the_reason_is_that_of_the_widest_gap(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 4, 0));
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 1, 4, 0));
 
 	rank->process.threads->counts.schedules[GROUP_FLOPS] =
 		(struct dump_schedule){ ns(9.9), ns(9.9), ns(0.1), FAULT_NEVER_RAN };
-	fail_all(&actor_add_thread(rank, THREAD_OPENMP, 1)->counts, FAULT_DESCRIPTOR_LIMIT);
+	fail_all(&fake_add_thread(rank, THREAD_OPENMP, 1)->counts, FAULT_DESCRIPTOR_LIMIT);
 	assert_reason(FIGURE(LOAD(*state), FLOPS), "descriptor_limit");
 }
 
@@ -229,7 +227,7 @@ static void test_kinds_of_core_are_not_scaled_to_each_other(void **state)
 
 	/* The small cores count cycles and no FLOPs, and had 4 of the thread's 10 s. */
 	plan->groups[2].set = plan->groups[GROUP_CYCLES].set;
-	counts = &ACTOR(*state, plan)->process.threads->counts;
+	counts = &ADD_PROCESS(*state, plan)->process.threads->counts;
 	counts->schedules[GROUP_CYCLES] = (struct dump_schedule){ ns(6), ns(6) };
 	counts->schedules[2] = (struct dump_schedule){ ns(4), ns(4) };
 	counts->schedules[GROUP_FLOPS] = (struct dump_schedule){ ns(6), ns(6), ns(4) };
@@ -250,13 +248,13 @@ static void test_intensity_is_of_the_nodes_that_counted_both(void **state)
 	const struct model *model;
 
 	for (int i = 0; i < 2; i++) {
-		struct actor *rank =
-			ACTOR(*state, plans[i], .host = i ? "b" : "a", .rank = i, .ranks = 2);
+		struct fake_process *rank =
+			ADD_PROCESS(*state, plans[i], .host = i ? "b" : "a", .rank = i, .ranks = 2);
 
 		rank->process.threads->counts.values[EVENT_SCALAR] = 1e9;
-		actor_sample(rank, 1e8, 0, 0);
+		fake_sample(rank, 1e8, 0, 0);
 		if (i == 0)
-			actor_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
+			fake_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
 	}
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, FLOPS), 2e9, "measured");
@@ -273,7 +271,7 @@ static void test_hbm_energy_and_users_events(void **state)
 	size_t misses =
 		plan_add_thread_event(*state, plan, (struct plan_event){ "MISS", ROLE_USER, 1 });
 	const struct model *model;
-	struct actor *rank;
+	struct fake_process *rank;
 
 	plan_add_socket_event(
 		*state, plan, 0,
@@ -286,10 +284,10 @@ static void test_hbm_energy_and_users_events(void **state)
 		plan_add_socket_event(*state, plan, 0,
 				      (struct plan_event){ "CAS:RD", ROLE_USER, 1 });
 	plan->hbm_capability.quality = QUALITY_ESTIMATED;
-	rank = ACTOR(*state, plan);
+	rank = ADD_PROCESS(*state, plan);
 	rank->process.threads->counts.values[misses] = 40;
-	actor_add_thread(rank, THREAD_OPENMP, 1)->counts.values[misses] = 2;
-	memcpy(actor_read(rank, 0, 0, 10, 2, STEADY(1e9, 0))->counts.values + 4, values,
+	fake_add_thread(rank, THREAD_OPENMP, 1)->counts.values[misses] = 2;
+	memcpy(fake_read(rank, 0, 0, 10, 2, STEADY(1e9, 0))->counts.values + 4, values,
 	       sizeof(values));
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 10e9, "measured");
@@ -313,8 +311,9 @@ static void test_idle_channels_are_normal_and_a_lopsided_socket_is_not(void **st
 
 	for (int lopsided = 0; lopsided < 2; lopsided++) {
 		const char *job = lopsided ? "lopsided" : "even";
-		struct actor *rank = ACTOR(*state, plan_new(*state, 1, 4, 4), .job = job);
-		struct dump_read_period *read_period = actor_read(rank, 0, 0, 10, 1, STEADY(0, 0));
+		struct fake_process *rank =
+			ADD_PROCESS(*state, plan_new(*state, 1, 4, 4), .job = job);
+		struct dump_read_period *read_period = fake_read(rank, 0, 0, 10, 1, STEADY(0, 0));
 		const char *warning;
 
 		for (int channel = 0; channel < 4; channel++)
@@ -326,14 +325,14 @@ static void test_idle_channels_are_normal_and_a_lopsided_socket_is_not(void **st
 
 static void test_threads_that_wander_give_no_socket_an_intensity(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 2, 4, 2));
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 2, 4, 2));
 	const struct model *model;
 
 	rank->process.threads->socket = -1;
 	rank->process.threads->counts.values[EVENT_SCALAR] = 1e9;
 	rank->process.socket_cpu_ns[0] = rank->process.socket_cpu_ns[1] = ns(5);
-	actor_read(rank, 0, 0, 10, 0.5, STEADY(1e9, 0));
-	actor_read(rank, 1, 0, 10, 0.5, STEADY(1e9, 0));
+	fake_read(rank, 0, 0, 10, 0.5, STEADY(1e9, 0));
+	fake_read(rank, 1, 0, 10, 0.5, STEADY(1e9, 0));
 	model = LOAD(*state);
 	assert_missing(FIGURE(model->sockets[0], ARITHMETIC_INTENSITY), "unbound_threads");
 	assert_figure(FIGURE(model->nodes[0], ARITHMETIC_INTENSITY), 0.05, "measured");
@@ -342,23 +341,23 @@ static void test_threads_that_wander_give_no_socket_an_intensity(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		STAGED(test_rates_of_a_job_its_node_and_its_sockets),
-		STAGED(test_a_rank_never_shows_the_controllers_count),
-		STAGED(test_peaks_of_sockets_that_are_apart_in_time_do_not_add_up),
-		STAGED(test_a_long_job_keeps_its_busiest_second),
-		STAGED(test_without_counters_there_are_reasons_and_no_zeros),
-		STAGED(test_a_derived_figure_is_as_weak_as_its_inputs),
-		STAGED(test_the_estimate_is_a_lower_bound_and_its_intensity_an_upper_one),
-		STAGED(test_events_that_never_ran_are_no_count),
-		STAGED(test_fills_that_counted_nothing_are_no_estimate),
-		STAGED(test_fills_stand_in_for_controllers_that_failed),
-		STAGED(test_threads_without_descriptors_are_not_made_up),
-		STAGED(test_the_reason_is_that_of_the_widest_gap),
-		STAGED(test_kinds_of_core_are_not_scaled_to_each_other),
-		STAGED(test_intensity_is_of_the_nodes_that_counted_both),
-		STAGED(test_hbm_energy_and_users_events),
-		STAGED(test_idle_channels_are_normal_and_a_lopsided_socket_is_not),
-		STAGED(test_threads_that_wander_give_no_socket_an_intensity),
+		WITH_FIXTURE(test_rates_of_a_job_its_node_and_its_sockets),
+		WITH_FIXTURE(test_a_rank_never_shows_the_controllers_count),
+		WITH_FIXTURE(test_peaks_of_sockets_that_are_apart_in_time_do_not_add_up),
+		WITH_FIXTURE(test_a_long_job_keeps_its_busiest_second),
+		WITH_FIXTURE(test_without_counters_there_are_reasons_and_no_zeros),
+		WITH_FIXTURE(test_a_derived_figure_is_as_weak_as_its_inputs),
+		WITH_FIXTURE(test_the_estimate_is_a_lower_bound_and_its_intensity_an_upper_one),
+		WITH_FIXTURE(test_events_that_never_ran_are_no_count),
+		WITH_FIXTURE(test_fills_that_counted_nothing_are_no_estimate),
+		WITH_FIXTURE(test_fills_stand_in_for_controllers_that_failed),
+		WITH_FIXTURE(test_threads_without_descriptors_are_not_made_up),
+		WITH_FIXTURE(test_the_reason_is_that_of_the_widest_gap),
+		WITH_FIXTURE(test_kinds_of_core_are_not_scaled_to_each_other),
+		WITH_FIXTURE(test_intensity_is_of_the_nodes_that_counted_both),
+		WITH_FIXTURE(test_hbm_energy_and_users_events),
+		WITH_FIXTURE(test_idle_channels_are_normal_and_a_lopsided_socket_is_not),
+		WITH_FIXTURE(test_threads_that_wander_give_no_socket_an_intensity),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

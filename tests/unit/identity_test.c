@@ -16,7 +16,7 @@ struct identity {
 	struct launch launch;
 };
 
-/* In an environment of only these variables, which semicolons part. */
+/* Runs in an environment of only these variables, which are separated by semicolons. */
 static struct identity identity_in(const char *text)
 {
 	char *rest = arena_printf(&arena, "%s", text), *variables[32] = { 0 }, **original = environ;

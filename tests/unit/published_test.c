@@ -5,27 +5,27 @@
 #include "preload/libexec/table/processor_table.h"
 #include "tests/lib/model_checks.h"
 
-static const struct section *set_of(struct scene *scene, const char *processor,
+static const struct section *set_of(struct dump_builder *builder, const char *processor,
 				    enum section_kind kind)
 {
 	struct table table = { 0 };
 	const struct section *entry;
 
-	assert_int_equal(table_load_builtin(&table, &scene->arena), 0);
+	assert_int_equal(table_load_builtin(&table, &builder->arena), 0);
 	entry = must_have((void *)table_find(&table, SECTION_PROCESSOR, processor));
 	return must_have((void *)table_find(&table, kind, entry->sets[kind].items[0]));
 }
 
 /* Each channel has the set's events, in its order. */
-static struct plan *plan_for(struct scene *scene, const char *processor, uint32_t sockets,
+static struct plan *plan_for(struct dump_builder *builder, const char *processor, uint32_t sockets,
 			     uint32_t channels)
 {
-	const struct section *memory = set_of(scene, processor, SECTION_MEMORY);
-	struct plan *plan = plan_new(scene, sockets, 24, 1);
+	const struct section *memory = set_of(builder, processor, SECTION_MEMORY);
+	struct plan *plan = plan_new(builder, sockets, 24, 1);
 
-	for (const struct table_event *event = set_of(scene, processor, SECTION_FLOPS)->events;
+	for (const struct table_event *event = set_of(builder, processor, SECTION_FLOPS)->events;
 	     event; event = event->next)
-		plan_add_thread_event(scene, plan,
+		plan_add_thread_event(builder, plan,
 				      (struct plan_event){ event->name, event->role,
 							   table_event_weight(event),
 							   .precision = event->precision,
@@ -36,27 +36,28 @@ static struct plan *plan_for(struct scene *scene, const char *processor, uint32_
 			for (const struct table_event *event = memory->events; event;
 			     event = event->next)
 				plan_add_socket_event(
-					scene, plan, socket,
-					(struct plan_event){
-						event->name, event->role, table_event_weight(event),
-						.channel = FORMAT(&scene->arena, "%u", channel) });
+					builder, plan, socket,
+					(struct plan_event){ event->name, event->role,
+							     table_event_weight(event),
+							     .channel = FORMAT(&builder->arena,
+									       "%u", channel) });
 	}
 	return plan;
 }
 
-static void count_flops(struct actor *actor, enum precision precision, uint32_t width,
+static void count_flops(struct fake_process *fake, enum precision precision, uint32_t width,
 			uint64_t count)
 {
-	for (size_t i = USUAL_EVENTS; i < actor->plan->thread_event_count; i++)
-		if (actor->plan->thread_events[i].precision == precision &&
-		    actor->plan->thread_events[i].width == width)
-			actor->process.threads->counts.values[i] = count;
+	for (size_t i = USUAL_EVENTS; i < fake->plan->thread_event_count; i++)
+		if (fake->plan->thread_events[i].precision == precision &&
+		    fake->plan->thread_events[i].width == width)
+			fake->process.threads->counts.values[i] = count;
 }
 
-static void count_channels(struct actor *actor, struct dump_read_period *read_period,
+static void count_channels(struct fake_process *fake, struct dump_read_period *read_period,
 			   enum event_role role, const uint64_t *counts)
 {
-	const struct plan_domain *domain = &actor->plan->domains[read_period->domain];
+	const struct plan_domain *domain = &fake->plan->domains[read_period->domain];
 
 	for (size_t i = 0; i < domain->event_count; i++)
 		if (domain->events[i].role == role)
@@ -73,16 +74,16 @@ static void test_stream_on_two_xeon_platinum_8160(void **state)
 		  { 3217797560, 3217380286, 3217696588, 3215393374, 3215688693, 3215865468 } },
 	};
 	const double seconds = 32.359682;
-	struct actor *actor =
-		ACTOR(*state, plan_for(*state, "skylake-sp", 2, 6), .seconds = seconds);
+	struct fake_process *fake =
+		ADD_PROCESS(*state, plan_for(*state, "skylake-sp", 2, 6), .seconds = seconds);
 	const struct model *model;
 
 	for (uint32_t socket = 0; socket < 2; socket++) {
 		struct dump_read_period *read_period =
-			actor_read(actor, socket, 0, seconds, 0, STEADY(0, 0));
+			fake_read(fake, socket, 0, seconds, 0, STEADY(0, 0));
 
-		count_channels(actor, read_period, ROLE_READ_BYTES, counts[socket][0]);
-		count_channels(actor, read_period, ROLE_WRITE_BYTES, counts[socket][1]);
+		count_channels(fake, read_period, ROLE_READ_BYTES, counts[socket][0]);
+		count_channels(fake, read_period, ROLE_WRITE_BYTES, counts[socket][1]);
 	}
 	model = LOAD(*state);
 	assert_within(FIGURE(model->sockets[0], DRAM_READ_BYTES)->value, 29213714995.0 * 64, 0);
@@ -94,12 +95,12 @@ static void test_stream_on_two_xeon_platinum_8160(void **state)
 /* github.com/JuliaPerf/LIKWID.jl, examples/cli/likwid-perfctr/perfctr_both/saxpy.out. */
 static void test_saxpy_on_a_xeon_gold_6246(void **state)
 {
-	struct actor *actor =
-		ACTOR(*state, plan_for(*state, "cascade-lake", 1, 6), .seconds = 0.090796);
+	struct fake_process *fake =
+		ADD_PROCESS(*state, plan_for(*state, "cascade-lake", 1, 6), .seconds = 0.090796);
 	const struct model *model;
 
-	count_flops(actor, PRECISION_SINGLE, 256, 25000000);
-	count_flops(actor, PRECISION_SINGLE, WIDTH_SCALAR, 111);
+	count_flops(fake, PRECISION_SINGLE, 256, 25000000);
+	count_flops(fake, PRECISION_SINGLE, WIDTH_SCALAR, 111);
 	model = LOAD(*state);
 	assert_within(FIGURE(model, FLOPS)->value, 200000111, 0);
 	/* The printed time is rounded. */
@@ -115,17 +116,17 @@ static void test_mem_dp_on_a_xeon_gold_6132(void **state)
 	};
 	static const uint64_t writes[] = { 4692538, 4703591, 4735096, 4723825, 4712213, 4688654 };
 	const double seconds = 13.625510;
-	struct actor *actor =
-		ACTOR(*state, plan_for(*state, "skylake-sp", 1, 6), .seconds = seconds);
-	struct dump_read_period *read_period = actor_read(actor, 0, 0, seconds, 1, STEADY(0, 0));
+	struct fake_process *fake =
+		ADD_PROCESS(*state, plan_for(*state, "skylake-sp", 1, 6), .seconds = seconds);
+	struct dump_read_period *read_period = fake_read(fake, 0, 0, seconds, 1, STEADY(0, 0));
 	const struct model *model;
 
-	count_flops(actor, PRECISION_DOUBLE, WIDTH_SCALAR, 16693060000);
-	count_flops(actor, PRECISION_DOUBLE, 128, 22816);
-	count_flops(actor, PRECISION_DOUBLE, 256, 26128);
-	count_flops(actor, PRECISION_DOUBLE, 512, 58742);
-	count_channels(actor, read_period, ROLE_READ_BYTES, reads);
-	count_channels(actor, read_period, ROLE_WRITE_BYTES, writes);
+	count_flops(fake, PRECISION_DOUBLE, WIDTH_SCALAR, 16693060000);
+	count_flops(fake, PRECISION_DOUBLE, 128, 22816);
+	count_flops(fake, PRECISION_DOUBLE, 256, 26128);
+	count_flops(fake, PRECISION_DOUBLE, 512, 58742);
+	count_channels(fake, read_period, ROLE_READ_BYTES, reads);
+	count_channels(fake, read_period, ROLE_WRITE_BYTES, writes);
 	model = LOAD(*state);
 	assert_near(FIGURE(model, FLOPS_PER_SECOND)->value, 1225.1784e6);
 	assert_near(FIGURE(model, DRAM_READ_BYTES)->value / seconds, 820.9269e6);
@@ -159,13 +160,13 @@ static void test_perf_on_a_ryzen_9_5950x(void **state)
 	};
 
 	FOR_EACH(row, rows, ARRAY_SIZE(rows)) {
-		struct actor *actor = ACTOR(*state, plan_for(*state, "zen3-epyc", 1, 8),
-					    .job = row->job, .seconds = row->seconds);
+		struct fake_process *fake = ADD_PROCESS(*state, plan_for(*state, "zen3-epyc", 1, 8),
+							.job = row->job, .seconds = row->seconds);
 		struct dump_read_period *read_period =
-			actor_read(actor, 0, 0, row->seconds, 1, STEADY(0, 0));
+			fake_read(fake, 0, 0, row->seconds, 1, STEADY(0, 0));
 		const struct model *model;
 
-		count_channels(actor, read_period, ROLE_BYTES, row->counts);
+		count_channels(fake, read_period, ROLE_BYTES, row->counts);
 		FOR_EACH(schedule, read_period->counts.schedules,
 			 read_period->counts.schedule_count)
 			schedule->running_ns /= 2;
@@ -180,10 +181,10 @@ static void test_perf_on_a_ryzen_9_5950x(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		STAGED(test_stream_on_two_xeon_platinum_8160),
-		STAGED(test_saxpy_on_a_xeon_gold_6246),
-		STAGED(test_mem_dp_on_a_xeon_gold_6132),
-		STAGED(test_perf_on_a_ryzen_9_5950x),
+		WITH_FIXTURE(test_stream_on_two_xeon_platinum_8160),
+		WITH_FIXTURE(test_saxpy_on_a_xeon_gold_6246),
+		WITH_FIXTURE(test_mem_dp_on_a_xeon_gold_6132),
+		WITH_FIXTURE(test_perf_on_a_ryzen_9_5950x),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,11 +9,10 @@ static void test_efficiencies_between_ranks(void **state)
 
 	/* Of 10 s, they work for 2, 4, 6 and 8. */
 	for (int i = 0; i < 4; i++) {
-		struct actor *rank = ACTOR(*state, plan, .rank = i, .ranks = 4);
+		struct fake_process *rank = ADD_PROCESS(*state, plan, .rank = i, .ranks = 4);
 
-		actor_add_call(rank, (struct dump_call){ "MPI_Send", 5, ns(1), 100 });
-		actor_add_call(rank,
-			       (struct dump_call){ "MPI_Barrier", 1, ns(7 - 2 * i), 0, true });
+		fake_add_call(rank, (struct dump_call){ "MPI_Send", 5, ns(1), 100 });
+		fake_add_call(rank, (struct dump_call){ "MPI_Barrier", 1, ns(7 - 2 * i), 0, true });
 		rank->process.mpi_init_ns = ns(i);
 	}
 	model = LOAD(*state);
@@ -34,16 +33,16 @@ static void test_efficiencies_between_ranks(void **state)
 
 static void test_efficiencies_between_threads(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_without_counters(*state, "no_pmu"));
-	struct dump_region *region = actor_add_region(rank, REGION_OPENMP, "", 8);
-	struct dump_thread *worker = actor_add_thread(rank, THREAD_OPENMP, 1);
+	struct fake_process *rank = ADD_PROCESS(*state, plan_without_counters(*state, "no_pmu"));
+	struct dump_region *region = fake_add_region(rank, REGION_OPENMP, "", 8);
+	struct dump_thread *worker = fake_add_thread(rank, THREAD_OPENMP, 1);
 	const struct model *model;
 
 	/* 2 s of serial code, then a region in which one thread works for 8 s and one for 4. */
 	rank->process.threads->parallel_ns = worker->parallel_ns = region->longest_work_ns = ns(8);
 	worker->wait_ns = ns(4);
 	region->mean_work_ns = ns(6);
-	actor_add_thread(rank, THREAD_OTHER, 2)->cpu_ns = 0;
+	fake_add_thread(rank, THREAD_OTHER, 2)->cpu_ns = 0;
 	model = LOAD(*state);
 	assert_int_equal(model->job.threads, 3);
 	assert_int_equal(model->nodes[0]->job_cores, 2);
@@ -55,9 +54,10 @@ static void test_efficiencies_between_threads(void **state)
 }
 
 /* It works for half of its life. */
-static struct dump_thread *add_passing_worker(struct actor *rank, double born, double seconds)
+static struct dump_thread *add_passing_worker(struct fake_process *rank, double born,
+					      double seconds)
 {
-	struct dump_thread *worker = actor_add_thread(rank, THREAD_OPENMP, 1);
+	struct dump_thread *worker = fake_add_thread(rank, THREAD_OPENMP, 1);
 
 	worker->born_ns = ns(born);
 	worker->lifetime_ns = ns(seconds);
@@ -67,11 +67,12 @@ static struct dump_thread *add_passing_worker(struct actor *rank, double born, d
 
 static void test_threads_that_follow_one_another_count_as_one(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 2, 0));
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 1, 2, 0));
 	const struct model *model;
 
 	/*
-	 * Each is still leaving, for 5 ms, when the next comes. The rest of the 10 s is a pool's.
+	 * Each thread is still exiting, for 5 ms, when the next starts. The pool of ended threads
+	 * has the rest of the 10 s.
 	 */
 	for (int i = 0; i < 4; i++)
 		add_passing_worker(rank, i * 0.995, 1);
@@ -86,7 +87,7 @@ static void test_threads_that_follow_one_another_count_as_one(void **state)
 
 static void test_brief_threads_side_by_side_count_each(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 2, 0));
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 1, 2, 0));
 	const struct model *model;
 
 	for (int i = 0; i < 3; i++)
@@ -103,7 +104,7 @@ static void test_programs_in_turn_do_not_wait_for_each_other(void **state)
 	const struct model *model;
 
 	for (int i = 0; i < 3; i++)
-		ACTOR(*state, plan, .begin = 20 * i, .seconds = 5 + i);
+		ADD_PROCESS(*state, plan, .begin = 20 * i, .seconds = 5 + i);
 	model = LOAD(*state);
 	assert_int_equal(model->job.ranks_expected, 3);
 	assert_int_equal(model->warning_count, 0);
@@ -118,7 +119,7 @@ static void test_missing_and_unfinished_ranks_are_named(void **state)
 	const struct model *model;
 
 	FOR_EACH(number, present, ARRAY_SIZE(present)) {
-		struct actor *rank = ACTOR(*state, plan, .rank = *number, .ranks = 10);
+		struct fake_process *rank = ADD_PROCESS(*state, plan, .rank = *number, .ranks = 10);
 
 		rank->process.threads->counts.values[EVENT_SCALAR] = 1e9;
 		if (*number != 0)
@@ -142,7 +143,7 @@ static void test_a_long_list_of_ranks_is_cut(void **state)
 	const struct model *model;
 
 	for (int i = 0; i < 100; i++)
-		ACTOR(*state, plan, .rank = 10000 * i, .ranks = 1000000);
+		ADD_PROCESS(*state, plan, .rank = 10000 * i, .ranks = 1000000);
 	model = LOAD(*state);
 	assert_int_equal(model->job.ranks_expected, 1000000);
 	assert_contains(model->steps->missing_ranks, "1-9999,10001-19999,");
@@ -152,8 +153,8 @@ static void test_a_long_list_of_ranks_is_cut(void **state)
 static void test_exec_continues_a_process(void **state)
 {
 	const struct plan *plan = plan_new(*state, 1, 4, 0);
-	struct actor *before = ACTOR(*state, plan, .seconds = 2);
-	struct actor *after = ACTOR(*state, plan, .begin = 2, .seconds = 3);
+	struct fake_process *before = ADD_PROCESS(*state, plan, .seconds = 2);
+	struct fake_process *after = ADD_PROCESS(*state, plan, .begin = 2, .seconds = 3);
 	const struct model *model;
 
 	before->process.ending = ENDING_EXEC;
@@ -175,10 +176,10 @@ static void test_wrappers_are_no_ranks_and_spawned_worlds_are(void **state)
 	const struct plan *plan = plan_without_counters(*state, "no_pmu");
 	const struct model *model;
 
-	ACTOR(*state, plan)->process.program = "/usr/bin/python3";
+	ADD_PROCESS(*state, plan)->process.program = "/usr/bin/python3";
 	for (int i = 0; i < 3; i++)
-		ACTOR(*state, plan, .rank = i % 2, .ranks = 2);
-	ACTOR(*state, plan, .ranks = 1);
+		ADD_PROCESS(*state, plan, .rank = i % 2, .ranks = 2);
+	ADD_PROCESS(*state, plan, .ranks = 1);
 	model = LOAD(*state);
 	assert_string_equal(model->job.program, "solver");
 	assert_int_equal(model->job.ranks, 4);
@@ -193,7 +194,8 @@ static void test_every_task_being_rank_0(void **state)
 	const struct model *model;
 
 	for (int i = 0; i < 3; i++) {
-		struct dump_process *process = &ACTOR(*state, plan, .rank = i, .ranks = 1)->process;
+		struct dump_process *process =
+			&ADD_PROCESS(*state, plan, .rank = i, .ranks = 1)->process;
 
 		process->rank = 0;
 		process->task = i;
@@ -206,23 +208,23 @@ static void test_every_task_being_rank_0(void **state)
 }
 
 /* Two ranks of two threads on 2 x 4 cores, which are CPUs 0-7, and their siblings 8-15. */
-static const struct model *place(struct scene *scene, const char *job,
+static const struct model *place(struct dump_builder *builder, const char *job,
 				 const char *const affinities[4])
 {
-	struct plan *plan = plan_new(scene, 2, 4, 0);
+	struct plan *plan = plan_new(builder, 2, 4, 0);
 
 	plan->sockets[0].cpus = "0-3,8-11";
 	plan->sockets[1].cpus = "4-7,12-15";
 	for (uint64_t core = 0; core < 8; core++)
-		*APPEND(&scene->arena, plan->core_of_cpu, plan->cpu_count) = core;
+		*APPEND(&builder->arena, plan->core_of_cpu, plan->cpu_count) = core;
 	for (int i = 0; i < 2; i++) {
-		struct actor *rank =
-			ACTOR(scene, plan, .job = job, .rank = i, .ranks = 2, .socket = i);
+		struct fake_process *rank =
+			ADD_PROCESS(builder, plan, .job = job, .rank = i, .ranks = 2, .socket = i);
 
-		actor_add_thread(rank, THREAD_OPENMP, 4 * i)->affinity = affinities[2 * i + 1];
+		fake_add_thread(rank, THREAD_OPENMP, 4 * i)->affinity = affinities[2 * i + 1];
 		rank->process.threads->affinity = affinities[2 * i];
 	}
-	return LOAD(scene, .job = job);
+	return LOAD(builder, .job = job);
 }
 
 static void test_mistakes_in_binding(void **state)
@@ -244,14 +246,14 @@ static void test_mistakes_in_binding(void **state)
 static void test_many_nodes_do_not_repeat_a_warning_and_outliers_are_found(void **state)
 {
 	const struct plan *plan = plan_new(*state, 1, 4, 2);
-	struct scene *scene = *state;
+	struct dump_builder *builder = *state;
 	const struct model *model;
 
 	for (int i = 0; i < 12; i++)
-		actor_read(ACTOR(scene, plan, .host = FORMAT(&scene->arena, "n%d", i), .rank = i,
-				 .ranks = 12),
-			   0, 0, 10, 2, STEADY(i == 10 ? 1e9 : 4e9, 0));
-	model = LOAD(scene);
+		fake_read(ADD_PROCESS(builder, plan, .host = FORMAT(&builder->arena, "n%d", i),
+				      .rank = i, .ranks = 12),
+			  0, 0, 10, 2, STEADY(i == 10 ? 1e9 : 4e9, 0));
+	model = LOAD(builder);
 	assert_int_equal(model->warning_count, 3);
 	assert_contains(model->warnings[2].message, "9 more");
 	assert_string_equal(model->nodes[2]->host, "n2");
@@ -266,12 +268,12 @@ static void test_skewed_clocks_give_no_wrong_rate(void **state)
 	const struct model *model;
 
 	for (int i = 0; i < 3; i++)
-		actor_read(ACTOR(*state, plan, .host = (const char *[]){ "a", "b", "c" }[i],
-				 .rank = i, .ranks = 3, .skew = skews[i]),
-			   0, 0, 10, 1, STEADY(1e9, 0));
+		fake_read(ADD_PROCESS(*state, plan, .host = (const char *[]){ "a", "b", "c" }[i],
+				      .rank = i, .ranks = 3, .skew = skews[i]),
+			  0, 0, 10, 1, STEADY(1e9, 0));
 	/* By the next step, the clock of one has been set back by a day. */
-	actor_read(ACTOR(*state, plan, .host = "b", .step = "1", .begin = 10, .skew = -86400), 0,
-		   10, 20, 1, STEADY(3e9, 0));
+	fake_read(ADD_PROCESS(*state, plan, .host = "b", .step = "1", .begin = 10, .skew = -86400),
+		  0, 10, 20, 1, STEADY(3e9, 0));
 	model = LOAD(*state);
 	assert_near(model->job.elapsed_seconds, 20);
 	assert_within(model->job.begin_time, EPOCH_SECONDS, 0);
@@ -286,12 +288,13 @@ static void test_a_requeued_job_gives_no_wrong_rate(void **state)
 
 	/* It runs again after a reboot, and then on a node whose clock is behind. */
 	for (uint32_t run = 0; run < 3; run++) {
-		struct actor *rank = ACTOR(*state, plan, .host = run < 2 ? "a" : "b", .ranks = 1,
-					   .restarts = run, .skew = run == 1 ? 500 : 0);
+		struct fake_process *rank =
+			ADD_PROCESS(*state, plan, .host = run < 2 ? "a" : "b", .ranks = 1,
+				    .restarts = run, .skew = run == 1 ? 500 : 0);
 
 		rank->process.boot = run;
 		rank->process.ending = run < 2 ? ENDING_NONE : ENDING_COMPLETE;
-		actor_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
+		fake_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
 	}
 	assert_true(LOAD(*state)->job.complete);
 	assert_near(LOAD(*state)->job.elapsed_seconds, 30);
@@ -302,20 +305,20 @@ static void test_a_requeued_job_gives_no_wrong_rate(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		STAGED(test_efficiencies_between_ranks),
-		STAGED(test_efficiencies_between_threads),
-		STAGED(test_threads_that_follow_one_another_count_as_one),
-		STAGED(test_brief_threads_side_by_side_count_each),
-		STAGED(test_programs_in_turn_do_not_wait_for_each_other),
-		STAGED(test_missing_and_unfinished_ranks_are_named),
-		STAGED(test_a_long_list_of_ranks_is_cut),
-		STAGED(test_exec_continues_a_process),
-		STAGED(test_wrappers_are_no_ranks_and_spawned_worlds_are),
-		STAGED(test_every_task_being_rank_0),
-		STAGED(test_mistakes_in_binding),
-		STAGED(test_many_nodes_do_not_repeat_a_warning_and_outliers_are_found),
-		STAGED(test_skewed_clocks_give_no_wrong_rate),
-		STAGED(test_a_requeued_job_gives_no_wrong_rate),
+		WITH_FIXTURE(test_efficiencies_between_ranks),
+		WITH_FIXTURE(test_efficiencies_between_threads),
+		WITH_FIXTURE(test_threads_that_follow_one_another_count_as_one),
+		WITH_FIXTURE(test_brief_threads_side_by_side_count_each),
+		WITH_FIXTURE(test_programs_in_turn_do_not_wait_for_each_other),
+		WITH_FIXTURE(test_missing_and_unfinished_ranks_are_named),
+		WITH_FIXTURE(test_a_long_list_of_ranks_is_cut),
+		WITH_FIXTURE(test_exec_continues_a_process),
+		WITH_FIXTURE(test_wrappers_are_no_ranks_and_spawned_worlds_are),
+		WITH_FIXTURE(test_every_task_being_rank_0),
+		WITH_FIXTURE(test_mistakes_in_binding),
+		WITH_FIXTURE(test_many_nodes_do_not_repeat_a_warning_and_outliers_are_found),
+		WITH_FIXTURE(test_skewed_clocks_give_no_wrong_rate),
+		WITH_FIXTURE(test_a_requeued_job_gives_no_wrong_rate),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,23 +10,25 @@ static void test_two_readers_of_a_socket_count_once_and_exactly(void **state)
 {
 	const struct plan *plan = plan_new(*state, 1, 4, 2);
 
-	actor_read(ACTOR(*state, plan, .ranks = 2), 0, 0, 10, 2, BURST_AT(0.1));
-	actor_read(ACTOR(*state, plan, .rank = 1, .ranks = 2), 0, 0.02, 10.03, 2, BURST_AT(0.1));
+	fake_read(ADD_PROCESS(*state, plan, .ranks = 2), 0, 0, 10, 2, BURST_AT(0.1));
+	fake_read(ADD_PROCESS(*state, plan, .rank = 1, .ranks = 2), 0, 0.02, 10.03, 2,
+		  BURST_AT(0.1));
 	assert_within(FIGURE(LOAD(*state), DRAM_BYTES)->value, 1e9, 0);
 }
 
-static const struct model *overlap(struct scene *scene, const char *job, double first_lateness,
-				   double second_lateness, const struct phase *phases)
+static const struct model *overlap(struct dump_builder *builder, const char *job,
+				   double first_lateness, double second_lateness,
+				   const struct phase *phases)
 {
-	const struct plan *plan = plan_new(scene, 1, 4, 2);
-	struct actor *first = ACTOR(scene, plan, .job = job, .ranks = 2);
-	struct actor *second = ACTOR(scene, plan, .job = job, .rank = 1, .ranks = 2);
+	const struct plan *plan = plan_new(builder, 1, 4, 2);
+	struct fake_process *first = ADD_PROCESS(builder, plan, .job = job, .ranks = 2);
+	struct fake_process *second = ADD_PROCESS(builder, plan, .job = job, .rank = 1, .ranks = 2);
 
 	first->lateness = first_lateness;
 	second->lateness = second_lateness;
-	actor_read(first, 0, 0, 7.5, 2, phases);
-	actor_read(second, 0, 4.5, 10, 2, phases);
-	return LOAD(scene, .job = job);
+	fake_read(first, 0, 0, 7.5, 2, phases);
+	fake_read(second, 0, 4.5, 10, 2, phases);
+	return LOAD(builder, .job = job);
 }
 
 static void test_overlapping_readers_are_joined_where_their_reads_lie_closest(void **state)
@@ -58,12 +60,12 @@ static void test_a_burst_between_two_readers_reads_counts_once(void **state)
 static void test_a_takeover_shows_its_gap(void **state)
 {
 	const struct plan *plan = plan_new(*state, 1, 4, 2);
-	struct actor *first = ACTOR(*state, plan, .ranks = 2, .seconds = 4);
+	struct fake_process *first = ADD_PROCESS(*state, plan, .ranks = 2, .seconds = 4);
 	const struct model *model;
 
 	first->process.ending = ENDING_NONE;
-	actor_read(first, 0, 0, 4, 2, STEADY(1e9, 0));
-	actor_read(ACTOR(*state, plan, .rank = 1, .ranks = 2), 0, 5, 10, 1, STEADY(1e9, 0));
+	fake_read(first, 0, 0, 4, 2, STEADY(1e9, 0));
+	fake_read(ADD_PROCESS(*state, plan, .rank = 1, .ranks = 2), 0, 5, 10, 1, STEADY(1e9, 0));
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 9e9, "measured");
 	assert_near(FIGURE(model, DRAM_BYTES)->coverage, 0.9);
@@ -76,8 +78,8 @@ static void test_a_takeover_shows_its_gap(void **state)
 
 static void test_delay_at_the_edges_is_no_gap(void **state)
 {
-	actor_read(ACTOR(*state, plan_new(*state, 1, 4, 2), .seconds = 2), 0, 0.3, 2.2, 1,
-		   BURST_AT(1));
+	fake_read(ADD_PROCESS(*state, plan_new(*state, 1, 4, 2), .seconds = 2), 0, 0.3, 2.2, 1,
+		  BURST_AT(1));
 	assert_within(FIGURE(LOAD(*state), DRAM_BYTES)->value, 1e9, 0);
 	assert_within(FIGURE(LOAD(*state), DRAM_BYTES)->coverage, 1, 0);
 }
@@ -86,7 +88,7 @@ static void test_an_unread_socket_makes_the_count_partial(void **state)
 {
 	const struct model *model;
 
-	actor_read(ACTOR(*state, plan_new(*state, 2, 4, 2)), 0, 0, 10, 1, STEADY(1e9, 0));
+	fake_read(ADD_PROCESS(*state, plan_new(*state, 2, 4, 2)), 0, 0, 10, 1, STEADY(1e9, 0));
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 10e9, "measured");
 	assert_near(FIGURE(model, DRAM_BYTES)->coverage, 0.5);
@@ -97,28 +99,29 @@ static void test_dies_add_up_to_their_socket(void **state)
 {
 	struct plan *plan = plan_new(*state, 2, 4, 2);
 	const struct model *model;
-	struct actor *rank;
+	struct fake_process *rank;
 
 	plan->socket_count = 1;
 	plan->domains[1].socket = 0;
-	rank = ACTOR(*state, plan);
-	actor_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
-	actor_read(rank, 1, 0, 10, 1, STEADY(2e9, 0));
+	rank = ADD_PROCESS(*state, plan);
+	fake_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
+	fake_read(rank, 1, 0, 10, 1, STEADY(2e9, 0));
 	model = LOAD(*state);
 	assert_false(model->sockets[0]->shared);
 	assert_figure(FIGURE(model->sockets[0], DRAM_BYTES_PER_SECOND), 3e9, "measured");
 	assert_figure(FIGURE(model, PEAK_DRAM_BYTES_PER_SECOND), 3e9, "measured");
 }
 
-static const struct model *share(struct scene *scene, const char *job, uint32_t threads,
+static const struct model *share(struct dump_builder *builder, const char *job, uint32_t threads,
 				 double others)
 {
-	struct actor *rank = ACTOR(scene, plan_new(scene, 1, 32, 2), .job = job, .seconds = 100);
+	struct fake_process *rank =
+		ADD_PROCESS(builder, plan_new(builder, 1, 32, 2), .job = job, .seconds = 100);
 
 	for (uint32_t cpu = 1; cpu < threads; cpu++)
-		actor_add_thread(rank, THREAD_OPENMP, cpu);
-	actor_read(rank, 0, 0, 100, threads + others, STEADY(1e9, 0));
-	return LOAD(scene, .job = job);
+		fake_add_thread(rank, THREAD_OPENMP, cpu);
+	fake_read(rank, 0, 0, 100, threads + others, STEADY(1e9, 0));
+	return LOAD(builder, .job = job);
 }
 
 static void test_others_count_from_a_twentieth(void **state)
@@ -140,13 +143,13 @@ static void test_others_count_from_a_twentieth(void **state)
 
 static void test_a_socket_that_only_others_used_is_not_charged(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 3, 4, 2));
+	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 3, 4, 2));
 	const struct model *model;
 
-	actor_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
-	actor_read(rank, 1, 0, 10, 4, STEADY(9e9, 0));
+	fake_read(rank, 0, 0, 10, 1, STEADY(1e9, 0));
+	fake_read(rank, 1, 0, 10, 4, STEADY(9e9, 0));
 	/* Nobody ran on the last, so its traffic is the job's, to memory that lies there. */
-	actor_read(rank, 2, 0, 10, 0.04, STEADY(2e9, 0));
+	fake_read(rank, 2, 0, 10, 0.04, STEADY(2e9, 0));
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 30e9, "measured");
 	assert_figure(FIGURE(model, SOCKET_DRAM_BYTES), 120e9, "measured");
@@ -154,9 +157,10 @@ static void test_a_socket_that_only_others_used_is_not_charged(void **state)
 
 static void test_ticks_do_not_make_a_short_job_shared(void **state)
 {
-	struct actor *rank = ACTOR(*state, plan_new(*state, 1, 4, 2), .seconds = 0.051);
+	struct fake_process *rank =
+		ADD_PROCESS(*state, plan_new(*state, 1, 4, 2), .seconds = 0.051);
 
-	actor_read(rank, 0, 0, 0.051, 1, STEADY(1.28e9, 0))->busy_ns = ns(0.06);
+	fake_read(rank, 0, 0, 0.051, 1, STEADY(1.28e9, 0))->busy_ns = ns(0.06);
 	assert_false(LOAD(*state)->sockets[0]->shared);
 }
 
@@ -168,11 +172,11 @@ static void test_shares_by_fills_add_up_to_the_count(void **state)
 
 	for (int i = 1; i <= 4; i++) {
 		const char *job = (const char *[]){ "1", "2", "3", "4" }[i - 1];
-		struct actor *rank = ACTOR(*state, plan, .job = job);
+		struct fake_process *rank = ADD_PROCESS(*state, plan, .job = job);
 		const struct figure *bytes;
 
 		rank->process.threads->counts.values[fills] = (uint64_t)(i * 1e8);
-		actor_read(rank, 0, 0, 10, 4, STEADY(6.4e9, 3.6e9));
+		fake_read(rank, 0, 0, 10, 4, STEADY(6.4e9, 3.6e9));
 		bytes = FIGURE(LOAD(*state, .job = job), DRAM_BYTES);
 		assert_figure(bytes, i * 10e9, "estimated");
 		assert_contains(bytes->source, "fills");
@@ -184,8 +188,9 @@ static void test_steps_in_turn_leave_out_the_time_between(void **state)
 	const struct plan *plan = plan_new(*state, 1, 4, 2);
 	const struct model *model;
 
-	actor_read(ACTOR(*state, plan, .step = "10", .begin = 30), 0, 30, 40, 1, STEADY(3e9, 0));
-	actor_read(ACTOR(*state, plan, .step = "9"), 0, 0, 10.01, 1, BURST_AT(9.99));
+	fake_read(ADD_PROCESS(*state, plan, .step = "10", .begin = 30), 0, 30, 40, 1,
+		  STEADY(3e9, 0));
+	fake_read(ADD_PROCESS(*state, plan, .step = "9"), 0, 0, 10.01, 1, BURST_AT(9.99));
 	model = LOAD(*state);
 	assert_near(model->job.elapsed_seconds, 20);
 	assert_near(model->job.end_time - model->job.begin_time, 40);
@@ -200,15 +205,15 @@ static void test_steps_in_turn_leave_out_the_time_between(void **state)
 static void test_steps_side_by_side_total_the_socket_once(void **state)
 {
 	const struct plan *plan = plan_new(*state, 1, 4, 2);
-	struct actor *reader = ACTOR(*state, plan);
+	struct fake_process *reader = ADD_PROCESS(*state, plan);
 	const struct model *model;
 
 	/* From 5 s on, both steps run; only the first reads. */
-	actor_read(reader, 0, 0, 10, 1, (struct phase[]){ { 0, 1e9 }, { 5, 4e9 }, { 0 } })
-		->busy_ns = ns(15);
+	fake_read(reader, 0, 0, 10, 1, (struct phase[]){ { 0, 1e9 }, { 5, 4e9 }, { 0 } })->busy_ns =
+		ns(15);
 	FOR_EACH(traffic, reader->traffic, reader->traffic_count)
 		traffic->busy_ms *= traffic->begin_us >= ns(BOOT_SECONDS + 5) / 1000 ? 2 : 1;
-	ACTOR(*state, plan, .step = "1", .begin = 5, .seconds = 5);
+	ADD_PROCESS(*state, plan, .step = "1", .begin = 5, .seconds = 5);
 	model = LOAD(*state);
 	assert_figure(FIGURE(model, DRAM_BYTES), 25e9, "measured");
 	assert_figure(FIGURE(model, PEAK_MEMORY_BYTES), 2e8, "measured");
@@ -226,19 +231,19 @@ static void test_steps_side_by_side_total_the_socket_once(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		STAGED(test_two_readers_of_a_socket_count_once_and_exactly),
-		STAGED(test_overlapping_readers_are_joined_where_their_reads_lie_closest),
-		STAGED(test_a_burst_between_two_readers_reads_counts_once),
-		STAGED(test_a_takeover_shows_its_gap),
-		STAGED(test_delay_at_the_edges_is_no_gap),
-		STAGED(test_an_unread_socket_makes_the_count_partial),
-		STAGED(test_dies_add_up_to_their_socket),
-		STAGED(test_others_count_from_a_twentieth),
-		STAGED(test_a_socket_that_only_others_used_is_not_charged),
-		STAGED(test_ticks_do_not_make_a_short_job_shared),
-		STAGED(test_shares_by_fills_add_up_to_the_count),
-		STAGED(test_steps_in_turn_leave_out_the_time_between),
-		STAGED(test_steps_side_by_side_total_the_socket_once),
+		WITH_FIXTURE(test_two_readers_of_a_socket_count_once_and_exactly),
+		WITH_FIXTURE(test_overlapping_readers_are_joined_where_their_reads_lie_closest),
+		WITH_FIXTURE(test_a_burst_between_two_readers_reads_counts_once),
+		WITH_FIXTURE(test_a_takeover_shows_its_gap),
+		WITH_FIXTURE(test_delay_at_the_edges_is_no_gap),
+		WITH_FIXTURE(test_an_unread_socket_makes_the_count_partial),
+		WITH_FIXTURE(test_dies_add_up_to_their_socket),
+		WITH_FIXTURE(test_others_count_from_a_twentieth),
+		WITH_FIXTURE(test_a_socket_that_only_others_used_is_not_charged),
+		WITH_FIXTURE(test_ticks_do_not_make_a_short_job_shared),
+		WITH_FIXTURE(test_shares_by_fills_add_up_to_the_count),
+		WITH_FIXTURE(test_steps_in_turn_leave_out_the_time_between),
+		WITH_FIXTURE(test_steps_side_by_side_total_the_socket_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

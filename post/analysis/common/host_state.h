@@ -73,9 +73,7 @@ struct node_step {
 	struct signature signature;
 	struct map regions; /* of struct region_tallies */
 
-	/*
-	 * The process that describes it, as rank_leads() chooses, and three texts of that process.
-	 */
+	/* The process that describes the step here (see rank_leads()), and its texts. */
 	const struct model_rank *leader;
 	const char *command;
 	const char *directory;

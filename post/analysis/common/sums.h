@@ -38,10 +38,7 @@ struct tally {
 	bool scaled;
 };
 
-/*
- * Adds the times of one event or group. If n of them run at once for this tally, the weight is 1 /
- * n.
- */
+/* Adds the times of one event or group. The weight is 1/n if n of them run at once. */
 void tally_add_schedule(struct tally *tally, const struct dump_schedule *schedule, double weight);
 
 /*

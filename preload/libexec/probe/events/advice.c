@@ -3,7 +3,7 @@
 
 #include "preload/common/support/nearest.h"
 #include "preload/common/support/word_list.h"
-#include "preload/libexec/probe/events/namer.h"
+#include "preload/libexec/probe/events/resolver.h"
 
 #define MASKS_SHOWN 40
 

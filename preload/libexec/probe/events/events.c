@@ -6,7 +6,7 @@
 #include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/common/topology.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
-#include "preload/libexec/probe/events/namer.h"
+#include "preload/libexec/probe/events/resolver.h"
 
 #define SEPARATORS ",; \t\r\n"
 #define NAME_LENGTH_MAX 255

@@ -4,7 +4,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 
 #include "preload/common/base/text.h"
-#include "preload/libexec/probe/events/namer.h"
+#include "preload/libexec/probe/events/resolver.h"
 
 /*
  * Returns a PFM_ERR_* code on failure. libpfm4 is slow to start, so it is started only here, and a

@@ -7,7 +7,7 @@
 #include "preload/common/base/text.h"
 #include "preload/common/support/nearest.h"
 #include "preload/common/support/word_list.h"
-#include "preload/libexec/probe/events/namer.h"
+#include "preload/libexec/probe/events/resolver.h"
 
 static int is_plain_name(const struct dirent *entry)
 {

@@ -2,7 +2,7 @@
 /* The processor table's names, which serve where libpfm4 is older than the processor. */
 #include "preload/common/base/text.h"
 #include "preload/libexec/probe/events/core_sets.h"
-#include "preload/libexec/probe/events/namer.h"
+#include "preload/libexec/probe/events/resolver.h"
 
 /* Intel's name for DRAM accesses stands for the table's events, whatever the processor. */
 #define ACCESSES "UNC_M_CAS_COUNT"

@@ -6,7 +6,7 @@
 #include "preload/libexec/probe/common/domains.h"
 #include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/common/topology.h"
-#include "preload/libexec/probe/events/namer.h"
+#include "preload/libexec/probe/events/resolver.h"
 
 bool request_is_answered(const struct event_request *request)
 {
