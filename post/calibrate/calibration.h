@@ -6,7 +6,7 @@
 #include "post/calibrate/kernels.h"
 #include "preload/common/plan/plan.h"
 
-/* What "dramtally calibrate" found on one node, and its form as JSON (docs/user/calibrate.md). */
+/* What "dramtally calibrate" found on one node. docs/reference/calibration-file.md has its form. */
 
 #define CALIBRATION_VERSION 1
 

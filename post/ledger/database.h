@@ -7,8 +7,8 @@
 #include "post/util/feedback.h"
 
 /*
- * The SQLite file, whose schema docs/admin/ledger.md describes. The first error sticks: after it
- * nothing more is done, no row comes back, and ledger_close() undoes the open transaction.
+ * The SQLite file (docs/reference/ledger-schema.md). The first error sticks: after it nothing more
+ * is done, no row comes back, and ledger_close() undoes the open transaction.
  */
 
 #define LEDGER_VERSION 1

@@ -40,7 +40,7 @@ set_the_scene() {
 	dramtally acct ingest --quiet dramtally-out
 }
 
-# Absolute paths are moved into the scratch folder, and calibrations are cut short.
+# Absolute paths are moved into the scratch directory, and calibrations are cut short.
 type_line() {
 	local line=${1// \// $PWD/root/} word
 	line=${line/dramtally calibrate/dramtally calibrate --seconds 0.1}

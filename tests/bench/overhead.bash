@@ -1,4 +1,4 @@
-# What the benchmarks of the library's cost share. Each works in a folder that is removed at exit.
+# What the benchmarks of the library's cost share. Each works in a directory that is removed at exit.
 # shellcheck disable=SC2034 # the variables are for the benchmarks
 
 set -euo pipefail

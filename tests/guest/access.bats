@@ -13,12 +13,12 @@ guest_fed() {
 
 # A table that would have the broker open the energy counter, in every place that might be read.
 guest_hostile_caller() {
-	local folder
-	for folder in . .config/dramtally "$PREFIX/etc/dramtally"; do
-		mkdir -p "$folder"
+	local directory
+	for directory in . .config/dramtally "$PREFIX/etc/dramtally"; do
+		mkdir -p "$directory"
 		printf '%s\n' '[processor mine]' 'match = vendor=GenuineIntel family=6 model=0x55' \
 			'memory = mine' '[memory mine]' 'pmu = power' 'read = energy event=0x02' \
-			>"$folder/mine.table"
+			>"$directory/mine.table"
 	done
 	as_user call-broker env HOME="$PWD" XDG_CONFIG_HOME="$PWD/.config" LD_PRELOAD="$LIBRARY" \
 		DRAMTALLY_ALL=1 DRAMTALLY_EVENTS=power/energy-pkg/ LIBPFM_FORCE_PMU=knl HWLOC_FSROOT="$PWD" \

@@ -33,7 +33,7 @@ results() {
 	echo "${GUEST_RESULTS:-$BATS_FILE_TMPDIR/results}"
 }
 
-# after SCENE [STATUS]: enters the folder of a scene that ended so, and makes report.json there.
+# after SCENE [STATUS]: enters the directory of a scene that ended so, and makes report.json there.
 after() {
 	[[ -d $(results)/$1 || -z ${GUEST_SCENES-} ]] || skip "not among GUEST_SCENES"
 	cd "$(results)/$1" || return

@@ -76,11 +76,11 @@ as_user() {
 # status and opens there. The command may be a function: it then runs as root, and ends at its
 # first failure.
 scene() (
-	local folder=/results/$1 began=$SECONDS status
+	local directory=/results/$1 began=$SECONDS status
 	# shellcheck disable=SC2053 # it is a pattern
 	[[ $1 == ${GUEST_SCENES:-*} ]] || return 0
 	shift
-	/busybox mkdir -m 777 "$folder" && cd "$folder"
+	/busybox mkdir -m 777 "$directory" && cd "$directory"
 	[[ $(type -t "$1") == function ]] || set -- as_user timeout -k 5 240 "$@"
 	echo >$STANDIN/opens
 	# Not "|| status=$?", under which a function would go on after a failure.
@@ -93,7 +93,7 @@ scene() (
 	set -e
 	echo $status >status
 	/busybox cat $STANDIN/opens >opens
-	echo "${folder##*/}: status $status after $((SECONDS - began)) s"
+	echo "${directory##*/}: status $status after $((SECONDS - began)) s"
 )
 
 # measure NAME [COMMAND...]: a scene in which "dramtally check" and then a job run under the command.

@@ -57,7 +57,7 @@ END
 	ids_are "1 1" -j 1
 }
 
-@test "a job whose dumps lie in two folders is one job" {
+@test "a job whose dumps lie in two directories is one job" {
 	write_jobs <<'END'
 dramtally-out/a 7 0 app a p measured 0 20 1 128 1
 dramtally-out/b 7 1 app a p measured 0 20 1 128 1
@@ -198,6 +198,6 @@ END
 	columns=$(sqlite3 "$LEDGER" "SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'")
 	contains "$columns" core_seconds
 	for column in $columns; do
-		grep -qE "\`($column|_${column##*_})\`" "$SOURCE/docs/admin/ledger.md" || fail "$column is not documented"
+		grep -qE "\`($column|_${column##*_})\`" "$SOURCE/docs/reference/ledger-schema.md" || fail "$column is not documented"
 	done
 }

@@ -40,3 +40,20 @@ anchors_of() {
 	done
 	((count >= 80))
 }
+
+@test "every path in the sources that a page names exists, and so does every page that a source names" {
+	local page path count=0
+	find_pages
+	cd "$SOURCE"
+	for page in "${PAGES[@]}" tests/guest/README.md; do
+		while read -r path; do
+			compgen -G "${path//NAME/*}" >/dev/null || fail "$page names $path"
+			count=$((count + 1))
+		done < <(grep -oP '(?<=^|[` ])(preload|post|mpi|omp|tests)/[\w./*-]*[\w/*]' "$page")
+	done
+	while read -r path; do
+		[[ -e $path ]] || fail "a source names $path"
+		count=$((count + 1))
+	done < <(grep -rhoIP 'docs/\w+/[\w-]+\.md' mpi omp post preload tests | sort -u)
+	((count >= 100))
+}

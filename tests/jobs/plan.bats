@@ -141,7 +141,7 @@ warned() {
 }
 
 @test "the site table in the manual works" {
-	sed -n '/^```ini/,/^```/{/^```/d;p}' "$SOURCE/docs/reference/processors.md" >prefix/etc/dramtally/site.table
+	sed -n '/^```ini/,/^```/{/^```/d;p}' "$SOURCE/docs/dev/adding-a-processor.md" >prefix/etc/dramtally/site.table
 	machine 'intel 0xdd; imc 0,2 uncore_imc_0'
 	gives '.table_entry, .warnings, .socket_events[0].config' 'our-xeon [] 0xcf05'
 }

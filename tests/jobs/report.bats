@@ -69,7 +69,7 @@ run_task() {
 	contains "${lines[-1]}" "dramtally report 110.1 --by"
 }
 
-@test "an array's task is found by the name that Slurm shows, in a folder or the spool" {
+@test "an array's task is found by the name that Slurm shows, in a directory or the spool" {
 	local dir
 	mkdir -m 3777 spool
 	export DRAMTALLY_SPOOL=$PWD/spool
@@ -233,8 +233,8 @@ END
 	run -1 report blind --format svg -o roofline.svg
 	contains "$output" "dramtally simulate"
 	[[ ! -e roofline.svg ]]
-	run -1 report usual -o no/such/folder.html
-	contains "$output" "cannot write no/such/folder.html"
+	run -1 report usual -o no/such/directory.html
+	contains "$output" "cannot write no/such/directory.html"
 	run -1 report usual -o /dev/full
 	contains "$output" "No space left"
 }

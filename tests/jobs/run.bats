@@ -73,7 +73,7 @@ has_ended() {
 	[[ $output == "$(realpath "$LIBRARY"):libm.so.6" ]]
 }
 
-@test "flags set the variables, and the folder survives a change of directory" {
+@test "flags set the variables, and the directory survives a change of directory" {
 	run -0 --separate-stderr dramtally run -o out --interval=2s --functions -- env
 	contains "$output" "DRAMTALLY_DIR=$PWD/out"
 	contains "$output" DRAMTALLY_INTERVAL=2s
@@ -147,16 +147,16 @@ has_ended() {
 @test "a program with file capabilities runs, with a message" {
 	need_root
 	need setcap setpriv
-	local folder
-	folder=$(mktemp -d /var/tmp/dramtally-test.XXXXXX)
-	mkdir "$folder"/{bin,lib}
-	cp "$BUILD/bin/dramtally" "$folder/bin"
-	cp "$LIBRARY" "$folder/lib"
-	cp /bin/true "$folder/capable"
-	chmod -R a+rX "$folder"
-	setcap cap_net_bind_service+p "$folder/capable"
-	run setpriv --reuid 65534 --regid 65534 --clear-groups "$folder/bin/dramtally" run "$folder/capable"
-	rm -r "$folder"
+	local directory
+	directory=$(mktemp -d /var/tmp/dramtally-test.XXXXXX)
+	mkdir "$directory"/{bin,lib}
+	cp "$BUILD/bin/dramtally" "$directory/bin"
+	cp "$LIBRARY" "$directory/lib"
+	cp /bin/true "$directory/capable"
+	chmod -R a+rX "$directory"
+	setcap cap_net_bind_service+p "$directory/capable"
+	run setpriv --reuid 65534 --regid 65534 --clear-groups "$directory/bin/dramtally" run "$directory/capable"
+	rm -r "$directory"
 	((status == 0))
 	contains "$output" "has file capabilities"
 }

@@ -110,7 +110,7 @@ modules_work() {
 	holds named.json '.job.id == "12345.0"'
 }
 
-@test "run writes to the spool, unless it is given a folder" {
+@test "run writes to the spool, unless it is given a directory" {
 	make_spool
 	run -0 dramtally run ./job 1
 	contains "$output" "2 threads"
@@ -118,7 +118,7 @@ modules_work() {
 	[[ $(find spool -name '*.dump' | wc -l) == 1 && $(find mine -name '*.dump' | wc -l) == 1 ]]
 }
 
-@test "a link in the place of the user's folder is not followed" {
+@test "a link in the place of the user's directory is not followed" {
 	make_spool
 	mkdir elsewhere
 	ln -s ../elsewhere "spool/$UID"

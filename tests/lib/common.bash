@@ -15,7 +15,7 @@ export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy
 export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1
 export OPENBLAS_NUM_THREADS=1
 
-# Gives the test a folder and a home of its own. A file that defines setup() calls this from it.
+# Gives the test a directory and a home of its own. A file that defines setup() calls this from it.
 enter_scratch() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export XDG_CONFIG_HOME=$PWD/.config XDG_DATA_HOME=$PWD/.data XDG_STATE_HOME=$PWD/.state
@@ -79,7 +79,7 @@ compile() {
 # Sets PAGES to README.md and then every page under docs/.
 find_pages() {
 	mapfile -t PAGES < <(echo "$SOURCE/README.md" && find "$SOURCE/docs" -name '*.md' | sort)
-	((${#PAGES[@]} >= 24)) || fail "only ${#PAGES[@]} pages were found"
+	((${#PAGES[@]} >= 33)) || fail "only ${#PAGES[@]} pages were found"
 }
 
 # holds FILE FILTER: the jq filter is true of the JSON file. It may use what assertions.jq defines.

@@ -8,13 +8,13 @@ export OMPI_MCA_btl=self,vader,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_t
 export OMP_WAIT_POLICY=passive
 unset TMPDIR
 
-# start_cluster [LINE...]: sets SITE, its folder. In a line for slurm.conf, @PREFIX@ is replaced.
+# start_cluster [LINE...]: sets SITE, its directory. In a line for slurm.conf, @PREFIX@ is replaced.
 start_cluster() {
 	need_root
 	need slurmctld slurmd srun munged unshare nsenter setpriv ip pgrep
 	need_mpi
 	unshare --pid --fork --mount-proc --net true || skip "needs namespaces"
-	# Not in bats's own folder, which other users cannot enter.
+	# Not in bats's own directory, which other users cannot enter.
 	SITE=$(mktemp -d /tmp/dramtally-slurm.XXXXXX)
 	export SITE PREFIX=$SITE/prefix MPIRUN
 	umask 022

@@ -13,7 +13,7 @@
  *
  * Numbers are little-endian. The checksum covers the first eight bytes and the payload, which is
  * one record (preload/common/base/wire.h) and then any padding. docs/reference/dump-format.md has
- *the rest.
+ * the rest.
  */
 
 #define DUMP_VERSION 1

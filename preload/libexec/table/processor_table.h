@@ -6,8 +6,8 @@
 
 /*
  * The processor table: processors.table, compiled in, and a site's files of the same form, which
- * docs/reference/processors.md describes. This directory needs libc alone, because the broker links
- * it.
+ * docs/dev/adding-a-processor.md describes. This directory needs libc alone, because the broker
+ * links it.
  */
 
 #define CACHE_LINE_BYTES 64

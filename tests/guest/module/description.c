@@ -14,7 +14,7 @@ struct text_file {
 	const char *text;
 };
 
-struct folder {
+struct directory {
 	struct attribute_group group;
 	struct attribute *files[FILES_MAX + 1];
 };
@@ -32,10 +32,10 @@ static ssize_t show_text(struct device *device, struct device_attribute *attribu
 	return sysfs_emit(page, "%s\n", container_of(attribute, struct text_file, attribute)->text);
 }
 
-/* The PMU's sysfs subfolder of this name, made if need be. NULL names the top. */
-static const struct attribute_group *find_folder(struct standin_pmu *pmu, const char *name)
+/* The PMU's sysfs subdirectory of this name, made if need be. NULL names the top. */
+static const struct attribute_group *find_directory(struct standin_pmu *pmu, const char *name)
 {
-	struct folder *folder;
+	struct directory *directory;
 	unsigned int i;
 
 	for (i = 0; pmu->groups[i]; i++)
@@ -43,16 +43,17 @@ static const struct attribute_group *find_folder(struct standin_pmu *pmu, const 
 			return pmu->groups[i];
 	if (i + 1 == ARRAY_SIZE(pmu->groups))
 		return NULL;
-	folder = kzalloc(sizeof(*folder), GFP_KERNEL | __GFP_NOFAIL);
-	folder->group.name = name;
-	folder->group.attrs = folder->files;
-	pmu->groups[i] = &folder->group;
-	return &folder->group;
+	directory = kzalloc(sizeof(*directory), GFP_KERNEL | __GFP_NOFAIL);
+	directory->group.name = name;
+	directory->group.attrs = directory->files;
+	pmu->groups[i] = &directory->group;
+	return &directory->group;
 }
 
-static int add_file(struct standin_pmu *pmu, const char *folder, const char *name, const char *text)
+static int add_file(struct standin_pmu *pmu, const char *directory, const char *name,
+		    const char *text)
 {
-	const struct attribute_group *group = find_folder(pmu, folder);
+	const struct attribute_group *group = find_directory(pmu, directory);
 	struct text_file *file;
 	unsigned int count = 0;
 
@@ -72,9 +73,9 @@ static int add_file(struct standin_pmu *pmu, const char *folder, const char *nam
 static int parse_file(struct standin_pmu *pmu, char *rest)
 {
 	char *name = next_word(&rest);
-	const char *folder = strchr(name, '/') ? strsep(&name, "/") : NULL;
+	const char *directory = strchr(name, '/') ? strsep(&name, "/") : NULL;
 
-	return add_file(pmu, folder, name, next_word(&rest));
+	return add_file(pmu, directory, name, next_word(&rest));
 }
 
 static int parse_signal_term(struct standin_signal *signal, char *term)

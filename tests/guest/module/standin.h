@@ -47,7 +47,7 @@ struct standin_pmu {
 	unsigned int signal_count;
 	struct standin_bank *banks;
 
-	/* One group for the top of its sysfs folder and one for each subfolder, then NULL. */
+	/* One group for the top of its sysfs directory and one for each subdirectory, then NULL. */
 	const struct attribute_group *groups[5];
 };
 
