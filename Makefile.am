@@ -84,6 +84,7 @@ include post/accounting/local.am
 include post/cli/local.am
 include post/launch/local.am
 include post/commands/local.am
+include docs/local.am
 include tests/local.am
 include tests/bench/local.am
 include tests/fuzz/local.am

@@ -74,7 +74,8 @@ main_job() {
 	dpkg-deb --extract "$RELEASE"/dramtally_*.deb root
 	contains "$(dpkg-deb --field "$RELEASE"/dramtally_*.deb Depends)" libhwloc
 	contains "$(dpkg-deb --info "$RELEASE"/dramtally_*.deb triggers)" ldconfig
-	[[ -f root/usr/share/doc/dramtally/docs/tutorial.md ]]
+	[[ -f root/usr/share/doc/dramtally/docs/user/tutorial.md ]]
+	cmp root/usr/share/doc/dramtally/docs/{,user/}tutorial.md
 	[[ -f root/usr/share/man/man1/dramtally-report.1.gz ]]
 	[[ -f root/usr/share/bash-completion/completions/dramtally ]]
 	main_job root/usr/bin
