@@ -32,7 +32,18 @@ preloadexecdir = $(libdir)
 preloadexec_PROGRAMS = lib/libdramtally.so
 lib_libdramtally_so_SOURCES =
 lib_libdramtally_so_LDFLAGS = $(AM_LDFLAGS) -shared -Wl,-soname,libdramtally.so -Wl,-z,nodelete
-lib_libdramtally_so_LDADD = $(SHARED_LIBS)
+lib_libdramtally_so_CPPFLAGS = $(AM_CPPFLAGS)
+# Before glibc 2.34, some of the functions that the library stands in front of are in these two.
+lib_libdramtally_so_LDFLAGS += -Wl,--no-as-needed
+lib_libdramtally_so_LDADD = libguest.a -ldl -lpthread
+
+# The library has a C library of its own (preload/lib/libc), and its own build of the shared code.
+# These flags come last, since the options that they undo would lead into glibc or libgcc.
+noinst_LIBRARIES += libguest.a
+libguest_a_SOURCES = $(libshared_a_SOURCES)
+libguest_a_CPPFLAGS = $(AM_CPPFLAGS)
+guest_targets = lib/libdramtally.so libguest.a
+$(guest_targets): override CFLAGS += -Wp,-U_FORTIFY_SOURCE -fno-exceptions -fno-lto
 
 noinst_LIBRARIES += libpost.a
 libpost_a_SOURCES =
@@ -48,6 +59,7 @@ include preload/common/dump/local.am
 include preload/common/settings/local.am
 include preload/common/counters/local.am
 include preload/common/support/local.am
+include preload/lib/libc/local.am
 include preload/lib/os/local.am
 include preload/lib/bind/local.am
 include preload/lib/api/local.am

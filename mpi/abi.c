@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "mpi/abi.h"
 
-#include <dlfcn.h>
-
 #include "preload/common/base/text.h"
+#include "preload/lib/bind/loader.h"
 
 #define LIBRARY_VERSION_BYTES 8192 /* the greatest MPI_MAX_LIBRARY_VERSION_STRING */
 #define LIBRARY_NAME_BYTES 64
@@ -56,59 +55,53 @@ static struct {
 	QUERIES(DECLARE)
 } pmpi;
 
-static bool find_queries(void)
+static bool find_queries(const struct dynamic *library)
 {
 	bool found = true;
 
-#define FIND(name, ...) found = found && (pmpi.name = runtime_next_symbol("PMPI_" #name));
+#define FIND(name, ...) found = found && (pmpi.name = dynamic_find(library, "PMPI_" #name));
 	QUERIES(FIND)
 	return found;
 }
 
-static bool is_in_object(const void *address, const Dl_info *object)
+/*
+ * A program holds its own copy of the handles that it uses, and the library's is then dead. The
+ * library's GOT tells which one is alive.
+ */
+static word open_mpi_handle(const struct dynamic *library, const char *name)
 {
-	Dl_info holder;
+	void **slot = dynamic_find_slot(library, name);
 
-	return address && dladdr(address, &holder) && holder.dli_fbase == object->dli_fbase;
-}
-
-/* A program holds its own copy of the handles that it uses, and the library's is then dead. */
-static word open_mpi_handle(const char *name)
-{
-	void *handle = dlsym(RTLD_DEFAULT, name);
-
-	if (handle)
-		return (word)handle;
-	dlerror();
-	return (word)runtime_next_symbol(name);
+	return (word)(slot ? *slot : loader_find_global(name) ?: dynamic_find(library, name));
 }
 
 /*
  * A wrong handle is fatal. The version alone is no proof: MPICH gives the same one for both of its
- * ABIs, and a translating layer gives that of the MPI beneath it.
+ * ABIs, and a translating layer gives that of the MPI beneath it. Such a layer has no MPIR_Dup_fn,
+ * and has that MPI either beside it or hidden by dlmopen().
  */
-static struct mpi_abi identify(const char *version)
+static struct mpi_abi identify(const struct image *image, const char *version, bool is_alone)
 {
-	Dl_info library;
-	void *mpich_mark;
+	const struct dynamic *library = &image->dynamic;
 
-	if (!find_queries() || !dladdr(pmpi.Comm_rank, &library))
+	if (!find_queries(library))
 		return (struct mpi_abi){ 0 };
-	if (text_starts_with(text_base_name(library.dli_fname), "libmpi_abi."))
+	if (text_starts_with(text_base_name(image->info.dlpi_name), "libmpi_abi."))
 		return standard_abi;
-	if (is_in_object(runtime_next_symbol("ompi_mpi_comm_world"), &library)) {
+	if (dynamic_defines(library, "ompi_mpi_comm_world")) {
 		struct mpi_abi abi = open_mpi_abi;
 
-		abi.comm_world = open_mpi_handle("ompi_mpi_comm_world");
-		abi.no_op = open_mpi_handle("ompi_mpi_op_no_op");
+		abi.comm_world = open_mpi_handle(library, "ompi_mpi_comm_world");
+		abi.no_op = open_mpi_handle(library, "ompi_mpi_op_no_op");
 		return abi;
 	}
 	if (!strstr(version, "MPICH") && !strstr(version, "MVAPICH") &&
 	    !strstr(version, "Intel(R) MPI"))
 		return (struct mpi_abi){ 0 };
-	mpich_mark = runtime_next_symbol("MPIR_Dup_fn");
-	return !mpich_mark || is_in_object(mpich_mark, &library) ? mpich_abi
-								 : (struct mpi_abi){ 0 };
+	if (dynamic_defines(library, "MPIR_Dup_fn") ||
+	    (is_alone && !dynamic_find_slot(library, "dlmopen")))
+		return mpich_abi;
+	return (struct mpi_abi){ 0 };
 }
 
 /* Up to the first comma or line's end, with single spaces: "Open MPI v4.1.4". */
@@ -125,15 +118,16 @@ static void shorten_version(char *version)
 	version[length] = '\0';
 }
 
-void mpi_abi_recognise(struct mpi_world *world)
+void mpi_abi_recognise(const struct image *library, bool is_alone, struct mpi_world *world)
 {
 	static char version[LIBRARY_VERSION_BYTES + 1];
-	int (*get_version)(char *, int *) = runtime_next_symbol("PMPI_Get_library_version");
+	int (*get_version)(char *, int *) =
+		dynamic_find(&library->dynamic, "PMPI_Get_library_version");
 	int length;
 
 	if (!get_version || get_version(version, &length) != 0)
 		version[0] = '\0';
-	mpi_abi = identify(version);
+	mpi_abi = identify(library, version, is_alone);
 	shorten_version(version);
 	world->library = version;
 	world->bytes_known = mpi_abi_is_known();

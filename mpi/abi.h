@@ -6,10 +6,7 @@
 #include "mpi/calls.h"
 #include "preload/lib/api/runtime.h"
 
-/* The handles and constants of the MPI in this process, and what we ask of it. */
-
-/* MPI_ERR_OTHER; in MPICH, MPI_ERR_INTERN. */
-#define MPI_ERROR_NO_FUNCTION 16
+/* The handles and constants of the MPI that is recorded, and what we ask of it. */
 
 struct mpi_abi {
 	word handle_mask; /* 0 for an unknown MPI, none of whose handles is ever touched */
@@ -23,8 +20,11 @@ struct mpi_abi {
 
 extern __attribute__((visibility("hidden"))) struct mpi_abi mpi_abi;
 
-/* Sets mpi_abi and the world's library, once MPI is initialised. */
-void mpi_abi_recognise(struct mpi_world *world);
+/*
+ * Sets mpi_abi and the world's library, once this MPI is initialised. It is alone if the process
+ * has loaded no other with a profiling interface.
+ */
+void mpi_abi_recognise(const struct image *library, bool is_alone, struct mpi_world *world);
 
 static inline bool mpi_abi_is_known(void)
 {

@@ -1,27 +1,42 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "mpi/bytes.h"
 
+#include "mpi/handles.h"
+
 struct invocation {
 	struct mpi_thread *thread;
 	const struct mpi_call *call;
 	const word *arguments;
+	uint64_t began; /* by datatypes_now() */
 	word comm;
 	int rank; /* the destination or root; 0 if the call has neither */
 };
 
-/* With a count of 0 the type may be null. */
-static uint64_t bytes_of(struct mpi_thread *thread, int64_t count, word type)
+/* The cache must not keep a type that was freed after the call began, not even just now. */
+static uint64_t type_size(const struct invocation *this, word handle)
 {
-	word handle = mpi_handle(type);
-	struct cached_type *cached = mpi_cached_type(thread, handle);
+	struct cached_type *cached = mpi_cached_type(this->thread, handle);
+	enum datatype_answer answer;
+	uint64_t size;
 
-	if (count <= 0)
-		return 0;
-	if (PEEK(cached->handle) != handle) {
-		cached->size = mpi_type_size(handle);
-		POKE(cached->handle, handle);
-	}
-	return count * cached->size;
+	if (PEEK(cached->handle) == handle)
+		return cached->size;
+	answer = datatype_size(handle, this->began, &size);
+	if (answer == DATATYPE_ASK_MPI)
+		size = mpi_type_size(handle);
+	else if (answer == DATATYPE_LOST)
+		mpi_bytes_were_lost = true;
+	cached->size = size;
+	cached->handle = handle;
+	if (datatypes_now() != this->began)
+		cached->handle = 0;
+	return size;
+}
+
+/* With a count of 0 the type may be null. */
+static uint64_t bytes_of(const struct invocation *this, int64_t count, word type)
+{
+	return count > 0 ? count * type_size(this, mpi_handle(type)) : 0;
 }
 
 /* The count at this position, of the type at the next. */
@@ -29,7 +44,7 @@ static uint64_t buffer_bytes(const struct invocation *this, int at)
 {
 	word count = this->arguments[at];
 
-	return bytes_of(this->thread, this->call->flags & CALL_LARGE ? (int64_t)count : (int)count,
+	return bytes_of(this, this->call->flags & CALL_LARGE ? (int64_t)count : (int)count,
 			this->arguments[at + 1]);
 }
 
@@ -57,8 +72,7 @@ static uint64_t gather_bytes(const struct invocation *this)
 		return buffer_bytes(this, this->call->count_at);
 	if (this->call->payload == PAYLOAD_GATHER)
 		return buffer_bytes(this, RECEIVE_COUNT);
-	return bytes_of(this->thread,
-			count_in_array(this, RECEIVE_COUNT, mpi_comm_rank(this->comm)),
+	return bytes_of(this, count_in_array(this, RECEIVE_COUNT, mpi_comm_rank(this->comm)),
 			this->arguments[RECEIVE_TYPE_V]);
 }
 
@@ -76,10 +90,10 @@ static uint64_t uneven_blocks_bytes(const struct invocation *this, int at,
 		if (one_type)
 			elements += count_in_array(this, at, i);
 		else
-			bytes += bytes_of(this->thread, count_in_array(this, at, i),
+			bytes += bytes_of(this, count_in_array(this, at, i),
 					  mpi_handle_at(types, i));
 	}
-	return one_type ? bytes_of(this->thread, elements, types) : bytes;
+	return one_type ? bytes_of(this, elements, types) : bytes;
 }
 
 static uint64_t blocks_bytes(const struct invocation *this)
@@ -109,16 +123,17 @@ static uint64_t reduce_scatter_bytes(const struct invocation *this)
 
 	for (int i = mpi_comm_size(this->comm); i-- > 0;)
 		elements += count_in_array(this, at, i);
-	return bytes_of(this->thread, elements, this->arguments[at + 1]);
+	return bytes_of(this, elements, this->arguments[at + 1]);
 }
 
 uint64_t mpi_bytes_sent(struct mpi_thread *thread, const struct mpi_call *call,
-			const word *arguments)
+			const word *arguments, uint64_t began)
 {
 	struct invocation this = {
 		.thread = thread,
 		.call = call,
 		.arguments = arguments,
+		.began = began,
 		.comm = arguments[call->comm_at],
 		.rank = call->rank_at ? (int)arguments[call->rank_at] : 0,
 	};
@@ -134,7 +149,7 @@ uint64_t mpi_bytes_sent(struct mpi_thread *thread, const struct mpi_call *call,
 	case PAYLOAD_MESSAGE:
 		return this.rank < 0 ? 0 : buffer_bytes(&this, at);
 	case PAYLOAD_ELEMENT:
-		return this.rank < 0 ? 0 : bytes_of(thread, 1, arguments[call->rank_at - 1]);
+		return this.rank < 0 ? 0 : bytes_of(&this, 1, arguments[call->rank_at - 1]);
 	case PAYLOAD_PARTITIONS:
 		return this.rank < 0 ? 0 : (int)arguments[at - 1] * buffer_bytes(&this, at);
 	case PAYLOAD_BROADCAST:

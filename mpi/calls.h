@@ -59,14 +59,8 @@ struct mpi_call {
 
 extern __attribute__((visibility("hidden"))) const struct mpi_call mpi_calls[CALL_COUNT];
 
-/* Each wrapper forwards to the next definition of its own name, which may be another tool's. */
-enum mpi_prefix {
-	PREFIX_PMPI,
-	PREFIX_MPI,
-	PREFIX_COUNT,
-};
-
-static inline const char *mpi_name(const char *profiling_name, enum mpi_prefix prefix)
+/* "MPI_Send" */
+static inline const char *mpi_name(const char *profiling_name)
 {
-	return profiling_name + (prefix == PREFIX_MPI);
+	return profiling_name + 1;
 }

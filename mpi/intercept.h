@@ -5,14 +5,6 @@
 
 /* What a wrapper does. Only a thread's outermost call counts: the rest are MPI's own doing. */
 
-/* Defines MPI_name and PMPI_name, each with the body BODY(prefix, ...). */
-#define DEFINE_BOTH_NAMES(name, n, BODY, ...)                                         \
-	EXPORT int MPI_##name(PARAMETERS(n));                                         \
-	EXPORT int PMPI_##name(PARAMETERS(n));                                        \
-	int MPI_##name(PARAMETERS(n))                                                 \
-		BODY(PREFIX_MPI, name, n, __VA_ARGS__) int PMPI_##name(PARAMETERS(n)) \
-			BODY(PREFIX_PMPI, name, n, __VA_ARGS__)
-
 /* The stack pointer of the wrapper's caller. */
 #define WRAPPER_FRAME ((uintptr_t)__builtin_dwarf_cfa())
 
@@ -24,11 +16,25 @@ struct mpi_caller {
 };
 
 extern THREAD_LOCAL struct mpi_caller mpi_caller;
-extern __attribute__((visibility("hidden"))) void *_Atomic mpi_next[CALL_COUNT][PREFIX_COUNT];
 
-/* Calls the next definition of the name, which is looked up into *next on first use. */
-int mpi_forward(void *_Atomic *next, const char *name, const word *arguments);
+/*
+ * Put this before the real call. An exception or a cancellation that unwinds the function then ends
+ * the call for us. It costs nothing until then, and unlike a cleanup it needs no libgcc.
+ */
+#ifdef __GCC_HAVE_DWARF2_CFI_ASM
+#define END_CALL_ON_UNWINDING() __asm__ volatile(".cfi_personality 0x1b, mpi_personality")
+#else
+#define END_CALL_ON_UNWINDING()
+#endif
 
 /* Makes and records any call, in any state. */
-int mpi_intercept(enum mpi_call_id id, enum mpi_prefix prefix, const word *arguments,
-		  uintptr_t frame);
+int mpi_intercept(const struct hook *hook, const word *arguments, uintptr_t frame);
+
+/* Makes a call that is not counted, and within which no other is. */
+int mpi_forward_quietly(const struct hook *hook, const word *arguments, uintptr_t frame);
+
+/* The wrapper for a row of mpi_calls[]. */
+void *mpi_wrapper(enum mpi_call_id id);
+
+/* What to give MPI in place of one of the program's error handlers, which may never return. */
+word mpi_wrap_error_handler(word handler);

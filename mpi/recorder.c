@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "mpi/recorder.h"
 
+#include "mpi/handles.h"
+
 static struct mpi_thread *_Atomic threads;
+atomic_bool mpi_bytes_were_lost;
 
 /* The rest is the sampler's. A thread's tallies run on when its record passes to another. */
 static bool window_closed;
@@ -18,7 +21,7 @@ struct mpi_thread *mpi_thread_find(void)
 
 	if (!owner || thread)
 		return thread;
-	thread = runtime_alloc(sizeof(*thread));
+	thread = alloc_forever(sizeof(*thread));
 	if (!thread)
 		return NULL;
 	LIST_PUSH(threads, thread);
@@ -36,13 +39,13 @@ void mpi_thread_stop_clocks(struct mpi_thread *thread)
 	}
 }
 
-void mpi_forget_type(word handle)
+void mpi_uncache_type(word handle)
 {
 	for (struct mpi_thread *thread = threads; thread; thread = thread->next) {
 		struct cached_type *cached = mpi_cached_type(thread, handle);
 
-		if (PEEK(cached->handle) == handle)
-			POKE(cached->handle, 0);
+		if (cached->handle == handle)
+			cached->handle = 0;
 	}
 }
 
@@ -139,6 +142,7 @@ static void describe(struct totals *totals)
 		update_calls(ticks_instant(), false);
 	FOR_EACH(total, totals_of_call, CALL_COUNT)
 		used += total->count > 0;
+	process->mpi_bytes_known &= !mpi_bytes_were_lost;
 	process->call_count = 0;
 	process->calls = ARENA_NEW(totals->arena, struct dump_call, used);
 	for (int id = 0; process->calls && id < CALL_COUNT; id++) {
@@ -147,7 +151,7 @@ static void describe(struct totals *totals)
 		if (total->count == 0)
 			continue;
 		process->calls[process->call_count++] = (struct dump_call){
-			.name = mpi_name(mpi_calls[id].profiling_name, PREFIX_MPI),
+			.name = mpi_name(mpi_calls[id].profiling_name),
 			.count = total->count,
 			.time_ns = total->time.ns,
 			.bytes = total->bytes,
@@ -158,6 +162,7 @@ static void describe(struct totals *totals)
 
 static void forked(void)
 {
+	handles_forked();
 	for (struct mpi_thread *thread = threads; thread; thread = thread->next)
 		mpi_thread_stop_clocks(thread);
 }

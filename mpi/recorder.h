@@ -28,6 +28,9 @@ struct mpi_thread {
 
 extern const struct recorder mpi_recorder;
 
+/* The bytes of some call could not be told, and so the report gives none. */
+extern atomic_bool mpi_bytes_were_lost;
+
 /* The calling thread's tallies, or NULL if its calls are not recorded. */
 struct mpi_thread *mpi_thread_find(void);
 
@@ -41,4 +44,4 @@ static inline struct cached_type *mpi_cached_type(struct mpi_thread *thread, wor
 }
 
 /* The handle of a freed datatype comes back, with another size. */
-void mpi_forget_type(word handle);
+void mpi_uncache_type(word handle);

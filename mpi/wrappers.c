@@ -19,36 +19,58 @@ static inline __attribute__((always_inline)) bool find_bytes(struct mpi_thread *
 	return PEEK(cached->handle) == type;
 }
 
-#define SHARED(prefix, name, n, ...)                                                         \
-	{                                                                                    \
-		return mpi_intercept(CALL_##name, prefix, ARGUMENT_ARRAY(n), WRAPPER_FRAME); \
+/* One general wrapper for each number of arguments, so that none reads beyond its caller's. */
+#define GENERAL(n)                                                                       \
+	static __attribute__((noinline)) int wrap_any_##n(WRAPPER_PARAMETERS(n))         \
+	{                                                                                \
+		return mpi_intercept(hook_from(hook), ARGUMENT_ARRAY(n), WRAPPER_FRAME); \
 	}
+/* clang-format off */
+GENERAL(0) GENERAL(1) GENERAL(2) GENERAL(3) GENERAL(4) GENERAL(5) GENERAL(6)
+GENERAL(7) GENERAL(8) GENERAL(9) GENERAL(10) GENERAL(11) GENERAL(12) GENERAL(13)
+/* clang-format on */
 
 /* The usual case of mpi_intercept(), with the arguments left in their registers. */
-#define INLINE(prefix, name, n, ...)                                                \
-	{                                                                           \
-		const struct mpi_call call = MPI_CALL_ROW(name, n, __VA_ARGS__);    \
-		struct mpi_thread *thread = mpi_caller.ready;                       \
-		int (*next)(PARAMETERS(n)) = PEEK(mpi_next[CALL_##name][prefix]);   \
-		struct stopwatch *watch;                                            \
-		uint64_t bytes = 0;                                                 \
-		int64_t running;                                                    \
-		int result;                                                         \
-                                                                                    \
-		if (UNLIKELY(!thread || !next ||                                    \
-			     !find_bytes(thread, call, ARGUMENT_ARRAY(n), &bytes))) \
-			SHARED(prefix, name, n)                                     \
-		mpi_caller = (struct mpi_caller){ .frame = WRAPPER_FRAME };         \
-		tally_add(&thread->calls[CALL_##name].count, 1);                    \
-		watch = &thread->calls[CALL_##name].time[in_parallel_region];       \
-		running = stopwatch_start(watch, ticks_of_processor());             \
-		result = next(ARGUMENTS(n));                                        \
-		stopwatch_finish(watch, running, ticks_of_processor());             \
-		if (call.payload != PAYLOAD_NONE && LIKELY(result == 0))            \
-			tally_add(&thread->calls[CALL_##name].bytes, bytes);        \
-		mpi_caller.ready = thread;                                          \
-		return result;                                                      \
+#define DEFINE_INLINE(name, n, ...)                                                            \
+	static int wrap_##name(WRAPPER_PARAMETERS(n))                                          \
+	{                                                                                      \
+		const struct mpi_call call = MPI_CALL_ROW(name, n, __VA_ARGS__);               \
+		struct mpi_thread *thread = mpi_caller.ready;                                  \
+		struct stopwatch *watch;                                                       \
+		uint64_t bytes = 0;                                                            \
+		int64_t running;                                                               \
+		int result;                                                                    \
+                                                                                               \
+		if (UNLIKELY(!thread || !find_bytes(thread, call, ARGUMENT_ARRAY(n), &bytes))) \
+			return wrap_any_##n(ARGUMENTS(n), hook);                               \
+		mpi_caller = (struct mpi_caller){ .frame = WRAPPER_FRAME };                    \
+		tally_add(&thread->calls[CALL_##name].count, 1);                               \
+		watch = &thread->calls[CALL_##name].time[in_parallel_region];                  \
+		running = stopwatch_start(watch, ticks_of_processor());                        \
+		END_CALL_ON_UNWINDING();                                                       \
+		result = ((int (*)(PARAMETERS(n)))hook_from(hook)->callee)(ARGUMENTS(n));      \
+		stopwatch_finish(watch, running, ticks_of_processor());                        \
+		if (call.payload != PAYLOAD_NONE && LIKELY(result == 0))                       \
+			tally_add(&thread->calls[CALL_##name].bytes, bytes);                   \
+		mpi_caller.ready = thread;                                                     \
+		return result;                                                                 \
 	}
+#define DEFINE_SHARED(...)
 
-#define ENTRY(path, name, n, ...) DEFINE_BOTH_NAMES(name, n, path, __VA_ARGS__)
+#define ENTRY(path, ...) DEFINE_##path(__VA_ARGS__)
 #include "mpi/calls.def"
+
+	/* A table of their addresses would have to be relocated in every process of a site. */
+	void *mpi_wrapper(enum mpi_call_id id)
+{
+#define WRAPPER_INLINE(name, n) wrap_##name
+#define WRAPPER_SHARED(name, n) wrap_any_##n
+#define ENTRY(path, name, n, ...) \
+	case CALL_##name:         \
+		return WRAPPER_##path(name, n);
+	switch (id) {
+#include "mpi/calls.def" /* NOLINT(bugprone-branch-clone) */
+	default:
+		return NULL;
+	}
+}

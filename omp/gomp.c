@@ -1,74 +1,70 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "omp/gomp_library.h"
 #include "omp/gomp_tasks.h"
 #include "omp/team.h"
+#include "preload/lib/api/gaps.h"
 #include "preload/lib/bind/arguments.h"
+#include "preload/lib/bind/loader.h"
 
 /* GCC's runtime has no OMPT, so we wrap the calls that the compiler makes to it. */
 
 /* In its entry point, a team's arguments stay in registers: a third less on an empty region. */
 #define IN_ENTRY_POINT inline __attribute__((always_inline))
 
-/* That of the last region or task that this thread had to do with. */
-static THREAD_LOCAL const struct gomp_library *current_library;
+/* From libgomp's gomp-constants.h. */
+#define GOMP_TASK_FLAG_DEPEND 8
+#define GOMP_TARGET_FLAG_NOWAIT 1
+#define GOMP_DEVICE_HOST_FALLBACK (-2)
 
-static void *function_in(const struct gomp_library *library, enum gomp_function function)
+enum gomp_function {
+#define ENTRY(kind, name, arguments) FUNCTION_##name,
+#include "omp/gomp.def"
+};
+
+/* A process may have several, as Python's packages bring their own. Each knows only its teams. */
+static struct gomp_runtime {
+	int (*thread_number)(void);
+	int (*team_size)(void);
+	int (*device_count)(void); /* may be NULL */
+	bool has_ompt;
+} runtimes[LIBRARIES_MAX];
+
+static const struct gomp_runtime *runtime_of(const struct hook *hook)
 {
-	if (LIKELY(library && library->functions[function]))
-		return library->functions[function];
-	return gomp_function_anywhere(function);
-}
-
-static IN_ENTRY_POINT word call(const struct gomp_library *library, enum gomp_function function,
-				const word *arguments)
-{
-	void *next = function_in(library, function);
-
-	return next ? call_with_words(next, arguments) : 0;
-}
-
-/*
- * The code can be our own: a body that ends in a wait jumps to it, to return to us, and a runtime
- * may hand our stand-in for a body on from one of its entry points to another.
- */
-static const struct gomp_library *library_of(uintptr_t code)
-{
-	return gomp_library_of(code) ?: current_library;
+	return &runtimes[hook->library->index];
 }
 
 static void run_share(void *data)
 {
 	struct team *team = data;
-	const struct gomp_library *library = current_library = team->start.library;
+	const struct gomp_runtime *runtime = team->start.runtime;
 
 	if (team->primary == omp_self) {
 		team_is_starting = false;
-		team_join_as_primary(team, library->team_size());
+		team_join_as_primary(team, runtime->team_size());
 	} else {
-		team_join_as_worker(team, library->thread_number());
+		team_join_as_worker(team, runtime->thread_number());
 	}
 	team->start.body(team->start.data);
 	omp_set_working(false);
 }
 
 /* Begins a team and has the runtime run the body through run_share(). NULL if not recorded. */
-static IN_ENTRY_POINT struct team *divert(const struct gomp_library *library,
-					  enum gomp_function function, word *arguments,
-					  uintptr_t return_address)
+static IN_ENTRY_POINT struct team *divert(const struct hook *hook, enum gomp_function function,
+					  word *arguments, uintptr_t return_address)
 {
 	/* With no data on its stack, the starter may have jumped to us and not be returned to. */
 	uintptr_t starter = arguments[1] ? return_address - 1 : 0;
-	bool is_new = library && arguments[0] != (word)run_share;
+	/* A runtime may hand our stand-in for a body on from one of its entry points to another. */
+	bool is_new = arguments[0] != (word)run_share;
 	struct team *team = is_new ? team_begin(arguments[0], starter) : NULL;
 
-	current_library = library;
 	if (!team)
 		return NULL;
 	if (function == FUNCTION_GOMP_parallel_reductions && arguments[1])
 		team->start.reductions = *(void **)arguments[1];
 	UPDATE(team->start.body, (gomp_body)arguments[0]);
 	UPDATE(team->start.data, (void *)arguments[1]);
-	UPDATE(team->start.library, library);
+	UPDATE(team->start.runtime, runtime_of(hook));
 	team->is_forked = false;
 	arguments[0] = (word)run_share;
 	arguments[1] = (word)team;
@@ -76,80 +72,162 @@ static IN_ENTRY_POINT struct team *divert(const struct gomp_library *library,
 	return team;
 }
 
-static IN_ENTRY_POINT word wrap_TEAM(enum gomp_function function, word *arguments,
-				     uintptr_t return_address)
+static IN_ENTRY_POINT word wrap_TEAM(const struct hook *hook, enum gomp_function function,
+				     word *arguments, uintptr_t return_address)
 {
-	const struct gomp_library *outer = current_library;
-	const struct gomp_library *library = library_of(arguments[0]);
-	struct team *team = divert(library, function, arguments, return_address);
-	word result = call(library, function, arguments);
+	struct team *team = divert(hook, function, arguments, return_address);
+	word result = call_with_words(hook->callee, arguments);
 
 	if (team)
 		team_end(team);
-	current_library = outer ?: library;
 	return result;
 }
 
-static word wrap_FORK(enum gomp_function function, word *arguments, uintptr_t return_address)
+/* libgomp runs the teams one after another. LLVM's runtime has threads for them, and OMPT tells. */
+static word wrap_LEAGUE(const struct hook *hook, enum gomp_function function, word *arguments,
+			uintptr_t return_address)
 {
-	const struct gomp_library *library = library_of(arguments[0]);
-	struct team *team = divert(library, function, arguments, return_address);
+	word result;
 
-	call(library, function, arguments);
+	if (runtime_of(hook)->has_ompt)
+		league_body = arguments[0];
+	else
+		league_begin(arguments[0], 1);
+	result = call_with_words(hook->callee, arguments);
+	league_body = 0;
+	league_end_alone();
+	return result;
+}
+
+static word wrap_FORK(const struct hook *hook, enum gomp_function function, word *arguments,
+		      uintptr_t return_address)
+{
+	struct team *team = divert(hook, function, arguments, return_address);
+	word result = call_with_words(hook->callee, arguments);
+
 	if (team) {
 		team_is_starting = false;
 		team->is_forked = true;
-		team_join_as_primary(team, library->team_size());
+		team_join_as_primary(team, runtime_of(hook)->team_size());
 	}
-	return 0;
+	return result;
 }
 
-static word wrap_JOIN(enum gomp_function function, word *arguments, uintptr_t return_address)
+static word wrap_JOIN(const struct hook *hook, enum gomp_function function, word *arguments,
+		      uintptr_t return_address)
 {
 	struct team *team = omp_self ? omp_self->innermost : NULL;
+	word result;
 
 	if (!team || !team->is_forked)
-		return call(library_of(return_address), function, arguments);
+		return call_with_words(hook->callee, arguments);
 	team->is_forked = false;
 	omp_set_working(false);
-	call(team->start.library, function, arguments);
+	result = call_with_words(hook->callee, arguments);
 	team_end(team);
-	return 0;
+	return result;
 }
 
-static word wrap_WAIT(enum gomp_function function, word *arguments, uintptr_t return_address)
+static word wrap_WAIT(const struct hook *hook, enum gomp_function function, word *arguments,
+		      uintptr_t return_address)
 {
-	const struct gomp_library *library = library_of(return_address);
 	bool was_working = omp_set_working(false);
-	word result = call(library, function, arguments);
+	word result = call_with_words(hook->callee, arguments);
 
 	omp_set_working(was_working);
 	return result;
 }
 
-/* A task loop waits for its tasks. A single task waits at most for those that it depends on. */
-static word wrap_TASK(enum gomp_function function, word *arguments, uintptr_t return_address)
+/* A call that makes tasks of the body at this argument. One that "may wait" is no work itself. */
+static word make_tasks(const struct hook *hook, word *arguments, int at, bool may_wait)
 {
-	const struct gomp_library *library = library_of(arguments[0]);
-	gomp_body body = (gomp_body)arguments[0];
+	gomp_body body = (gomp_body)arguments[at];
 	gomp_body timed = in_parallel_region ? gomp_timed_task(body) : body;
-	bool waits = function != FUNCTION_GOMP_task && timed != body;
-	bool was_working = waits && omp_set_working(false);
+	bool was_working = may_wait && timed != body && omp_set_working(false);
+	word result;
 
-	arguments[0] = (word)timed;
-	call(library, function, arguments);
+	arguments[at] = (word)timed;
+	result = call_with_words(hook->callee, arguments);
 	if (was_working)
 		omp_set_working(true);
-	return 0;
+	return result;
 }
 
-#define ENTRY(kind, name, n)                                                \
-	EXPORT word name(PARAMETERS(n));                                    \
-	word name(PARAMETERS(n))                                            \
-	{                                                                   \
-		word arguments[ARGUMENTS_MAX] = { ARGUMENTS(n) };           \
-                                                                            \
-		return wrap_##kind(FUNCTION_##name, arguments,              \
-				   (uintptr_t)__builtin_return_address(0)); \
+/* A task loop waits for its tasks. A single task waits at most for those that it depends on. */
+static word wrap_TASK(const struct hook *hook, enum gomp_function function, word *arguments,
+		      uintptr_t return_address)
+{
+	return make_tasks(hook, arguments, 0,
+			  function != FUNCTION_GOMP_task || (arguments[6] & GOMP_TASK_FLAG_DEPEND));
+}
+
+/*
+ * Without a device, a target region is a task on the host. With one, its body's address is how the
+ * runtime finds the device's code, and must stay as it is.
+ */
+static word wrap_TARGET(const struct hook *hook, enum gomp_function function, word *arguments,
+			uintptr_t return_address)
+{
+	int (*device_count)(void) = runtime_of(hook)->device_count;
+	bool is_task = (arguments[6] & GOMP_TARGET_FLAG_NOWAIT) || arguments[7];
+
+	if (!in_parallel_region || !is_task ||
+	    ((int)arguments[0] != GOMP_DEVICE_HOST_FALLBACK &&
+	     (!device_count || device_count() > 0)))
+		return call_with_words(hook->callee, arguments);
+	return make_tasks(hook, arguments, 1, true);
+}
+
+#define ENTRY(kind, name, n)                                                    \
+	static word wrap_##name(WRAPPER_PARAMETERS(n))                          \
+	{                                                                       \
+		word arguments[ARGUMENTS_MAX] = { ARGUMENTS(n) };               \
+                                                                                \
+		return wrap_##kind(hook_from(hook), FUNCTION_##name, arguments, \
+				   (uintptr_t)__builtin_return_address(0));     \
 	}
 #include "omp/gomp.def"
+
+static bool hook_runtime(struct library *library)
+{
+	bool all = true;
+
+#define ENTRY(kind, name, n) all &= hook_definitions(library, #name, FUNCTION_##name, wrap_##name);
+#include "omp/gomp.def"
+	return all;
+}
+
+static atomic_bool has_runtime;
+
+/* A tool that wraps these entry points has no teams of its own, and passes the calls on. */
+static void object_loaded(const struct image *image)
+{
+	const struct dynamic *object = &image->dynamic;
+	struct library *library;
+
+	if ((!dynamic_defines(object, "GOMP_parallel") &&
+	     !dynamic_defines(object, "GOMP_parallel_start")) ||
+	    !dynamic_defines(object, "omp_get_thread_num") ||
+	    !dynamic_defines(object, "omp_get_num_threads") || image_is_program(image))
+		return;
+	has_runtime = true;
+	library = library_for(image);
+	if (library)
+		runtimes[library->index] = (struct gomp_runtime){
+			dynamic_find(object, "omp_get_thread_num"),
+			dynamic_find(object, "omp_get_num_threads"),
+			dynamic_find(object, "omp_get_num_devices"),
+			dynamic_defines(object, "ompt_start_tool"),
+		};
+	if (!library || !hook_runtime(library))
+		gap_report(GAP_OPENMP_NOT_HOOKED);
+}
+
+static void calls_may_pass(void)
+{
+	if (has_runtime)
+		gap_report(GAP_OPENMP_NOT_HOOKED);
+}
+
+static const struct loader_client gomp_client = { object_loaded, calls_may_pass };
+DEFINE_LOADER_CLIENT(gomp_client);

@@ -2,6 +2,7 @@
 #include "omp/gomp_tasks.h"
 
 #include "omp/recorder.h"
+#include "preload/lib/api/gaps.h"
 
 /*
  * A task's data belongs to the compiler and the runtime, and has no room for its real body. So
@@ -58,5 +59,6 @@ gomp_body gomp_timed_task(gomp_body body)
 		if (holder == body)
 			return stand_in(slot);
 	}
+	gap_report(GAP_OPENMP_TASKS);
 	return body;
 }

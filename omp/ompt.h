@@ -4,36 +4,42 @@
 #include <stdint.h>
 
 /*
- * As much of OpenMP 5's tool interface as we use, so that building needs no omp-tools.h.
- * tests/programs/check_ompt.c holds it against that header.
+ * As much of OpenMP 5.1's tool interface as we use, under its own names, so that building needs no
+ * omp-tools.h. tests/programs/check_ompt.c holds it against that header.
  */
 
-enum tool_event {
-	TOOL_THREAD_BEGIN = 1,
-	TOOL_PARALLEL_BEGIN = 3,
-	TOOL_PARALLEL_END = 4,
-	TOOL_TASK_SCHEDULE = 6,
-	TOOL_IMPLICIT_TASK = 7,
-	TOOL_SYNC_REGION_WAIT = 16,
-};
+typedef enum {
+	ompt_callback_thread_begin = 1,
+	ompt_callback_parallel_begin = 3,
+	ompt_callback_parallel_end = 4,
+	ompt_callback_task_create = 5,
+	ompt_callback_task_schedule = 6,
+	ompt_callback_implicit_task = 7,
+	ompt_callback_sync_region_wait = 16,
+} ompt_callbacks_t;
 
 enum {
-	TOOL_SET_ALWAYS = 5,
-	TOOL_THREAD_WORKER = 2,
-	TOOL_SCOPE_BEGIN = 1,
+	ompt_set_always = 5,
+	ompt_thread_worker = 2,
+	ompt_scope_begin = 1,
+	ompt_parallel_league = 0x40000000,
+	ompt_task_initial = 0x1,
+	ompt_task_taskwait = 0x10,
+	ompt_taskwait_complete = 8,
 };
 
-union tool_data {
+typedef union {
 	uint64_t value;
-	void *pointer;
-};
+	void *ptr;
+} ompt_data_t;
 
-typedef void (*tool_function)(void);
-typedef tool_function (*tool_lookup)(const char *name);
-typedef int (*tool_set_callback)(enum tool_event event, tool_function callback);
+typedef void (*ompt_callback_t)(void);
+typedef void (*ompt_interface_fn_t)(void);
+typedef ompt_interface_fn_t (*ompt_function_lookup_t)(const char *name);
+typedef int (*ompt_set_callback_t)(ompt_callbacks_t event, ompt_callback_t callback);
 
-struct tool {
-	int (*initialize)(tool_lookup lookup, int device, union tool_data *data);
-	void (*finalize)(union tool_data *data);
-	union tool_data data;
-};
+typedef struct {
+	int (*initialize)(ompt_function_lookup_t lookup, int device, ompt_data_t *tool_data);
+	void (*finalize)(ompt_data_t *tool_data);
+	ompt_data_t tool_data;
+} ompt_start_tool_result_t;

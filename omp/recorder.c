@@ -12,8 +12,9 @@ struct omp_thread *omp_thread_find(void)
 	struct thread *owner = recorded_thread();
 	struct omp_thread *thread = owner ? owner->records[RECORDER_OPENMP] : NULL;
 
-	if (owner && !thread && (thread = runtime_alloc(sizeof(*thread)))) {
+	if (owner && !thread && (thread = alloc_forever(sizeof(*thread)))) {
 		thread->owner = owner;
+		visit_register(&thread->league);
 		LIST_PUSH(threads, thread);
 		owner->records[RECORDER_OPENMP] = thread;
 	}
@@ -22,7 +23,7 @@ struct omp_thread *omp_thread_find(void)
 
 struct team *omp_team_new(struct omp_thread *primary)
 {
-	struct team *team = runtime_alloc(sizeof(*team));
+	struct team *team = alloc_forever(sizeof(*team));
 
 	if (!team)
 		return NULL;
@@ -108,6 +109,7 @@ static void retire_thread(struct thread *owner)
 	now = ticks_now();
 	for (; thread->innermost; thread->innermost = thread->innermost->outer)
 		visit_end(&thread->innermost->visit, now);
+	visit_end(&thread->league, now);
 	stopwatch_stop(&thread->work, now);
 	reset_thread(thread, now);
 	thread->team = NULL;
@@ -115,7 +117,10 @@ static void retire_thread(struct thread *owner)
 
 static void describe(struct totals *totals)
 {
-	if (blind == OMP_BLIND_FOR_OTHER_TOOL && !threads)
+	bool is_blind = blind == OMP_BLIND_FOR_OTHER_TOOL && !threads;
+
+	totals->process->openmp_unrecorded = is_blind || blind == OMP_BLIND_TO_WAITS;
+	if (is_blind)
 		totals->add_note(
 			totals, "openmp_other_tool",
 			"The program uses another OMPT tool, so its OpenMP regions and waits were not measured. Run it without that tool to see them.");

@@ -24,6 +24,7 @@ struct omp_thread {
 	struct team *_Atomic teams;  /* those that it leads, outermost first */
 	struct team *innermost;	     /* of those that are under way */
 	struct thread *owner;
+	struct visit league; /* see league_begin() */
 
 	alignas(CACHE_LINE) _Atomic uint64_t
 		parallel; /* the primary's: in regions that have ended */
@@ -41,7 +42,7 @@ struct team {
 		void *reductions;
 		void (*body)(void *);
 		void *data;
-		const struct gomp_library *library;
+		const struct gomp_runtime *runtime;
 	} start;
 	struct omp_thread *primary;
 

@@ -18,6 +18,7 @@
 #define RARE __attribute__((noinline))
 
 THREAD_LOCAL bool team_is_starting;
+THREAD_LOCAL uintptr_t league_body;
 
 static bool is_worth_counting(const struct region *region)
 {
@@ -40,7 +41,7 @@ static bool is_brief(uint64_t time)
 static bool read_counters(struct team *team, int edge)
 {
 	if (!team->readings)
-		team->readings = runtime_alloc(2 * sizeof(*team->readings));
+		team->readings = alloc_forever(2 * sizeof(*team->readings));
 	return team->readings && !omp_has_other_teams(team) &&
 	       runtime_read_counters(READ_ALL_THREADS, &team->readings[edge]);
 }
@@ -60,18 +61,22 @@ static void enter(struct omp_thread *self, struct team *team, struct region *reg
 	in_parallel_region = true;
 }
 
-static RARE struct team *begin_any(uintptr_t address, uintptr_t starter)
+/* Starts the recording, if this is the first region. NULL if the thread is not recorded. */
+static struct omp_thread *recorded_self(void)
 {
-	struct omp_thread *self;
-	struct region *region;
-	struct team *team;
-	uint64_t now;
-
 	omp_start();
 	if (!runtime_recording && !runtime_trigger())
 		return NULL;
-	self = omp_self ?: omp_thread_find();
-	team = self ? next_team(self) : NULL;
+	return omp_self ?: omp_thread_find();
+}
+
+static RARE struct team *begin_any(uintptr_t address, uintptr_t starter)
+{
+	struct omp_thread *self = recorded_self();
+	struct team *team = self ? next_team(self) : NULL;
+	struct region *region;
+	uint64_t now;
+
 	if (!team)
 		return NULL;
 
@@ -242,4 +247,33 @@ void team_end(struct team *team)
 	if (region && !pass_over(region, time_in_window))
 		add_to_region(team, size, time_in_window, time_in_window == whole_time, now);
 	team->is_counted = false;
+}
+
+struct team *league_begin(uintptr_t address, unsigned int teams_at_once)
+{
+	struct omp_thread *self;
+	struct region *region;
+
+	if (teams_at_once > 1)
+		return team_begin(address, 0);
+	self = recorded_self();
+	region = self && address ? region_at(address) : NULL;
+	if (!region)
+		return NULL;
+	self->league.region = region;
+	visit_count(&self->league);
+	region->team_size = MAX(region->team_size, 1);
+	self->league.began = ticks_now();
+	return NULL;
+}
+
+bool league_is_alone(void)
+{
+	return omp_self && omp_self->league.began;
+}
+
+void league_end_alone(void)
+{
+	if (league_is_alone())
+		visit_end(&omp_self->league, ticks_now());
 }

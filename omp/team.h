@@ -25,6 +25,15 @@ void team_join_as_worker(struct team *team, unsigned int number);
 /* On the primary thread, after the join. */
 void team_end(struct team *team);
 
+/*
+ * A league of several teams side by side is a team of their initial threads. A league whose teams
+ * run one after another on the calling thread is no parallel region, and is only timed: then this
+ * gives NULL, and league_end_alone() ends it.
+ */
+struct team *league_begin(uintptr_t address, unsigned int teams_at_once);
+bool league_is_alone(void);
+void league_end_alone(void);
+
 /* The calling thread is one of an OpenMP runtime's workers. */
 struct omp_thread *team_adopt_worker(void);
 
@@ -33,3 +42,6 @@ struct omp_thread *team_adopt_worker(void);
  * set from our wrapper of one until the team starts, so that it is not counted twice.
  */
 extern THREAD_LOCAL bool team_is_starting;
+
+/* Likewise within our wrapper for a league, which is left to OMPT: the code that names it. */
+extern THREAD_LOCAL uintptr_t league_body;

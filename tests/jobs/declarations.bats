@@ -47,29 +47,34 @@ agrees_with_header() {
 
 @test "the OMPT declarations agree with omp-tools.h" {
 	need clang
-	compile check clang check_ompt.c
+	compile ours clang check_ompt.c
+	compile real clang check_ompt.c -DREAL
+	./real >declared
+	grep -q ompt_callback_parallel_begin declared
+	./ours | diff declared -
 }
 
 @test "every function of libgomp that starts a team is wrapped" {
 	need gcc
 	symbols() { nm -D --defined-only "$1" | sed -nE 's/.* (GOMP_[a-z_0-9]+).*/\1/p' | sort; }
 	symbols "$(gcc -print-file-name=libgomp.so)" >theirs
-	symbols "$LIBRARY" >ours
+	sed -nE 's/^ENTRY\([A-Z]+, (\w+),.*/\1/p' "$SOURCE/omp/gomp.def" >ours
 	grep -q GOMP_parallel_loop_dynamic theirs
 	run -1 grep -vxFf ours <(grep -E '^GOMP_(parallel|barrier|(loop|sections)_end(_cancel)?$)' theirs)
 }
 
-@test "the library exports only what it interposes, and the region API" {
-	compile list cc mpi_list.c
-	{
-		./list | cut -d' ' -f1
-		printf 'MPI_%s\n' Init Init_thread Finalize Abort Session_init Session_finalize Type_free \
-			Comm_set_errhandler
-	} | sed 'p; s/^/P/' >expected
-	sed -nE 's/^ENTRY\([A-Z]+, (\w+),.*/\1/p' "$SOURCE/omp/gomp.def" >>expected
-	printf '%s\n' ompt_start_tool dramtally_begin dramtally_end pthread_create thrd_create fork \
-		_exit _Exit unshare setns execl execle execlp execv execve execvp execvpe fexecve >>expected
+@test "the library exports no name of MPI or OpenMP: only some of libc's, and the region API" {
+	printf '%s\n' dramtally_begin dramtally_end __gmon_start__ dladdr dladdr1 pthread_create \
+		thrd_create fork _exit _Exit unshare setns execl execle execlp execv execve execvp \
+		execvpe fexecve set{,e,re,res}{u,g}id >expected
 	diff <(sort expected) <(exports | sort)
+}
+
+@test "the library takes from glibc only what its own threads do not need" {
+	imports() { readelf --dyn-syms -W "$1" | awk '$7 == "UND" && $8 != "" { print $8 }' | cut -d@ -f1; }
+	imports "$LIBRARY" >imported
+	grep -qx dl_iterate_phdr imported
+	run -1 grep -vxf "$SOURCE/preload/lib/libc/imports.txt" imported
 }
 
 @test "the library needs libc alone, and little thread-local storage" {

@@ -162,13 +162,11 @@ mock() {
 	compile app "$MPICC" mpi_bindings.c
 	compile tool.so "$MPICC" mpi_tool.c -shared -fPIC
 
-	PRELOAD=$LIBRARY:$PWD/tool.so run -0 ranks 2 ./app
-	contains "$output" "the tool saw 10 sends"
-	diff <(calls_of_bindings) <(mpi_calls)
-
-	PRELOAD=$PWD/tool.so:$LIBRARY run -0 ranks 2 ./app
-	contains "$output" "the tool saw 10 sends"
-	diff <(calls_of_bindings && echo "MPI_Reduce 2 8") <(mpi_calls | grep -v Reduce && mpi_calls | grep Reduce)
+	for order in "$LIBRARY:$PWD/tool.so" "$PWD/tool.so:$LIBRARY"; do
+		PRELOAD=$order run -0 ranks 2 ./app
+		contains "$output" "the tool saw 10 sends"
+		diff <(calls_of_bindings) <(mpi_calls)
+	done
 }
 
 @test "the standard ABI is known by its library's name" {

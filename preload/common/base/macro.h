@@ -26,6 +26,13 @@
 /* For what every process touches: here it shares a page that the loader has written to anyway. */
 #define USED_AT_STARTUP __attribute__((section(".data.startup")))
 
+/* In x86-64 assembly, the start of what is called through a pointer. */
+#ifdef __CET__
+#define LANDING_PAD "endbr64\n"
+#else
+#define LANDING_PAD ""
+#endif
+
 static inline void cleanup_free(void *pointer)
 {
 	free(*(void **)pointer);

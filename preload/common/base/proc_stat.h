@@ -12,9 +12,18 @@ enum proc_stat_field {
 	PROC_STAT_THREADS = 20,
 	PROC_STAT_START_TIME = 22,
 	PROC_STAT_PROCESSOR = 39,
+	PROC_STAT_EXIT_CODE = 52,
 };
 
 #define PROC_STAT_BYTES 1024
+
+/* The state's letter, such as T for stopped or Z for a zombie; 0 if the text lacks it. */
+static inline char proc_stat_state(const char *text)
+{
+	const char *at = strrchr(text, ')');
+
+	return at && at[1] ? at[2] : '\0';
+}
 
 /* The field's number, or -1 if the text lacks it. */
 static inline int64_t proc_stat_number(const char *text, enum proc_stat_field field)

@@ -70,5 +70,7 @@ const struct wire_layout dump_process_layout = WIRE_LAYOUT(struct dump_process,
 	WIRE_STRUCTS(struct dump_process, entries, entry_count, dump_profile_entry_layout,
 		     DUMP_PROFILE_ENTRIES_MAX),
 	WIRE_STRUCTS(struct dump_process, notes, note_count, note_layout,
-		     1024));
+		     1024),
+	WIRE_VALUE(struct dump_process, mpi_unrecorded),
+	WIRE_VALUE(struct dump_process, openmp_unrecorded));
 /* clang-format on */

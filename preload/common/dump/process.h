@@ -121,6 +121,10 @@ struct dump_process {
 	size_t entry_count;
 	struct note *notes;
 	size_t note_count;
+
+	/* Some of these calls are known to be missing, and a note says why. */
+	bool mpi_unrecorded;
+	bool openmp_unrecorded;
 };
 
 /* For wire_peek(): the fields up to and including the sequence number. */

@@ -8,7 +8,7 @@
 
 /*
  * What the wrappers in mpi/, omp/ and preload/lib/regions/ see of the runtime. Every function may
- * be called at any time, before our constructor and during exit() too, and leaves errno alone.
+ * be called at any time, before our constructor and during exit() too.
  */
 
 enum recorder_slot {
@@ -59,8 +59,15 @@ struct thread *runtime_this_thread(void);
  */
 bool runtime_trigger(void);
 
+/* False if the settings rule this process out. It starts nothing. */
+bool runtime_may_record(void);
+
 /* Around the real MPI_Init. Threads that start in between are the MPI library's. */
 void runtime_mpi_init_entered(void);
+
+/* Before that, if the process has used another MPI so far: the record ends, and a new one follows.
+ */
+void runtime_mpi_replaced(void);
 
 struct mpi_world {
 	int32_t rank; /* -1 if it cannot be asked for; the launcher's word is then taken */
@@ -72,7 +79,10 @@ struct mpi_world {
 /* Opens the window. With NULL, MPI_Init failed. */
 void runtime_mpi_init_returned(const struct mpi_world *world);
 
-/* Around the real MPI_Finalize, which may hang: the first closes the window and writes it out. */
+/*
+ * Around the real MPI_Finalize, which may hang. The first has the window closed and written out,
+ * but does not wait for that: some MPIs hang more often if their ranks enter it apart.
+ */
 void runtime_mpi_finalize_entered(void);
 void runtime_mpi_finalize_returned(void);
 void runtime_mpi_abort_entered(void);
@@ -102,12 +112,3 @@ enum reading_scope {
  * at once, if there is nothing to read or the window is closed.
  */
 bool runtime_read_counters(unsigned int scope, struct counter_reading *reading);
-
-/*
- * The next definition of a function that we interpose, even in a library that was opened with
- * RTLD_LOCAL. NULL if there is none.
- */
-void *runtime_next_symbol(const char *name);
-
-/* Zeroed memory that lasts as long as the process, or NULL. Safe in any thread. */
-void *runtime_alloc(size_t size);

@@ -11,8 +11,6 @@
 struct totals {
 	struct dump_process *process;
 	struct arena *arena; /* lasts until the totals are encoded */
-	/* The object, added to process->objects if new, and the place in it. */
-	struct dump_code_address (*locate)(struct totals *totals, uintptr_t address);
 	/* The index of this object in process->objects, where it is added if new; or -1. */
 	int32_t (*add_object)(struct totals *totals, const char *path, const char *build_id);
 	void (*add_note)(struct totals *totals, const char *code, const char *message);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "preload/lib/api/runtime.h"
+#include "preload/lib/os/alloc.h"
 #include "preload/lib/os/ticks.h"
 
 /*
@@ -99,10 +100,7 @@ static inline void window_time_update(struct window_time *time, uint64_t total_t
 /* The calling thread, if it is the application's and the window is open. The clock then runs. */
 static inline struct thread *recorded_thread(void)
 {
-	if (!atomic_load(&runtime_recording))
-		return NULL;
-	ticks_start();
-	return runtime_this_thread();
+	return atomic_load(&runtime_recording) ? runtime_this_thread() : NULL;
 }
 
 /* Is the calling thread within an OpenMP region? omp/ sets it, and mpi/ books its time by it. */

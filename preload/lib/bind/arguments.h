@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "preload/lib/bind/hook.h"
+
 /*
  * Wrappers need none of their library's types, because each integer or pointer argument travels in
  * a register or stack slot of its own. Above an int, such a word holds anything.
@@ -33,6 +35,10 @@ typedef uintptr_t word;
 #define AS_ARGUMENT_NONE 0
 #define PARAMETERS(n) WORDS_##n(AS_PARAMETER)
 #define ARGUMENTS(n) WORDS_##n(AS_ARGUMENT)
+#define AS_WRAPPED(i) word a##i
+#define AS_WRAPPED_NONE __attribute__((unused)) word none
+/* Where the hook stands in the list makes no difference, as it has a register of its own. */
+#define WRAPPER_PARAMETERS(n) WORDS_##n(AS_WRAPPED), hook_argument hook
 #define ARGUMENT_ARRAY(n) ((const word[ARGUMENTS_MAX]){ ARGUMENTS(n) })
 
 #define AS_ELEMENT(i) arguments[i]

@@ -1,129 +1,184 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/lib/bind/loader.h"
 
-#include <dlfcn.h>
-
-#include "preload/common/base/build_id.h"
-#include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
-#include "preload/lib/api/runtime.h"
-#include "preload/lib/os/guest.h"
+#include "preload/lib/bind/objects.h"
 
-static pthread_mutex_t fork_guard = PTHREAD_MUTEX_INITIALIZER;
-static THREAD_LOCAL bool is_forking;
+/* The linker marks the ends of the section that DEFINE_LOADER_CLIENT() fills. */
+#pragma GCC visibility push(hidden)
+extern const struct loader_client *const __start_dramtally_loader_clients[];
+extern const struct loader_client *const __stop_dramtally_loader_clients[];
+#pragma GCC visibility pop
 
-/*
- * Other libraries' fork handlers run while the guard is held. They may start a thread, or wait for
- * one that needs the guard, so nobody waits for it without end.
- */
-static bool take_guard(void)
-{
-	struct timespec deadline = clock_timespec(clock_ns(CLOCK_REALTIME) + NS_PER_SECOND);
+#define FOR_EACH_CLIENT(client)                                  \
+	FOR_EACH(client, __start_dramtally_loader_clients,       \
+		 ((uintptr_t)__stop_dramtally_loader_clients -   \
+		  (uintptr_t)__start_dramtally_loader_clients) / \
+			 sizeof(void *))
 
-	return !is_forking && pthread_mutex_timedlock(&fork_guard, &deadline) == 0;
-}
-
-int loader_for_each(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument)
-{
-	bool has_guard = take_guard();
-	int result = dl_iterate_phdr(visit, argument);
-
-	if (has_guard)
-		pthread_mutex_unlock(&fork_guard);
-	return result;
-}
-
-void loader_before_fork(void)
-{
-	pthread_mutex_lock(&fork_guard);
-	is_forking = true;
-}
-
-void loader_after_fork(void)
-{
-	is_forking = false;
-	pthread_mutex_unlock(&fork_guard);
-}
-
-/* A failed look-up must not show in the application's next dlerror(). */
-static void *look_up(void *handle, const char *name)
-{
-	void *symbol = dlsym(handle, name);
-
-	if (!symbol)
-		dlerror();
-	return symbol;
-}
-
-void *loader_next_global(const char *name)
-{
-	return look_up(RTLD_NEXT, name);
-}
-
-bool loader_has_before_us(const char *name)
-{
-	return look_up(RTLD_DEFAULT, name) && !look_up(RTLD_NEXT, name);
-}
-
-struct name_list {
-	struct arena arena;
-	struct name {
-		const char *text;
-		struct name *next;
-	} * first, **last;
-	bool past_ours;
+/* The loader's running counts of loads and unloads, and how many objects there are. */
+struct census {
+	unsigned long long adds;
+	unsigned long long subs;
+	size_t count;
 };
 
-static int list_later_object(struct dl_phdr_info *object, size_t size, void *argument)
-{
-	struct name_list *list = argument;
-	struct name *name;
+USED_AT_STARTUP static struct census seen;
+USED_AT_STARTUP static size_t program_object_count;
 
-	if (!list->past_ours) {
-		list->past_ours = object_holds(object, (uintptr_t)list_later_object);
+/* Stops at the first object if nothing has changed. */
+static int take_census(struct dl_phdr_info *info, size_t size, void *argument)
+{
+	struct census *census = argument;
+
+	*census = (struct census){ info->dlpi_adds, info->dlpi_subs, census->count + 1 };
+	return census->adds == seen.adds && census->subs == seen.subs;
+}
+
+struct walk {
+	size_t skipped;
+	bool (*visit)(struct image *image, const void *context);
+	const void *context;
+};
+
+static int step(struct dl_phdr_info *info, size_t size, void *argument)
+{
+	struct walk *walk = argument;
+	struct image image;
+
+	if (walk->skipped > 0) {
+		walk->skipped--;
 		return 0;
 	}
-	name = ARENA_NEW(&list->arena, struct name, 1);
-	if (!name || !(name->text = arena_strndup(&list->arena, object->dlpi_name, PATH_MAX)))
-		return 1;
-	*list->last = name;
-	list->last = &name->next;
-	return 0;
+	image_read(&image, info);
+	return walk->visit(&image, walk->context);
 }
 
-bool loader_is_ours(const void *symbol)
+/* Visits all but the first few objects, until that returns true. */
+static bool for_each_image(size_t skipped, bool (*visit)(struct image *, const void *),
+			   const void *context)
 {
-	Dl_info ours, its;
-
-	return dladdr(&fork_guard, &ours) && dladdr(symbol, &its) &&
-	       ours.dli_fbase == its.dli_fbase;
+	return dl_iterate_phdr(step, &(struct walk){ skipped, visit, context });
 }
 
-/* The handle of the library that has the symbol stays open, so that the address stays good. */
-static void *find_in_local_scopes(const char *name)
+static bool has_same_layout(struct image *image, const void *context)
 {
-	struct name_list list = { .last = &list.first };
-	void *symbol = NULL;
+	const struct image *other = context;
 
-	loader_for_each(list_later_object, &list);
-	for (const struct name *object = list.first; object && !symbol; object = object->next) {
-		void *handle = dlopen(object->text, RTLD_LAZY | RTLD_NOLOAD);
+	return image->start == other->start && image->end == other->end &&
+	       image->dynamic.symbols == other->dynamic.symbols &&
+	       image->dynamic.strings == other->dynamic.strings;
+}
 
-		symbol = handle ? look_up(handle, name) : NULL;
-		if (symbol && loader_is_ours(symbol))
-			symbol = NULL;
-		if (handle && !symbol)
-			dlclose(handle);
+static bool is_loaded(const struct image *image)
+{
+	return for_each_image(0, has_same_layout, image);
+}
+
+static bool introduce(struct image *image, const void *came_with_program)
+{
+	objects_add(image, *(const bool *)came_with_program);
+	if (!image_holds(image, (uintptr_t)introduce))
+		FOR_EACH_CLIENT(client)
+			(*client)->object_loaded(image);
+	return false;
+}
+
+static bool redirect(struct image *image, const void *unused)
+{
+	if (!hooks_redirect_slots(image))
+		FOR_EACH_CLIENT(client)
+			if ((*client)->calls_may_pass)
+				(*client)->calls_may_pass();
+	return false;
+}
+
+/*
+ * New objects are at the end of the loader's list. If some of them have gone again, a few old ones
+ * are taken for new, which does no harm.
+ */
+bool loader_catch_up(void)
+{
+	struct census now = { 0 }, before = seen;
+	bool is_first = before.count == 0;
+	size_t old;
+
+	if (dl_iterate_phdr(take_census, &now))
+		return false;
+	seen = now;
+	old = is_first ? 0 : now.count - MIN(now.count, now.adds - before.adds);
+	if (is_first)
+		program_object_count = now.count;
+	else if (now.subs != before.subs)
+		hooks_forget_unloaded(is_loaded);
+	for_each_image(old, introduce, &is_first);
+	if (!hooks_commit())
+		return false;
+	for_each_image(old, redirect, NULL);
+	return true;
+}
+
+static const struct link_map *our_link_map(void)
+{
+	const struct link_map *map = _r_debug.r_map;
+
+	while (map && map->l_ld != _DYNAMIC)
+		map = map->l_next;
+	return map;
+}
+
+/*
+ * The objects that came with the program are listed in the order of the global scope, and the C
+ * library is among them. It is ahead of us only if we were linked or opened, and not preloaded.
+ */
+void loader_find_next(const char *const *names, void **definitions, size_t count)
+{
+	const struct link_map *ours = our_link_map(), *map = ours;
+	size_t missing = count;
+
+	FOR_EACH(definition, definitions, count)
+		*definition = NULL;
+	while (map && missing > 0 && (map = map->l_next ?: _r_debug.r_map) != ours) {
+		struct dynamic dynamic;
+
+		dynamic_read(&dynamic, map->l_addr, map->l_ld);
+		for (size_t i = 0; i < count; i++)
+			if (!definitions[i] && (definitions[i] = dynamic_find(&dynamic, names[i])))
+				missing--;
 	}
-	dlerror();
-	arena_free(&list.arena);
-	return symbol;
 }
 
-void *runtime_next_symbol(const char *name)
+static void *find_with_program(const char *name, bool (*is_wanted)(const struct link_map *))
 {
-	KEEP_ERRNO;
-	void *symbol = loader_next_global(name);
+	const struct link_map *map = _r_debug.r_map;
+	void *definition = NULL;
 
-	return symbol ? symbol : find_in_local_scopes(name);
+	for (size_t i = 0; map && i < program_object_count && !definition; i++) {
+		struct dynamic dynamic;
+
+		dynamic_read(&dynamic, map->l_addr, is_wanted(map) ? map->l_ld : NULL);
+		definition = dynamic_find(&dynamic, name);
+		map = map->l_next;
+	}
+	return definition;
+}
+
+static bool is_vdso(const struct link_map *map)
+{
+	return text_starts_with(map->l_name, "linux-vdso");
+}
+
+static bool is_anothers(const struct link_map *map)
+{
+	return map->l_ld != _DYNAMIC;
+}
+
+void *loader_find_global(const char *name)
+{
+	return find_with_program(name, is_anothers);
+}
+
+void *loader_find_in_vdso(const char *name)
+{
+	return find_with_program(name, is_vdso);
 }

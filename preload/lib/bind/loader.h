@@ -1,23 +1,37 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include <link.h>
-#include <stdbool.h>
+#include "preload/lib/bind/hook.h"
+
+/* Following the dynamic loader: which objects come and go, and what they define. */
+
+/* What a part of the library wants to know of each object, before any of its code has run. */
+struct loader_client {
+	void (*object_loaded)(const struct image *image);
+	/* Some slots could not be changed, so some calls may go past the hooks. May be NULL. */
+	void (*calls_may_pass)(void);
+};
+
+#define DEFINE_LOADER_CLIENT(name)                            \
+	static const struct loader_client *const name##_entry \
+		__attribute__((used, section("dramtally_loader_clients"))) = &(name)
 
 /*
- * Our own threads never call dlsym() or dladdr(): a library's constructor may be waiting for them
- * while it holds the lock that those take. dl_iterate_phdr() takes another.
+ * Shows the clients the objects that have come since the last call. All of them must have been
+ * relocated, and none may be unloaded meanwhile. That holds while a library's initialisers run.
+ * Returns whether new hooks were made.
  */
+bool loader_catch_up(void);
 
-/* dl_iterate_phdr(), kept apart from fork(), whose child would inherit the loader's lock. */
-int loader_for_each(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument);
-void loader_before_fork(void);
-void loader_after_fork(void);
+/*
+ * The definition that the loader would have found for each of these names, had we not defined it.
+ * Only for names that the C library has, and so that are never in a scope of their own. It takes no
+ * lock and touches no thread-local data.
+ */
+void loader_find_next(const char *const *names, void **definitions, size_t count);
 
-/* Does a library or program that comes before us, and none after us, define this? */
-bool loader_has_before_us(const char *name);
+/* The same for a name that may be missing, among the objects that came with the program. */
+void *loader_find_global(const char *name);
 
-bool loader_is_ours(const void *symbol);
-
-/* The next definition in the global scope alone, which is quick when there is none. */
-void *loader_next_global(const char *name);
+/* A function of the vDSO, or NULL. */
+void *loader_find_in_vdso(const char *name);

@@ -1,125 +1,109 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/lib/runtime/objects.h"
+#include "preload/lib/bind/objects.h"
 
 #include "preload/common/base/build_id.h"
 #include "preload/common/base/maps.h"
 #include "preload/common/base/text.h"
-#include "preload/lib/bind/loader.h"
+#include "preload/lib/os/alloc.h"
 
-struct object {
-	struct object *next;
-	uint64_t identity;
-	uintptr_t bias;
-	uintptr_t start;
-	uintptr_t end;
-	struct dump_object names;
-	int32_t index; /* in the totals that are being made, or -1 */
-};
+USED_AT_STARTUP static struct object *_Atomic objects;
+USED_AT_STARTUP static struct object *program;
+USED_AT_STARTUP static size_t object_count;
 
-static void name_object(struct object *object, const char *loaded_as, const char *build_id,
-			struct arena *arena)
+/* The buffer is static, since dlopen() may be called on a small stack. */
+static const char *absolute_path(const char *path)
 {
-	char path[PATH_MAX], stamp[DUMP_STAMP_SIZE];
+	static char absolute[PATH_MAX];
+	size_t length;
 
-	if (loaded_as[0] != '/' && maps_find_file(object->start, path) == 0)
-		loaded_as = path;
-	if (!build_id[0]) {
-		dump_object_stamp(stamp, loaded_as);
-		build_id = stamp;
-	}
-	object->names.path = arena_strndup(arena, loaded_as, PATH_MAX);
-	object->names.build_id = arena_strndup(arena, build_id, SIZE_MAX);
+	if (path[0] == '/' || !getcwd(absolute, sizeof(absolute)))
+		return path;
+	length = strlen(absolute);
+	text_format(absolute + length, sizeof(absolute) - length, "/%s",
+		    path + (text_starts_with(path, "./") ? 2 : 0));
+	return absolute;
 }
 
-static int add_object(struct dl_phdr_info *info, size_t size, void *argument)
+/*
+ * Whatever was at the image's place has been unloaded. A library that is opened again and again is
+ * one object, as long as it comes to the same place.
+ */
+static bool revive(const struct image *image, const struct dump_object *file)
 {
-	struct objects *objects = argument;
-	struct object found = { .bias = info->dlpi_addr, .start = UINTPTR_MAX, .index = -1 };
+	bool is_known = false;
+
+	for (struct object *object = objects; object; object = object->next) {
+		if (object->end <= image->start || object->start >= image->end)
+			continue;
+		object->holds_its_place =
+			object->start == image->start &&
+			(object->came_with_program || dump_object_equal(&object->file, file));
+		is_known |= object->holds_its_place;
+	}
+	return is_known;
+}
+
+/*
+ * A plugin's file is pinned down at once, for the program may change its directory or build the
+ * plugin anew. For the others that can wait, as most processes are never recorded.
+ */
+void objects_add(const struct image *image, bool came_with_program)
+{
 	char build_id[BUILD_ID_TEXT_BYTES];
-	struct object **link = &objects->first;
+	struct dump_object file = { image->info.dlpi_name, build_id };
+	struct object *object;
 
-	FOR_EACH(segment, info->dlpi_phdr, info->dlpi_phnum) {
-		if (segment->p_type != PT_LOAD)
-			continue;
-		found.start = MIN(found.start, found.bias + segment->p_vaddr);
-		found.end = MAX(found.end, found.bias + segment->p_vaddr + segment->p_memsz);
+	build_id_of_object(&image->info, build_id);
+	if (!came_with_program) {
+		file.path = absolute_path(file.path);
+		if (!build_id[0])
+			dump_object_stamp(build_id, file.path);
+		if (revive(image, &file))
+			return;
 	}
-	build_id_of_object(info, build_id);
-	found.identity = hash_text(hash_text(found.start, info->dlpi_name), build_id);
-	for (; *link; link = &(*link)->next)
-		if ((*link)->identity == found.identity)
-			return 0;
-	if (objects->count == DUMP_OBJECTS_MAX)
-		return 1;
-	name_object(&found, info->dlpi_name, build_id, &objects->arena);
-	*link = arena_copy(&objects->arena, &found, sizeof(found));
-	objects->count += *link != NULL;
-	return 0;
+	if (object_count == DUMP_OBJECTS_MAX || !(object = alloc_forever(sizeof(*object))))
+		return;
+	*object = (struct object){
+		objects,
+		image->info.dlpi_addr,
+		image->start,
+		image->end,
+		came_with_program,
+		true,
+		.file = { alloc_text(file.path) ?: "", alloc_text(build_id) ?: "" },
+	};
+	object->name = text_base_name(object->file.path);
+	objects = object;
+	object_count++;
+	if (!program)
+		program = object;
 }
 
-static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
+struct object *objects_find(uintptr_t address)
 {
-	*(uint64_t *)changes = info->dlpi_adds + info->dlpi_subs;
-	return 1;
+	for (struct object *object = objects; object; object = object->next)
+		if (address >= object->start && address < object->end && object->holds_its_place)
+			return object;
+	return NULL;
 }
 
-void objects_refresh(struct objects *objects)
+struct object *objects_program(void)
 {
-	uint64_t before = objects->loads_and_unloads;
-
-	loader_for_each(count_changes, &objects->loads_and_unloads);
-	if (objects->loads_and_unloads != before)
-		loader_for_each(add_object, objects);
+	return program;
 }
 
-const char *objects_program_build_id(const struct objects *objects)
+const struct dump_object *object_file(struct object *object)
 {
-	return objects->first ? objects->first->names.build_id : "";
-}
+	struct dump_object *file = &object->file;
+	char text[PATH_MAX];
 
-void objects_begin_totals(struct objects *objects)
-{
-	objects_refresh(objects);
-	for (struct object *object = objects->first; object; object = object->next)
-		object->index = -1;
-}
-
-int32_t objects_add(struct totals *totals, const char *path, const char *build_id)
-{
-	struct dump_process *process = totals->process;
-	size_t count = process->object_count;
-	struct dump_object object = { path, build_id }, *list;
-
-	if (!path || !build_id || count == DUMP_OBJECTS_MAX)
-		return -1;
-	FOR_EACH(known, process->objects, count)
-		if (dump_object_equal(known, &object))
-			return (int32_t)(known - process->objects);
-	list = arena_make_room(totals->arena, process->objects, count, sizeof(*list));
-	if (!list)
-		return -1;
-	list[count] = object;
-	process->objects = list;
-	return (int32_t)process->object_count++;
-}
-
-struct dump_code_address objects_locate(struct objects *objects, struct totals *totals,
-					uintptr_t address)
-{
-	const struct dump_code_address nowhere = { -1, address };
-	struct object *holder = NULL;
-
-	for (struct object *object = objects->first; object; object = object->next) {
-		if (address < object->start || address >= object->end)
-			continue;
-		/* Two libraries have had this address in turn, and no name beats a wrong one. */
-		if (holder)
-			return nowhere;
-		holder = object;
+	if (!object->came_with_program)
+		return file;
+	if (file->path[0] != '/' && maps_find_file(object->start, text) == 0)
+		file->path = alloc_text(text) ?: file->path;
+	if (!file->build_id[0]) {
+		dump_object_stamp(text, file->path);
+		file->build_id = (text[0] ? alloc_text(text) : NULL) ?: "";
 	}
-	if (holder && holder->index < 0)
-		holder->index = objects_add(totals, holder->names.path, holder->names.build_id);
-	if (!holder || holder->index < 0)
-		return nowhere;
-	return (struct dump_code_address){ holder->index, address - holder->bias };
+	return file;
 }

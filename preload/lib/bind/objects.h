@@ -1,23 +1,32 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/lib/api/source.h"
+#include <stdatomic.h>
 
-/* The program and every library that has been seen in the process, loaded still or not. */
-struct objects {
-	struct arena arena;
-	struct object *first;
-	size_t count;
-	uint64_t loads_and_unloads;
+#include "preload/common/dump/profile.h"
+#include "preload/lib/bind/image.h"
+
+/*
+ * The program, and every library that has been in the process. The list only grows and holds no
+ * pointer into a library, so any thread may read it without the loader's lock.
+ */
+struct object {
+	struct object *next;
+	uintptr_t bias;
+	uintptr_t start;
+	uintptr_t end;
+	bool came_with_program;	     /* and so is never unloaded */
+	atomic_bool holds_its_place; /* until another is loaded there */
+	const char *name;	     /* without its directory */
+	struct dump_object file;     /* see object_file() */
 };
 
-/* Looks for libraries that have come since the last call. */
-void objects_refresh(struct objects *objects);
+/* For when the loader's lock is held, or the process is starting. */
+void objects_add(const struct image *image, bool came_with_program);
 
-const char *objects_program_build_id(const struct objects *objects);
+/* The last object to be loaded at this address, or NULL. */
+struct object *objects_find(uintptr_t address);
+struct object *objects_program(void);
 
-/* New totals are being gathered, whose list of objects is empty. */
-void objects_begin_totals(struct objects *objects);
-int32_t objects_add(struct totals *totals, const char *path, const char *build_id);
-struct dump_code_address objects_locate(struct objects *objects, struct totals *totals,
-					uintptr_t address);
+/* Its absolute path, and its build id or stamp. For the sampler alone. */
+const struct dump_object *object_file(struct object *object);

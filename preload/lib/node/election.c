@@ -121,7 +121,8 @@ static void sit(struct seat *seat, int fd, bool holding)
 	seat->socket =
 		(struct watched){ MAX(fd, -1), holding ? follower_knocks : leader_speaks, seat };
 	seat->state = holding ? SEAT_HOLDING : SEAT_FOLLOWING;
-	if (fd < 0 || watch_add(watch, &seat->socket) < 0) {
+	if (fd < 0 || (!holding && rendezvous_leader_is_stopped(fd)) ||
+	    watch_add(watch, &seat->socket) < 0) {
 		watch_remove(watch, &seat->socket);
 		seat->state = SEAT_ALONE;
 	}

@@ -2,6 +2,7 @@
 #include "preload/lib/node/planning.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -10,6 +11,8 @@
 #include "preload/lib/api/registry.h"
 #include "preload/lib/node/rendezvous.h"
 
+#define LOOK_AGAIN_MS 20
+#define ANSWER_NS (NS_PER_SECOND / 2)
 #define PROBE "dramtally-probe"
 /* How the dynamic loader exits when it cannot find a library. */
 #define LOADER_FAILED W_EXITCODE(127, 0)
@@ -138,12 +141,34 @@ static void hand_over(struct watched *listener)
 		watch_remove(planning->watch, listener);
 }
 
-static int receive_plan(struct planning *planning, int fd, struct arena *arena)
+/* A leader that is not running the probe has the plan, and answers at once unless it is frozen. */
+static int await_leader(struct planning *planning, int fd, uint64_t probing_name)
+{
+	struct pollfd answer = { .fd = fd, .events = POLLIN };
+	uint64_t last_seen_probing = clock_now();
+
+	while (poll(&answer, 1, LOOK_AGAIN_MS) <= 0) {
+		if (rendezvous_leader_is_stopped(fd))
+			return -EHOSTDOWN;
+		if (clock_now() >= planning->deadline)
+			return -ETIMEDOUT;
+		if (rendezvous_is_held(probing_name))
+			last_seen_probing = clock_now();
+		else if (clock_now() - last_seen_probing > ANSWER_NS)
+			return -EHOSTDOWN;
+	}
+	return 0;
+}
+
+static int receive_plan(struct planning *planning, int fd, uint64_t probing_name,
+			struct arena *arena)
 {
 	void *data = NULL;
 	size_t size = 0;
-	int err = read_to_end(fd, &planning->deadline, arena, &data, &size);
+	int err = await_leader(planning, fd, probing_name);
 
+	if (err == 0)
+		err = read_to_end(fd, &planning->deadline, arena, &data, &size);
 	close(fd);
 	return err < 0 ? err : accept_plan(planning, data, size, arena);
 }
@@ -152,6 +177,7 @@ void planning_obtain(struct planning *planning, const struct origin *origin, str
 		     struct arena *arena)
 {
 	uint64_t name = rendezvous_name(origin, "plan", origin->process.job.step);
+	uint64_t probing_name = rendezvous_name(origin, "probing", origin->process.job.step);
 	int fd = -1, status = -EBADMSG;
 	bool holding = false;
 
@@ -160,9 +186,13 @@ void planning_obtain(struct planning *planning, const struct origin *origin, str
 		fd = rendezvous_join(name, clock_now() + NS_PER_SECOND, &holding);
 		if (fd < 0 || holding)
 			break;
-		status = receive_plan(planning, fd, arena);
+		status = receive_plan(planning, fd, probing_name, arena);
+		if (status == -EHOSTDOWN)
+			break;
 	}
 	if (status != 0 && status != -ETIMEDOUT) {
+		AUTO_CLOSE int probing = holding ? rendezvous_hold(probing_name) : -1;
+
 		planning->is_first = holding || origin->launch.local_task <= 0;
 		status = run_probe(planning, origin, arena);
 	}

@@ -8,6 +8,7 @@
 
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
+#include "preload/lib/os/procfs.h"
 
 #define BACKLOG 4096
 
@@ -30,19 +31,37 @@ uint64_t rendezvous_name(const struct origin *origin, const char *purpose, const
 	return hash;
 }
 
-static bool is_own_user(int fd)
+static struct ucred peer_of(int fd)
 {
-	struct ucred peer;
+	struct ucred peer = { .uid = (uid_t)-1 };
 	socklen_t size = sizeof(peer);
 
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+	return peer;
+}
+
+static bool is_own_user(int fd)
+{
+	return peer_of(fd).uid == geteuid();
+}
+
+bool rendezvous_leader_is_stopped(int fd)
+{
+	return procfs_is_stopped(peer_of(fd).pid);
+}
+
+static socklen_t name_address(struct sockaddr_un *address, uint64_t name)
+{
+	char *abstract = address->sun_path + 1;
+
+	text_format(abstract, sizeof(address->sun_path) - 1, "dramtally-%016" PRIx64, name);
+	return (socklen_t)(abstract + strlen(abstract) - (char *)address);
 }
 
 static int open_socket(uint64_t name, bool to_hold)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	int length = sprintf(address.sun_path + 1, "dramtally-%016" PRIx64, name);
-	socklen_t size = (socklen_t)offsetof(struct sockaddr_un, sun_path[1 + length]);
+	socklen_t size = name_address(&address, name);
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), err;
 
 	if (fd < 0)
@@ -63,6 +82,13 @@ static int open_socket(uint64_t name, bool to_hold)
 int rendezvous_hold(uint64_t name)
 {
 	return open_socket(name, true);
+}
+
+bool rendezvous_is_held(uint64_t name)
+{
+	AUTO_CLOSE int fd = open_socket(name, false);
+
+	return fd >= 0 || fd == -EAGAIN;
 }
 
 int rendezvous_join(uint64_t name, uint64_t deadline, bool *holding)

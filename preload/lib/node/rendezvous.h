@@ -21,5 +21,10 @@ int rendezvous_hold(uint64_t name);
  */
 int rendezvous_join(uint64_t name, uint64_t deadline, bool *holding);
 
+bool rendezvous_is_held(uint64_t name);
+
+/* For a connection to the leader: a signal or a debugger has stopped it, so it will not answer. */
+bool rendezvous_leader_is_stopped(int fd);
+
 /* The next connection from a process of our own user, or -errno. */
 int rendezvous_accept(int listener);

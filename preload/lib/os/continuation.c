@@ -2,6 +2,7 @@
 #include "preload/lib/os/continuation.h"
 
 #include "preload/common/base/text.h"
+#include "preload/lib/os/environment.h"
 
 #define VARIABLE "DRAMTALLY_CONTINUE"
 
@@ -9,6 +10,11 @@ bool continuation_write(char entry[CONTINUATION_BYTES], const struct dump_job *j
 {
 	return text_format(entry, CONTINUATION_BYTES, VARIABLE "=%d %s %s", getpid(), job->id,
 			   job->step) == 0;
+}
+
+void continuation_discard(void)
+{
+	environment_remove(VARIABLE);
 }
 
 bool continuation_take(void)
@@ -21,7 +27,7 @@ bool continuation_take(void)
 	if (!value)
 		return false;
 	text_format(words, sizeof(words), "%s", value);
-	unsetenv(VARIABLE);
+	continuation_discard();
 	if (strtol(words, &job, 10) != getpid() || *job++ != ' ' || !(step = strchr(job, ' ')) ||
 	    strchr(job, '/') || !(origin = origin_get()))
 		return false;

@@ -16,3 +16,6 @@ bool continuation_write(char entry[CONTINUATION_BYTES], const struct dump_job *j
  * the variable away, since the application would not have had it without us.
  */
 bool continuation_take(void);
+
+/* Only takes the variable away. */
+void continuation_discard(void);

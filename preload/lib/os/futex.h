@@ -5,32 +5,63 @@
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "preload/common/base/clock.h"
+#include "preload/lib/libc/kernel.h"
 
-/* Waiting that is safe in a signal handler and is no cancellation point. */
+/* Waiting, and a lock. glibc's own would not do: it takes our threads' process to have only one. */
 
 #define NO_DEADLINE UINT64_MAX
 
-/* Waits for the word to change from "seen". False if the deadline of clock_now() came first. */
-static inline bool futex_wait(atomic_uint *word, unsigned int seen, uint64_t deadline)
+/* Waits for the futex to change from "seen". False if the deadline of clock_now() came first. */
+static inline bool futex_wait(atomic_uint *futex, unsigned int seen, uint64_t deadline)
 {
 	struct timespec until = clock_timespec(deadline);
 
-	while (atomic_load(word) == seen) {
+	while (atomic_load(futex) == seen) {
 		if (deadline != NO_DEADLINE && clock_now() >= deadline)
 			return false;
-		syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, seen,
-			deadline == NO_DEADLINE ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+		KERNEL_CALL(SYS_futex, futex, FUTEX_WAIT_BITSET_PRIVATE, seen,
+			    deadline == NO_DEADLINE ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
 	}
 	return true;
 }
 
-/* Changes the word, and wakes whoever waits on it. */
-static inline void futex_advance(atomic_uint *word)
+static inline void futex_wake(atomic_uint *futex)
 {
-	atomic_fetch_add(word, 1);
-	syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+	KERNEL_CALL(SYS_futex, futex, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+/* Changes the futex, and wakes whoever waits on it. */
+static inline void futex_advance(atomic_uint *futex)
+{
+	atomic_fetch_add(futex, 1);
+	futex_wake(futex);
+}
+
+/* Zeroed, it is free. Where a signal handler might want it too, take it only AS_GUEST. */
+struct lock {
+	atomic_uint state;
+};
+
+enum {
+	LOCK_FREE,
+	LOCK_TAKEN,
+	LOCK_AWAITED,
+};
+
+static inline void lock_take(struct lock *lock)
+{
+	unsigned int free = LOCK_FREE;
+
+	if (atomic_compare_exchange_strong(&lock->state, &free, LOCK_TAKEN))
+		return;
+	while (atomic_exchange(&lock->state, LOCK_AWAITED) != LOCK_FREE)
+		futex_wait(&lock->state, LOCK_AWAITED, NO_DEADLINE);
+}
+
+static inline void lock_release(struct lock *lock)
+{
+	if (atomic_exchange(&lock->state, LOCK_FREE) == LOCK_AWAITED)
+		futex_wake(&lock->state);
 }

@@ -6,7 +6,6 @@
 #include <sys/utsname.h>
 
 #include "preload/common/base/text.h"
-#include "preload/lib/bind/loader.h"
 
 /* Some commands have megabytes of arguments, and this runs in every process. */
 #define HASHED_BYTES_MAX 65536
@@ -62,6 +61,15 @@ static bool is_excluded(const struct settings *settings)
 	       (executed && settings_excludes(settings, executed));
 }
 
+bool origin_is_ruled_out(void)
+{
+	AUTO_ARENA struct arena scratch = { 0 };
+	struct settings settings;
+
+	settings_from_environment(&settings, &scratch);
+	return settings.disable || (settings.exclude[0] && is_excluded(&settings));
+}
+
 static int gather(void)
 {
 	struct dump_process *process = &origin.process;
@@ -73,9 +81,6 @@ static int gather(void)
 	origin_remember(1, &program_invocation_name);
 	settings_load(settings, &arena);
 	if (settings->disable || is_excluded(settings))
-		return -ECANCELED;
-	/* ThreadSanitizer would not hear of our threads, and crash when they call into it. */
-	if (loader_has_before_us("__tsan_init"))
 		return -ECANCELED;
 	if (settings->dir[0] != '/' && directory[0])
 		settings->dir =

@@ -17,5 +17,8 @@ void origin_remember(int argc, char **argv);
 /* The program's path. */
 const char *origin_program(void);
 
+/* Does the environment say never to record this process? This opens nothing either. */
+bool origin_is_ruled_out(void);
+
 /* Gathers the rest, the first time. NULL if the settings say not to record this process. */
 struct origin *origin_get(void);

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/lib/os/procfs.h"
 
+#include <fcntl.h>
+#include <stdalign.h>
+
 #include "preload/common/base/clock.h"
 #include "preload/common/base/proc_stat.h"
 #include "preload/common/base/text.h"
+#include "preload/lib/os/guest.h"
 
 #define STAT_LINE_MAX 256
 
@@ -79,10 +83,41 @@ uint64_t busy_time_between(struct busy_time from, struct busy_time to)
 	return (uint64_t)MAX(MIN(by_ticks, not_idle), 0);
 }
 
-int procfs_running_threads(void)
+void procfs_for_each_thread(void (*visit)(pid_t tid))
 {
-	char text[4096];
+	AUTO_CLOSE int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	alignas(struct dirent64) char entries[1024];
+	long size;
 
-	text_read_file(text, sizeof(text), "/proc/self/status");
-	return (int)stat_field(getpid(), PROC_STAT_THREADS) - (strstr(text, "\nState:\tZ") != NULL);
+	while ((size = syscall(SYS_getdents64, tasks, entries, sizeof(entries))) > 0) {
+		for (long at = 0; at < size;) {
+			const struct dirent64 *entry = (const void *)(entries + at);
+			uint64_t tid;
+
+			/* The numbers are checked, as /proc may be that of another PID namespace.
+			 */
+			if (text_to_u64(entry->d_name, &tid) == 0 && thread_exists((pid_t)tid))
+				visit((pid_t)tid);
+			at += entry->d_reclen;
+		}
+	}
+}
+
+/* A main thread that has ended stays as a zombie, and is counted, until all the others have too. */
+bool procfs_has_only_threads(unsigned int count, int *main_status)
+{
+	char text[PROC_STAT_BYTES];
+
+	text_read_file(text, sizeof(text), "/proc/self/task/%d/stat", getpid());
+	*main_status = (int)MAX(proc_stat_number(text, PROC_STAT_EXIT_CODE), 0);
+	return proc_stat_state(text) == 'Z' &&
+	       proc_stat_number(text, PROC_STAT_THREADS) == (int64_t)count + 1;
+}
+
+bool procfs_is_stopped(pid_t pid)
+{
+	char text[PROC_STAT_BYTES];
+
+	text_read_file(text, sizeof(text), "/proc/%d/stat", pid);
+	return proc_stat_state(text) == 'T' || proc_stat_state(text) == 't';
 }

@@ -31,5 +31,10 @@ struct busy_time procfs_busy_time(const struct cpulist *cpus);
 /* The lesser of the two. A sum falls when a CPU goes offline, which gives 0. */
 uint64_t busy_time_between(struct busy_time from, struct busy_time to);
 
-/* The process's threads, ours too, but not a main thread that has ended and waits for the rest. */
-int procfs_running_threads(void);
+void procfs_for_each_thread(void (*visit)(pid_t tid));
+
+/* Has the main thread ended, and left just so many others? Gives its status as wait() would. */
+bool procfs_has_only_threads(unsigned int count, int *main_status);
+
+/* By a signal or a debugger. */
+bool procfs_is_stopped(pid_t pid);

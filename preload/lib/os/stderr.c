@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/lib/os/stderr.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -25,18 +26,15 @@ static bool is_fit_to_write(void)
 	       now.st_ino == original.st_ino && poll(&ready, 1, 0) == 1 && ready.revents == POLLOUT;
 }
 
+/* A signal that the write raises is taken off the thread before it can be delivered. */
 static void write_without_signals(const char *line, size_t length)
 {
+	const uint64_t fatal = 1U << (SIGPIPE - 1) | 1U << (SIGXFSZ - 1);
 	const struct timespec at_once = { 0 };
-	sigset_t fatal, before;
+	AS_GUEST;
 
-	sigemptyset(&fatal);
-	sigaddset(&fatal, SIGPIPE);
-	sigaddset(&fatal, SIGXFSZ);
-	pthread_sigmask(SIG_BLOCK, &fatal, &before);
 	if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
-		sigtimedwait(&fatal, NULL, &at_once);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+		KERNEL_CALL(SYS_rt_sigtimedwait, &fatal, NULL, &at_once, sizeof(fatal));
 }
 
 void stderr_say(const char *format, ...)
@@ -44,7 +42,6 @@ void stderr_say(const char *format, ...)
 	char line[1024] = "dramtally: ";
 	size_t length = strlen(line);
 	va_list arguments;
-	HOLD_CANCELLATION;
 
 	va_start(arguments, format);
 	vsnprintf(line + length, sizeof(line) - length, format, arguments);

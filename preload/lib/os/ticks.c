@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/lib/os/ticks.h"
 
-#include <pthread.h>
-
 #include "preload/common/base/text.h"
-#include "preload/lib/os/guest.h"
 
 #define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/available_clocksource"
 
@@ -45,7 +42,7 @@ static bool kernel_trusts_counter(void)
 		strstr(sources, "arch_sys_counter"));
 }
 
-static struct instant measure_instant(void)
+struct instant ticks_instant(void)
 {
 	struct both_clocks now;
 
@@ -56,25 +53,11 @@ static struct instant measure_instant(void)
 						    (double)MAX(now.ticks - origin.ticks, 1) };
 }
 
-static void choose_clock(void)
-{
-	KEEP_ERRNO;
-	HOLD_CANCELLATION;
-
-	origin = read_both_clocks();
-	ticks_from_processor = kernel_trusts_counter();
-	ticks_per_microsecond = (uint64_t)(1000 / measure_instant().ns_per_tick) + 1;
-}
-
 void ticks_start(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, choose_clock);
-}
-
-struct instant ticks_instant(void)
-{
-	ticks_start();
-	return measure_instant();
+	if (ticks_per_microsecond)
+		return;
+	origin = read_both_clocks();
+	ticks_from_processor = kernel_trusts_counter();
+	ticks_per_microsecond = (uint64_t)(1000 / ticks_instant().ns_per_tick) + 1;
 }

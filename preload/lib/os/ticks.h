@@ -13,7 +13,7 @@
  * from the job's own run, so nobody waits for a calibration.
  */
 
-/* Chooses the clock, once. It makes system calls, so only a recorded process calls it. */
+/* Chooses the clock. The sampler does so before the first window opens. */
 void ticks_start(void);
 
 extern __attribute__((visibility("hidden"))) bool ticks_from_processor;
@@ -44,6 +44,7 @@ struct instant {
 	double ns_per_tick; /* since ticks_start() */
 };
 
+/* For the sampler alone, since it calculates in floating point. */
 struct instant ticks_instant(void);
 
 static inline uint64_t ticks_to_ns(uint64_t ticks, struct instant now)

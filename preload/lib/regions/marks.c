@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "preload/lib/os/guest.h"
 #include "preload/lib/regions/regions.h"
 #include "preload/lib/regions/warnings.h"
 
@@ -39,7 +38,7 @@ static struct marks *find_marks(void)
 	if (!owner || my_marks)
 		return owner ? my_marks : NULL;
 	if (!owner->records[RECORDER_REGIONS])
-		owner->records[RECORDER_REGIONS] = runtime_alloc(sizeof(struct marks));
+		owner->records[RECORDER_REGIONS] = alloc_forever(sizeof(struct marks));
 	my_marks = owner->records[RECORDER_REGIONS];
 	if (my_marks)
 		my_marks->depth = 0; /* it may be from a thread that fork() left behind */
@@ -73,7 +72,7 @@ static struct mark *spare_mark(struct marks *marks)
 {
 	struct mark *mark = marks->stack[marks->depth];
 
-	if (!mark && (mark = runtime_alloc(sizeof(*mark)))) {
+	if (!mark && (mark = alloc_forever(sizeof(*mark)))) {
 		visit_register(&mark->visit);
 		marks->stack[marks->depth] = mark;
 	}
@@ -247,7 +246,6 @@ void marks_enter(int edge, const char *name, size_t length);
 
 __attribute__((used)) void marks_enter(int edge, const char *name, size_t length)
 {
-	KEEP_ERRNO;
 	struct marks *marks = start_recording() ? find_marks() : NULL;
 	uint64_t entered = marks ? ticks_now() : 0;
 	struct region *region = marks ? find_region(name, length) : NULL;

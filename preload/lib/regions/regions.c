@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/lib/regions/regions.h"
 
-#include <pthread.h>
-
 #include "preload/common/base/text.h"
+#include "preload/lib/bind/objects.h"
+#include "preload/lib/os/futex.h"
+#include "preload/lib/os/guest.h"
 #include "preload/lib/regions/marks.h"
 #include "preload/lib/regions/warnings.h"
 
@@ -32,13 +33,14 @@ static struct visit *_Atomic visits;
 static _Atomic uint64_t window_began;
 static _Atomic size_t region_counts[REGION_KIND_COUNT];
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 static struct arena memory;
 
 /* The regions as last described; once the window has closed, for good. */
 static struct {
 	struct arena arena;
-	struct dump_region *regions; /* with the address in the process, for a place */
+	struct dump_region *regions; /* with their addresses in the process */
+	struct object **objects;     /* that hold them */
 	size_t count;
 	bool final;
 } snapshot;
@@ -54,33 +56,53 @@ static struct region *_Atomic *bucket_of(uintptr_t key)
 	return &buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
 }
 
+/* Once another library has taken the place of a region's, the same address is another region. */
+static inline bool is_still_there(const struct region *region)
+{
+	return !region->object || PEEK(region->object->holds_its_place);
+}
+
 static inline struct region *find(enum region_kind kind, uintptr_t key, const char *name,
 				  size_t length)
 {
 	for (struct region *region = *bucket_of(key); region; region = region->next)
 		if (region->key == key && region->kind == kind &&
-		    (kind == REGION_OPENMP ||
-		     (strncmp(region->name, name, length) == 0 && !region->name[length])))
+		    (kind == REGION_OPENMP
+			     ? is_still_there(region)
+			     : strncmp(region->name, name, length) == 0 && !region->name[length]))
 			return region;
 	return NULL;
 }
 
-static struct region *add(enum region_kind kind, uintptr_t key, const char *name, size_t length)
+static struct region *add_with_lock(enum region_kind kind, uintptr_t key, const char *name,
+				    size_t length)
 {
+	AS_GUEST;
 	struct region *region;
 
-	pthread_mutex_lock(&lock);
+	lock_take(&lock);
 	region = find(kind, key, name, length);
 	if (!region && region_counts[kind] < REGIONS_OF_A_KIND_MAX &&
 	    (region = arena_alloc(&memory, 1, sizeof(*region) + length + 1))) {
 		region->key = key;
 		region->kind = kind;
+		region->object = kind == REGION_OPENMP ? objects_find(key) : NULL;
 		memcpy(region->name, name, length);
 		region->next = *bucket_of(key);
 		*bucket_of(key) = region;
 		region_counts[kind]++;
 	}
-	pthread_mutex_unlock(&lock);
+	lock_release(&lock);
+	return region;
+}
+
+static __attribute__((noinline)) struct region *add(enum region_kind kind, uintptr_t key,
+						    const char *name, size_t length)
+{
+	struct region *region = region_counts[kind] < REGIONS_OF_A_KIND_MAX
+					? add_with_lock(kind, key, name, length)
+					: NULL;
+
 	if (!region)
 		trouble_report(kind == REGION_USER ? TROUBLE_TOO_MANY_NAMES
 						   : TROUBLE_TOO_MANY_OPENMP,
@@ -165,12 +187,12 @@ static struct region_counts *lock_counts(struct region *region)
 {
 	struct region_counts *counts;
 
-	pthread_mutex_lock(&lock);
+	lock_take(&lock);
 	if (!region->counts)
 		region->counts = ARENA_NEW(&memory, struct region_counts, 1);
 	counts = region->counts;
 	if (!counts)
-		pthread_mutex_unlock(&lock);
+		lock_release(&lock);
 	return counts;
 }
 
@@ -199,6 +221,7 @@ static void add_difference(struct dump_counts *sum, const struct counter_reading
 void region_add_counts(struct region *region, const struct counter_reading *before,
 		       const struct counter_reading *after, uint64_t time)
 {
+	AS_GUEST;
 	struct region_counts *counts;
 
 	if (before->value_count == 0 || before->value_count != after->value_count)
@@ -212,7 +235,7 @@ void region_add_counts(struct region *region, const struct counter_reading *befo
 		add_difference(&counts->threads, before, after);
 		counts->time += time;
 	}
-	pthread_mutex_unlock(&lock);
+	lock_release(&lock);
 }
 
 /* Threads may hand their readings in out of order, but an edge never lies before the last. */
@@ -229,17 +252,19 @@ static struct socket_traffic edge_after(struct socket_traffic last,
 
 void region_enter_sockets(struct region *region, const struct counter_reading *reading)
 {
+	AS_GUEST;
 	struct region_counts *counts = lock_counts(region);
 
 	if (!counts)
 		return;
 	if (counts->threads_inside++ == 0)
 		counts->last_edge = edge_after(counts->last_edge, reading);
-	pthread_mutex_unlock(&lock);
+	lock_release(&lock);
 }
 
 void region_leave_sockets(struct region *region, const struct counter_reading *reading)
 {
+	AS_GUEST;
 	struct region_counts *counts = lock_counts(region);
 	struct socket_traffic from, to;
 
@@ -254,7 +279,7 @@ void region_leave_sockets(struct region *region, const struct counter_reading *r
 		counts->sockets.unsplit += to.unsplit - from.unsplit;
 	}
 	counts->threads_inside -= counts->threads_inside > 0;
-	pthread_mutex_unlock(&lock);
+	lock_release(&lock);
 }
 
 static void copy_counts(struct dump_region *copy, const struct region_counts *counts,
@@ -273,8 +298,9 @@ static void copy_counts(struct dump_region *copy, const struct region_counts *co
 
 static void copy_region(struct region *region, struct instant now)
 {
-	struct dump_region *copy = region->copy = &snapshot.regions[snapshot.count++];
+	struct dump_region *copy = region->copy = &snapshot.regions[snapshot.count];
 
+	snapshot.objects[snapshot.count++] = region->object;
 	*copy = (struct dump_region){
 		.kind = region->kind,
 		.name = region->name,
@@ -307,23 +333,25 @@ static void add_open_visits(struct instant now)
 static void take_snapshot(void)
 {
 	struct instant now = ticks_instant();
+	size_t count;
 
-	pthread_mutex_lock(&lock);
+	lock_take(&lock);
 	arena_reset(&snapshot.arena);
 	snapshot.count = 0;
-	snapshot.regions = ARENA_NEW(&snapshot.arena, struct dump_region,
-				     region_counts[REGION_USER] + region_counts[REGION_OPENMP]);
-	if (snapshot.regions) {
+	count = region_counts[REGION_USER] + region_counts[REGION_OPENMP];
+	snapshot.regions = ARENA_NEW(&snapshot.arena, struct dump_region, count);
+	snapshot.objects = ARENA_NEW(&snapshot.arena, struct object *, count);
+	if (snapshot.regions && snapshot.objects) {
 		FOR_EACH_REGION(region)
 			copy_region(region, now);
 		add_open_visits(now);
 	}
-	pthread_mutex_unlock(&lock);
+	lock_release(&lock);
 }
 
 static void begin(void)
 {
-	pthread_mutex_lock(&lock);
+	lock_take(&lock);
 	snapshot.final = false;
 	window_began = ticks_instant().ticks;
 	FOR_EACH_REGION(region) {
@@ -339,7 +367,7 @@ static void begin(void)
 			.threads_inside = region->counts->threads_inside,
 		};
 	}
-	pthread_mutex_unlock(&lock);
+	lock_release(&lock);
 }
 
 static void report_unended(void)
@@ -359,14 +387,19 @@ static void end(void)
 	snapshot.final = true;
 }
 
-static void locate(struct totals *totals, struct dump_region *region)
+/* Turns the region's addresses into those of its object's file. */
+static void locate(struct totals *totals, struct dump_region *region, struct object *object)
 {
-	struct dump_code_address starter = { .object = -1 };
+	const struct dump_object *file = object ? object_file(object) : NULL;
+	uintptr_t starter = region->starter_address;
 
-	region->code = totals->locate(totals, region->code.address);
-	if (region->starter_address)
-		starter = totals->locate(totals, region->starter_address);
-	region->starter_address = starter.object == region->code.object ? starter.address : 0;
+	region->starter_address = 0;
+	region->code.object = file ? totals->add_object(totals, file->path, file->build_id) : -1;
+	if (region->code.object < 0)
+		return;
+	region->code.address -= object->bias;
+	if (starter >= object->start && starter < object->end)
+		region->starter_address = starter - object->bias;
 }
 
 static void describe(struct totals *totals)
@@ -383,7 +416,7 @@ static void describe(struct totals *totals)
 		if (!process->regions || region->calls == 0)
 			continue;
 		if (region->kind == REGION_OPENMP)
-			locate(totals, &described);
+			locate(totals, &described, snapshot.objects[region - snapshot.regions]);
 		process->regions[process->region_count++] = described;
 	}
 	troubles_describe(totals);
@@ -391,7 +424,7 @@ static void describe(struct totals *totals)
 
 static void forked(void)
 {
-	pthread_mutex_init(&lock, NULL);
+	lock = (struct lock){ 0 };
 	for (struct visit *visit = visits; visit; visit = visit->next)
 		visit->began = 0;
 	FOR_EACH_REGION(region)

@@ -23,6 +23,7 @@ struct region {
 	struct region *next; /* in its bucket */
 	uintptr_t key;	     /* the address of an OpenMP region, or the hash of a name */
 	enum region_kind kind;
+	struct object *object; /* that holds an OpenMP region; NULL for generated code */
 	struct region_sum calls;
 	struct region_sum time;
 	const struct visit *_Atomic first_visitor;

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The C library's calls that copy, remake or end a process, other than exit(). */
-
-#include <alloca.h>
-#include <sched.h>
-#include <stdarg.h>
+/*
+ * The C library's calls that copy, remake or end a process or start a thread, other than exit().
+ * They come here only once a recording has begun, but then in its children too.
+ */
 
 #include "preload/common/base/text.h"
+#include "preload/lib/bind/exports.h"
 #include "preload/lib/bind/loader.h"
-#include "preload/lib/os/guest.h"
 #include "preload/lib/runtime/lifecycle.h"
 
 /* From Linux 5.6; older headers lack it. */
@@ -18,135 +17,57 @@
 #define UNSHARE_NEEDS_ONE_THREAD (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)
 #define SETNS_NEEDS_ONE_THREAD (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWTIME)
 
-#define INTERPOSED(X) \
-	X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(fork) X(_exit) X(unshare) X(setns)
+/*
+ * A pinning tool or a tracer that has a pthread_create() of its own must see the program's start
+ * routine, and may go past us to the C library's. So with such a tool we hook the C library's, and
+ * come after it in any order. Not so with a sanitizer, which has found that before we run.
+ */
+static bool pthread_create_is_hooked;
 
-#define DECLARE(name) USED_AT_STARTUP static __typeof__(name) *next_##name;
-INTERPOSED(DECLARE)
-
-/* Done early, since dlsym() is not safe in a signal handler or a child of vfork(). */
-__attribute__((constructor(101))) static void find_next_definitions(void)
+static int create_behind_tools(hook_argument hook, pthread_t *handle,
+			       const pthread_attr_t *attributes, void *(*routine)(void *),
+			       void *argument)
 {
-#define FIND(name) next_##name = loader_next_global(#name);
-	INTERPOSED(FIND)
+	return threads_create(hook_from(hook)->callee, handle, attributes, routine, argument);
 }
 
-#define NEXT(name) (next_##name ? next_##name : (find_next_definitions(), next_##name))
-
-struct exec_call {
-	int (*exec)(const char *, char *const[], char *const[]);
-	const char *file;
-	int fd;
-	char *const *argv;
-};
-
-static int call_exec(const struct exec_call *call, char *const envp[])
+static void look_for_thread_tools(const struct image *image)
 {
-	return call->exec ? call->exec(call->file, call->argv, envp)
-			  : NEXT(fexecve)(call->fd, call->argv, envp);
-}
+	USED_AT_STARTUP static bool has_tool, has_sanitizer, is_decided;
+	const char *name = text_base_name(image->info.dlpi_name);
+	struct library *libc;
 
-static int exec_with_variable(const struct exec_call *call, char *const envp[], char *variable)
-{
-	bool is_preloaded = false;
-	size_t count = 0;
-	char **longer;
-
-	for (; envp && envp[count]; count++)
-		is_preloaded |= text_starts_with(envp[count], "LD_PRELOAD=") &&
-				strstr(envp[count], "libdramtally");
-	if (!is_preloaded)
-		return call_exec(call, envp);
-	longer = alloca((count + 2) * sizeof(*longer));
-	memcpy(longer, envp, count * sizeof(*longer));
-	longer[count] = variable;
-	longer[count + 1] = NULL;
-	return call_exec(call, longer);
-}
-
-/* "plain" is the variant without an environment, if that is what was called. */
-static int run_exec(struct exec_call call, char *const envp[],
-		    int (*plain)(const char *, char *const[]))
-{
-	char variable[CONTINUATION_BYTES];
-	int result;
-
-	if (lifecycle_before_exec(variable))
-		result = exec_with_variable(&call, envp, variable);
-	else
-		result = plain ? plain(call.file, call.argv) : call_exec(&call, envp);
-	lifecycle_exec_failed();
-	return result;
-}
-
-EXPORT int execve(const char *path, char *const argv[], char *const envp[])
-{
-	return run_exec((struct exec_call){ NEXT(execve), path, -1, argv }, envp, NULL);
-}
-
-EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
-{
-	return run_exec((struct exec_call){ NEXT(execvpe), file, -1, argv }, envp, NULL);
-}
-
-EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
-{
-	return run_exec((struct exec_call){ NULL, NULL, fd, argv }, envp, NULL);
-}
-
-EXPORT int execv(const char *path, char *const argv[])
-{
-	return run_exec((struct exec_call){ NEXT(execve), path, -1, argv }, environ, NEXT(execv));
-}
-
-EXPORT int execvp(const char *file, char *const argv[])
-{
-	return run_exec((struct exec_call){ NEXT(execvpe), file, -1, argv }, environ, NEXT(execvp));
-}
-
-enum list_kind {
-	LIST_WITH_PATH,
-	LIST_WITH_SEARCH,
-	LIST_WITH_ENVIRONMENT,
-};
-
-static int exec_list(enum list_kind kind, const char *file, const char *first, va_list rest)
-{
-	size_t count = 1;
-	va_list counting;
-	char **argv;
-
-	va_copy(counting, rest);
-	for (const char *argument = first; argument; argument = va_arg(counting, const char *))
-		count++;
-	va_end(counting);
-	argv = alloca(count * sizeof(*argv));
-	argv[0] = (char *)first;
-	for (size_t i = 1; i < count; i++)
-		argv[i] = va_arg(rest, char *);
-	if (kind == LIST_WITH_ENVIRONMENT)
-		return execve(file, argv, va_arg(rest, char *const *));
-	return kind == LIST_WITH_SEARCH ? execvp(file, argv) : execv(file, argv);
-}
-
-#define DEFINE_EXEC_LIST(name, kind)                              \
-	EXPORT int name(const char *file, const char *first, ...) \
-	{                                                         \
-		va_list rest;                                     \
-		int result;                                       \
-                                                                  \
-		va_start(rest, first);                            \
-		result = exec_list(kind, file, first, rest);      \
-		va_end(rest);                                     \
-		return result;                                    \
+	if (is_decided || !dynamic_defines(&image->dynamic, "pthread_create"))
+		return;
+	if (!text_starts_with(name, "libc.so") && !text_starts_with(name, "libpthread.so")) {
+		has_sanitizer |= dynamic_defines(&image->dynamic, "__interceptor_pthread_create");
+		has_tool = true;
+		return;
 	}
+	is_decided = true;
+	if (has_tool && !has_sanitizer && (libc = library_for(image)))
+		pthread_create_is_hooked =
+			hook_definitions(libc, "pthread_create", 0, create_behind_tools);
+}
 
-DEFINE_EXEC_LIST(execl, LIST_WITH_PATH)
-DEFINE_EXEC_LIST(execlp, LIST_WITH_SEARCH)
-DEFINE_EXEC_LIST(execle, LIST_WITH_ENVIRONMENT)
+static const struct loader_client thread_tools = { look_for_thread_tools };
+DEFINE_LOADER_CLIENT(thread_tools);
 
-/* A fork handler cannot start our threads: a later one may have yet to unlock the heap. */
-EXPORT pid_t fork(void)
+int wrapped_pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+			   void *(*routine)(void *), void *argument)
+{
+	if (pthread_create_is_hooked)
+		return NEXT(pthread_create)(handle, attributes, routine, argument);
+	return threads_create(NEXT(pthread_create), handle, attributes, routine, argument);
+}
+
+int wrapped_thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
+{
+	return threads_create_c11(NEXT(thrd_create), handle, routine, argument);
+}
+
+/* A fork handler cannot start our threads: the child might then exec or exit in a later one. */
+pid_t wrapped_fork(void)
 {
 	pid_t child = NEXT(fork)();
 
@@ -155,34 +76,58 @@ EXPORT pid_t fork(void)
 	return child;
 }
 
-EXPORT void _exit(int status)
+void wrapped__exit(int status)
 {
 	lifecycle_exit();
 	NEXT(_exit)(status);
 	__builtin_unreachable();
 }
 
-EXPORT void _Exit(int status)
+void wrapped__Exit(int status)
 {
-	_exit(status);
+	lifecycle_exit();
+	NEXT(_Exit)(status);
+	__builtin_unreachable();
 }
 
-EXPORT int unshare(int flags)
+int wrapped_unshare(int flags)
 {
-	bool is_paused = (flags & UNSHARE_NEEDS_ONE_THREAD) && lifecycle_pause();
+	struct recording *paused = flags & UNSHARE_NEEDS_ONE_THREAD ? lifecycle_pause() : NULL;
 	int result = NEXT(unshare)(flags);
 
-	if (is_paused)
-		lifecycle_resume();
+	if (paused)
+		lifecycle_resume(paused);
 	return result;
 }
 
-EXPORT int setns(int fd, int kind)
+int wrapped_setns(int fd, int kind)
 {
-	bool is_paused = (kind == 0 || (kind & SETNS_NEEDS_ONE_THREAD)) && lifecycle_pause();
+	struct recording *paused =
+		kind == 0 || (kind & SETNS_NEEDS_ONE_THREAD) ? lifecycle_pause() : NULL;
 	int result = NEXT(setns)(fd, kind);
 
-	if (is_paused)
-		lifecycle_resume();
+	if (paused)
+		lifecycle_resume(paused);
 	return result;
 }
+
+#define CHANGES_CREDENTIALS(name, parameters, arguments) \
+	int wrapped_##name parameters                    \
+	{                                                \
+		int result = NEXT(name) arguments;       \
+                                                         \
+		if (result == 0)                         \
+			lifecycle_credentials_changed(); \
+		return result;                           \
+	}
+
+/* clang-format off */
+CHANGES_CREDENTIALS(setuid, (uid_t user), (user))
+CHANGES_CREDENTIALS(seteuid, (uid_t effective), (effective))
+CHANGES_CREDENTIALS(setreuid, (uid_t real, uid_t effective), (real, effective))
+CHANGES_CREDENTIALS(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
+CHANGES_CREDENTIALS(setgid, (gid_t group), (group))
+CHANGES_CREDENTIALS(setegid, (gid_t effective), (effective))
+CHANGES_CREDENTIALS(setregid, (gid_t real, gid_t effective), (real, effective))
+CHANGES_CREDENTIALS(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved))
+/* clang-format on */

@@ -37,7 +37,7 @@ static bool will_be_a_rank(void)
 	struct launch launch;
 
 	identity_find_launch(&launch);
-	return launch.is_task && loader_next_global("MPI_Init");
+	return launch.is_task && loader_find_global("MPI_Init");
 }
 
 static struct policy policy_under_run(const char *run)

@@ -3,13 +3,19 @@
 
 #include <sched.h>
 
+#include "preload/common/base/maps.h"
 #include "preload/common/base/text.h"
+#include "preload/common/settings/words.h"
+#include "preload/lib/api/gaps.h"
+#include "preload/lib/bind/objects.h"
 #include "preload/lib/os/procfs.h"
-#include "preload/lib/runtime/totals.h"
+#include "preload/lib/os/ticks.h"
 
 /* Six bytes in each sample, and no two alike among a node's processes. */
 #define KEY_MASK ((UINT64_C(1) << 42) - 1)
 #define TRIAL_NS NS_PER_SECOND
+#define NOTES_MAX 64
+#define NOTE_BYTES_MAX 1024
 
 atomic_bool runtime_recording;
 
@@ -65,6 +71,7 @@ void recording_prepare(struct recording *recording)
 	if (recording->is_prepared)
 		return;
 	recording->is_prepared = true;
+	ticks_start();
 	process->pid = (uint32_t)recording->pid;
 	process->lineage = procfs_lineage();
 	process->key = hash_bytes(process->lineage, &now, sizeof(now)) >> 16 & KEY_MASK;
@@ -150,17 +157,30 @@ void recording_note_ending(struct recording *recording, enum ending ending)
 		recording->process.ending = ending;
 }
 
-void recording_close_window(struct recording *recording, enum ending ending)
+/* A library that the loader never showed us is in another namespace, and has no hooks. */
+static bool look_for_unhooked(const struct mapping *mapping, void *unused)
+{
+	if (!mapping->executable || objects_find(mapping->start))
+		return false;
+	if (word_patterns_match("libmpi.so* libmpich.so* libmpi_abi.so*", mapping->path))
+		gap_report(GAP_MPI_NOT_HOOKED);
+	if (word_patterns_match("libgomp*.so* libomp.so* libomp-* libiomp5*", mapping->path))
+		gap_report(GAP_OPENMP_NOT_HOOKED);
+	return false;
+}
+
+void recording_close_window(struct recording *recording, enum ending ending, uint64_t end_ns)
 {
 	if (recording->window != WINDOW_OPEN)
 		return;
 	runtime_recording = false;
 	recording->window = WINDOW_PAST;
-	recording->process.end_ns = clock_now();
+	recording->process.end_ns = MAX(end_ns, recording->process.end_ns);
 	recording_note_ending(recording, ending);
 	election_set_window(&recording->election, WINDOW_PAST);
 	thread_list_end(&recording->thread_list, recording->process.end_ns);
 	add_sample(recording);
+	maps_for_each(look_for_unhooked, NULL);
 }
 
 void recording_tick(struct recording *recording, bool ends_interval)
@@ -175,12 +195,77 @@ void recording_tick(struct recording *recording, bool ends_interval)
 	if (is_open) {
 		recording->process.end_ns = clock_now();
 		thread_list_tick(&recording->thread_list);
-		objects_refresh(&recording->objects);
 	}
 	if (is_open && ends_interval)
 		add_sample(recording);
 	if (ends_interval)
 		recording_publish(recording);
+}
+
+static int32_t add_object(struct totals *totals, const char *path, const char *build_id)
+{
+	struct dump_process *process = totals->process;
+	size_t count = process->object_count;
+	struct dump_object object = { path, build_id }, *list;
+
+	if (!path || !build_id || count == DUMP_OBJECTS_MAX)
+		return -1;
+	FOR_EACH(known, process->objects, count)
+		if (dump_object_equal(known, &object))
+			return (int32_t)(known - process->objects);
+	list = arena_make_room(totals->arena, process->objects, count, sizeof(*list));
+	if (!list)
+		return -1;
+	list[count] = object;
+	process->objects = list;
+	return (int32_t)process->object_count++;
+}
+
+static void add_note(struct totals *totals, const char *code, const char *message)
+{
+	struct dump_process *process = totals->process;
+
+	if (process->notes && process->note_count < NOTES_MAX)
+		process->notes[process->note_count++] =
+			(struct note){ code,
+				       arena_strndup(totals->arena, message, NOTE_BYTES_MAX) };
+}
+
+static void add_read_periods(const struct election *election, struct totals *totals)
+{
+	struct dump_process *process = totals->process;
+	size_t count = 0;
+
+	FOR_EACH(seat, election->seats, election->seat_count)
+		count += seat->reader.read_period_count;
+	process->read_periods = ARENA_NEW(totals->arena, struct dump_read_period, count);
+	if (!process->read_periods)
+		return;
+	FOR_EACH(seat, election->seats, election->seat_count)
+		for (const struct read_period *period = seat->reader.read_periods; period;
+		     period = period->older)
+			process->read_periods[process->read_period_count++] = period->record;
+}
+
+/* Collects everybody's part of the process's totals. They last until the next call. */
+static void gather_totals(struct recording *recording, struct dump_process *process)
+{
+	struct totals totals = { process, &recording->scratch, add_object, add_note };
+	const char *complaint = recording->origin->settings.complaint;
+	struct object *program = objects_program();
+
+	arena_reset(&recording->scratch);
+	recording->process.peak_memory_bytes =
+		MAX(recording->process.peak_memory_bytes, procfs_peak_memory_bytes());
+	*process = recording->process;
+	process->notes = ARENA_NEW(totals.arena, struct note, NOTES_MAX);
+	if (complaint)
+		add_note(&totals, "bad_setting", complaint);
+	process->build_id = program ? object_file(program)->build_id : "";
+	thread_list_describe(&recording->thread_list, &totals, process->end_ns);
+	add_read_periods(&recording->election, &totals);
+	RECORDERS_CALL(describe, &totals);
+	gaps_describe(&totals);
 }
 
 static bool has_earned_its_record(const struct recording *recording)
@@ -203,6 +288,6 @@ void recording_publish(struct recording *recording)
 	if (recording->window == WINDOW_OPEN || !recording->process.mpi_finalize_ns)
 		placement_charge_rest(&recording->thread_list.books.placement);
 	recording->process.sequence++;
-	totals_gather(recording, &totals);
+	gather_totals(recording, &totals);
 	writer_thread_post(&recording->writer_thread, &totals, totals.ending != ENDING_NONE);
 }

@@ -4,7 +4,6 @@
 #include "preload/common/dump/timeline.h"
 #include "preload/lib/node/election.h"
 #include "preload/lib/node/planning.h"
-#include "preload/lib/runtime/objects.h"
 #include "preload/lib/threads/thread_list.h"
 
 /* Below this much CPU time a program is a utility, and not worth a record. */
@@ -31,6 +30,8 @@ struct recording {
 	atomic_bool speaks_for_node;
 	const char *_Atomic trouble;
 	atomic_uint unswept_endings;
+	_Atomic uint64_t mpi_finalize_entered_ns;
+	struct request mpi_finalize_request;
 
 	struct arena arena;
 	struct dump_process process;
@@ -44,7 +45,6 @@ struct recording {
 	struct planning planning;
 	struct election election;
 	struct thread_list thread_list;
-	struct objects objects;
 
 	struct arena scratch;
 	struct dump_sample sampled; /* the running totals at the end of the last interval */
@@ -61,7 +61,7 @@ void recording_open_window(struct recording *recording);
 void recording_take_back_window(struct recording *recording);
 /* An abort stands, whatever comes after it. */
 void recording_note_ending(struct recording *recording, enum ending ending);
-void recording_close_window(struct recording *recording, enum ending ending);
+void recording_close_window(struct recording *recording, enum ending ending, uint64_t end_ns);
 /* Reads all counters. At the end of an interval it also adds to the timeline, and publishes. */
 void recording_tick(struct recording *recording, bool ends_interval);
 /* Hands the totals to the writer thread, if the record is being kept. */

@@ -2,10 +2,15 @@
 #include "preload/lib/runtime/sampler.h"
 
 #include <string.h>
+#include <sys/wait.h>
 
 #include "preload/common/base/descriptors.h"
+#include "preload/lib/os/alloc.h"
+#include "preload/lib/os/guest.h"
 
 #define PATIENCE_NS (3 * NS_PER_SECOND / 2)
+#define ORPHAN_CHECK_NS NS_PER_SECOND
+#define FINALIZE_HEAD_START_NS NS_PER_MS
 #define ENDINGS_FOR_A_SWEEP 32
 #define ENDINGS_UNSWEPT_MAX 256
 #define MPI_LIBRARY_BYTES_MAX 128
@@ -92,19 +97,57 @@ static uint64_t do_rounds(struct recording *recording, uint64_t born_ns, uint64_
 	return quick_tick_at ? MIN(quick_tick_at, *tick_at) : *tick_at;
 }
 
+static void write_last(struct recording *recording, void *argument)
+{
+	enum ending ending = (enum ending)(uintptr_t)argument;
+	bool was_open = recording->window == WINDOW_OPEN;
+
+	if (ending == ENDING_COMPLETE && recording->process.uses_mpi)
+		ending = ENDING_EXIT_WITHOUT_FINALIZE;
+	recording_close_window(recording, ending, clock_now());
+	election_resign(&recording->election);
+	if (was_open || recording->published_stamp != recording->election.stamp)
+		recording_publish(recording);
+	recording->is_stopping = true;
+}
+
+/*
+ * If the application's last thread ends by the exit system call, the kernel waits for ours. We then
+ * end the process as it would have ended.
+ */
+static void end_if_orphaned(struct recording *recording)
+{
+	unsigned int ours = 1 + own_thread_is_running(&recording->writer_thread.thread) +
+			    own_thread_is_running(&recording->watch.thread);
+	int status;
+
+	if (!procfs_has_only_threads(ours, &status))
+		return;
+	write_last(recording, (void *)(uintptr_t)ENDING_COMPLETE);
+	writer_thread_flush(&recording->writer_thread);
+	KERNEL_CALL(SYS_exit_group, WEXITSTATUS(status));
+}
+
 static void sample_on(void *argument)
 {
 	struct recording *recording = argument;
-	uint64_t born_ns = clock_now(), tick_at = 0;
+	uint64_t born_ns = clock_now(), checked_ns = born_ns, tick_at = 0;
 
 	recording->has_own_table = descriptors_make_private() == 0;
 	for (;;) {
 		unsigned int bell = recording->mailbox.bell;
+		uint64_t wake_at;
 
 		mailbox_serve(&recording->mailbox, recording);
 		if (recording->is_stopping)
 			break;
-		futex_wait(&recording->mailbox.bell, bell, do_rounds(recording, born_ns, &tick_at));
+		wake_at = do_rounds(recording, born_ns, &tick_at);
+		if (clock_now() - checked_ns >= ORPHAN_CHECK_NS / 5) {
+			end_if_orphaned(recording);
+			checked_ns = clock_now();
+		}
+		futex_wait(&recording->mailbox.bell, bell,
+			   MIN(wake_at, clock_now() + ORPHAN_CHECK_NS));
 	}
 	mailbox_close(&recording->mailbox);
 	watch_stop(&recording->watch);
@@ -114,7 +157,7 @@ static void sample_on(void *argument)
 struct recording *sampler_start(const struct origin *origin, const struct dump_process *process,
 				struct self_start self_start)
 {
-	struct recording *recording = runtime_alloc(sizeof(*recording));
+	struct recording *recording = alloc_forever(sizeof(*recording));
 
 	if (!recording)
 		return NULL;
@@ -181,15 +224,27 @@ void sampler_mpi_init_returned(struct recording *recording, const struct mpi_wor
 	mailbox_ask(&recording->mailbox, leave_mpi_init, &(struct mpi_start){ world, init_ns });
 }
 
+/* We may have taken the rank's CPU by waking. It gets that back, to enter with the other ranks. */
 static void enter_mpi_finalize(struct recording *recording, void *unused)
 {
-	recording_close_window(recording, ENDING_COMPLETE);
+	uint64_t entered_ns = recording->mpi_finalize_entered_ns;
+	unsigned int bell = recording->mailbox.bell;
+
+	if (!recording->mailbox.requests)
+		futex_wait(&recording->mailbox.bell, bell, entered_ns + FINALIZE_HEAD_START_NS);
+	recording_close_window(recording, ENDING_COMPLETE, entered_ns);
 	recording_publish(recording);
 }
 
 void sampler_mpi_finalize_entered(struct recording *recording)
 {
-	mailbox_ask(&recording->mailbox, enter_mpi_finalize, NULL);
+	uint64_t never = 0;
+
+	if (!atomic_compare_exchange_strong(&recording->mpi_finalize_entered_ns, &never,
+					    clock_now()))
+		return;
+	recording->mpi_finalize_request.function = enter_mpi_finalize;
+	mailbox_post(&recording->mailbox, &recording->mpi_finalize_request);
 }
 
 static void leave_mpi_finalize(struct recording *recording, void *unused)
@@ -206,10 +261,17 @@ void sampler_mpi_finalize_returned(struct recording *recording)
 	mailbox_ask(&recording->mailbox, leave_mpi_finalize, NULL);
 }
 
+static void ask_for_sweep(struct recording *recording)
+{
+	AS_GUEST;
+
+	mailbox_ask(&recording->mailbox, sweep_threads, NULL);
+}
+
 void sampler_thread_began(struct recording *recording)
 {
 	if (recording->thread_list.opens_at_birth)
-		mailbox_ask(&recording->mailbox, sweep_threads, NULL);
+		ask_for_sweep(recording);
 }
 
 /*
@@ -221,7 +283,7 @@ void sampler_thread_ended(struct recording *recording)
 	unsigned int endings = ++recording->unswept_endings;
 
 	if (endings >= ENDINGS_UNSWEPT_MAX && recording->pid == getpid())
-		mailbox_ask(&recording->mailbox, sweep_threads, NULL);
+		ask_for_sweep(recording);
 	else if (endings % ENDINGS_FOR_A_SWEEP == 0)
 		mailbox_ring(&recording->mailbox);
 }
@@ -277,9 +339,27 @@ bool sampler_read_counters(struct recording *recording, unsigned int scope,
 			   struct counter_reading *reading)
 {
 	struct reading_request request = { scope, runtime_this_thread(), reading };
+	AS_GUEST;
 
 	mailbox_ask(&recording->mailbox, read_counters, &request);
 	return request.has_counts;
+}
+
+static void follow_credentials(struct recording *recording, void *unused)
+{
+	own_thread_follow_credentials(&recording->sampler);
+	watch_wake(&recording->watch);
+	futex_advance(&recording->writer_thread.bell);
+}
+
+void sampler_follow_credentials(struct recording *recording)
+{
+	uint64_t deadline = clock_now() + PATIENCE_NS;
+
+	if (!mailbox_ask_until(&recording->mailbox, follow_credentials, NULL, deadline))
+		return;
+	own_thread_await_credentials(&recording->watch.thread, deadline);
+	own_thread_await_credentials(&recording->writer_thread.thread, deadline);
 }
 
 static void write_checkpoint(struct recording *recording, void *ending)
@@ -288,20 +368,6 @@ static void write_checkpoint(struct recording *recording, void *ending)
 		return;
 	recording_note_ending(recording, (enum ending)(uintptr_t)ending);
 	recording_tick(recording, true);
-}
-
-static void write_last(struct recording *recording, void *argument)
-{
-	enum ending ending = (enum ending)(uintptr_t)argument;
-	bool was_open = recording->window == WINDOW_OPEN;
-
-	if (ending == ENDING_COMPLETE && recording->process.uses_mpi)
-		ending = ENDING_EXIT_WITHOUT_FINALIZE;
-	recording_close_window(recording, ending);
-	election_resign(&recording->election);
-	if (was_open || recording->published_stamp != recording->election.stamp)
-		recording_publish(recording);
-	recording->is_stopping = true;
 }
 
 static void write_out(struct recording *recording, request_function *function, enum ending ending)

@@ -96,7 +96,8 @@ static void write_on(void *argument)
 		bool is_due;
 		int err;
 
-		pthread_mutex_lock(&writer_thread->lock);
+		own_thread_follow_credentials(&writer_thread->thread);
+		lock_take(&writer_thread->lock);
 		posted = writer_thread->posted;
 		stopping = writer_thread->stopping;
 		is_due = writer_thread->totals.used && (has_own_table || writer_thread->is_final);
@@ -104,7 +105,7 @@ static void write_on(void *argument)
 			take(&writer_thread->samples, &desk.samples);
 			take(&writer_thread->totals, &desk.totals);
 		}
-		pthread_mutex_unlock(&writer_thread->lock);
+		lock_release(&writer_thread->lock);
 
 		writer_thread->busy_since_ns = clock_now();
 		if (is_due && (err = write_frames(writer_thread, &desk)) < 0)
@@ -124,28 +125,27 @@ static void write_on(void *argument)
 int writer_thread_start(struct writer_thread *writer_thread, const struct origin *origin)
 {
 	writer_thread->origin = origin;
-	pthread_mutex_init(&writer_thread->lock, NULL);
 	return own_thread_start(&writer_thread->thread, "dramtally-write", write_on, writer_thread);
 }
 
 void writer_thread_add_sample(struct writer_thread *writer_thread, enum frame_type type,
 			      const struct wire_layout *layout, const void *sample)
 {
-	pthread_mutex_lock(&writer_thread->lock);
+	lock_take(&writer_thread->lock);
 	if (writer_thread->samples.used < WAITING_SAMPLE_BYTES_MAX)
 		frame_buffer_add(&writer_thread->samples, type, layout, sample);
-	pthread_mutex_unlock(&writer_thread->lock);
+	lock_release(&writer_thread->lock);
 }
 
 void writer_thread_post(struct writer_thread *writer_thread, const struct dump_process *process,
 			bool is_final)
 {
-	pthread_mutex_lock(&writer_thread->lock);
+	lock_take(&writer_thread->lock);
 	writer_thread->totals.used = 0;
 	frame_buffer_add(&writer_thread->totals, FRAME_PROCESS, &dump_process_layout, process);
 	writer_thread->is_final = is_final;
 	writer_thread->posted++;
-	pthread_mutex_unlock(&writer_thread->lock);
+	lock_release(&writer_thread->lock);
 	futex_advance(&writer_thread->bell);
 }
 
@@ -179,9 +179,9 @@ bool writer_thread_stop(struct writer_thread *writer_thread)
 
 	if (!writer_thread->thread.started)
 		return true;
-	pthread_mutex_lock(&writer_thread->lock);
+	lock_take(&writer_thread->lock);
 	writer_thread->stopping = true;
-	pthread_mutex_unlock(&writer_thread->lock);
+	lock_release(&writer_thread->lock);
 	futex_advance(&writer_thread->bell);
 	return own_thread_join(&writer_thread->thread, deadline);
 }

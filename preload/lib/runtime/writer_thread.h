@@ -18,7 +18,7 @@ struct writer_thread {
 	struct frame_buffer preamble;
 	bool preamble_is_due;
 
-	pthread_mutex_t lock; /* for these four */
+	struct lock lock; /* for these four */
 	struct frame_buffer samples;
 	struct frame_buffer totals;
 	bool is_final;

@@ -3,24 +3,31 @@
 
 #include <sys/mman.h>
 
-struct request {
-	request_function *function;
-	void *argument;
-	struct request *next;
-	bool served;
-	atomic_uint answered;
-};
+#include "preload/common/base/macro.h"
+#include "preload/lib/os/guest.h"
+
+#define LONG_WAIT_NS (NS_PER_SECOND / 10)
 
 static struct request closed;
 
-static bool ask(struct mailbox *mailbox, struct request *request, uint64_t deadline)
+bool mailbox_post(struct mailbox *mailbox, struct request *request)
 {
 	request->next = atomic_load(&mailbox->requests);
 	do {
 		if (request->next == &closed)
-			return true;
+			return false;
 	} while (!atomic_compare_exchange_weak(&mailbox->requests, &request->next, request));
 	mailbox_ring(mailbox);
+	return true;
+}
+
+/* False if the request is still in the mailbox. */
+static bool ask(struct mailbox *mailbox, struct request *request, uint64_t deadline)
+{
+	if (!mailbox_post(mailbox, request) ||
+	    futex_wait(&request->answered, 0, MIN(deadline, clock_now() + LONG_WAIT_NS)))
+		return true;
+	signals_admit_unhandled();
 	return futex_wait(&request->answered, 0, deadline);
 }
 

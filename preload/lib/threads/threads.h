@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <threads.h>
 
 #include "preload/common/base/cpulist.h"
 #include "preload/lib/api/runtime.h"
@@ -36,19 +37,14 @@ struct thread_slot {
 	struct account *account; /* the sampler's */
 };
 
+/* Called on the thread itself, before its own code runs and after it. */
 struct thread_observer {
-	/* On the thread itself, before its own code runs and after it. */
 	void (*began)(void);
 	void (*ended)(void);
-	/* No thread is left whose end we would hear of. Ours must not outlive this one. */
-	void (*last_ends)(void);
 };
 
-/* From the constructor, on the main thread: it too may end with pthread_exit(). */
-void threads_init(const struct thread_observer *observer);
-
 /* Adopts the threads that exist, and follows new ones from their start. */
-void threads_follow(void);
+void threads_follow(const struct thread_observer *observer);
 struct thread_slot *threads_first(void);
 #define FOR_EACH_SLOT(slot) \
 	for (struct thread_slot * (slot) = threads_first(); (slot); (slot) = (slot)->next)
@@ -58,10 +54,12 @@ void threads_take_lead(void);
 
 /* While this is on, the threads that the calling one creates are the MPI library's. */
 void threads_creating_for_mpi(bool on);
-void threads_ignore_this_one(void);
 
-int threads_create_unseen(pthread_t *handle, const pthread_attr_t *attributes,
-			  void *(*routine)(void *), void *argument);
+/* Stand in for the program's call of the function that they are given, and follow the thread. */
+int threads_create(__typeof__(pthread_create) *create, pthread_t *handle,
+		   const pthread_attr_t *attributes, void *(*routine)(void *), void *argument);
+int threads_create_c11(__typeof__(thrd_create) *create, thrd_t *handle, thrd_start_t routine,
+		       void *argument);
 
 /* In a forked child, where only the calling thread is left. */
 void threads_forked(void);

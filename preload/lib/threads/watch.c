@@ -20,19 +20,25 @@ static void dispatch_ready(struct recording *recording, void *watch)
 static void keep_watch(void *argument)
 {
 	struct watch *watch = argument;
-	struct pollfd wanted[] = { { watch->epoll, POLLIN }, { watch->stop, POLLIN } };
+	struct pollfd wanted[] = { { watch->epoll, POLLIN }, { watch->bell, POLLIN } };
+	uint64_t rings;
 
-	while (TEMP_FAILURE_RETRY(poll(wanted, ARRAY_SIZE(wanted), -1)) > 0 && !wanted[1].revents)
-		if (!mailbox_ask(watch->mailbox, dispatch_ready, watch))
+	while (TEMP_FAILURE_RETRY(poll(wanted, ARRAY_SIZE(wanted), -1)) > 0) {
+		if (wanted[1].revents && read(watch->bell, &rings, sizeof(rings)) < 0)
 			break;
+		own_thread_follow_credentials(&watch->thread);
+		if (watch->is_stopping ||
+		    (wanted[0].revents && !mailbox_ask(watch->mailbox, dispatch_ready, watch)))
+			break;
+	}
 }
 
 int watch_start(struct watch *watch, struct mailbox *mailbox)
 {
 	watch->mailbox = mailbox;
 	watch->epoll = epoll_create1(EPOLL_CLOEXEC);
-	watch->stop = eventfd(0, EFD_CLOEXEC);
-	if (watch->epoll < 0 || watch->stop < 0)
+	watch->bell = eventfd(0, EFD_CLOEXEC);
+	if (watch->epoll < 0 || watch->bell < 0)
 		return -errno;
 	return own_thread_start(&watch->thread, "dramtally-watch", keep_watch, watch);
 }
@@ -74,9 +80,17 @@ bool watch_dispatch(struct watch *watch, int timeout_ms)
 	return true;
 }
 
+void watch_wake(struct watch *watch)
+{
+	const uint64_t ring = 1;
+
+	if (watch->thread.started)
+		syscall(SYS_write, watch->bell, &ring, sizeof(ring));
+}
+
 void watch_stop(struct watch *watch)
 {
-	if (watch->thread.started)
-		eventfd_write(watch->stop, 1);
+	watch->is_stopping = true;
+	watch_wake(watch);
 	own_thread_join(&watch->thread, NO_DEADLINE);
 }

@@ -11,7 +11,8 @@
  */
 struct watch {
 	int epoll;
-	int stop;
+	int bell; /* an eventfd that wakes the thread */
+	atomic_bool is_stopping;
 	struct mailbox *mailbox;
 	struct own_thread thread;
 };
@@ -31,5 +32,7 @@ void watch_pause(struct watch *watch, const struct watched *watched);
 void watch_remove(struct watch *watch, struct watched *watched);
 /* Handles one descriptor that is ready, or becomes so in time. False if there was none. */
 bool watch_dispatch(struct watch *watch, int timeout_ms);
+/* Has the thread look at its credentials. */
+void watch_wake(struct watch *watch);
 /* After mailbox_close(). */
 void watch_stop(struct watch *watch);

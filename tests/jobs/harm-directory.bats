@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Whatever is wrong with the dump folder, the job runs on. tests/root has a real full disk.
+# Whatever is wrong with the dump directory, the job runs on. tests/root has a real full disk.
 
 load ../lib/common
 load ../lib/harm
@@ -7,29 +7,34 @@ load ../lib/harm
 setup() {
 	enter_scratch
 	compile_habits
-	compile trouble.so cc bad_folder.c -shared -fPIC
 }
 
-@test "a missing folder is made" {
+need_bad_directory() {
+	compile bad cc bad_directory.c
+	./bad over-quota true || skip "needs seccomp's user notification"
+}
+
+@test "a missing directory is made" {
 	DRAMTALLY_DIR=a/b/c unharmed ./process plain
 	[[ -z $said ]]
 	DRAMTALLY_DIR=a/b/c completed
 }
 
-@test "a folder that cannot be made is named in one line" {
+@test "a directory that cannot be made is named in one line" {
 	touch file
 	DRAMTALLY_DIR=file/out unharmed ./process plain
 	contains "$said" "$PWD/file/out"
 	contains "$said" "Not a directory"
 }
 
-@test "a read-only folder" {
+@test "a read-only directory" {
 	DRAMTALLY_DIR=/proc/sys/out unharmed ./process plain
 	contains "$said" "cannot write /proc/sys/out"
 }
 
-@test "a folder over its quota" {
-	PRELOAD="$LIBRARY $PWD/trouble.so" TROUBLE=over-quota unharmed ./process plain
+@test "a directory over its quota" {
+	need_bad_directory
+	unharmed ./bad over-quota ./process plain
 	contains "$said" "quota"
 }
 
@@ -39,7 +44,7 @@ setup() {
 	contains "$output" "File too large"
 }
 
-@test "a folder that is removed during the run is made again, with the whole run in it" {
+@test "a directory that is removed during the run is made again, with the whole run in it" {
 	preloaded ./process waits >out &
 	await 30 has_run_for 0.5
 	rm -r dramtally-out || rm -r dramtally-out
@@ -49,19 +54,21 @@ setup() {
 }
 
 # The time that the library waits is fixed; "timeout" only keeps a failure from lasting.
-@test "a folder that hangs, at once or later, holds up the exit for a few seconds only" {
-	local trouble
+@test "a directory that hangs, at once or later, holds up the exit for a few seconds only" {
+	local trouble waiting=()
+	need_bad_directory
 	for trouble in hangs-at-once hangs-later; do
-		PRELOAD="$LIBRARY $PWD/trouble.so" TROUBLE=$trouble \
-			preloaded timeout 8 ./process changes-directory >"$trouble" 2>&1 &
+		mkdir $trouble.d
+		preloaded env -C $trouble.d ../bad $trouble ../process waits >$trouble 2>&1 &
+		waiting+=($!)
 	done
-	wait -n
-	wait -n
+	for trouble in "${waiting[@]}"; do wait "$trouble" || (($? == 3)); done
 	contains "$(<hangs-at-once)" "does not answer"
 	contains "$(<hangs-later)" "does not answer"
 }
 
-@test "a folder that hangs does not keep a process alive after its last thread" {
-	PRELOAD="$LIBRARY $PWD/trouble.so" TROUBLE=hangs-at-once unharmed ./threads ends-main-early
-	[[ $(<ours.out) == buffered ]]
+@test "a directory that hangs does not keep a process alive after its last thread" {
+	need_bad_directory
+	run -0 --separate-stderr preloaded ./bad hangs-at-once ./threads ends-main-early
+	[[ $output == buffered ]]
 }
