@@ -3,14 +3,9 @@
 
 #include "preload/common/support/nearest.h"
 #include "preload/common/support/word_list.h"
-#include "preload/libexec/probe/events/resolver.h"
+#include "preload/libexec/probe/events/advice.h"
 
 #define MASKS_SHOWN 40
-
-void event_list_add(struct probe *probe, struct event_list *event_list, struct event_info info)
-{
-	*APPEND(probe->arena, event_list->items, event_list->count) = info;
-}
 
 /* Without its PMU and its unit masks. */
 static const char *base_of(struct probe *probe, const char *name)
@@ -37,20 +32,19 @@ static const char *list_masks(struct probe *probe, const struct event_list *even
 		      masks[0], words_join(probe->arena, masks, ", ", " and "));
 }
 
-const char *events_advise(struct probe *probe, const char *name)
+const char *events_advise(struct probe *probe, const struct event_list *known, const char *name)
 {
-	struct event_list event_list = events_list(probe);
 	struct nearest nearest = { .typed = base_of(probe, name) };
-	const char *advice = list_masks(probe, &event_list, nearest.typed);
+	const char *advice = list_masks(probe, known, nearest.typed);
 	const char *names[NEAREST_MAX + 1] = { 0 };
 
 	if (name_without_pmu(name) != name && strncasecmp(name, "perf::", strlen("perf::")) != 0)
-		FOR_EACH(info, event_list.items, event_list.count)
+		FOR_EACH(info, known->items, known->count)
 			if (names_are_equal(info->name, name_without_pmu(name)))
 				return "This node has no such PMU. Leave out the part before '::'.";
 	if (advice)
 		return advice;
-	FOR_EACH(info, event_list.items, event_list.count)
+	FOR_EACH(info, known->items, known->count)
 		nearest_offer(&nearest, base_of(probe, info->name));
 	if (nearest.count == 0)
 		return "This node has no such event; 'dramtally events' lists those that it has.";

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "preload/libexec/probe/common/kernel.h"
-#include "preload/libexec/probe/events/events.h"
+#include "preload/libexec/probe/events/from_libpfm.h"
 
 const struct section *core_set_find(const struct probe *probe, const struct core_kind *kind,
 				    enum section_kind wanted)

@@ -6,7 +6,8 @@
 #include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/common/topology.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
-#include "preload/libexec/probe/events/resolver.h"
+#include "preload/libexec/probe/events/advice.h"
+#include "preload/libexec/probe/events/events.h"
 
 #define SEPARATORS ",; \t\r\n"
 #define NAME_LENGTH_MAX 255
@@ -58,8 +59,12 @@ static struct event_request resolve(struct probe *probe, const char *typed)
 	FOR_EACH(resolver, resolvers, ARRAY_SIZE(resolvers))
 		if (!request_is_answered(&request))
 			(*resolver)->resolve(probe, &request);
-	if (!request_is_answered(&request))
-		request.problem = events_advise(probe, request.name);
+	if (request.incomplete_name || !request_is_answered(&request)) {
+		struct event_list known = events_list(probe);
+
+		request.problem =
+			events_advise(probe, &known, request.incomplete_name ?: request.name);
+	}
 	return request;
 }
 

@@ -4,6 +4,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 
 #include "preload/common/base/text.h"
+#include "preload/libexec/probe/events/from_libpfm.h"
 #include "preload/libexec/probe/events/resolver.h"
 
 /*

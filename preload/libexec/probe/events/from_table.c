@@ -70,7 +70,7 @@ static void resolve_memory(struct probe *probe, struct event_request *request, c
 		request->problem =
 			"This node has no memory-controller counters; see 'dramtally check'.";
 	else if (!access)
-		request->problem = events_advise(probe, name);
+		request->incomplete_name = name;
 	else if (!is_part_of(access, &probe->memory.first->event) &&
 		 probe->memory.first->event.role == ROLE_BYTES)
 		request->problem =

@@ -10,7 +10,8 @@
 
 bool request_is_answered(const struct event_request *request)
 {
-	return request->thread_part_count || request->socket_parts || request->problem;
+	return request->thread_part_count || request->socket_parts || request->problem ||
+	       request->incomplete_name;
 }
 
 static void add_for_threads(struct probe *probe, struct event_request *request,
@@ -96,4 +97,9 @@ bool names_are_equal(const char *a, const char *b)
 	while (*a && fold(*a) == fold(*b))
 		a++, b++;
 	return !*a && !*b;
+}
+
+void event_list_add(struct probe *probe, struct event_list *event_list, struct event_info info)
+{
+	*APPEND(probe->arena, event_list->items, event_list->count) = info;
 }

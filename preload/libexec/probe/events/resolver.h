@@ -1,7 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/libexec/probe/events/events.h"
+#include "preload/libexec/probe/common/context.h"
+
+struct event_info {
+	const char *name;
+	const char *description;
+	bool per_socket;
+};
+
+struct event_list {
+	struct event_info *items;
+	size_t count;
+};
 
 /* One name that a user gave, and the events that add up to it. */
 struct event_request {
@@ -17,6 +28,8 @@ struct event_request {
 	struct socket_event *socket_parts;
 
 	const char *problem; /* a sentence, if the name is recognised and wrong */
+	const char
+		*incomplete_name; /* set instead, if the name is recognised and lacks a unit mask */
 };
 
 /*
@@ -38,9 +51,6 @@ void request_add_on_cpu(struct probe *probe, struct event_request *request, stru
 bool request_is_answered(const struct event_request *request);
 
 void event_list_add(struct probe *probe, struct event_list *event_list, struct event_info info);
-/* Advice on a name that no resolver knows: the unit masks that it needs, or the nearest names. */
-const char *events_advise(struct probe *probe, const char *name);
-
 /* What follows a prefix such as "skx_unc_imc0::", if there is one. */
 const char *name_without_pmu(const char *name);
 /* In any letter case, and with '.' for ':'. */
