@@ -25,8 +25,8 @@ static struct {
 void acct_load_settings(struct settings *settings, const char *given_ledger, struct arena *arena)
 {
 	settings_load(settings, arena);
-	if (settings->complaint)
-		message_note("%s", settings->complaint);
+	if (settings->warning)
+		message_note("%s", settings->warning);
 	/* With "./" in front, SQLite cannot take the name for ":memory:" or a URI. */
 	if (given_ledger)
 		settings->ledger =

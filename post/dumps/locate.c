@@ -96,8 +96,8 @@ struct job_location dumps_locate(const char *job, struct arena *arena)
 	struct settings settings;
 
 	settings_load(&settings, arena);
-	if (settings.complaint)
-		message_note("%s", settings.complaint);
+	if (settings.warning)
+		message_note("%s", settings.warning);
 	if (spool_find_dir(dir, &settings, job) == 0)
 		return dumps_locate_in(dir, job, arena);
 	if (names_array_task(job))

@@ -15,7 +15,7 @@ static void read_environment(void)
 
 	settings_from_environment(&settings, &arena);
 	settings_excludes(&settings, settings.dir);
-	if (!settings.dir[0] || (settings.complaint && strpbrk(settings.complaint, "\r\n\033")))
+	if (!settings.dir[0] || (settings.warning && strpbrk(settings.warning, "\r\n\033")))
 		abort();
 	if (identity_find_job(&job, &arena) < 0 || !job.id[0] || !job.step[0] ||
 	    strpbrk(job.id, "./") || strpbrk(job.step, "./"))

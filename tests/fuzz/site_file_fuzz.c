@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	memcpy(text, data, size);
 	site_file_parse(&file, text, size, "site.conf", &arena);
-	if (file.complaint && strpbrk(file.complaint, "\r\n\033"))
+	if (file.warning && strpbrk(file.warning, "\r\n\033"))
 		abort();
 	/* The TaskProlog prints each value on a line of its own. */
 	for (size_t i = 0; i < SETTING_COUNT; i++)

@@ -46,7 +46,7 @@ static void defaults_record_nothing_extra(void **state)
 	assert_string_equal(settings.dir, "./dramtally-out");
 	assert_false(settings.disable || settings.all || settings.functions || settings.verbose);
 	assert_int_equal(settings.interval_ns + settings.longer_than_ns, 0);
-	assert_null(settings.complaint);
+	assert_null(settings.warning);
 	assert_null(arena.block);
 	FOR_EACH(setting, settings_table, SETTING_COUNT)
 		assert_int_equal(setting_parse(setting, setting->fallback, &settings), 0);
@@ -82,7 +82,7 @@ static void nonsense_gets_one_message_and_the_default(void **state)
 	setenv("DRAMTALLY_INTERVAL", "65", 1);
 	setenv("DRAMTALLY_VERBOSE", "Yes", 1);
 	settings_from_environment(&settings, &arena);
-	assert_mentions(settings.complaint, "DRAMTALLY_ALL=may?[2Jbe is ignored");
+	assert_mentions(settings.warning, "DRAMTALLY_ALL=may?[2Jbe is ignored");
 	assert_false(settings.all);
 	assert_int_equal(settings.interval_ns, 0);
 	assert_true(settings.verbose);
@@ -98,7 +98,7 @@ static void the_file_is_taken_as_people_type_it(void **state)
 					"interval =\n"
 					"functions = ON");
 
-	assert_null(settings.complaint);
+	assert_null(settings.warning);
 	assert_string_equal(settings.spool, "/srv/a#b");
 	assert_int_equal(settings.longer_than_ns, 120 * NS_PER_SECOND);
 	assert_string_equal(settings.exclude, "gdb, # x");
@@ -110,15 +110,15 @@ static void bad_lines_are_named_and_the_rest_holds(void **state)
 	struct settings settings = LOAD("spol = /x\r\nverbose = 1\r\n\r\nspool = here\r\nall\r\n"
 					"events = 'a\r\n");
 
-	assert_mentions(settings.complaint, "line 1: no setting is called 'spol'");
-	assert_mentions(settings.complaint, "line 4: spool is 'here', expected a path that starts");
-	assert_mentions(settings.complaint, "line 5: expected NAME = VALUE");
-	assert_mentions(settings.complaint, "line 6: the quotes");
+	assert_mentions(settings.warning, "line 1: no setting is called 'spol'");
+	assert_mentions(settings.warning, "line 4: spool is 'here', expected a path that starts");
+	assert_mentions(settings.warning, "line 5: expected NAME = VALUE");
+	assert_mentions(settings.warning, "line 6: the quotes");
 	assert_true(settings.verbose);
 	assert_string_equal(settings.spool, "");
 	assert_mentions(LOAD("\xff\xfe"
 			     "a\0l\0l\0")
-				.complaint,
+				.warning,
 			"save it as UTF-8");
 }
 
@@ -128,7 +128,7 @@ static void a_named_file_must_be_there(void **state)
 
 	setenv(VARIABLE_CONFIG, "/nonexistent/site.conf", 1);
 	settings_load(&settings, &arena);
-	assert_mentions(settings.complaint, "/nonexistent/site.conf is ignored");
+	assert_mentions(settings.warning, "/nonexistent/site.conf is ignored");
 }
 
 static void users_override_the_site(void **state)

@@ -21,7 +21,7 @@ struct settings {
 	const char *ledger;
 
 	/* A warning about the first value that was invalid; NULL if all were valid. */
-	const char *complaint;
+	const char *warning;
 };
 
 enum setting_type {

@@ -5,15 +5,15 @@
 #include "preload/common/settings/site_file.h"
 #include "preload/common/settings/words.h"
 
-static void complain(struct settings *settings, const struct setting *setting, const char *value,
-		     struct arena *arena)
+static void warn_of_value(struct settings *settings, const struct setting *setting,
+			  const char *value, struct arena *arena)
 {
 	char *message = arena_printf(arena, "%s=%.60s is ignored: expected %s", setting->variable,
 				     value, setting_expects(setting));
 
 	if (message)
 		text_make_printable(message);
-	settings->complaint = message;
+	settings->warning = message;
 }
 
 static void combine(struct settings *settings, const struct site_file *file, bool copy,
@@ -31,14 +31,14 @@ static void combine(struct settings *settings, const struct site_file *file, boo
 			of_user = arena_strndup(arena, of_user, strlen(of_user));
 		if (!of_user)
 			continue;
-		if (setting_parse(setting, of_user, settings) < 0 && !settings->complaint)
-			complain(settings, setting, of_user, arena);
+		if (setting_parse(setting, of_user, settings) < 0 && !settings->warning)
+			warn_of_value(settings, setting, of_user, arena);
 		user_chose_dir |= settings->dir == of_user;
 	}
 	if (settings->spool[0] && !user_chose_dir)
 		settings->dir = settings->spool;
-	if (!settings->complaint)
-		settings->complaint = file->complaint;
+	if (!settings->warning)
+		settings->warning = file->warning;
 }
 
 void settings_from_environment(struct settings *settings, struct arena *arena)

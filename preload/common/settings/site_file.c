@@ -10,7 +10,7 @@
 #define FILE_BYTES_MAX 65536
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define COMPLAINTS_MAX 8
+#define WARNINGS_MAX 8
 
 static const struct setting *find_setting(const char *name)
 {
@@ -84,12 +84,12 @@ static char *cut_line(char **rest)
 void site_file_parse(struct site_file *file, char *text, size_t size, const char *path,
 		     struct arena *arena)
 {
-	char faults[COMPLAINTS_MAX * 160] = "", *message;
+	char faults[WARNINGS_MAX * 160] = "", *message;
 	unsigned int bad_lines = 0;
 
 	*file = (struct site_file){ 0 };
 	if (strlen(text) < size) {
-		file->complaint = arena_printf(arena, "%s is ignored: save it as UTF-8 text", path);
+		file->warning = arena_printf(arena, "%s is ignored: save it as UTF-8 text", path);
 		return;
 	}
 	if (text_starts_with(text, BYTE_ORDER_MARK))
@@ -101,7 +101,7 @@ void site_file_parse(struct site_file *file, char *text, size_t size, const char
 		const char *fault = parse_line(file, cut_line(&text), arena);
 		size_t used = strlen(faults);
 
-		if (fault && ++bad_lines <= COMPLAINTS_MAX)
+		if (fault && ++bad_lines <= WARNINGS_MAX)
 			text_format(faults + used, sizeof(faults) - used, "line %u: %s; ", number,
 				    fault);
 	}
@@ -111,7 +111,7 @@ void site_file_parse(struct site_file *file, char *text, size_t size, const char
 			       bad_lines, bad_lines == 1 ? "" : "s");
 	if (message)
 		text_make_printable(message);
-	file->complaint = message;
+	file->warning = message;
 }
 
 void site_file_read(struct site_file *file, struct arena *arena)
@@ -129,10 +129,10 @@ void site_file_read(struct site_file *file, struct arena *arena)
 		return;
 	size = text_read_file(text, FILE_BYTES_MAX, "%s", path);
 	if (size >= FILE_BYTES_MAX - 2)
-		file->complaint = arena_printf(arena, "%s is ignored: keep it under 64 KiB", path);
+		file->warning = arena_printf(arena, "%s is ignored: keep it under 64 KiB", path);
 	else if (size >= 0)
 		site_file_parse(file, text, (size_t)size, path, arena);
 	else if (is_named || (size != -ENOENT && size != -ENOTDIR))
-		file->complaint = arena_printf(
+		file->warning = arena_printf(
 			arena, "%s is ignored: it must be a file that every user can read", path);
 }

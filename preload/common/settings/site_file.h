@@ -10,7 +10,7 @@
 struct site_file {
 	/* For each row of the table, a value that setting_parse() takes, or NULL. */
 	const char *values[SETTING_COUNT];
-	const char *complaint; /* names every bad line; NULL if there is none */
+	const char *warning; /* names every bad line; NULL if there is none */
 };
 
 /* The text has a NUL after its "size" bytes. It is cut up, and the values point into it. */

@@ -64,7 +64,7 @@ static void tell_warning(const struct recording *recording)
 	if (!recording->is_kept || !(recording->speaks_for_node || settings->verbose))
 		return;
 	if (!warning)
-		warning = settings->complaint;
+		warning = settings->warning;
 	if ((!warning && !recording->trouble) || atomic_exchange(&has_spoken, true))
 		return;
 	if (warning)

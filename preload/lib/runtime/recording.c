@@ -251,7 +251,7 @@ static void add_read_periods(const struct election *election, struct totals *tot
 static void gather_totals(struct recording *recording, struct dump_process *process)
 {
 	struct totals totals = { process, &recording->scratch, add_object, add_note };
-	const char *complaint = recording->origin->settings.complaint;
+	const char *warning = recording->origin->settings.warning;
 	struct object *program = objects_program();
 
 	arena_reset(&recording->scratch);
@@ -259,8 +259,8 @@ static void gather_totals(struct recording *recording, struct dump_process *proc
 		MAX(recording->process.peak_memory_bytes, procfs_peak_memory_bytes());
 	*process = recording->process;
 	process->notes = ARENA_NEW(totals.arena, struct note, NOTES_MAX);
-	if (complaint)
-		add_note(&totals, "bad_setting", complaint);
+	if (warning)
+		add_note(&totals, "bad_setting", warning);
 	process->build_id = program ? object_file(program)->build_id : "";
 	thread_list_describe(&recording->thread_list, &totals, process->end_ns);
 	add_read_periods(&recording->election, &totals);
