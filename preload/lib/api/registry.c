@@ -1,21 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/lib/api/registry.h"
 
-/* The linker marks the ends of the section that DEFINE_SOURCE() fills. */
-extern const struct source *const __start_dramtally_sources[] __attribute__((visibility("hidden")));
-extern const struct source *const __stop_dramtally_sources[] __attribute__((visibility("hidden")));
+DECLARE_SECTION(const struct source, dramtally_sources);
+DECLARE_SECTION(const struct domain_source, dramtally_domain_sources);
 
 const struct recorder *_Atomic recorders[RECORDER_COUNT];
 
 const struct source *const *sources_first(void)
 {
-	return __start_dramtally_sources;
+	return SECTION_ITEMS(dramtally_sources);
 }
 
 size_t sources_count(void)
 {
-	return ((uintptr_t)__stop_dramtally_sources - (uintptr_t)__start_dramtally_sources) /
-	       sizeof(const struct source *);
+	return SECTION_COUNT(dramtally_sources);
+}
+
+struct domain_sources domain_sources_all(void)
+{
+	return (struct domain_sources){ SECTION_ITEMS(dramtally_domain_sources),
+					SECTION_COUNT(dramtally_domain_sources) };
 }
 
 unsigned int sources_slowdown(void)

@@ -11,6 +11,13 @@ const struct source *const *sources_first(void);
 size_t sources_count(void);
 unsigned int sources_slowdown(void);
 
+struct domain_sources {
+	const struct domain_source *const *items;
+	size_t count;
+};
+
+struct domain_sources domain_sources_all(void);
+
 extern const struct recorder *_Atomic recorders[RECORDER_COUNT];
 
 /* Calls one function of every recorder that has it. */

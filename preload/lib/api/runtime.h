@@ -96,9 +96,7 @@ struct counter_reading {
 
 	/* Two readings have comparable socket traffic if this is equal and not 0. */
 	uint64_t read_period_stamp;
-	uint64_t socket_read_bytes;
-	uint64_t socket_write_bytes;
-	uint64_t socket_unsplit_bytes;
+	struct socket_reading sockets;
 };
 
 enum reading_scope {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "preload/common/dump/frame.h"
 #include "preload/common/dump/process.h"
 #include "preload/common/plan/plan.h"
 #include "preload/common/settings/settings.h"
@@ -51,7 +52,56 @@ struct source {
 	void (*describe)(struct totals *totals);
 };
 
-/* Enters a source into the library, so that an optional one is just a file to leave out. */
+/* Running totals of the sockets that this process reads. */
+struct socket_reading {
+	uint64_t read_bytes;
+	uint64_t write_bytes;
+	uint64_t unsplit_bytes;
+	bool is_read; /* false if there is none */
+};
+
+/* What the runtime lends a source for one domain. It all lasts as long as the recording. */
+struct domain_context {
+	const struct plan *plan;
+	uint32_t index; /* into the plan's domains */
+	uint64_t process_key;
+	struct arena *arena;
+	/* Appends a frame to the dump's timeline. */
+	void (*add_frame)(void *sink, enum frame_type type, const struct wire_layout *layout,
+			  const void *record);
+	void *sink;
+};
+
+/*
+ * An origin of counts for a domain, such as a socket's memory controllers. The election says when
+ * this process is to read the domain: from begin() to end(), which is a read period. All calls come
+ * from the sampler.
+ */
+struct domain_source {
+	/* The state for one domain; NULL if there is nothing to read there. */
+	void *(*create)(const struct domain_context *context);
+
+	/* Takes hold of the counters, if it has not yet. It comes before each begin(). */
+	void (*open)(void *state);
+	void (*begin)(void *state);
+	/* Within a period: reads about every second, and adds to the timeline if an interval ends.
+	 */
+	void (*tick)(void *state, bool ends_interval);
+	/* Within a period: reads now, and adds the period's traffic so far. */
+	void (*read)(void *state, struct socket_reading *sum);
+	void (*end)(void *state);
+	/* Lets go of the counters, for another process to have. It may come without an open(). */
+	void (*close)(void *state);
+
+	/* Between periods: those so far were before MPI_Init, and do not count. */
+	void (*forget)(void *state);
+	void (*describe)(void *state, struct totals *totals);
+};
+
+/* These enter a source into the library, so that an optional one is just a file to leave out. */
 #define DEFINE_SOURCE(name)                            \
 	static const struct source *const name##_entry \
 		__attribute__((used, section("dramtally_sources"))) = &(name)
+#define DEFINE_DOMAIN_SOURCE(name)                            \
+	static const struct domain_source *const name##_entry \
+		__attribute__((used, section("dramtally_domain_sources"))) = &(name)

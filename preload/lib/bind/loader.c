@@ -4,17 +4,11 @@
 #include "preload/common/base/text.h"
 #include "preload/lib/bind/objects.h"
 
-/* The linker marks the ends of the section that DEFINE_LOADER_CLIENT() fills. */
-#pragma GCC visibility push(hidden)
-extern const struct loader_client *const __start_dramtally_loader_clients[];
-extern const struct loader_client *const __stop_dramtally_loader_clients[];
-#pragma GCC visibility pop
+DECLARE_SECTION(const struct loader_client, dramtally_loader_clients);
 
-#define FOR_EACH_CLIENT(client)                                  \
-	FOR_EACH(client, __start_dramtally_loader_clients,       \
-		 ((uintptr_t)__stop_dramtally_loader_clients -   \
-		  (uintptr_t)__start_dramtally_loader_clients) / \
-			 sizeof(void *))
+#define FOR_EACH_CLIENT(client)                                   \
+	FOR_EACH(client, SECTION_ITEMS(dramtally_loader_clients), \
+		 SECTION_COUNT(dramtally_loader_clients))
 
 /* The loader's running counts of loads and unloads, and how many objects there are. */
 struct census {

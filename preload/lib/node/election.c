@@ -1,4 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * One process of each node and job reads each domain.
+ *
+ * The leader is whoever binds the domain's abstract socket. The others connect to it, and stay
+ * connected while their windows are open. The leader sends each one byte once it is counting. A
+ * follower waits for that for half a second at most, and then goes on as if it had come. The leader
+ * counts until its own window and all the connections have closed, so it may read on after its own
+ * MPI_Finalize.
+ *
+ * If the leader dies or resigns, the kernel frees the name. The followers see the end of the file
+ * and race to bind it: one leads, and the rest connect to that one. A leader that resigns closes
+ * its counters first, so that its successor finds them free. If a follower dies, the leader sees
+ * that just as if it had left.
+ *
+ * A process that can neither bind nor connect, or that finds the leader stopped or of another user,
+ * counts alone. So there can be two readers, and the merge drops the overlap. A leader that stops
+ * later is not replaced: its counters run on, and it reads them when it continues.
+ */
+
 #include "preload/lib/node/election.h"
 
 #include <errno.h>
@@ -10,18 +29,58 @@
 /* A leader answers in microseconds, unless it is stopped or the node is overloaded. */
 #define ANSWER_NS (NS_PER_SECOND / 2)
 
+/* Our part in one domain's election. */
+struct domain {
+	struct election *election;
+	uint64_t name;
+	uint32_t socket_id;
+	enum {
+		ELECTION_OUT,
+		ELECTION_LEADER,
+		ELECTION_FOLLOWER,
+		ELECTION_ALONE,
+	} role;
+	struct watched socket; /* a leader's listener, or a follower's connection */
+	bool awaits_answer;
+	struct follower *followers;
+	bool has_unwatched_followers; /* we cannot tell when these leave, and read to our own end */
+	bool was_followed;
+	bool is_reading;
+	void *source_states[SOURCES_MAX];
+};
+
 struct follower {
 	struct watched socket;
-	struct seat *seat;
+	struct domain *domain;
 	struct follower *next;
 };
 
-static void take_seat(struct seat *seat);
+/* Calls one function of every source that has something to read in the domain. */
+#define DOMAIN_SOURCES_CALL(domain, function, ...)                        \
+	for (size_t i_ = 0; i_ < (domain)->election->sources.count; i_++) \
+		if ((domain)->source_states[i_])                          \
+	(domain)->election->sources.items[i_]->function((domain)->source_states[i_], ##__VA_ARGS__)
 
-static void dismiss(struct follower *follower)
+static void join(struct domain *domain);
+
+static void set_reading(struct domain *domain, bool is_reading)
 {
-	struct election *election = follower->seat->election;
-	struct follower **link = &follower->seat->followers;
+	if (domain->is_reading == is_reading)
+		return;
+	domain->is_reading = is_reading;
+	domain->election->stamp++;
+	if (is_reading) {
+		DOMAIN_SOURCES_CALL(domain, open);
+		DOMAIN_SOURCES_CALL(domain, begin);
+	} else {
+		DOMAIN_SOURCES_CALL(domain, end);
+	}
+}
+
+static void drop_follower(struct follower *follower)
+{
+	struct election *election = follower->domain->election;
+	struct follower **link = &follower->domain->followers;
 
 	while (*link != follower)
 		link = &(*link)->next;
@@ -31,159 +90,160 @@ static void dismiss(struct follower *follower)
 	election->spare_followers = follower;
 }
 
-/* The counters go first, so that a successor finds them free. */
-static void vacate(struct seat *seat)
+static void leave(struct domain *domain)
 {
-	seat->election->stamp += seat->reader.in_read_period;
-	reader_close(&seat->reader);
-	watch_remove(seat->election->watch, &seat->socket);
-	while (seat->followers)
-		dismiss(seat->followers);
-	seat->state = SEAT_VACANT;
-	seat->awaits_answer = seat->turns_followers_away = false;
+	set_reading(domain, false);
+	DOMAIN_SOURCES_CALL(domain, close);
+	watch_remove(domain->election->watch, &domain->socket);
+	while (domain->followers)
+		drop_follower(domain->followers);
+	domain->role = ELECTION_OUT;
+	domain->awaits_answer = domain->has_unwatched_followers = false;
 }
 
-/* Reads exactly while somebody's window is open. */
-static void review(struct seat *seat)
+/* Reads exactly while somebody's window is open. A leader whose own is still ahead stays leader. */
+static void review(struct domain *domain)
 {
-	struct election *election = seat->election;
-	bool is_reader = seat->state == SEAT_HOLDING || seat->state == SEAT_ALONE;
+	enum window_state window = domain->election->window;
+	bool is_reader = domain->role == ELECTION_LEADER || domain->role == ELECTION_ALONE;
 	bool is_wanted =
-		election->window == WINDOW_OPEN || seat->followers || seat->turns_followers_away;
+		window == WINDOW_OPEN || domain->followers || domain->has_unwatched_followers;
 
-	election->stamp += is_reader && is_wanted != seat->reader.in_read_period;
-	if (is_reader && is_wanted)
-		read_period_begin(&seat->reader);
-	else if (is_reader && election->window == WINDOW_AHEAD)
-		read_period_end(&seat->reader);
+	if (is_reader && (is_wanted || window == WINDOW_AHEAD))
+		set_reading(domain, is_wanted);
 	else if (!is_wanted)
-		vacate(seat);
+		leave(domain);
 }
 
 static void follower_left(struct watched *socket)
 {
 	struct follower *follower = socket->owner;
 
-	dismiss(follower);
-	review(follower->seat);
+	drop_follower(follower);
+	review(follower->domain);
 }
 
-static int admit(struct seat *seat, int fd)
+static int add_follower(struct domain *domain, int fd)
 {
-	struct election *election = seat->election;
+	struct election *election = domain->election;
 	struct follower *follower = election->spare_followers;
 
 	if (follower)
 		election->spare_followers = follower->next;
 	else if (!(follower = ARENA_NEW(election->arena, struct follower, 1)))
 		return -ENOMEM;
-	*follower = (struct follower){ { fd, follower_left, follower }, seat, seat->followers };
-	seat->followers = follower;
+	*follower = (struct follower){ { fd, follower_left, follower }, domain, domain->followers };
+	domain->followers = follower;
 	return watch_add(election->watch, &follower->socket);
 }
 
-static void follower_knocks(struct watched *listener)
+static void follower_connects(struct watched *listener)
 {
-	struct seat *seat = listener->owner;
+	struct domain *domain = listener->owner;
 	int fd = rendezvous_accept(listener->fd);
 
 	if (fd == -EAGAIN)
 		return;
-	seat->was_followed = true;
-	if (fd < 0 || admit(seat, fd) < 0) {
-		/* We cannot tell when these leave, and so read to our own end. */
-		watch_pause(seat->election->watch, listener);
-		seat->turns_followers_away = true;
+	domain->was_followed = true;
+	if (fd < 0 || add_follower(domain, fd) < 0) {
+		watch_pause(domain->election->watch, listener);
+		domain->has_unwatched_followers = true;
 	}
-	review(seat);
+	review(domain);
 	if (fd >= 0)
 		send(fd, "", 1, MSG_NOSIGNAL);
 }
 
-static void leader_speaks(struct watched *socket)
+static void leader_answers_or_leaves(struct watched *socket)
 {
-	struct seat *seat = socket->owner;
+	struct domain *domain = socket->owner;
 	char answer;
 	ssize_t got = recv(socket->fd, &answer, 1, 0);
 
 	if (got > 0) {
-		seat->awaits_answer = false;
+		domain->awaits_answer = false;
 	} else if (got == 0 || errno != EAGAIN) {
-		vacate(seat);
-		take_seat(seat);
+		leave(domain);
+		join(domain);
 	}
 }
 
-static void sit(struct seat *seat, int fd, bool holding)
+static void take_role(struct domain *domain, int fd, bool leads)
 {
-	struct watch *watch = seat->election->watch;
+	struct watch *watch = domain->election->watch;
 
-	seat->socket =
-		(struct watched){ MAX(fd, -1), holding ? follower_knocks : leader_speaks, seat };
-	seat->state = holding ? SEAT_HOLDING : SEAT_FOLLOWING;
-	if (fd < 0 || (!holding && rendezvous_leader_is_stopped(fd)) ||
-	    watch_add(watch, &seat->socket) < 0) {
-		watch_remove(watch, &seat->socket);
-		seat->state = SEAT_ALONE;
+	domain->socket =
+		(struct watched){ MAX(fd, -1), leads ? follower_connects : leader_answers_or_leaves,
+				  domain };
+	domain->role = leads ? ELECTION_LEADER : ELECTION_FOLLOWER;
+	if (fd < 0 || (!leads && rendezvous_leader_is_stopped(fd)) ||
+	    watch_add(watch, &domain->socket) < 0) {
+		watch_remove(watch, &domain->socket);
+		domain->role = ELECTION_ALONE;
 	}
-	seat->awaits_answer = seat->state == SEAT_FOLLOWING;
+	domain->awaits_answer = domain->role == ELECTION_FOLLOWER;
 }
 
-static void take_seat(struct seat *seat)
+static void join(struct domain *domain)
 {
-	bool holding = false;
+	bool leads = false;
 
-	if (seat->state == SEAT_VACANT) {
-		int fd = rendezvous_join(seat->name, clock_now() + ANSWER_NS, &holding);
+	if (domain->role == ELECTION_OUT) {
+		int fd = rendezvous_join(domain->name, clock_now() + ANSWER_NS, &leads);
 
-		sit(seat, fd, holding);
+		take_role(domain, fd, leads);
 	}
-	review(seat);
+	review(domain);
 }
 
 void election_init(struct election *election, const struct origin *origin, struct watch *watch,
-		   const struct domain_reader *reader)
+		   struct domain_sources sources, const struct domain_context *context)
 {
-	const struct plan *plan = reader->plan;
+	const struct plan *plan = context->plan;
+	struct domain_context own = *context;
 
-	election->watch = watch;
-	election->arena = reader->arena;
-	election->stamp = 1;
-	election->seats = ARENA_NEW(election->arena, struct seat, plan->domain_count);
-	election->seat_count = election->seats ? plan->domain_count : 0;
-	for (uint32_t i = 0; i < election->seat_count; i++) {
-		struct seat *seat = &election->seats[i];
+	sources.count = MIN(sources.count, SOURCES_MAX);
+	*election = (struct election){
+		.domains = ARENA_NEW(context->arena, struct domain, plan->domain_count),
+		.sources = sources,
+		.watch = watch,
+		.arena = context->arena,
+		.stamp = 1,
+	};
+	election->domain_count = election->domains ? plan->domain_count : 0;
+	for (own.index = 0; own.index < election->domain_count; own.index++) {
+		struct domain *domain = &election->domains[own.index];
 		char cpu[16];
 
-		text_format(cpu, sizeof(cpu), "%u", plan->domains[i].cpu);
-		seat->election = election;
-		seat->name = rendezvous_name(origin, "domain", cpu);
-		seat->socket.fd = -1;
-		seat->reader = *reader;
-		seat->reader.index = i;
+		text_format(cpu, sizeof(cpu), "%u", plan->domains[own.index].cpu);
+		domain->election = election;
+		domain->name = rendezvous_name(origin, "domain", cpu);
+		domain->socket_id = plan->domains[own.index].socket;
+		domain->socket.fd = -1;
+		for (size_t i = 0; i < sources.count; i++)
+			domain->source_states[i] = sources.items[i]->create(&own);
 	}
 }
 
-void election_stand_nearby(struct election *election, uint32_t socket)
+void election_lead_socket(struct election *election, uint32_t socket)
 {
-	FOR_EACH(seat, election->seats, election->seat_count) {
+	FOR_EACH(domain, election->domains, election->domain_count) {
 		int fd;
 
-		if (seat->state != SEAT_VACANT ||
-		    seat->reader.plan->domains[seat->reader.index].socket != socket)
+		if (domain->role != ELECTION_OUT || domain->socket_id != socket)
 			continue;
-		fd = rendezvous_hold(seat->name);
+		fd = rendezvous_bind(domain->name);
 		if (fd < 0)
 			continue;
-		sit(seat, fd, true);
-		reader_open(&seat->reader);
+		take_role(domain, fd, true);
+		DOMAIN_SOURCES_CALL(domain, open);
 	}
 }
 
 static bool awaits_answers(const struct election *election)
 {
-	FOR_EACH(seat, election->seats, election->seat_count)
-		if (seat->awaits_answer)
+	FOR_EACH(domain, election->domains, election->domain_count)
+		if (domain->awaits_answer)
 			return true;
 	return false;
 }
@@ -193,13 +253,14 @@ void election_set_window(struct election *election, enum window_state window)
 	uint64_t deadline;
 
 	election->window = window;
-	FOR_EACH(seat, election->seats, election->seat_count) {
-		if (window == WINDOW_AHEAD && !seat->was_followed)
-			read_period_forget_all(&seat->reader);
+	FOR_EACH(domain, election->domains, election->domain_count) {
 		if (window == WINDOW_OPEN)
-			take_seat(seat);
+			join(domain);
 		else
-			review(seat);
+			review(domain);
+		/* What was read for others counts, whatever becomes of our own window. */
+		if (window == WINDOW_AHEAD && !domain->was_followed)
+			DOMAIN_SOURCES_CALL(domain, forget);
 	}
 	/* Meanwhile we answer others, one of whom may be the leader that we wait for. */
 	deadline = clock_now() + ANSWER_NS;
@@ -210,22 +271,42 @@ void election_set_window(struct election *election, enum window_state window)
 void election_resign(struct election *election)
 {
 	election->window = WINDOW_PAST;
-	FOR_EACH(seat, election->seats, election->seat_count)
-		vacate(seat);
+	FOR_EACH(domain, election->domains, election->domain_count)
+		leave(domain);
 }
 
 bool election_is_reading(const struct election *election)
 {
-	FOR_EACH(seat, election->seats, election->seat_count)
-		if (seat->reader.in_read_period)
+	FOR_EACH(domain, election->domains, election->domain_count)
+		if (domain->is_reading)
 			return true;
 	return false;
 }
 
 bool election_was_followed(const struct election *election)
 {
-	FOR_EACH(seat, election->seats, election->seat_count)
-		if (seat->was_followed)
+	FOR_EACH(domain, election->domains, election->domain_count)
+		if (domain->was_followed)
 			return true;
 	return false;
+}
+
+void election_tick(struct election *election, bool ends_interval)
+{
+	FOR_EACH(domain, election->domains, election->domain_count)
+		if (domain->is_reading)
+			DOMAIN_SOURCES_CALL(domain, tick, ends_interval);
+}
+
+void election_read(struct election *election, struct socket_reading *sum)
+{
+	FOR_EACH(domain, election->domains, election->domain_count)
+		if (domain->is_reading)
+			DOMAIN_SOURCES_CALL(domain, read, sum);
+}
+
+void election_describe(struct election *election, struct totals *totals)
+{
+	FOR_EACH(domain, election->domains, election->domain_count)
+		DOMAIN_SOURCES_CALL(domain, describe, totals);
 }

@@ -1,41 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/lib/sources/socket.h"
+#include "preload/lib/api/registry.h"
+#include "preload/lib/os/origin.h"
 #include "preload/lib/threads/watch.h"
 
-/*
- * Which process reads each domain. The leader of the domain's name reads it. Every other process
- * stays connected to the leader while its own window is open: so the leader knows for how long to
- * read, and the others learn at once of its death, and one of them takes over.
+/* Which of a job's processes on this node reads each domain, and when. election.c has the protocol.
  */
 
+/* The stretch of a process's life that is measured. */
 enum window_state {
 	WINDOW_AHEAD,
 	WINDOW_OPEN,
 	WINDOW_PAST,
 };
 
-struct seat {
-	struct election *election;
-	uint64_t name;
-	enum {
-		SEAT_VACANT,
-		SEAT_HOLDING,
-		SEAT_FOLLOWING,
-		SEAT_ALONE, /* no election can be held: read, and let the merge count it once */
-	} state;
-	struct watched socket;
-	bool awaits_answer;
-	struct follower *followers;
-	bool turns_followers_away;
-	bool was_followed;
-	struct domain_reader reader;
-};
-
 struct election {
-	struct seat *seats;
-	size_t seat_count;
+	struct domain *domains;
+	size_t domain_count;
+	struct domain_sources sources;
 	enum window_state window;
 	struct watch *watch;
 	struct arena *arena;
@@ -44,12 +27,15 @@ struct election {
 	uint64_t stamp;
 };
 
-/* "reader" has what all the seats' readers have in common. */
+/* All of this is for the sampler. "context" has what all domains have in common. */
 void election_init(struct election *election, const struct origin *origin, struct watch *watch,
-		   const struct domain_reader *reader);
+		   struct domain_sources sources, const struct domain_context *context);
 
-/* Stands for the domains of the socket that we run on, ahead of those who run elsewhere. */
-void election_stand_nearby(struct election *election, uint32_t socket);
+/*
+ * Tries to lead this socket's domains before the window opens, so that a local process wins over a
+ * remote one.
+ */
+void election_lead_socket(struct election *election, uint32_t socket);
 
 /* When this returns with WINDOW_OPEN, somebody is reading every domain. */
 void election_set_window(struct election *election, enum window_state window);
@@ -59,3 +45,8 @@ void election_resign(struct election *election);
 
 bool election_is_reading(const struct election *election);
 bool election_was_followed(const struct election *election);
+
+/* These pass the call on to the sources of the domains that we read. */
+void election_tick(struct election *election, bool ends_interval);
+void election_read(struct election *election, struct socket_reading *sum);
+void election_describe(struct election *election, struct totals *totals);

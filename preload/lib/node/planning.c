@@ -152,7 +152,7 @@ static int await_leader(struct planning *planning, int fd, uint64_t probing_name
 			return -EHOSTDOWN;
 		if (clock_now() >= planning->deadline)
 			return -ETIMEDOUT;
-		if (rendezvous_is_held(probing_name))
+		if (rendezvous_is_bound(probing_name))
 			last_seen_probing = clock_now();
 		else if (clock_now() - last_seen_probing > ANSWER_NS)
 			return -EHOSTDOWN;
@@ -179,26 +179,26 @@ void planning_obtain(struct planning *planning, const struct origin *origin, str
 	uint64_t name = rendezvous_name(origin, "plan", origin->process.job.step);
 	uint64_t probing_name = rendezvous_name(origin, "probing", origin->process.job.step);
 	int fd = -1, status = -EBADMSG;
-	bool holding = false;
+	bool leads = false;
 
 	/* The leader may end before it gets to us. */
 	for (int attempt = 0; attempt < 3 && status != 0 && status != -ETIMEDOUT; attempt++) {
-		fd = rendezvous_join(name, clock_now() + NS_PER_SECOND, &holding);
-		if (fd < 0 || holding)
+		fd = rendezvous_join(name, clock_now() + NS_PER_SECOND, &leads);
+		if (fd < 0 || leads)
 			break;
 		status = receive_plan(planning, fd, probing_name, arena);
 		if (status == -EHOSTDOWN)
 			break;
 	}
 	if (status != 0 && status != -ETIMEDOUT) {
-		AUTO_CLOSE int probing = holding ? rendezvous_hold(probing_name) : -1;
+		AUTO_CLOSE int probing = leads ? rendezvous_bind(probing_name) : -1;
 
-		planning->is_first = holding || origin->launch.local_task <= 0;
+		planning->is_first = leads || origin->launch.local_task <= 0;
 		status = run_probe(planning, origin, arena);
 	}
 	if (status != 0)
 		blame_probe(planning, status, arena);
-	if (!holding)
+	if (!leads)
 		return;
 	planning->watch = watch;
 	planning->listener = (struct watched){ fd, hand_over, planning };

@@ -58,7 +58,7 @@ static socklen_t name_address(struct sockaddr_un *address, uint64_t name)
 	return (socklen_t)(abstract + strlen(abstract) - (char *)address);
 }
 
-static int open_socket(uint64_t name, bool to_hold)
+static int open_socket(uint64_t name, bool to_bind)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	socklen_t size = name_address(&address, name);
@@ -66,7 +66,7 @@ static int open_socket(uint64_t name, bool to_hold)
 
 	if (fd < 0)
 		return -errno;
-	if (to_hold)
+	if (to_bind)
 		err = bind(fd, (struct sockaddr *)&address, size) || listen(fd, BACKLOG) ? -errno
 											 : 0;
 	else if (connect(fd, (struct sockaddr *)&address, size) < 0)
@@ -79,26 +79,26 @@ static int open_socket(uint64_t name, bool to_hold)
 	return err;
 }
 
-int rendezvous_hold(uint64_t name)
+int rendezvous_bind(uint64_t name)
 {
 	return open_socket(name, true);
 }
 
-bool rendezvous_is_held(uint64_t name)
+bool rendezvous_is_bound(uint64_t name)
 {
 	AUTO_CLOSE int fd = open_socket(name, false);
 
 	return fd >= 0 || fd == -EAGAIN;
 }
 
-int rendezvous_join(uint64_t name, uint64_t deadline, bool *holding)
+int rendezvous_join(uint64_t name, uint64_t deadline, bool *leads)
 {
 	const struct timespec pause = clock_timespec(NS_PER_MS / 2);
 
 	do {
-		int fd = rendezvous_hold(name);
+		int fd = rendezvous_bind(name);
 
-		*holding = fd >= 0;
+		*leads = fd >= 0;
 		if (fd == -EADDRINUSE)
 			fd = open_socket(name, false);
 		/* The leader has just gone, does not listen yet, or has a full backlog. */

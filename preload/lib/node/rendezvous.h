@@ -13,15 +13,15 @@
 uint64_t rendezvous_name(const struct origin *origin, const char *purpose, const char *detail);
 
 /* A listening descriptor; -EADDRINUSE if the name is held; or another -errno. */
-int rendezvous_hold(uint64_t name);
+int rendezvous_bind(uint64_t name);
 
 /*
  * Holds the name or connects to its leader, and says which. -EPERM if the leader is another user,
  * since anybody can bind any name; -ETIMEDOUT; or another -errno.
  */
-int rendezvous_join(uint64_t name, uint64_t deadline, bool *holding);
+int rendezvous_join(uint64_t name, uint64_t deadline, bool *leads);
 
-bool rendezvous_is_held(uint64_t name);
+bool rendezvous_is_bound(uint64_t name);
 
 /* For a connection to the leader: a signal or a debugger has stopped it, so it will not answer. */
 bool rendezvous_leader_is_stopped(int fd);

@@ -36,7 +36,7 @@ struct dump_profile_entry profile_entry_at(uintptr_t address)
 }
 
 /* Moves to the nearest frame that is outside the serving libraries. NULL if there is no way. */
-static struct code_object *find_client(struct code_object *object, struct frame *frame)
+static struct code_object *find_client(struct code_object *object, struct stack_frame *frame)
 {
 	for (int i = 0; i < CALLERS_MAX && object && frames_step_out(object, frame); i++) {
 		object = code_map_find(frame->pc);
@@ -46,7 +46,7 @@ static struct code_object *find_client(struct code_object *object, struct frame 
 	return NULL;
 }
 
-struct dump_profile_entry profile_entry_of_frame(struct frame frame, bool in_kernel)
+struct dump_profile_entry profile_entry_of_frame(struct stack_frame frame, bool in_kernel)
 {
 	struct code_object *object = code_map_find(frame.pc), *client;
 	uintptr_t pc = frame.pc;

@@ -26,7 +26,7 @@ struct dump_profile_entry profile_entry_at(uintptr_t address);
  * The same for a thread's frame. What libc and its like do for MPI or OpenMP is waiting there.
  * Time in the kernel or asleep, and reading the clock, go to the function that asked for it.
  */
-struct dump_profile_entry profile_entry_of_frame(struct frame frame, bool in_kernel);
+struct dump_profile_entry profile_entry_of_frame(struct stack_frame frame, bool in_kernel);
 
 void profile_add(const struct dump_profile_entry *entry);
 void profile_forget(void);

@@ -26,7 +26,7 @@ static uint64_t read_queued_ns(pid_t tid)
 static bool find_bed(pid_t tid, struct dump_profile_entry *bed)
 {
 	static uint8_t stack[4096];
-	struct frame frame = { .stack = stack };
+	struct stack_frame frame = { .stack = stack };
 	struct dump_profile_entry found;
 	char text[256], *last;
 

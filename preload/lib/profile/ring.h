@@ -29,7 +29,7 @@ struct sample {
 	bool in_kernel;
 	bool follows_loss;
 	uintptr_t fault_pc; /* of one of many page faults since the last sample, or 0 */
-	struct frame frame; /* in user mode; its stack lasts until the next call */
+	struct stack_frame frame; /* in user mode; its stack lasts until the next call */
 };
 
 /* 0; -ENOMEM if no more memory may be locked; or perf_event_open's -errno. */

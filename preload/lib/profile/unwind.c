@@ -104,7 +104,7 @@ static bool find_rule(struct code_object *object, uintptr_t pc, struct frame_rul
 }
 
 /* 0 if it is beyond the copy. */
-static uintptr_t stack_word(const struct frame *frame, uintptr_t address)
+static uintptr_t stack_word(const struct stack_frame *frame, uintptr_t address)
 {
 	uintptr_t word = 0, offset = address - frame->stack_address;
 
@@ -113,7 +113,7 @@ static uintptr_t stack_word(const struct frame *frame, uintptr_t address)
 	return word;
 }
 
-bool frames_step_out(struct code_object *object, struct frame *frame)
+bool frames_step_out(struct code_object *object, struct stack_frame *frame)
 {
 	struct frame_rule rule;
 	uintptr_t base, back;

@@ -9,7 +9,7 @@
 uintptr_t frames_function_start(struct code_object *object, uintptr_t address);
 
 /* A thread at one instant. A register that is not known is 0. */
-struct frame {
+struct stack_frame {
 	uintptr_t pc;
 	uintptr_t stack_pointer;
 	uintptr_t frame_pointer;
@@ -21,7 +21,7 @@ struct frame {
 };
 
 /* Moves from a frame in this object to its caller's, with the pc on the call's last byte. */
-bool frames_step_out(struct code_object *object, struct frame *frame);
+bool frames_step_out(struct code_object *object, struct stack_frame *frame);
 
 /* Does the call whose last byte this is name its target, and not go through a pointer? */
 bool frames_call_is_direct(uintptr_t pc);

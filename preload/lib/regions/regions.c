@@ -244,9 +244,9 @@ static struct socket_traffic edge_after(struct socket_traffic last,
 {
 	if (reading->read_period_stamp != last.stamp)
 		last = (struct socket_traffic){ .stamp = reading->read_period_stamp };
-	last.read = MAX(last.read, reading->socket_read_bytes);
-	last.write = MAX(last.write, reading->socket_write_bytes);
-	last.unsplit = MAX(last.unsplit, reading->socket_unsplit_bytes);
+	last.read = MAX(last.read, reading->sockets.read_bytes);
+	last.write = MAX(last.write, reading->sockets.write_bytes);
+	last.unsplit = MAX(last.unsplit, reading->sockets.unsplit_bytes);
 	return last;
 }
 

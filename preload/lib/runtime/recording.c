@@ -49,7 +49,7 @@ static void obtain_plan(struct recording *recording)
 		planning->is_first || planning->trouble || origin->launch.local_task < 2;
 }
 
-static void stand_for_own_socket(struct recording *recording)
+static void lead_own_socket(struct recording *recording)
 {
 	struct thread_place place;
 	int socket;
@@ -58,8 +58,8 @@ static void stand_for_own_socket(struct recording *recording)
 		return;
 	socket = placement_socket_of_cpu(&recording->thread_list.books.placement, place.cpu);
 	if (socket >= 0)
-		election_stand_nearby(&recording->election,
-				      recording->planning.plan.sockets[socket].id);
+		election_lead_socket(&recording->election,
+				     recording->planning.plan.sockets[socket].id);
 }
 
 void recording_prepare(struct recording *recording)
@@ -80,11 +80,13 @@ void recording_prepare(struct recording *recording)
 	thread_list_init(&recording->thread_list, plan, &recording->origin->settings,
 			 &recording->arena);
 	election_init(&recording->election, recording->origin, &recording->watch,
-		      &(struct domain_reader){ .plan = plan,
-					       .process_key = process->key,
-					       .writer_thread = &recording->writer_thread,
-					       .arena = &recording->arena });
-	stand_for_own_socket(recording);
+		      domain_sources_all(),
+		      &(struct domain_context){ .plan = plan,
+						.process_key = process->key,
+						.arena = &recording->arena,
+						.add_frame = writer_thread_add_frame,
+						.sink = &recording->writer_thread });
+	lead_own_socket(recording);
 	thread_list_sweep(&recording->thread_list);
 	recording->has_counters = plan->thread_event_count || plan->domain_count;
 }
@@ -139,14 +141,13 @@ static void add_sample(struct recording *recording)
 	}
 	if (now.begin_ms == before->begin_ms)
 		return;
-	writer_thread_add_sample(
-		&recording->writer_thread, FRAME_SAMPLE, &dump_sample_layout,
-		&(struct dump_sample){ .key = recording->process.key,
-				       .begin_ms = before->begin_ms,
-				       .length_ms = now.begin_ms - before->begin_ms,
-				       .flops = now.flops - before->flops,
-				       .bytes = now.bytes - before->bytes,
-				       .mpi_ms = now.mpi_ms - before->mpi_ms });
+	writer_thread_add_frame(&recording->writer_thread, FRAME_SAMPLE, &dump_sample_layout,
+				&(struct dump_sample){ .key = recording->process.key,
+						       .begin_ms = before->begin_ms,
+						       .length_ms = now.begin_ms - before->begin_ms,
+						       .flops = now.flops - before->flops,
+						       .bytes = now.bytes - before->bytes,
+						       .mpi_ms = now.mpi_ms - before->mpi_ms });
 	recording->sampled = now;
 }
 
@@ -187,11 +188,7 @@ void recording_tick(struct recording *recording, bool ends_interval)
 {
 	bool is_open = recording->window == WINDOW_OPEN;
 
-	FOR_EACH(seat, recording->election.seats, recording->election.seat_count) {
-		read_period_tick(&seat->reader);
-		if (ends_interval)
-			read_period_end_interval(&seat->reader);
-	}
+	election_tick(&recording->election, ends_interval);
 	if (is_open) {
 		recording->process.end_ns = clock_now();
 		thread_list_tick(&recording->thread_list);
@@ -231,22 +228,6 @@ static void add_note(struct totals *totals, const char *code, const char *messag
 				       arena_strndup(totals->arena, message, NOTE_BYTES_MAX) };
 }
 
-static void add_read_periods(const struct election *election, struct totals *totals)
-{
-	struct dump_process *process = totals->process;
-	size_t count = 0;
-
-	FOR_EACH(seat, election->seats, election->seat_count)
-		count += seat->reader.read_period_count;
-	process->read_periods = ARENA_NEW(totals->arena, struct dump_read_period, count);
-	if (!process->read_periods)
-		return;
-	FOR_EACH(seat, election->seats, election->seat_count)
-		for (const struct read_period *period = seat->reader.read_periods; period;
-		     period = period->older)
-			process->read_periods[process->read_period_count++] = period->record;
-}
-
 /* Collects everybody's part of the process's totals. They last until the next call. */
 static void gather_totals(struct recording *recording, struct dump_process *process)
 {
@@ -263,7 +244,7 @@ static void gather_totals(struct recording *recording, struct dump_process *proc
 		add_note(&totals, "bad_setting", warning);
 	process->build_id = program ? object_file(program)->build_id : "";
 	thread_list_describe(&recording->thread_list, &totals, process->end_ns);
-	add_read_periods(&recording->election, &totals);
+	election_describe(&recording->election, &totals);
 	RECORDERS_CALL(describe, &totals);
 	gaps_describe(&totals);
 }

@@ -4,6 +4,7 @@
 #include "preload/common/dump/timeline.h"
 #include "preload/lib/node/election.h"
 #include "preload/lib/node/planning.h"
+#include "preload/lib/runtime/writer_thread.h"
 #include "preload/lib/threads/thread_list.h"
 
 /* Below this much CPU time a program is a utility, and not worth a record. */

@@ -7,6 +7,7 @@
 #include "preload/common/base/descriptors.h"
 #include "preload/lib/os/alloc.h"
 #include "preload/lib/os/guest.h"
+#include "preload/lib/os/procfs.h"
 
 #define PATIENCE_NS (3 * NS_PER_SECOND / 2)
 #define ORPHAN_CHECK_NS NS_PER_SECOND
@@ -295,21 +296,6 @@ struct reading_request {
 	bool has_counts;
 };
 
-static void read_sockets(struct election *election, struct counter_reading *reading)
-{
-	FOR_EACH(seat, election->seats, election->seat_count) {
-		struct traffic traffic;
-
-		if (!seat->reader.in_read_period)
-			continue;
-		traffic = read_period_read(&seat->reader);
-		reading->socket_read_bytes += traffic.read_bytes;
-		reading->socket_write_bytes += traffic.write_bytes;
-		reading->socket_unsplit_bytes += traffic.unsplit_bytes;
-		reading->read_period_stamp = election->stamp;
-	}
-}
-
 static void read_counters(struct recording *recording, void *argument)
 {
 	const struct plan *plan = &recording->planning.plan;
@@ -323,15 +309,14 @@ static void read_counters(struct recording *recording, void *argument)
 	dump_counts_clear(&sum);
 	reading->value_count = sum.value_count;
 	reading->schedule_count = sum.schedule_count;
-	reading->read_period_stamp = 0;
-	reading->socket_read_bytes = reading->socket_write_bytes = reading->socket_unsplit_bytes =
-		0;
+	reading->sockets = (struct socket_reading){ 0 };
 	if (request->scope & READ_ALL_THREADS)
 		thread_list_read(&recording->thread_list, NULL, &sum);
 	else if (request->scope & READ_THIS_THREAD && request->thread)
 		thread_list_read(&recording->thread_list, request->thread, &sum);
 	if (request->scope & READ_SOCKETS)
-		read_sockets(&recording->election, reading);
+		election_read(&recording->election, &reading->sockets);
+	reading->read_period_stamp = reading->sockets.is_read ? recording->election.stamp : 0;
 	request->has_counts = true;
 }
 

@@ -128,9 +128,11 @@ int writer_thread_start(struct writer_thread *writer_thread, const struct origin
 	return own_thread_start(&writer_thread->thread, "dramtally-write", write_on, writer_thread);
 }
 
-void writer_thread_add_sample(struct writer_thread *writer_thread, enum frame_type type,
-			      const struct wire_layout *layout, const void *sample)
+void writer_thread_add_frame(void *sink, enum frame_type type, const struct wire_layout *layout,
+			     const void *sample)
 {
+	struct writer_thread *writer_thread = sink;
+
 	lock_take(&writer_thread->lock);
 	if (writer_thread->samples.used < WAITING_SAMPLE_BYTES_MAX)
 		frame_buffer_add(&writer_thread->samples, type, layout, sample);

@@ -35,8 +35,8 @@ struct writer_thread {
 int writer_thread_start(struct writer_thread *writer_thread, const struct origin *origin);
 
 /* A sample waits for the next totals. If the directory hangs for long, new ones are dropped. */
-void writer_thread_add_sample(struct writer_thread *writer_thread, enum frame_type type,
-			      const struct wire_layout *layout, const void *sample);
+void writer_thread_add_frame(void *sink, enum frame_type type, const struct wire_layout *layout,
+			     const void *sample);
 /* Replaces any totals that are still waiting. "Final" ones may be the process's last. */
 void writer_thread_post(struct writer_thread *writer_thread, const struct dump_process *process,
 			bool is_final);

@@ -1,70 +1,127 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "preload/lib/sources/socket.h"
+/* A domain's own counters: the memory controllers, the energy, and the user's socket events. */
 
+#include "preload/common/base/clock.h"
+#include "preload/common/counters/uncore.h"
 #include "preload/common/dump/timeline.h"
+#include "preload/lib/api/source.h"
+#include "preload/lib/os/procfs.h"
 
 #define READ_PERIODS_MAX 64
 
-void reader_open(struct domain_reader *reader)
-{
-	const struct plan_domain *domain = &reader->plan->domains[reader->index];
+struct read_period {
+	struct dump_read_period record;
+	struct read_period *older;
+};
 
-	if (reader->uncore.domain)
-		return;
-	FOR_EACH(socket, reader->plan->sockets, reader->plan->socket_count)
-		if (socket->id == domain->socket)
-			cpulist_parse(&reader->socket_cpus, socket->cpus);
-	uncore_open(&reader->uncore, domain, reader->plan->through_broker, reader->arena);
+/* Where the current read period stood at some instant. */
+struct progress {
+	uint64_t at_ns;
+	struct traffic traffic;
+	uint64_t busy_ns;
+};
+
+struct socket_reader {
+	struct domain_context context;
+	struct uncore uncore;
+	struct cpulist socket_cpus;
+
+	struct read_period *periods; /* the newest first */
+	size_t period_count;
+	struct dump_read_period *current; /* NULL between periods, and if one could not begin */
+
+	struct progress last_tick;
+	struct progress last_frame;
+	struct busy_time busy_at_begin;
+	uint64_t peak_bytes_per_second;
+	unsigned int ticks_in_frame;
+};
+
+static const struct plan_domain *domain_of(const struct socket_reader *reader)
+{
+	return &reader->context.plan->domains[reader->context.index];
 }
 
-void reader_close(struct domain_reader *reader)
+static void *create(const struct domain_context *context)
 {
-	read_period_end(reader);
+	struct socket_reader *reader = ARENA_NEW(context->arena, struct socket_reader, 1);
+
+	if (!reader)
+		return NULL;
+	reader->context = *context;
+	FOR_EACH(socket, context->plan->sockets, context->plan->socket_count)
+		if (socket->id == domain_of(reader)->socket)
+			cpulist_parse(&reader->socket_cpus, socket->cpus);
+	return reader;
+}
+
+static void open_counters(void *state)
+{
+	struct socket_reader *reader = state;
+
+	if (!reader->uncore.domain)
+		uncore_open(&reader->uncore, domain_of(reader),
+			    reader->context.plan->through_broker, reader->context.arena);
+}
+
+static void close_counters(void *state)
+{
+	struct socket_reader *reader = state;
+
 	uncore_close(&reader->uncore);
 }
 
-static struct read_period *add_read_period(struct domain_reader *reader)
+static struct dump_read_period *add_period(struct socket_reader *reader)
 {
-	size_t count = reader->uncore.domain->event_count;
-	struct read_period *read_period = ARENA_NEW(reader->arena, struct read_period, 1);
+	struct arena *arena = reader->context.arena;
+	size_t count = domain_of(reader)->event_count;
+	struct read_period *period = ARENA_NEW(arena, struct read_period, 1);
 
-	if (!read_period ||
-	    dump_counts_init(&read_period->record.counts, count, count, reader->arena) < 0)
+	if (!period || dump_counts_init(&period->record.counts, count, count, arena) < 0)
 		return NULL;
-	read_period->record.domain = reader->index;
-	read_period->older = reader->read_periods;
-	reader->read_periods = read_period;
-	reader->read_period_count++;
-	return read_period;
+	period->record.domain = reader->context.index;
+	period->older = reader->periods;
+	reader->periods = period;
+	reader->period_count++;
+	return &period->record;
 }
 
-void read_period_begin(struct domain_reader *reader)
+static void begin(void *state)
 {
-	struct read_period *read_period;
+	struct socket_reader *reader = state;
+	struct dump_read_period *period;
 
-	if (reader->in_read_period || reader->read_period_count == READ_PERIODS_MAX)
+	if (!reader->uncore.domain || reader->period_count == READ_PERIODS_MAX)
 		return;
-	reader_open(reader);
-	read_period = reader->uncore.domain ? add_read_period(reader) : NULL;
-	if (!read_period)
+	period = reader->current = add_period(reader);
+	if (!period)
 		return;
 	reader->busy_at_begin = procfs_busy_time(&reader->socket_cpus);
-	uncore_read(&reader->uncore, &read_period->record.counts);
-	uncore_settle(&reader->uncore, &read_period->record.counts);
-	dump_counts_clear(&read_period->record.counts);
-	read_period->record.begin_ns = read_period->record.end_ns = reader->uncore.read_at_ns;
-	reader->last_read = reader->last_frame =
-		(struct mark){ .at_ns = read_period->record.begin_ns };
-	reader->in_read_period = true;
+	/* The counters may have been open for a while, and what they have so far is thrown away. */
+	uncore_read(&reader->uncore, &period->counts);
+	uncore_settle(&reader->uncore, &period->counts);
+	dump_counts_clear(&period->counts);
+	period->begin_ns = period->end_ns = reader->uncore.read_at_ns;
+	reader->last_tick = reader->last_frame = (struct progress){ .at_ns = period->begin_ns };
 }
 
-struct traffic read_period_read(struct domain_reader *reader)
+/* Reads the counters, and returns the period's traffic so far. */
+static struct traffic read_traffic(struct socket_reader *reader)
 {
-	struct dump_read_period *record = &reader->read_periods->record;
+	uncore_read(&reader->uncore, &reader->current->counts);
+	reader->current->end_ns = reader->uncore.read_at_ns;
+	return uncore_traffic(domain_of(reader), &reader->current->counts);
+}
 
-	uncore_read(&reader->uncore, &record->counts);
-	record->end_ns = reader->uncore.read_at_ns;
-	return uncore_traffic(reader->uncore.domain, &record->counts);
+static void read_now(void *state, struct socket_reading *sum)
+{
+	struct socket_reader *reader = state;
+	struct traffic traffic = reader->current ? read_traffic(reader) : (struct traffic){ 0 };
+
+	sum->read_bytes += traffic.read_bytes;
+	sum->write_bytes += traffic.write_bytes;
+	sum->unsplit_bytes += traffic.unsplit_bytes;
+	sum->is_read |= reader->current != NULL;
 }
 
 static uint64_t all_bytes(const struct traffic *traffic)
@@ -72,73 +129,115 @@ static uint64_t all_bytes(const struct traffic *traffic)
 	return traffic->read_bytes + traffic->write_bytes + traffic->unsplit_bytes;
 }
 
-void read_period_tick(struct domain_reader *reader)
+/*
+ * The peak is the busiest second. A period's first or last stretch is skipped if it is under half a
+ * second, since its rate is not comparable.
+ */
+static void read_and_find_peak(struct socket_reader *reader)
 {
-	struct mark before = reader->last_read, *now = &reader->last_read;
+	struct progress before = reader->last_tick, *now = &reader->last_tick;
 	uint64_t length_ns, bytes;
 
-	if (!reader->in_read_period)
-		return;
-	now->traffic = read_period_read(reader);
+	now->traffic = read_traffic(reader);
 	now->at_ns = reader->uncore.read_at_ns;
 	length_ns = now->at_ns - before.at_ns;
 	bytes = all_bytes(&now->traffic) - all_bytes(&before.traffic);
-	reader->reads_in_frame++;
-	/* The stub of a second at a read period's edge is no second's peak. */
+	reader->ticks_in_frame++;
 	if (length_ns >= NS_PER_SECOND / 2)
 		reader->peak_bytes_per_second =
 			MAX(reader->peak_bytes_per_second,
 			    (uint64_t)((double)bytes * 1e9 / (double)length_ns));
 }
 
-void read_period_end_interval(struct domain_reader *reader)
+/* Makes a frame of the traffic from the last frame to the last tick. */
+static void add_frame(struct socket_reader *reader)
 {
-	const struct mark *from = &reader->last_frame;
-	struct mark *to = &reader->last_read;
+	const struct domain_context *context = &reader->context;
+	const struct progress *from = &reader->last_frame;
+	struct progress *to = &reader->last_tick;
 	struct dump_traffic frame;
 	uint64_t busy_ns;
 
-	if (!reader->in_read_period || to->at_ns == from->at_ns)
+	if (to->at_ns == from->at_ns)
 		return;
 	busy_ns = busy_time_between(reader->busy_at_begin, procfs_busy_time(&reader->socket_cpus));
-	to->busy_ns = MAX(from->busy_ns, busy_ns);
-	reader->read_periods->record.busy_ns = to->busy_ns;
+	reader->current->busy_ns = to->busy_ns = MAX(from->busy_ns, busy_ns);
 	frame = (struct dump_traffic){
-		.key = reader->process_key,
-		.domain = reader->index,
+		.key = context->process_key,
+		.domain = context->index,
 		.begin_us = from->at_ns / 1000,
 		.length_us = to->at_ns / 1000 - from->at_ns / 1000,
 		.read_bytes = to->traffic.read_bytes - from->traffic.read_bytes,
 		.write_bytes = to->traffic.write_bytes - from->traffic.write_bytes,
 		.unsplit_bytes = to->traffic.unsplit_bytes - from->traffic.unsplit_bytes,
 		.peak_bytes_per_second =
-			reader->reads_in_frame > 1 ? reader->peak_bytes_per_second : 0,
+			reader->ticks_in_frame > 1 ? reader->peak_bytes_per_second : 0,
 		.busy_ms = (to->busy_ns - from->busy_ns) / NS_PER_MS,
 	};
-	writer_thread_add_sample(reader->writer_thread, FRAME_TRAFFIC, &dump_traffic_layout,
-				 &frame);
+	context->add_frame(context->sink, FRAME_TRAFFIC, &dump_traffic_layout, &frame);
 	reader->last_frame = *to;
 	reader->peak_bytes_per_second = 0;
-	reader->reads_in_frame = 0;
+	reader->ticks_in_frame = 0;
 }
 
-void read_period_end(struct domain_reader *reader)
+static void tick(void *state, bool ends_interval)
 {
-	struct dump_counts *counts;
+	struct socket_reader *reader = state;
 
-	if (!reader->in_read_period)
+	if (!reader->current)
 		return;
-	counts = &reader->read_periods->record.counts;
-	read_period_tick(reader);
-	uncore_settle(&reader->uncore, counts);
-	reader->last_read.traffic = uncore_traffic(reader->uncore.domain, counts);
-	read_period_end_interval(reader);
-	reader->in_read_period = false;
+	read_and_find_peak(reader);
+	if (ends_interval)
+		add_frame(reader);
 }
 
-void read_period_forget_all(struct domain_reader *reader)
+static void end(void *state)
 {
-	read_period_end(reader);
-	reader->read_periods = NULL;
-	reader->read_period_count = 0;
+	struct socket_reader *reader = state;
+
+	if (!reader->current)
+		return;
+	read_and_find_peak(reader);
+	uncore_settle(&reader->uncore, &reader->current->counts);
+	reader->last_tick.traffic = uncore_traffic(domain_of(reader), &reader->current->counts);
+	add_frame(reader);
+	reader->current = NULL;
 }
+
+static void forget(void *state)
+{
+	struct socket_reader *reader = state;
+
+	reader->periods = NULL;
+	reader->period_count = 0;
+}
+
+static void describe(void *state, struct totals *totals)
+{
+	const struct socket_reader *reader = state;
+	struct dump_process *process = totals->process;
+
+	for (const struct read_period *period = reader->periods; period; period = period->older) {
+		struct dump_read_period *list =
+			arena_make_room(totals->arena, process->read_periods,
+					process->read_period_count, sizeof(*list));
+
+		if (!list)
+			return;
+		list[process->read_period_count++] = period->record;
+		process->read_periods = list;
+	}
+}
+
+static const struct domain_source socket_source = {
+	.create = create,
+	.open = open_counters,
+	.begin = begin,
+	.tick = tick,
+	.read = read_now,
+	.end = end,
+	.close = close_counters,
+	.forget = forget,
+	.describe = describe,
+};
+DEFINE_DOMAIN_SOURCE(socket_source);
