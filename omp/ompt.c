@@ -131,7 +131,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 	set(ompt_callback_task_schedule, (ompt_callback_t)task_schedule);
 	if (set(ompt_callback_sync_region_wait, (ompt_callback_t)sync_region_wait) !=
 	    ompt_set_always)
-		omp_note_blindness(OMP_BLIND_TO_WAITS);
+		omp_note_unseen(OMP_WAITS_UNSEEN);
 	return 1;
 }
 
@@ -158,7 +158,7 @@ static ompt_start_tool_result_t *offer_ours_unless(ompt_start_tool_result_t *oth
 		return other;
 	if (!other && !runtime_has_a_tool_to_load())
 		return &ours;
-	omp_note_blindness(OMP_BLIND_FOR_OTHER_TOOL);
+	omp_note_unseen(OMP_UNSEEN_FOR_OTHER_TOOL);
 	runtime_trigger();
 	return other;
 }

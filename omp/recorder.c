@@ -5,7 +5,7 @@ THREAD_LOCAL struct omp_thread *omp_self;
 THREAD_LOCAL bool in_parallel_region;
 
 static struct omp_thread *_Atomic threads;
-static _Atomic(enum omp_blindness) blind;
+static _Atomic(enum omp_unseen) unseen;
 
 struct omp_thread *omp_thread_find(void)
 {
@@ -117,14 +117,14 @@ static void retire_thread(struct thread *owner)
 
 static void describe(struct totals *totals)
 {
-	bool is_blind = blind == OMP_BLIND_FOR_OTHER_TOOL && !threads;
+	bool has_other_tool = unseen == OMP_UNSEEN_FOR_OTHER_TOOL && !threads;
 
-	totals->process->openmp_unrecorded = is_blind || blind == OMP_BLIND_TO_WAITS;
-	if (is_blind)
+	totals->process->openmp_unrecorded = has_other_tool || unseen == OMP_WAITS_UNSEEN;
+	if (has_other_tool)
 		totals->add_note(
 			totals, "openmp_other_tool",
 			"The program uses another OMPT tool, so its OpenMP regions and waits were not measured. Run it without that tool to see them.");
-	if (blind == OMP_BLIND_TO_WAITS)
+	if (unseen == OMP_WAITS_UNSEEN)
 		totals->add_note(
 			totals, "openmp_waits_unseen",
 			"This OpenMP runtime does not report waits, so they count as work and the imbalance is understated. One built with OMPT's optional events reports them.");
@@ -155,8 +155,8 @@ void omp_start(void)
 	started = true;
 }
 
-void omp_note_blindness(enum omp_blindness blindness)
+void omp_note_unseen(enum omp_unseen what)
 {
-	blind = blindness;
+	unseen = what;
 	omp_start();
 }

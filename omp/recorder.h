@@ -74,13 +74,13 @@ struct team *omp_team_new(struct omp_thread *primary);
 /* Is another thread's outermost region under way? */
 bool omp_has_other_teams(const struct team *team);
 
-enum omp_blindness {
-	OMP_BLIND_FOR_OTHER_TOOL = 1,
-	OMP_BLIND_TO_WAITS,
+enum omp_unseen {
+	OMP_UNSEEN_FOR_OTHER_TOOL = 1,
+	OMP_WAITS_UNSEEN,
 };
 
 /* Has the report say what OMPT does not tell us, which is different from there being none. */
-void omp_note_blindness(enum omp_blindness blindness);
+void omp_note_unseen(enum omp_unseen what);
 
 /* Returns all its work until now. */
 static inline uint64_t omp_start_work(struct omp_thread *self, uint64_t now)

@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct frame_rule rule;
+	struct cfi_rule rule;
 	size_t common;
 
 	if (size-- == 0)

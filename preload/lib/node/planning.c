@@ -40,7 +40,7 @@ void planning_give_up(struct planning *planning, const char *reason, const char 
 	FOR_EACH(capability, planning->plan.capabilities, SUBJECT_COUNT)
 		*capability =
 			(struct plan_capability){ .reason = reason, .cause = cause, .fix = fix };
-	planning->trouble = cause;
+	planning->warning = cause;
 	encode(planning, arena);
 }
 

@@ -5,7 +5,18 @@
 #include "preload/lib/os/origin.h"
 #include "preload/lib/threads/watch.h"
 
-/* Getting the plan: one process of the step runs the probe, and hands the plan to the others. */
+/*
+ * Getting the plan, which says what to count on this node.
+ *
+ * The first process of a step to bind the name "plan" is the leader. It runs the probe, and from
+ * then on sends the plan to each process that connects. If the probe fails, that is a plan too: one
+ * that counts nothing and says why. While the probe runs, the leader also binds the name "probing".
+ *
+ * A follower waits for as long as it sees that name, up to its deadline. If the leader dies, the
+ * follower starts over, and may lead. If the leader is stopped, or is silent for half a second
+ * without that name, the follower runs the probe for itself. So no process waits long for another's
+ * sake, and at worst the probe runs more than once.
+ */
 struct planning {
 	moving_deadline deadline;
 
@@ -13,7 +24,7 @@ struct planning {
 	const void *encoded;
 	size_t encoded_size;
 	bool is_first;	     /* on this node: it made the plan, and speaks for the others */
-	const char *trouble; /* why the plan has nothing to count; NULL if all went well */
+	const char *warning; /* why the plan has nothing to count; NULL if all went well */
 
 	struct watch *watch;
 	struct watched listener;

@@ -5,18 +5,18 @@
 
 /*
  * Where a job's processes on one node find each other: abstract sockets, which leave no file
- * behind and which the kernel frees when their leader dies. Whoever binds a name holds it, and the
- * others connect to the leader. All descriptors are non-blocking.
+ * behind and which the kernel frees when their leader dies. Whoever binds a name is its leader, and
+ * the others connect to that process. All descriptors are non-blocking.
  */
 
 /* Private to the user, host, dump directory and job, and to what the job was asked to count. */
 uint64_t rendezvous_name(const struct origin *origin, const char *purpose, const char *detail);
 
-/* A listening descriptor; -EADDRINUSE if the name is held; or another -errno. */
+/* A listening descriptor; -EADDRINUSE if the name is bound; or another -errno. */
 int rendezvous_bind(uint64_t name);
 
 /*
- * Holds the name or connects to its leader, and says which. -EPERM if the leader is another user,
+ * Binds the name or connects to its leader, and says which. -EPERM if the leader is another user,
  * since anybody can bind any name; -ETIMEDOUT; or another -errno.
  */
 int rendezvous_join(uint64_t name, uint64_t deadline, bool *leads);

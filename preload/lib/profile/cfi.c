@@ -6,35 +6,35 @@
 #include "preload/common/base/macro.h"
 
 /* The first three keep an operand in their low six bits. */
-enum operation {
-	ADVANCE = 0x40,
-	OFFSET = 0x80,
-	RESTORE = 0xc0,
-	NOP = 0x00,
-	ADVANCE_1 = 0x02,
-	ADVANCE_2 = 0x03,
-	ADVANCE_4 = 0x04,
-	OFFSET_EXTENDED = 0x05,
-	RESTORE_EXTENDED = 0x06,
-	REMEMBER_STATE = 0x0a,
-	RESTORE_STATE = 0x0b,
-	DEFINE_BASE = 0x0c,
-	DEFINE_BASE_REGISTER = 0x0d,
-	DEFINE_BASE_OFFSET = 0x0e,
-	NEGATE_RETURN_STATE = 0x2d,
-	ARGUMENTS_SIZE = 0x2e,
+enum call_frame_instruction {
+	DW_CFA_advance_loc = 0x40,
+	DW_CFA_offset = 0x80,
+	DW_CFA_restore = 0xc0,
+	DW_CFA_nop = 0x00,
+	DW_CFA_advance_loc1 = 0x02,
+	DW_CFA_advance_loc2 = 0x03,
+	DW_CFA_advance_loc4 = 0x04,
+	DW_CFA_offset_extended = 0x05,
+	DW_CFA_restore_extended = 0x06,
+	DW_CFA_remember_state = 0x0a,
+	DW_CFA_restore_state = 0x0b,
+	DW_CFA_def_cfa = 0x0c,
+	DW_CFA_def_cfa_register = 0x0d,
+	DW_CFA_def_cfa_offset = 0x0e,
+	DW_CFA_AARCH64_negate_ra_state = 0x2d,
+	DW_CFA_GNU_args_size = 0x2e,
 };
 
 struct machine {
 	struct cfi_bytes code;
 	bool failed;
-	uint64_t code_factor;
-	uint64_t data_factor; /* negative, in two's complement */
+	uint64_t code_alignment_factor;
+	uint64_t data_alignment_factor; /* negative, in two's complement */
 	uint64_t return_register;
-	uint64_t position;
-	struct frame_rule rule;
-	struct frame_rule initial;
-	struct frame_rule remembered[4];
+	uint64_t location;
+	struct cfi_rule rule;
+	struct cfi_rule initial;
+	struct cfi_rule remembered[4];
 	size_t depth;
 };
 
@@ -55,7 +55,7 @@ static uint32_t read_fixed(struct machine *machine, size_t size)
 	return value;
 }
 
-static uint64_t read_number(struct machine *machine, bool is_signed)
+static uint64_t read_leb128(struct machine *machine, bool is_signed)
 {
 	uint64_t value = 0;
 
@@ -72,7 +72,7 @@ static uint64_t read_number(struct machine *machine, bool is_signed)
 
 static void save_register(struct machine *machine, uint64_t number)
 {
-	int64_t slot = (int64_t)(read_number(machine, false) * machine->data_factor);
+	int64_t slot = (int64_t)(read_leb128(machine, false) * machine->data_alignment_factor);
 
 	if (number == machine->return_register)
 		machine->rule.return_slot = slot;
@@ -93,46 +93,48 @@ static void step(struct machine *machine)
 	uint8_t byte = read_fixed(machine, 1), operand = byte & 0x3f;
 
 	switch (byte & 0xc0 ? byte & 0xc0 : byte) {
-	case ADVANCE:
-		machine->position += operand * machine->code_factor;
+	case DW_CFA_advance_loc:
+		machine->location += operand * machine->code_alignment_factor;
 		break;
-	case ADVANCE_1:
-	case ADVANCE_2:
-	case ADVANCE_4:
-		machine->position +=
-			read_fixed(machine, 1 << (byte - ADVANCE_1)) * machine->code_factor;
+	case DW_CFA_advance_loc1:
+	case DW_CFA_advance_loc2:
+	case DW_CFA_advance_loc4:
+		machine->location += read_fixed(machine, 1 << (byte - DW_CFA_advance_loc1)) *
+				     machine->code_alignment_factor;
 		break;
-	case OFFSET:
-	case OFFSET_EXTENDED:
-		save_register(machine, byte & OFFSET ? operand : read_number(machine, false));
+	case DW_CFA_offset:
+	case DW_CFA_offset_extended:
+		save_register(machine,
+			      byte & DW_CFA_offset ? operand : read_leb128(machine, false));
 		break;
-	case RESTORE:
-	case RESTORE_EXTENDED:
-		restore_register(machine, byte & RESTORE ? operand : read_number(machine, false));
+	case DW_CFA_restore:
+	case DW_CFA_restore_extended:
+		restore_register(machine,
+				 byte & DW_CFA_restore ? operand : read_leb128(machine, false));
 		break;
-	case REMEMBER_STATE:
+	case DW_CFA_remember_state:
 		machine->failed |= machine->depth == ARRAY_SIZE(machine->remembered);
 		if (!machine->failed)
 			machine->remembered[machine->depth++] = machine->rule;
 		break;
-	case RESTORE_STATE:
+	case DW_CFA_restore_state:
 		machine->failed |= machine->depth == 0;
 		if (!machine->failed)
 			machine->rule = machine->remembered[--machine->depth];
 		break;
-	case DEFINE_BASE:
-	case DEFINE_BASE_REGISTER:
-	case DEFINE_BASE_OFFSET:
-		if (byte != DEFINE_BASE_OFFSET)
-			machine->rule.base_register = read_number(machine, false);
-		if (byte != DEFINE_BASE_REGISTER)
-			machine->rule.base_offset = (int64_t)read_number(machine, false);
+	case DW_CFA_def_cfa:
+	case DW_CFA_def_cfa_register:
+	case DW_CFA_def_cfa_offset:
+		if (byte != DW_CFA_def_cfa_offset)
+			machine->rule.cfa_register = read_leb128(machine, false);
+		if (byte != DW_CFA_def_cfa_register)
+			machine->rule.cfa_offset = (int64_t)read_leb128(machine, false);
 		break;
-	case ARGUMENTS_SIZE:
-		read_number(machine, false);
+	case DW_CFA_GNU_args_size:
+		read_leb128(machine, false);
 		break;
 	default:
-		machine->failed |= byte != NOP && byte != NEGATE_RETURN_STATE;
+		machine->failed |= byte != DW_CFA_nop && byte != DW_CFA_AARCH64_negate_ra_state;
 	}
 }
 
@@ -149,36 +151,36 @@ static bool enter_record(struct machine *machine, struct cfi_bytes record)
 	return true;
 }
 
-static void run_common_part(struct machine *machine, struct cfi_bytes common)
+static void run_cie(struct machine *machine, struct cfi_bytes cie)
 {
-	bool whole = enter_record(machine, common);
+	bool whole = enter_record(machine, cie);
 
 	skip(machine, 5); /* the id and the version */
-	/* Only the letter z gives the lengths by which the augmentations can be skipped. */
+	/* Only an augmentation string that starts with z gives the length of its data. */
 	machine->failed |= !whole || read_fixed(machine, 1) != 'z';
 	while (read_fixed(machine, 1))
 		continue;
-	machine->code_factor = read_number(machine, false);
-	machine->data_factor = read_number(machine, true);
-	machine->return_register = read_number(machine, false);
-	skip(machine, read_number(machine, false));
+	machine->code_alignment_factor = read_leb128(machine, false);
+	machine->data_alignment_factor = read_leb128(machine, true);
+	machine->return_register = read_leb128(machine, false);
+	skip(machine, read_leb128(machine, false));
 	while (!machine->failed && machine->code.size > 0)
 		step(machine);
 	machine->initial = machine->rule;
 }
 
-bool cfi_find_rule(struct cfi_bytes common, struct cfi_bytes description, uint64_t offset,
-		   struct frame_rule *rule)
+bool cfi_find_rule(struct cfi_bytes cie, struct cfi_bytes fde, uint64_t offset,
+		   struct cfi_rule *rule)
 {
 	struct machine machine = {};
 	bool whole;
 
-	run_common_part(&machine, common);
-	whole = enter_record(&machine, description);
-	skip(&machine, sizeof(struct cfi_description) - 4);
-	skip(&machine, read_number(&machine, false));
-	while (!machine.failed && machine.code.size > 0 && machine.position <= offset)
+	run_cie(&machine, cie);
+	whole = enter_record(&machine, fde);
+	skip(&machine, sizeof(struct fde_header) - 4);
+	skip(&machine, read_leb128(&machine, false));
+	while (!machine.failed && machine.code.size > 0 && machine.location <= offset)
 		step(&machine);
 	*rule = machine.rule;
-	return !machine.failed && (whole || machine.position > offset);
+	return !machine.failed && (whole || machine.location > offset);
 }

@@ -15,19 +15,19 @@
 #define CFI_STACK_POINTER 31
 #endif
 
-/* The frame's base is the caller's stack pointer. A slot is counted from there; 0 is none. */
-struct frame_rule {
-	uint64_t base_register;
-	int64_t base_offset;
+/* The CFA is the caller's stack pointer. A slot is an offset from the CFA, or 0 if not saved. */
+struct cfi_rule {
+	uint64_t cfa_register;
+	int64_t cfa_offset;
 	int64_t return_slot;
 	int64_t frame_pointer_slot;
 };
 
-/* How a function's description (FDE) starts, in all that compilers make for our processors. */
-struct cfi_description {
-	uint32_t length;	  /* of what follows */
-	uint32_t common_distance; /* back from this field to the common part (CIE) */
-	int32_t function;	  /* counted from this field */
+/* The start of an FDE, in the one encoding that compilers use for our processors. */
+struct fde_header {
+	uint32_t length;      /* of what follows */
+	uint32_t cie_pointer; /* back from this field to the CIE */
+	int32_t function;     /* counted from this field */
 	uint32_t function_size;
 };
 
@@ -37,5 +37,5 @@ struct cfi_bytes {
 };
 
 /* The rule at this many bytes into the function. False if it cannot be told. */
-bool cfi_find_rule(struct cfi_bytes common, struct cfi_bytes description, uint64_t offset,
-		   struct frame_rule *rule);
+bool cfi_find_rule(struct cfi_bytes cie, struct cfi_bytes fde, uint64_t offset,
+		   struct cfi_rule *rule);

@@ -2,12 +2,13 @@
 #include "preload/lib/profile/code_map.h"
 
 #include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
 
 #include "preload/common/base/build_id.h"
 #include "preload/common/base/maps.h"
 #include "preload/common/base/text.h"
 #include "preload/common/settings/words.h"
-#include "preload/lib/profile/memory.h"
 
 /* Enough for the program headers and, as linkers lay things out, the build id. */
 #define HEADER_BYTES 1024
@@ -23,7 +24,7 @@ static const char mpi_libraries[] =
 	"libmlx4* libmlx5* libefa.* libhcoll.* libcxi.* libxpmem.*";
 static const char openmp_libraries[] =
 	"libgomp.* libgomp-* libomp.* libomp-* libomp5.* libiomp5.* libnvomp.* libcraymp.*";
-static const char serving_libraries[] =
+static const char system_libraries[] =
 	"[vdso] libc.* libc-2.* libpthread* librt.* librt-2.* ld-linux* ld-2.* libevent* "
 	"libstdc++.* libc++.* libgfortran.*";
 
@@ -37,18 +38,28 @@ union header {
 	uint8_t bytes[HEADER_BYTES];
 };
 
+static int memory = -1;
 static struct arena arena;
 static struct code_object *objects[DUMP_OBJECTS_MAX];
 static size_t object_count;
 static uint64_t this_round, scanned_round;
 static uintptr_t generated_start, generated_end; /* the last such code that we were asked about */
 
-void code_map_start(void)
+int code_map_start(void)
 {
 	arena = (struct arena){};
 	object_count = 0;
 	generated_start = generated_end = 0;
 	this_round++;
+	memory = open("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
+	return memory < 0 ? -errno : 0;
+}
+
+size_t code_map_read(void *buffer, uintptr_t address, size_t size)
+{
+	ssize_t length = pread(memory, buffer, size, (off_t)address);
+
+	return length < 0 ? 0 : length;
 }
 
 void *code_map_alloc(size_t count, size_t size)
@@ -71,7 +82,7 @@ static uint64_t read_header(union header *header, uintptr_t address)
 {
 	const Elf64_Ehdr *elf = &header->elf;
 
-	if (memory_read(header, address, sizeof(*header)) != sizeof(*header) ||
+	if (code_map_read(header, address, sizeof(*header)) != sizeof(*header) ||
 	    memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0)
 		return 0;
 	return hash_bytes(HASH_START, header, sizeof(*header));
@@ -82,15 +93,15 @@ static void read_build_id(char id[BUILD_ID_TEXT_BYTES], uintptr_t bias, const El
 	uint64_t notes[64];
 	size_t size = MIN(segment->p_memsz, sizeof(notes));
 
-	build_id_of_notes(segment, notes, memory_read(notes, bias + segment->p_vaddr, size), id);
+	build_id_of_notes(segment, notes, code_map_read(notes, bias + segment->p_vaddr, size), id);
 }
 
 static void read_segments(struct code_object *object, const Elf64_Ehdr *elf,
 			  char id[BUILD_ID_TEXT_BYTES])
 {
 	Elf64_Phdr segments[32];
-	size_t count = memory_read(segments, object->header + elf->e_phoff,
-				   MIN(elf->e_phnum * sizeof(segments[0]), sizeof(segments))) /
+	size_t count = code_map_read(segments, object->header + elf->e_phoff,
+				     MIN(elf->e_phnum * sizeof(segments[0]), sizeof(segments))) /
 		       sizeof(segments[0]);
 
 	FOR_EACH(segment, segments, count)
@@ -100,7 +111,7 @@ static void read_segments(struct code_object *object, const Elf64_Ehdr *elf,
 		}
 	FOR_EACH(segment, segments, count) {
 		if (segment->p_type == PT_GNU_EH_FRAME)
-			object->frame_index = object->bias + segment->p_vaddr;
+			object->eh_frame_hdr = object->bias + segment->p_vaddr;
 		if (segment->p_type == PT_NOTE && !id[0]) {
 			read_build_id(id, object->bias, segment);
 			object->header_is_unique =
@@ -123,7 +134,7 @@ static bool describe_file(struct code_object *object, const Elf64_Ehdr *elf, con
 	object->kind = word_patterns_match(mpi_libraries, name)	     ? PROFILE_ENTRY_MPI
 		       : word_patterns_match(openmp_libraries, name) ? PROFILE_ENTRY_OPENMP
 								     : PROFILE_ENTRY_CODE;
-	object->serves = word_patterns_match(serving_libraries, name);
+	object->is_system_library = word_patterns_match(system_libraries, name);
 	object->is_vdso = text_equal(name, "[vdso]");
 	return object->file.path && object->file.build_id;
 }

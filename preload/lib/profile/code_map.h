@@ -4,21 +4,22 @@
 #include "preload/common/dump/profile.h"
 
 /*
- * The program and its libraries, as they come and go. They are learnt from /proc and not from the
- * loader, whose lock a child would inherit if the application forked while we held it.
+ * The code in the process, for telling whose a sampled address is. A sample is read some time after
+ * it was taken, when another library may have its address. So the map is kept in rounds, and an
+ * address is given to an object only if that was there for all of the round.
  */
 
 /* An entry of .eh_frame_hdr. Both are counted from the start of that section. */
-struct frame_index_entry {
+struct fde_table_entry {
 	int32_t function;
-	int32_t description;
+	int32_t fde;
 };
 
 struct code_object {
 	struct dump_object file;
 	int32_t number;		      /* stays the same, even after it is unloaded */
 	enum profile_entry_kind kind; /* of the time that is spent in it */
-	bool serves;		      /* like libc, it works for whoever calls it */
+	bool is_system_library;	      /* like libc, it works for whoever calls it */
 	bool is_vdso;
 
 	uintptr_t start; /* of its code */
@@ -31,14 +32,21 @@ struct code_object {
 	uint64_t seen_round;
 	bool gone; /* another has taken its place */
 
-	uintptr_t frame_index;		     /* 0 if it has none, or once it has proved useless */
-	struct frame_index_entry *functions; /* read on first use */
-	uint32_t *function_sizes;	     /* likewise, one by one */
+	uintptr_t eh_frame_hdr;		   /* 0 if it has none, or once it has proved useless */
+	struct fde_table_entry *functions; /* read on first use */
+	uint32_t *function_sizes;	   /* likewise, one by one */
 	size_t function_count;
 };
 
-/* Forgets all objects, without touching their memory. */
-void code_map_start(void);
+/* Forgets all objects, without touching their memory. -errno if the process cannot be read. */
+int code_map_start(void);
+
+/*
+ * Reads the application's memory by way of the kernel, and returns how many of the bytes there
+ * were. It may unload a library or end a thread at any moment, and a plain load would then crash
+ * it.
+ */
+size_t code_map_read(void *buffer, uintptr_t address, size_t size);
 
 /* Call it before each batch of addresses, all of which were met since the batch before. */
 void code_map_begin_round(void);

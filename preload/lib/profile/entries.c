@@ -2,20 +2,18 @@
 #include "preload/lib/profile/entries.h"
 
 #include "preload/common/dump/profile_table.h"
-#include "preload/lib/profile/memory.h"
 
 #define CALLERS_MAX 12
 
-/* Its objects are given by their numbers. */
+/* Its entries name objects by their numbers in the code map, not by the dump's indices. */
 static struct profile_table table;
-static bool is_blind;
+static bool cannot_read_memory;
 
 bool profile_start(void)
 {
 	table = (struct profile_table){};
-	code_map_start();
-	is_blind = memory_open() < 0;
-	return !is_blind;
+	cannot_read_memory = code_map_start() < 0;
+	return !cannot_read_memory;
 }
 
 static struct dump_profile_entry entry_in(struct code_object *object, uintptr_t address)
@@ -25,7 +23,7 @@ static struct dump_profile_entry entry_in(struct code_object *object, uintptr_t 
 
 	if (object && object->kind == PROFILE_ENTRY_CODE) {
 		entry.code.object = object->number;
-		entry.code.address = frames_function_start(object, address) - object->bias;
+		entry.code.address = unwind_function_start(object, address) - object->bias;
 	}
 	return entry;
 }
@@ -35,12 +33,13 @@ struct dump_profile_entry profile_entry_at(uintptr_t address)
 	return entry_in(code_map_find(address), address);
 }
 
-/* Moves to the nearest frame that is outside the serving libraries. NULL if there is no way. */
-static struct code_object *find_client(struct code_object *object, struct stack_frame *frame)
+/* Moves to the nearest frame that is outside the system libraries. NULL if there is no way. */
+static struct code_object *find_calling_object(struct code_object *object,
+					       struct stack_frame *frame)
 {
-	for (int i = 0; i < CALLERS_MAX && object && frames_step_out(object, frame); i++) {
+	for (int i = 0; i < CALLERS_MAX && object && unwind_step(object, frame); i++) {
 		object = code_map_find(frame->pc);
-		if (object && !object->serves)
+		if (object && !object->is_system_library)
 			return object;
 	}
 	return NULL;
@@ -48,15 +47,15 @@ static struct code_object *find_client(struct code_object *object, struct stack_
 
 struct dump_profile_entry profile_entry_of_frame(struct stack_frame frame, bool in_kernel)
 {
-	struct code_object *object = code_map_find(frame.pc), *client;
+	struct code_object *object = code_map_find(frame.pc), *caller;
 	uintptr_t pc = frame.pc;
 
-	client = object && object->serves ? find_client(object, &frame) : NULL;
+	caller = object && object->is_system_library ? find_calling_object(object, &frame) : NULL;
 	/* A region's body that ends in a jump to memset leaves the runtime as the only caller. */
-	if (client && client->kind == PROFILE_ENTRY_OPENMP && !frames_call_is_direct(frame.pc))
-		client = NULL;
-	if (client && (client->kind != PROFILE_ENTRY_CODE || in_kernel || object->is_vdso))
-		return entry_in(client, frame.pc);
+	if (caller && caller->kind == PROFILE_ENTRY_OPENMP && !unwind_call_is_direct(frame.pc))
+		caller = NULL;
+	if (caller && (caller->kind != PROFILE_ENTRY_CODE || in_kernel || object->is_vdso))
+		return entry_in(caller, frame.pc);
 	return entry_in(object, pc);
 }
 
@@ -78,7 +77,7 @@ void profile_describe(struct totals *totals)
 {
 	struct dump_process *process = totals->process;
 
-	if (is_blind)
+	if (cannot_read_memory)
 		totals->add_note(
 			totals, "functions_unavailable",
 			"There is no profile by function: the process may not read its own /proc/self/mem; mount /proc, and run a program that does not change its user.");

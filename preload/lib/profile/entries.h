@@ -5,9 +5,9 @@
 #include "preload/lib/api/source.h"
 #include "preload/lib/profile/unwind.h"
 
-/* The process's profile, be it sampled or simulated: one spot for each function. */
+/* The process's profile, be it sampled or simulated: one entry for each function. */
 
-/* How soon to place what was counted: an address means nothing once its library is unloaded. */
+/* How soon addresses must be looked up: an address means nothing once its library is unloaded. */
 #define PROFILE_TICK_NS (40 * NS_PER_MS)
 
 #define PROFILE_ENTRY_NOWHERE(profile_entry_kind) \
@@ -19,7 +19,7 @@
  */
 bool profile_start(void);
 
-/* The spot, with no amounts, that code at this address belongs to. */
+/* The entry, with no amounts, that code at this address belongs to. */
 struct dump_profile_entry profile_entry_at(uintptr_t address);
 
 /*

@@ -4,13 +4,12 @@
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
 #include "preload/lib/profile/entries.h"
-#include "preload/lib/profile/memory.h"
 
 #define WORTH_A_LOOK_NS ((int64_t)NS_PER_MS)
-/* After so many, the time was not sleep: a hypervisor took it. */
-#define LOOKS_IN_VAIN_MAX 25
+/* If so many looks never find the thread asleep, a hypervisor took its missing time. */
+#define FRUITLESS_LOOKS_MAX 25
 
-/* The second number in the file. */
+/* The time that the thread has waited for a CPU: the second number in its schedstat. */
 static uint64_t read_queued_ns(pid_t tid)
 {
 	char text[96];
@@ -22,8 +21,8 @@ static uint64_t read_queued_ns(pid_t tid)
 	return field ? strtoull(field, NULL, 10) : 0;
 }
 
-/* The file says "running", or ends with the stack pointer and the pc. */
-static bool find_bed(pid_t tid, struct dump_profile_entry *bed)
+/* Where the thread is blocked. Its syscall file says "running", or ends with the sp and the pc. */
+static bool find_blocking_site(pid_t tid, struct dump_profile_entry *blocking_site)
 {
 	static uint8_t stack[4096];
 	struct stack_frame frame = { .stack = stack };
@@ -41,13 +40,13 @@ static bool find_bed(pid_t tid, struct dump_profile_entry *bed)
 	if (!last || !frame.pc)
 		return false;
 	frame.stack_address = frame.stack_pointer = strtoull(last, NULL, 16);
-	frame.stack_size = memory_read(stack, frame.stack_address, sizeof(stack));
+	frame.stack_size = code_map_read(stack, frame.stack_address, sizeof(stack));
 	found = profile_entry_of_frame(frame, true);
 	/* To wait for us, as at the window's end, is none of the application's doing. */
 	if (found.code.object >= 0 &&
-	    found.code.object == profile_entry_at((uintptr_t)find_bed).code.object)
+	    found.code.object == profile_entry_at((uintptr_t)find_blocking_site).code.object)
 		return false;
-	*bed = found;
+	*blocking_site = found;
 	return true;
 }
 
@@ -58,63 +57,65 @@ static void charge(const struct dump_profile_entry *where, uint64_t ns)
 }
 
 /* A helper thread that sleeps all day holds nobody up, and would lead every profile. */
-static void charge_sleep(struct sleeper *sleeper)
+static void charge_sleep(struct off_cpu *off_cpu)
 {
-	if (sleeper->owed_ns <= 0)
+	if (off_cpu->unassigned_ns <= 0)
 		return;
-	if (sleeper->tid == getpid() || sleeper->bed.kind != PROFILE_ENTRY_CODE)
-		charge(&sleeper->bed, sleeper->owed_ns);
-	sleeper->owed_ns = 0;
+	if (off_cpu->tid == getpid() || off_cpu->blocking_site.kind != PROFILE_ENTRY_CODE)
+		charge(&off_cpu->blocking_site, off_cpu->unassigned_ns);
+	off_cpu->unassigned_ns = 0;
 }
 
-void sleeper_begin(struct sleeper *sleeper, pid_t tid)
+void off_cpu_begin(struct off_cpu *off_cpu, pid_t tid)
 {
-	*sleeper =
-		(struct sleeper){ tid, clock_now(), clock_thread_cpu_ns(tid), read_queued_ns(tid) };
+	*off_cpu =
+		(struct off_cpu){ tid, clock_now(), clock_thread_cpu_ns(tid), read_queued_ns(tid) };
 }
 
-static void charge_queueing(struct sleeper *sleeper, const struct dump_profile_entry *running)
+static void charge_queueing(struct off_cpu *off_cpu, const struct dump_profile_entry *running)
 {
-	uint64_t queued_ns = read_queued_ns(sleeper->tid);
-	uint64_t added_ns = queued_ns - MIN(queued_ns, sleeper->queued_ns);
+	uint64_t queued_ns = read_queued_ns(off_cpu->tid);
+	uint64_t added_ns = queued_ns - MIN(queued_ns, off_cpu->queued_ns);
 
-	sleeper->queued_ns += added_ns;
-	sleeper->owed_ns -= (int64_t)added_ns;
-	sleeper->held_ns += added_ns;
-	if (running && sleeper->held_ns) {
-		charge(running, sleeper->held_ns);
-		sleeper->held_ns = 0;
+	off_cpu->queued_ns += added_ns;
+	off_cpu->unassigned_ns -= (int64_t)added_ns;
+	off_cpu->queued_unassigned_ns += added_ns;
+	if (running && off_cpu->queued_unassigned_ns) {
+		charge(running, off_cpu->queued_unassigned_ns);
+		off_cpu->queued_unassigned_ns = 0;
 	}
 }
 
-void sleeper_look(struct sleeper *sleeper, const struct dump_profile_entry *running)
+void off_cpu_look(struct off_cpu *off_cpu, const struct dump_profile_entry *running)
 {
-	uint64_t cpu_ns = clock_thread_cpu_ns(sleeper->tid), wall_ns = clock_now();
-	bool was_asleep = sleeper->asleep, has_run = cpu_ns != sleeper->cpu_ns;
+	uint64_t cpu_ns = clock_thread_cpu_ns(off_cpu->tid), wall_ns = clock_now();
+	bool was_asleep = off_cpu->asleep, has_run = cpu_ns != off_cpu->cpu_ns;
 
-	if (cpu_ns < sleeper->cpu_ns || cpu_ns == 0)
+	if (cpu_ns < off_cpu->cpu_ns || cpu_ns == 0)
 		return;
-	sleeper->owed_ns += (int64_t)(wall_ns - sleeper->wall_ns - (cpu_ns - sleeper->cpu_ns));
-	sleeper->wall_ns = wall_ns;
-	sleeper->cpu_ns = cpu_ns;
+	off_cpu->unassigned_ns +=
+		(int64_t)(wall_ns - off_cpu->wall_ns - (cpu_ns - off_cpu->cpu_ns));
+	off_cpu->wall_ns = wall_ns;
+	off_cpu->cpu_ns = cpu_ns;
 	if (has_run || !was_asleep) {
-		sleeper->asleep = false;
-		if (sleeper->owed_ns < WORTH_A_LOOK_NS && !sleeper->held_ns)
+		off_cpu->asleep = false;
+		if (off_cpu->unassigned_ns < WORTH_A_LOOK_NS && !off_cpu->queued_unassigned_ns)
 			return;
-		charge_queueing(sleeper, running);
-		sleeper->asleep = find_bed(sleeper->tid, &sleeper->bed);
+		charge_queueing(off_cpu, running);
+		off_cpu->asleep = find_blocking_site(off_cpu->tid, &off_cpu->blocking_site);
 	}
-	if (sleeper->asleep || was_asleep) {
-		charge_sleep(sleeper);
-		sleeper->looks_in_vain = 0;
-	} else if (++sleeper->looks_in_vain % LOOKS_IN_VAIN_MAX == 0) {
-		sleeper->owed_ns = 0;
+	if (off_cpu->asleep || was_asleep) {
+		charge_sleep(off_cpu);
+		off_cpu->fruitless_looks = 0;
+	} else if (++off_cpu->fruitless_looks % FRUITLESS_LOOKS_MAX == 0) {
+		off_cpu->unassigned_ns = 0;
 	}
 }
 
-void sleeper_end(const struct sleeper *sleeper)
+void off_cpu_end(const struct off_cpu *off_cpu)
 {
-	if (sleeper->held_ns)
-		charge(sleeper->asleep ? &sleeper->bed : &PROFILE_ENTRY_NOWHERE(PROFILE_ENTRY_CODE),
-		       sleeper->held_ns);
+	if (off_cpu->queued_unassigned_ns)
+		charge(off_cpu->asleep ? &off_cpu->blocking_site
+				       : &PROFILE_ENTRY_NOWHERE(PROFILE_ENTRY_CODE),
+		       off_cpu->queued_unassigned_ns);
 }

@@ -4,10 +4,11 @@
 #include <asm/perf_regs.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-/* Half a second's worth. */
+/* Room for half a second of samples. */
 #define DATA_BYTES 16384
 #define FAULTS_PER_RECORD 512
 
@@ -27,7 +28,7 @@
 #endif
 
 /* A page fault's record ends after the pc. */
-struct record {
+struct sample_record {
 	struct perf_event_header header;
 	union {
 		uint64_t clock_ns;
@@ -51,13 +52,6 @@ static int open_event(struct perf_event_attr *attributes, pid_t tid)
 	return fd < 0 ? -errno : (int)fd;
 }
 
-/* Not close(), since ThreadSanitizer would take the number for one of the application's. */
-static void close_event(int fd)
-{
-	if (fd >= 0)
-		syscall(SYS_close, fd);
-}
-
 /* Touching new memory is nearly all kernel time, and hardly a sample of the clock shows where. */
 static int watch_faults(pid_t tid, int clock)
 {
@@ -69,9 +63,9 @@ static int watch_faults(pid_t tid, int clock)
 	};
 	int fd = open_event(&attributes, tid);
 
-	if (fd >= 0 && syscall(SYS_ioctl, fd, PERF_EVENT_IOC_SET_OUTPUT, clock) == 0)
+	if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, clock) == 0)
 		return fd;
-	close_event(fd);
+	cleanup_close(&fd);
 	return -1;
 }
 
@@ -107,7 +101,7 @@ int ring_open(struct ring *ring, pid_t tid)
 		ring->size = page + data;
 	}
 	ring->faults = ring->page && !ring->sees_kernel ? watch_faults(tid, fd) : -1;
-	close_event(fd);
+	cleanup_close(&fd);
 	return ring->page ? 0 : -ENOMEM;
 }
 
@@ -115,14 +109,14 @@ void ring_close(struct ring *ring)
 {
 	if (!ring->page)
 		return;
-	close_event(ring->faults);
+	cleanup_close(&ring->faults);
 	munmap(ring->page, ring->size);
 	ring->page = NULL;
 }
 
 uint64_t ring_capacity_ns(const struct ring *ring)
 {
-	return ring->page->data_size / sizeof(struct record) * RING_PERIOD_NS;
+	return ring->page->data_size / sizeof(struct sample_record) * RING_PERIOD_NS;
 }
 
 static void copy_out(const struct perf_event_mmap_page *page, void *to, size_t size)
@@ -137,34 +131,36 @@ static void copy_out(const struct perf_event_mmap_page *page, void *to, size_t s
 
 bool ring_take(struct ring *ring, struct sample *sample)
 {
-	static struct record record;
+	static struct sample_record sample_record;
 	struct perf_event_mmap_page *page = ring->page;
 
 	while (page && page->data_tail != __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE)) {
-		copy_out(page, &record.header, sizeof(record.header));
-		copy_out(page, &record, MIN(record.header.size, sizeof(record)));
-		__atomic_store_n(&page->data_tail, page->data_tail + record.header.size,
+		copy_out(page, &sample_record.header, sizeof(sample_record.header));
+		copy_out(page, &sample_record,
+			 MIN(sample_record.header.size, sizeof(sample_record)));
+		__atomic_store_n(&page->data_tail, page->data_tail + sample_record.header.size,
 				 __ATOMIC_RELEASE);
 		/* We ask for no other records than those of losses and of throttling. */
-		if (record.header.type != PERF_RECORD_SAMPLE) {
+		if (sample_record.header.type != PERF_RECORD_SAMPLE) {
 			ring->has_lost = true;
 			continue;
 		}
-		if (record.header.size != sizeof(record)) {
-			ring->fault_pc = record.fault_pc;
+		if (sample_record.header.size != sizeof(sample_record)) {
+			ring->fault_pc = sample_record.fault_pc;
 			continue;
 		}
 		*sample = (struct sample){
-			.clock_ns = record.clock_ns,
-			.in_kernel = (record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+			.clock_ns = sample_record.clock_ns,
+			.in_kernel = (sample_record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 				     PERF_RECORD_MISC_KERNEL,
 			.follows_loss = ring->has_lost,
 			.fault_pc = ring->fault_pc,
-			.frame = FRAME_OF(record.registers),
+			.frame = FRAME_OF(sample_record.registers),
 		};
-		sample->frame.stack = record.stack;
+		sample->frame.stack = sample_record.stack;
 		sample->frame.stack_address = sample->frame.stack_pointer;
-		sample->frame.stack_size = MIN(record.stack_size, sizeof(record.stack));
+		sample->frame.stack_size =
+			MIN(sample_record.stack_size, sizeof(sample_record.stack));
 		ring->has_lost = false;
 		ring->fault_pc = 0;
 		return true;

@@ -9,7 +9,7 @@
 
 /* Near 50 a second, but out of step with the kernel's tick and with round sleeps. */
 #define RING_PERIOD_NS UINT64_C(19387000)
-/* Enough to get out of libc. */
+/* Enough of the stack to unwind out of libc. */
 #define RING_STACK_BYTES 512
 
 /* A zeroed struct is closed. The mapping alone keeps the clock alive: it takes no descriptor. */
@@ -28,7 +28,7 @@ struct sample {
 	uint64_t clock_ns; /* the thread's CPU time since the ring was opened */
 	bool in_kernel;
 	bool follows_loss;
-	uintptr_t fault_pc; /* of one of many page faults since the last sample, or 0 */
+	uintptr_t fault_pc;	  /* of one of many page faults since the last sample, or 0 */
 	struct stack_frame frame; /* in user mode; its stack lasts until the next call */
 };
 
@@ -36,7 +36,7 @@ struct sample {
 int ring_open(struct ring *ring, pid_t tid);
 void ring_close(struct ring *ring);
 
-/* The CPU time whose samples fill it. */
+/* How much CPU time it takes to fill the ring. */
 uint64_t ring_capacity_ns(const struct ring *ring);
 
 /* Takes the oldest sample, or returns false. */

@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "preload/lib/profile/cfi.h"
-#include "preload/lib/profile/memory.h"
 
 #define FUNCTIONS_MAX (1 << 22)
 /* Above these bits, AArch64 may sign a return address. */
 #define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
 /* How .eh_frame_hdr starts. Every linker uses the same version and encodings. */
-struct index_header {
+struct eh_frame_hdr {
 	uint8_t version_and_encodings[4];
 	int32_t section;
 	uint32_t count;
@@ -19,43 +18,42 @@ struct index_header {
 
 static bool read_index(struct code_object *object)
 {
-	struct index_header header;
+	struct eh_frame_hdr header;
 	size_t size;
 
-	if (memory_read(&header, object->frame_index, sizeof(header)) != sizeof(header) ||
+	if (code_map_read(&header, object->eh_frame_hdr, sizeof(header)) != sizeof(header) ||
 	    memcmp(header.version_and_encodings, "\x01\x1b\x03\x3b", 4) != 0 ||
 	    header.count > FUNCTIONS_MAX)
 		return false;
-	size = header.count * sizeof(struct frame_index_entry);
+	size = header.count * sizeof(struct fde_table_entry);
 	object->functions = code_map_alloc(size, 1);
 	object->function_sizes = code_map_alloc(header.count, sizeof(uint32_t));
 	if (!object->functions || !object->function_sizes ||
-	    memory_read(object->functions, object->frame_index + sizeof(header), size) != size)
+	    code_map_read(object->functions, object->eh_frame_hdr + sizeof(header), size) != size)
 		return false;
 	object->function_count = header.count;
 	return true;
 }
 
 static uint32_t read_function_size(const struct code_object *object,
-				   const struct frame_index_entry *entry)
+				   const struct fde_table_entry *entry)
 {
-	struct cfi_description description;
-	int64_t field = (int64_t)entry->description + offsetof(struct cfi_description, function);
+	struct fde_header fde;
+	int64_t field = (int64_t)entry->fde + offsetof(struct fde_header, function);
 
-	if (memory_read(&description, object->frame_index + entry->description,
-			sizeof(description)) != sizeof(description) ||
-	    field + description.function != entry->function)
+	if (code_map_read(&fde, object->eh_frame_hdr + entry->fde, sizeof(fde)) != sizeof(fde) ||
+	    field + fde.function != entry->function)
 		return 0;
-	return description.function_size;
+	return fde.function_size;
 }
 
-static const struct frame_index_entry *find_function(struct code_object *object, uintptr_t address)
+static const struct fde_table_entry *find_function(struct code_object *object, uintptr_t address)
 {
-	int64_t offset = (int64_t)(address - object->frame_index);
+	int64_t offset = (int64_t)(address - object->eh_frame_hdr);
 	size_t low = 0, high;
 
-	if (object->frame_index && !object->functions && !read_index(object))
-		object->frame_index = 0;
+	if (object->eh_frame_hdr && !object->functions && !read_index(object))
+		object->eh_frame_hdr = 0;
 	if (!object->functions)
 		return NULL;
 	for (high = object->function_count; low < high;) {
@@ -75,32 +73,32 @@ static const struct frame_index_entry *find_function(struct code_object *object,
 	return &object->functions[low];
 }
 
-uintptr_t frames_function_start(struct code_object *object, uintptr_t address)
+uintptr_t unwind_function_start(struct code_object *object, uintptr_t address)
 {
-	const struct frame_index_entry *entry = find_function(object, address);
+	const struct fde_table_entry *entry = find_function(object, address);
 
-	return entry ? object->frame_index + entry->function : address;
+	return entry ? object->eh_frame_hdr + entry->function : address;
 }
 
-static bool find_rule(struct code_object *object, uintptr_t pc, struct frame_rule *rule)
+static bool find_rule(struct code_object *object, uintptr_t pc, struct cfi_rule *rule)
 {
-	const struct frame_index_entry *entry = find_function(object, pc);
+	const struct fde_table_entry *entry = find_function(object, pc);
 	union {
-		struct cfi_description start;
+		struct fde_header start;
 		uint8_t bytes[512];
-	} own = {};
-	uint8_t shared[64];
-	struct cfi_bytes description = { own.bytes }, common = { shared };
+	} fde_bytes = {};
+	uint8_t cie_bytes[64];
+	struct cfi_bytes fde = { fde_bytes.bytes }, cie = { cie_bytes };
 	uintptr_t address;
 
 	if (!entry)
 		return false;
-	address = object->frame_index + entry->description;
-	description.size = memory_read(&own, address, sizeof(own));
-	address += offsetof(struct cfi_description, common_distance);
-	common.size = memory_read(shared, address - own.start.common_distance, sizeof(shared));
-	return cfi_find_rule(common, description, pc - (object->frame_index + entry->function),
-			     rule);
+	address = object->eh_frame_hdr + entry->fde;
+	fde.size = code_map_read(&fde_bytes, address, sizeof(fde_bytes));
+	address += offsetof(struct fde_header, cie_pointer);
+	cie.size =
+		code_map_read(cie_bytes, address - fde_bytes.start.cie_pointer, sizeof(cie_bytes));
+	return cfi_find_rule(cie, fde, pc - (object->eh_frame_hdr + entry->function), rule);
 }
 
 /* 0 if it is beyond the copy. */
@@ -113,34 +111,34 @@ static uintptr_t stack_word(const struct stack_frame *frame, uintptr_t address)
 	return word;
 }
 
-bool frames_step_out(struct code_object *object, struct stack_frame *frame)
+bool unwind_step(struct code_object *object, struct stack_frame *frame)
 {
-	struct frame_rule rule;
-	uintptr_t base, back;
+	struct cfi_rule rule;
+	uintptr_t cfa, back;
 
 	if (!find_rule(object, frame->pc, &rule))
 		return false;
-	base = rule.base_register == CFI_STACK_POINTER	 ? frame->stack_pointer
-	       : rule.base_register == CFI_FRAME_POINTER ? frame->frame_pointer
-							 : 0;
-	if (!base)
+	cfa = rule.cfa_register == CFI_STACK_POINTER   ? frame->stack_pointer
+	      : rule.cfa_register == CFI_FRAME_POINTER ? frame->frame_pointer
+						       : 0;
+	if (!cfa)
 		return false;
-	base += rule.base_offset;
-	back = rule.return_slot ? stack_word(frame, base + rule.return_slot) : frame->link;
+	cfa += rule.cfa_offset;
+	back = rule.return_slot ? stack_word(frame, cfa + rule.return_slot) : frame->link;
 	/* A slot below the stack pointer has been popped, so the register is right again. */
-	if (rule.frame_pointer_slot && base + rule.frame_pointer_slot >= frame->stack_pointer)
-		frame->frame_pointer = stack_word(frame, base + rule.frame_pointer_slot);
-	frame->stack_pointer = base;
+	if (rule.frame_pointer_slot && cfa + rule.frame_pointer_slot >= frame->stack_pointer)
+		frame->frame_pointer = stack_word(frame, cfa + rule.frame_pointer_slot);
+	frame->stack_pointer = cfa;
 	frame->link = 0;
 	frame->pc = (back & ADDRESS_MASK) - 1;
 	return back != 0;
 }
 
-bool frames_call_is_direct(uintptr_t pc)
+bool unwind_call_is_direct(uintptr_t pc)
 {
 	uint8_t call[6] = {};
 
-	memory_read(call, pc + 1 - sizeof(call), sizeof(call));
+	code_map_read(call, pc + 1 - sizeof(call), sizeof(call));
 #ifdef __x86_64__
 	return call[1] == 0xe8 || (call[0] == 0xff && call[1] == 0x15); /* by the PLT or the GOT */
 #else

@@ -6,7 +6,7 @@
 /* What an object's unwinding tables tell, which even a stripped one has. */
 
 /* Where the function that holds the address starts; the address itself if that is unknown. */
-uintptr_t frames_function_start(struct code_object *object, uintptr_t address);
+uintptr_t unwind_function_start(struct code_object *object, uintptr_t address);
 
 /* A thread at one instant. A register that is not known is 0. */
 struct stack_frame {
@@ -21,7 +21,7 @@ struct stack_frame {
 };
 
 /* Moves from a frame in this object to its caller's, with the pc on the call's last byte. */
-bool frames_step_out(struct code_object *object, struct stack_frame *frame);
+bool unwind_step(struct code_object *object, struct stack_frame *frame);
 
 /* Does the call whose last byte this is name its target, and not go through a pointer? */
-bool frames_call_is_direct(uintptr_t pc);
+bool unwind_call_is_direct(uintptr_t pc);

@@ -91,7 +91,7 @@ static void begin(struct marks *marks, struct region *region, uint64_t entered)
 	}
 	if (marks->depth == REGION_DEPTH_MAX || !(mark = spare_mark(marks))) {
 		marks->ignored++;
-		trouble_report(TROUBLE_TOO_DEEP, region->name, strlen(region->name));
+		region_warn(WARNING_TOO_DEEP, region->name, strlen(region->name));
 		return;
 	}
 	mark->visit.region = region;
@@ -149,7 +149,7 @@ static void end(struct marks *marks, struct region *region, uint64_t entered)
 		if (marks->ignored > 0)
 			marks->ignored--;
 		else
-			trouble_report(TROUBLE_NEVER_BEGUN, region->name, strlen(region->name));
+			region_warn(WARNING_NEVER_BEGUN, region->name, strlen(region->name));
 		return;
 	}
 	mark = marks->stack[level];
@@ -207,7 +207,7 @@ void marks_retire_thread(struct thread *owner)
 		const char *name = mark->visit.region->name;
 
 		if (visit_end(&mark->visit, ticks_now()) > 0)
-			trouble_report(TROUBLE_NEVER_ENDED, name, strlen(name));
+			region_warn(WARNING_NEVER_ENDED, name, strlen(name));
 		leave_sockets_unread(mark);
 	}
 	marks->ignored = 0;
@@ -222,11 +222,11 @@ static struct region *find_region(const char *name, size_t length)
 		length--;
 	length = length ? strnlen(name, MIN(length, REGION_NAME_MAX + 1)) : 0;
 	if (length == 0) {
-		trouble_report(TROUBLE_NO_NAME, "", 0);
+		region_warn(WARNING_NO_NAME, "", 0);
 		return NULL;
 	}
 	if (length > REGION_NAME_MAX)
-		trouble_report(TROUBLE_LONG_NAME, name, length);
+		region_warn(WARNING_LONG_NAME, name, length);
 	return region_named(name, MIN(length, REGION_NAME_MAX));
 }
 

@@ -104,9 +104,8 @@ static __attribute__((noinline)) struct region *add(enum region_kind kind, uintp
 					: NULL;
 
 	if (!region)
-		trouble_report(kind == REGION_USER ? TROUBLE_TOO_MANY_NAMES
-						   : TROUBLE_TOO_MANY_OPENMP,
-			       name, length);
+		region_warn(kind == REGION_USER ? WARNING_TOO_MANY_NAMES : WARNING_TOO_MANY_OPENMP,
+			    name, length);
 	return region;
 }
 
@@ -376,7 +375,7 @@ static void report_unended(void)
 		const struct region *region = visit->region;
 
 		if (region && region->kind == REGION_USER && visit->began)
-			trouble_report(TROUBLE_NEVER_ENDED, region->name, strlen(region->name));
+			region_warn(WARNING_NEVER_ENDED, region->name, strlen(region->name));
 	}
 }
 
@@ -419,7 +418,7 @@ static void describe(struct totals *totals)
 			locate(totals, &described, snapshot.objects[region - snapshot.regions]);
 		process->regions[process->region_count++] = described;
 	}
-	troubles_describe(totals);
+	region_warnings_describe(totals);
 }
 
 static void forked(void)

@@ -8,39 +8,39 @@
 #define DIGITS(number) #number
 #define SPELL(number) DIGITS(number)
 
-static struct trouble {
+static struct warning {
 	atomic_bool claimed;
 	atomic_bool ready;
 	char name[QUOTED_MAX + 1];
-} troubles[TROUBLE_COUNT];
+} warnings[WARNING_COUNT];
 
-void trouble_report(enum region_trouble kind, const char *name, size_t length)
+void region_warn(enum region_warning kind, const char *name, size_t length)
 {
-	struct trouble *trouble = &troubles[kind];
+	struct warning *warning = &warnings[kind];
 
-	if (PEEK(trouble->claimed) || atomic_exchange(&trouble->claimed, true))
+	if (PEEK(warning->claimed) || atomic_exchange(&warning->claimed, true))
 		return;
-	memcpy(trouble->name, name, MIN(length, QUOTED_MAX));
-	text_make_printable(trouble->name);
-	trouble->ready = true;
+	memcpy(warning->name, name, MIN(length, QUOTED_MAX));
+	text_make_printable(warning->name);
+	warning->ready = true;
 }
 
 /* The message is a format for the name. */
-static struct note wording(enum region_trouble kind)
+static struct note wording(enum region_warning kind)
 {
 	/* clang-format off */
 	switch (kind) {
-	case TROUBLE_NO_NAME:
+	case WARNING_NO_NAME:
 		return (struct note){ "region_no_name", "A region with a null or empty name was ignored. Give dramtally_begin and dramtally_end a name.%s" };
-	case TROUBLE_LONG_NAME:
+	case WARNING_LONG_NAME:
 		return (struct note){ "region_long_name", "The region name '%s...' was cut to " SPELL(REGION_NAME_MAX) " bytes. Use a shorter one." };
-	case TROUBLE_TOO_MANY_NAMES:
+	case WARNING_TOO_MANY_NAMES:
 		return (struct note){ "region_too_many", "Regions beyond the first " SPELL(REGIONS_OF_A_KIND_MAX) " names, from '%s' on, were ignored. Keep loop indices out of names." };
-	case TROUBLE_TOO_DEEP:
+	case WARNING_TOO_DEEP:
 		return (struct note){ "region_too_deep", "Regions nested more than " SPELL(REGION_DEPTH_MAX) " deep, such as '%s', were ignored. Look for a missing dramtally_end." };
-	case TROUBLE_NEVER_BEGUN:
+	case WARNING_NEVER_BEGUN:
 		return (struct note){ "region_unbalanced", "The end of region '%s' was ignored, as that thread had not begun it. Check the name, and end each region in the thread that began it." };
-	case TROUBLE_NEVER_ENDED:
+	case WARNING_NEVER_ENDED:
 		return (struct note){ "region_unbalanced", "Region '%s' was still open when its thread ended, or at MPI_Finalize or exit, so its last call has a time but no counts. Call dramtally_end before that." };
 	default:
 		return (struct note){ "region_too_many", "OpenMP regions beyond the first " SPELL(REGIONS_OF_A_KIND_MAX) " are not listed, though the threads' times include them.%s" };
@@ -48,14 +48,14 @@ static struct note wording(enum region_trouble kind)
 	/* clang-format on */
 }
 
-void troubles_describe(struct totals *totals)
+void region_warnings_describe(struct totals *totals)
 {
-	for (int kind = 0; kind < TROUBLE_COUNT; kind++) {
+	for (int kind = 0; kind < WARNING_COUNT; kind++) {
 		struct note note = wording(kind);
 
-		if (!troubles[kind].ready)
+		if (!warnings[kind].ready)
 			continue;
-		note.message = arena_printf(totals->arena, note.message, troubles[kind].name);
+		note.message = arena_printf(totals->arena, note.message, warnings[kind].name);
 		if (note.message)
 			totals->add_note(totals, note.code, note.message);
 	}

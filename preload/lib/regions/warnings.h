@@ -5,18 +5,18 @@
 
 /* Misuse of the region API, and limits that were reached. Each kind is one warning. */
 
-enum region_trouble {
-	TROUBLE_NO_NAME,
-	TROUBLE_LONG_NAME,
-	TROUBLE_TOO_MANY_NAMES,
-	TROUBLE_TOO_DEEP,
-	TROUBLE_NEVER_BEGUN,
-	TROUBLE_NEVER_ENDED,
-	TROUBLE_TOO_MANY_OPENMP,
-	TROUBLE_COUNT,
+enum region_warning {
+	WARNING_NO_NAME,
+	WARNING_LONG_NAME,
+	WARNING_TOO_MANY_NAMES,
+	WARNING_TOO_DEEP,
+	WARNING_NEVER_BEGUN,
+	WARNING_NEVER_ENDED,
+	WARNING_TOO_MANY_OPENMP,
+	WARNING_COUNT,
 };
 
 /* The warning quotes the first name that caused it. Safe in any thread. */
-void trouble_report(enum region_trouble trouble, const char *name, size_t length);
+void region_warn(enum region_warning warning, const char *name, size_t length);
 
-void troubles_describe(struct totals *totals);
+void region_warnings_describe(struct totals *totals);

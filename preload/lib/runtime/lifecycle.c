@@ -59,18 +59,18 @@ static void tell_warning(const struct recording *recording)
 {
 	static atomic_bool has_spoken;
 	const struct settings *settings = &recording->origin->settings;
-	const char *warning = recording->writer_thread.trouble;
+	const char *warning = recording->writer.warning;
 
 	if (!recording->is_kept || !(recording->speaks_for_node || settings->verbose))
 		return;
 	if (!warning)
 		warning = settings->warning;
-	if ((!warning && !recording->trouble) || atomic_exchange(&has_spoken, true))
+	if ((!warning && !recording->warning) || atomic_exchange(&has_spoken, true))
 		return;
 	if (warning)
 		stderr_say("%s", warning);
 	else
-		stderr_say("only times are recorded: %s", recording->trouble);
+		stderr_say("only times are recorded: %s", recording->warning);
 }
 
 static void tell_what_is_recorded(const struct recording *recording)

@@ -19,7 +19,7 @@ static struct policy watch(void)
 	};
 }
 
-/* Scripts run thousands of these, and should not wait for a plan each time. */
+/* Scripts run thousands of the system's utilities, which should not each wait for a plan. */
 static bool came_with_the_system(const char *program)
 {
 	static const char *const directories[] = { "/bin/",	 "/sbin/",    "/usr/bin/",

@@ -11,7 +11,8 @@
 #include "preload/lib/os/procfs.h"
 #include "preload/lib/os/ticks.h"
 
-/* Six bytes in each sample, and no two alike among a node's processes. */
+/* The key is in every sample. These bits take six bytes there, and still tell a node's processes
+ * apart. */
 #define KEY_MASK ((UINT64_C(1) << 42) - 1)
 #define TRIAL_NS NS_PER_SECOND
 #define NOTES_MAX 64
@@ -23,7 +24,7 @@ static void obtain_plan(struct recording *recording)
 {
 	const struct origin *origin = recording->origin;
 	struct planning *planning = &recording->planning;
-	struct writer_thread *writer_thread = &recording->writer_thread;
+	struct writer_thread *writer = &recording->writer;
 
 	if (planning_ask_sources(planning, &recording->arena)) {
 		planning->is_first = origin->launch.local_task <= 0;
@@ -40,13 +41,13 @@ static void obtain_plan(struct recording *recording)
 	recording->process.plan_id =
 		hash_bytes(HASH_START, planning->encoded, planning->encoded_size);
 	recording->process.simulated = planning->plan.simulated_cache_bytes != 0;
-	recording->trouble = planning->trouble;
+	recording->warning = planning->warning;
 	recording->speaks_for_node = planning->is_first;
 
 	/* A copy or two in each dump survives a damaged frame; one for each rank would be waste. */
-	frame_buffer_add(&writer_thread->preamble, FRAME_PLAN, &plan_layout, &planning->plan);
-	writer_thread->preamble_is_due =
-		planning->is_first || planning->trouble || origin->launch.local_task < 2;
+	frame_buffer_add(&writer->preamble, FRAME_PLAN, &plan_layout, &planning->plan);
+	writer->preamble_is_due =
+		planning->is_first || planning->warning || origin->launch.local_task < 2;
 }
 
 static void lead_own_socket(struct recording *recording)
@@ -56,7 +57,7 @@ static void lead_own_socket(struct recording *recording)
 
 	if (!placement_find_thread(recording->pid, &place))
 		return;
-	socket = placement_socket_of_cpu(&recording->thread_list.books.placement, place.cpu);
+	socket = placement_socket_of_cpu(&recording->thread_list.context.placement, place.cpu);
 	if (socket >= 0)
 		election_lead_socket(&recording->election,
 				     recording->planning.plan.sockets[socket].id);
@@ -85,7 +86,7 @@ void recording_prepare(struct recording *recording)
 						.process_key = process->key,
 						.arena = &recording->arena,
 						.add_frame = writer_thread_add_frame,
-						.sink = &recording->writer_thread });
+						.sink = &recording->writer });
 	lead_own_socket(recording);
 	thread_list_sweep(&recording->thread_list);
 	recording->has_counters = plan->thread_event_count || plan->domain_count;
@@ -141,7 +142,7 @@ static void add_sample(struct recording *recording)
 	}
 	if (now.begin_ms == before->begin_ms)
 		return;
-	writer_thread_add_frame(&recording->writer_thread, FRAME_SAMPLE, &dump_sample_layout,
+	writer_thread_add_frame(&recording->writer, FRAME_SAMPLE, &dump_sample_layout,
 				&(struct dump_sample){ .key = recording->process.key,
 						       .begin_ms = before->begin_ms,
 						       .length_ms = now.begin_ms - before->begin_ms,
@@ -265,10 +266,11 @@ void recording_publish(struct recording *recording)
 	    (!recording->is_kept && !has_earned_its_record(recording)))
 		return;
 	recording->is_kept = true;
-	/* A rank that spins in MPI_Finalize while others work is no stranger on its socket. */
+	/* CPU time in MPI_Finalize is the job's too, or it would look like another job's on the
+	 * socket. */
 	if (recording->window == WINDOW_OPEN || !recording->process.mpi_finalize_ns)
-		placement_charge_rest(&recording->thread_list.books.placement);
+		placement_charge_rest(&recording->thread_list.context.placement);
 	recording->process.sequence++;
 	gather_totals(recording, &totals);
-	writer_thread_post(&recording->writer_thread, &totals, totals.ending != ENDING_NONE);
+	writer_thread_post(&recording->writer, &totals, totals.ending != ENDING_NONE);
 }

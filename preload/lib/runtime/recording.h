@@ -17,19 +17,26 @@ struct self_start {
 };
 
 /*
- * One record of this process. A forked child makes a new one, as does unshare(), which our threads
- * cannot live through. All but the first block belongs to the sampler.
+ * One record of this process. All but the first block belongs to the sampler.
+ *
+ * Its window is ahead, then open, then past. While it is ahead, the sampler gets the plan and opens
+ * the counters, but nothing is written. While it is open, the totals are handed to the writer
+ * thread at the end of each interval. Once it is past they no longer change, except for the sockets
+ * that we read on for others. The only way back is from open to ahead, when MPI_Init is entered.
+ *
+ * A process under "dramtally run" that may be a mere utility is on trial: it is measured, but is
+ * written only once it has done real work. lifecycle.c tells of fork, exec and unshare.
  */
 struct recording {
 	const struct origin *origin;
 	pid_t pid;
 	struct mailbox mailbox;
 	struct own_thread sampler;
-	struct writer_thread writer_thread;
-	atomic_bool is_kept; /* or it is still on trial, and nothing has been written */
+	struct writer_thread writer;
+	atomic_bool is_kept; /* false while it is on trial */
 	atomic_bool has_counters;
 	atomic_bool speaks_for_node;
-	const char *_Atomic trouble;
+	const char *_Atomic warning;
 	atomic_uint unswept_endings;
 	_Atomic uint64_t mpi_finalize_entered_ns;
 	struct request mpi_finalize_request;

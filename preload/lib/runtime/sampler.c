@@ -118,14 +118,14 @@ static void write_last(struct recording *recording, void *argument)
  */
 static void end_if_orphaned(struct recording *recording)
 {
-	unsigned int ours = 1 + own_thread_is_running(&recording->writer_thread.thread) +
+	unsigned int ours = 1 + own_thread_is_running(&recording->writer.thread) +
 			    own_thread_is_running(&recording->watch.thread);
 	int status;
 
 	if (!procfs_has_only_threads(ours, &status))
 		return;
 	write_last(recording, (void *)(uintptr_t)ENDING_COMPLETE);
-	writer_thread_flush(&recording->writer_thread);
+	writer_thread_flush(&recording->writer);
 	KERNEL_CALL(SYS_exit_group, WEXITSTATUS(status));
 }
 
@@ -166,10 +166,10 @@ struct recording *sampler_start(const struct origin *origin, const struct dump_p
 	recording->pid = getpid();
 	recording->process = *process;
 	recording->self_start = self_start;
-	if (writer_thread_start(&recording->writer_thread, origin) == 0 &&
+	if (writer_thread_start(&recording->writer, origin) == 0 &&
 	    own_thread_start(&recording->sampler, "dramtally", sample_on, recording) == 0)
 		return recording;
-	writer_thread_stop(&recording->writer_thread);
+	writer_thread_stop(&recording->writer);
 	return NULL;
 }
 
@@ -225,7 +225,7 @@ void sampler_mpi_init_returned(struct recording *recording, const struct mpi_wor
 	mailbox_ask(&recording->mailbox, leave_mpi_init, &(struct mpi_start){ world, init_ns });
 }
 
-/* We may have taken the rank's CPU by waking. It gets that back, to enter with the other ranks. */
+/* By waking we may have taken the rank's CPU. We sleep a little, so that it is not held up. */
 static void enter_mpi_finalize(struct recording *recording, void *unused)
 {
 	uint64_t entered_ns = recording->mpi_finalize_entered_ns;
@@ -252,7 +252,7 @@ static void leave_mpi_finalize(struct recording *recording, void *unused)
 {
 	if (recording->window != WINDOW_PAST)
 		return;
-	placement_charge_rest(&recording->thread_list.books.placement);
+	placement_charge_rest(&recording->thread_list.context.placement);
 	recording->process.mpi_finalize_ns = clock_now() - recording->process.end_ns;
 	recording_publish(recording);
 }
@@ -334,7 +334,7 @@ static void follow_credentials(struct recording *recording, void *unused)
 {
 	own_thread_follow_credentials(&recording->sampler);
 	watch_wake(&recording->watch);
-	futex_advance(&recording->writer_thread.bell);
+	futex_advance(&recording->writer.bell);
 }
 
 void sampler_follow_credentials(struct recording *recording)
@@ -344,7 +344,7 @@ void sampler_follow_credentials(struct recording *recording)
 	if (!mailbox_ask_until(&recording->mailbox, follow_credentials, NULL, deadline))
 		return;
 	own_thread_await_credentials(&recording->watch.thread, deadline);
-	own_thread_await_credentials(&recording->writer_thread.thread, deadline);
+	own_thread_await_credentials(&recording->writer.thread, deadline);
 }
 
 static void write_checkpoint(struct recording *recording, void *ending)
@@ -359,7 +359,7 @@ static void write_out(struct recording *recording, request_function *function, e
 {
 	mailbox_ask_until(&recording->mailbox, function, (void *)(uintptr_t)ending,
 			  clock_now() + PATIENCE_NS);
-	writer_thread_flush(&recording->writer_thread);
+	writer_thread_flush(&recording->writer);
 }
 
 void sampler_checkpoint(struct recording *recording, enum ending ending)
@@ -377,5 +377,5 @@ bool sampler_join(struct recording *recording)
 {
 	/* The sampler may be waiting for the probe, but it does come back. */
 	own_thread_join(&recording->sampler, NO_DEADLINE);
-	return writer_thread_stop(&recording->writer_thread);
+	return writer_thread_stop(&recording->writer);
 }

@@ -10,69 +10,69 @@
 #define PATIENCE_NS (3 * NS_PER_SECOND)
 #define WAITING_SAMPLE_BYTES_MAX ((size_t)256 << 10)
 
-struct desk {
-	struct dump_writer writer;
+struct open_dump {
+	struct dump_writer file;
 	bool is_open;
 	char path[PATH_MAX];
 	struct frame_buffer samples;
 	struct frame_buffer totals;
 };
 
-static void close_dump(struct desk *desk)
+static void close_dump(struct open_dump *dump)
 {
-	if (desk->is_open)
-		dump_writer_close(&desk->writer);
-	desk->is_open = false;
+	if (dump->is_open)
+		dump_writer_close(&dump->file);
+	dump->is_open = false;
 }
 
 /* The totals are cumulative, so a dump that was removed is whole again after the next write. */
-static bool was_removed(const struct desk *desk)
+static bool was_removed(const struct open_dump *dump)
 {
 	struct stat status;
 
-	return fstat(desk->writer.append_fd, &status) < 0 || status.st_nlink == 0;
+	return fstat(dump->file.append_fd, &status) < 0 || status.st_nlink == 0;
 }
 
-static int open_dump(struct writer_thread *writer_thread, struct desk *desk)
+static int open_dump(struct writer_thread *writer, struct open_dump *dump)
 {
-	const struct origin *origin = writer_thread->origin;
+	const struct origin *origin = writer->origin;
 	int err;
 
-	if (desk->is_open && !was_removed(desk))
+	if (dump->is_open && !was_removed(dump))
 		return 0;
-	writer_thread->preamble_is_due |= desk->is_open;
-	close_dump(desk);
-	err = identity_dump_path(desk->path, &origin->settings, &origin->process.job,
+	writer->preamble_is_due |= dump->is_open;
+	close_dump(dump);
+	err = identity_dump_path(dump->path, &origin->settings, &origin->process.job,
 				 origin->process.host);
 	if (err == 0)
-		err = dump_writer_open(&desk->writer, desk->path);
-	desk->is_open = err == 0;
+		err = dump_writer_open(&dump->file, dump->path);
+	dump->is_open = err == 0;
 	return err;
 }
 
-static int write_frames(struct writer_thread *writer_thread, struct desk *desk)
+static int write_frames(struct writer_thread *writer, struct open_dump *dump)
 {
-	int err = open_dump(writer_thread, desk), samples_err;
+	int err = open_dump(writer, dump), samples_err;
 
-	if (err == 0 && writer_thread->preamble_is_due)
-		err = dump_writer_append(&desk->writer, &writer_thread->preamble);
+	if (err == 0 && writer->preamble_is_due)
+		err = dump_writer_append(&dump->file, &writer->preamble);
 	if (err < 0)
 		return err;
-	writer_thread->preamble_is_due = false;
+	writer->preamble_is_due = false;
 	/* On a full disk the totals can still be overwritten, though nothing can be appended. */
-	err = dump_writer_update(&desk->writer, &desk->totals);
-	samples_err = dump_writer_append(&desk->writer, &desk->samples);
+	err = dump_writer_update(&dump->file, &dump->totals);
+	samples_err = dump_writer_append(&dump->file, &dump->samples);
 	return err < 0 ? err : samples_err;
 }
 
-static void note_failure(struct writer_thread *writer_thread, const struct desk *desk, int err)
+static void note_failure(struct writer_thread *writer, const struct open_dump *dump, int err)
 {
-	if (writer_thread->trouble)
+	if (writer->warning)
 		return;
-	text_format(writer_thread->trouble_text, sizeof(writer_thread->trouble_text),
-		    "cannot write %s (%s): set DRAMTALLY_DIR to another folder", desk->path,
+	text_format(writer->warning_text, sizeof(writer->warning_text),
+		    "cannot write %s (%s): set DRAMTALLY_DIR to another folder", dump->path,
 		    strerror(-err));
-	writer_thread->trouble = writer_thread->trouble_text;
+	writer->warning = writer->warning_text;
 }
 
 static void take(struct frame_buffer *waiting, struct frame_buffer *taken)
@@ -86,104 +86,105 @@ static void take(struct frame_buffer *waiting, struct frame_buffer *taken)
 
 static void write_on(void *argument)
 {
-	struct writer_thread *writer_thread = argument;
-	/* In the application's own table we hold no descriptor for long, so we write only once. */
+	struct writer_thread *writer = argument;
+	/* Without a private table the program could close our descriptors, so we write only at the
+	 * end. */
 	bool has_own_table = descriptors_make_private() == 0, stopping = false;
-	struct desk desk = { 0 };
+	struct open_dump dump = { 0 };
 
 	while (!stopping) {
-		unsigned int bell = writer_thread->bell, posted;
+		unsigned int bell = writer->bell, posted;
 		bool is_due;
 		int err;
 
-		own_thread_follow_credentials(&writer_thread->thread);
-		lock_take(&writer_thread->lock);
-		posted = writer_thread->posted;
-		stopping = writer_thread->stopping;
-		is_due = writer_thread->totals.used && (has_own_table || writer_thread->is_final);
+		own_thread_follow_credentials(&writer->thread);
+		lock_take(&writer->lock);
+		posted = writer->posted;
+		stopping = writer->stopping;
+		is_due = writer->totals.used && (has_own_table || writer->is_final);
 		if (is_due) {
-			take(&writer_thread->samples, &desk.samples);
-			take(&writer_thread->totals, &desk.totals);
+			take(&writer->samples, &dump.samples);
+			take(&writer->totals, &dump.totals);
 		}
-		lock_release(&writer_thread->lock);
+		lock_release(&writer->lock);
 
-		writer_thread->busy_since_ns = clock_now();
-		if (is_due && (err = write_frames(writer_thread, &desk)) < 0)
-			note_failure(writer_thread, &desk, err);
+		writer->busy_since_ns = clock_now();
+		if (is_due && (err = write_frames(writer, &dump)) < 0)
+			note_failure(writer, &dump, err);
 		if (stopping || !has_own_table)
-			close_dump(&desk);
-		writer_thread->busy_since_ns = 0;
-		while (writer_thread->written != posted)
-			futex_advance(&writer_thread->written);
+			close_dump(&dump);
+		writer->busy_since_ns = 0;
+		while (writer->written != posted)
+			futex_advance(&writer->written);
 		if (!stopping)
-			futex_wait(&writer_thread->bell, bell, NO_DEADLINE);
+			futex_wait(&writer->bell, bell, NO_DEADLINE);
 	}
-	frame_buffer_free(&desk.samples);
-	frame_buffer_free(&desk.totals);
+	frame_buffer_free(&dump.samples);
+	frame_buffer_free(&dump.totals);
 }
 
-int writer_thread_start(struct writer_thread *writer_thread, const struct origin *origin)
+int writer_thread_start(struct writer_thread *writer, const struct origin *origin)
 {
-	writer_thread->origin = origin;
-	return own_thread_start(&writer_thread->thread, "dramtally-write", write_on, writer_thread);
+	writer->origin = origin;
+	return own_thread_start(&writer->thread, "dramtally-write", write_on, writer);
 }
 
 void writer_thread_add_frame(void *sink, enum frame_type type, const struct wire_layout *layout,
 			     const void *sample)
 {
-	struct writer_thread *writer_thread = sink;
+	struct writer_thread *writer = sink;
 
-	lock_take(&writer_thread->lock);
-	if (writer_thread->samples.used < WAITING_SAMPLE_BYTES_MAX)
-		frame_buffer_add(&writer_thread->samples, type, layout, sample);
-	lock_release(&writer_thread->lock);
+	lock_take(&writer->lock);
+	if (writer->samples.used < WAITING_SAMPLE_BYTES_MAX)
+		frame_buffer_add(&writer->samples, type, layout, sample);
+	lock_release(&writer->lock);
 }
 
-void writer_thread_post(struct writer_thread *writer_thread, const struct dump_process *process,
+void writer_thread_post(struct writer_thread *writer, const struct dump_process *process,
 			bool is_final)
 {
-	lock_take(&writer_thread->lock);
-	writer_thread->totals.used = 0;
-	frame_buffer_add(&writer_thread->totals, FRAME_PROCESS, &dump_process_layout, process);
-	writer_thread->is_final = is_final;
-	writer_thread->posted++;
-	lock_release(&writer_thread->lock);
-	futex_advance(&writer_thread->bell);
+	lock_take(&writer->lock);
+	writer->totals.used = 0;
+	frame_buffer_add(&writer->totals, FRAME_PROCESS, &dump_process_layout, process);
+	writer->is_final = is_final;
+	writer->posted++;
+	lock_release(&writer->lock);
+	futex_advance(&writer->bell);
 }
 
 /* Time that the thread has already spent in one write comes off the wait. */
-static uint64_t patience_ends(const struct writer_thread *writer_thread)
+static uint64_t patience_ends(const struct writer_thread *writer)
 {
-	uint64_t since = writer_thread->busy_since_ns;
+	uint64_t since = writer->busy_since_ns;
 
 	return (since ? since : clock_now()) + PATIENCE_NS;
 }
 
-void writer_thread_flush(struct writer_thread *writer_thread)
+void writer_thread_flush(struct writer_thread *writer)
 {
-	uint64_t deadline = patience_ends(writer_thread);
-	unsigned int wanted = writer_thread->posted, written;
+	uint64_t deadline = patience_ends(writer);
+	unsigned int wanted = writer->posted, written;
 	const char *none = NULL;
 
-	while ((int)(wanted - (written = writer_thread->written)) > 0) {
-		if (!futex_wait(&writer_thread->written, written, deadline)) {
+	while ((int)(wanted - (written = writer->written)) > 0) {
+		if (!futex_wait(&writer->written, written, deadline)) {
 			atomic_compare_exchange_strong(
-				&writer_thread->trouble, &none,
+				&writer->warning, &none,
 				"the dump folder does not answer, so the end of the run may be missing: set DRAMTALLY_DIR to another folder");
 			return;
 		}
 	}
 }
 
-bool writer_thread_stop(struct writer_thread *writer_thread)
+bool writer_thread_stop(struct writer_thread *writer)
 {
-	uint64_t deadline = patience_ends(writer_thread);
+	uint64_t deadline = patience_ends(writer);
 
-	if (!writer_thread->thread.started)
+	if (!writer->thread.started)
 		return true;
-	lock_take(&writer_thread->lock);
-	writer_thread->stopping = true;
-	lock_release(&writer_thread->lock);
-	futex_advance(&writer_thread->bell);
-	return own_thread_join(&writer_thread->thread, deadline);
+	lock_take(&writer->lock);
+	writer->stopping = true;
+	lock_release(&writer->lock);
+	futex_advance(&writer->bell);
+	return own_thread_join(&writer->thread, deadline);
 }

@@ -17,7 +17,7 @@ struct profiled_thread {
 	uint64_t clock_ns;		  /* of the last sample */
 	struct dump_profile_entry latest; /* where the last sample fell */
 	bool was_sampled;		  /* within the window */
-	struct sleeper sleeper;
+	struct off_cpu off_cpu;
 };
 
 static struct {
@@ -79,7 +79,7 @@ static void catch_up(struct profiled_thread *thread)
 		return;
 	while (ring_take(&thread->ring, &sample))
 		take_sample(thread, &sample);
-	sleeper_look(&thread->sleeper, thread->was_sampled ? &thread->latest : NULL);
+	off_cpu_look(&thread->off_cpu, thread->was_sampled ? &thread->latest : NULL);
 }
 
 /* A round costs as much as several samples, so they grow rarer as the window grows older. */
@@ -103,7 +103,8 @@ static bool start(const struct plan *plan, const struct settings *settings)
 	/* A forked child has its parent's list, but not the rings. */
 	memset(&profile, 0, sizeof(profile));
 	profile.may_sample = profile_start() && !plan->events_refused;
-	/* Then we must not even try: a seccomp filter may answer by killing the job. */
+	/* Where the probe was refused we must not even try: a seccomp filter may answer by killing
+	 * the job. */
 	if (plan->events_refused)
 		profile.failure = -EPERM;
 	return true;
@@ -124,7 +125,7 @@ static void open_thread(void *state, pid_t tid)
 	}
 	profile.any_sampled = true;
 	thread->latest = PROFILE_ENTRY_NOWHERE(PROFILE_ENTRY_CODE);
-	sleeper_begin(&thread->sleeper, tid);
+	off_cpu_begin(&thread->off_cpu, tid);
 	LIST_INSERT_HEAD(&profile.threads, thread, link);
 }
 
@@ -135,7 +136,7 @@ static void close_thread(void *state)
 	if (!thread->ring.page)
 		return;
 	catch_up(thread);
-	sleeper_end(&thread->sleeper);
+	off_cpu_end(&thread->off_cpu);
 	ring_close(&thread->ring);
 	LIST_REMOVE(thread, link);
 }
@@ -150,7 +151,7 @@ static void begin(void)
 	profile_forget();
 	for (thread = LIST_FIRST(&profile.threads); thread; thread = LIST_NEXT(thread, link)) {
 		thread->was_sampled = false;
-		sleeper_begin(&thread->sleeper, thread->sleeper.tid);
+		off_cpu_begin(&thread->off_cpu, thread->off_cpu.tid);
 	}
 	profile.sampled_ns = profile.lost_ns = 0;
 }

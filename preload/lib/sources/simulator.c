@@ -53,7 +53,7 @@ static struct plan_capability not_simulated(void)
 	};
 }
 
-/* In whole numbers, since the locale is the application's. */
+/* In whole numbers, since the library's vsnprintf() has no %f. */
 static const char *name_cache_model(uint64_t bytes, struct arena *arena)
 {
 	unsigned int tenths = (bytes * 10 + MIB / 2) / MIB;

@@ -9,70 +9,71 @@
 #define SOCKET_NOT_SEEN (-2)
 
 /* As SOURCES_CALL, with each source's state for this thread. */
-#define THREAD_SOURCES_CALL(account, function, ...)                    \
-	for (size_t i_ = 0; i_ < (account)->books->source_count; i_++) \
-		if ((account)->books->sources[i_]->function)           \
-	(account)->books->sources[i_]->function((account)->source_states[i_], ##__VA_ARGS__)
+#define THREAD_SOURCES_CALL(counters, function, ...)                      \
+	for (size_t i_ = 0; i_ < (counters)->context->source_count; i_++) \
+		if ((counters)->context->sources[i_]->function)           \
+	(counters)->context->sources[i_]->function((counters)->source_states[i_], ##__VA_ARGS__)
 
-int books_new_counts(const struct books *books, struct dump_counts *counts)
+int counter_context_new_counts(const struct counter_context *context, struct dump_counts *counts)
 {
-	return dump_counts_init(counts, books->plan->thread_event_count, books->plan->group_count,
-				books->arena);
+	return dump_counts_init(counts, context->plan->thread_event_count,
+				context->plan->group_count, context->arena);
 }
 
-struct account *account_new(struct books *books, struct thread_slot *slot)
+struct thread_counters *thread_counters_new(struct counter_context *context,
+					    struct thread_slot *slot)
 {
-	struct account *account = ARENA_NEW(books->arena, struct account, 1);
+	struct thread_counters *counters = ARENA_NEW(context->arena, struct thread_counters, 1);
 
-	if (!account || books_new_counts(books, &account->record.counts) < 0)
+	if (!counters || counter_context_new_counts(context, &counters->record.counts) < 0)
 		return NULL;
-	for (size_t i = 0; i < books->source_count; i++) {
-		account->source_states[i] =
-			arena_alloc(books->arena, books->sources[i]->thread_state_size, 1);
-		if (!account->source_states[i])
+	for (size_t i = 0; i < context->source_count; i++) {
+		counters->source_states[i] =
+			arena_alloc(context->arena, context->sources[i]->thread_state_size, 1);
+		if (!counters->source_states[i])
 			return NULL;
 	}
-	account->books = books;
-	account->slot = slot;
-	return account;
+	counters->context = context;
+	counters->slot = slot;
+	return counters;
 }
 
-void account_clear(struct account *account)
+void thread_counters_clear(struct thread_counters *counters)
 {
-	account->record = (struct dump_thread){ .affinity = account->affinity,
-						.cpu = -1,
-						.socket = -1,
-						.counts = account->record.counts };
-	dump_counts_clear(&account->record.counts);
-	account->affinity[0] = '\0';
-	account->socket = SOCKET_NOT_SEEN;
+	counters->record = (struct dump_thread){ .affinity = counters->affinity,
+						 .cpu = -1,
+						 .socket = -1,
+						 .counts = counters->record.counts };
+	dump_counts_clear(&counters->record.counts);
+	counters->affinity[0] = '\0';
+	counters->socket = SOCKET_NOT_SEEN;
 }
 
-static void open_counters(struct account *account)
+static void open_counters(struct thread_counters *counters)
 {
-	const struct books *books = account->books;
+	const struct counter_context *context = counters->context;
 
-	for (size_t i = 0; i < books->source_count; i++)
-		memset(account->source_states[i], 0, books->sources[i]->thread_state_size);
-	THREAD_SOURCES_CALL(account, open_thread, account->slot->thread.tid);
-	account->state = ACCOUNT_COUNTING;
+	for (size_t i = 0; i < context->source_count; i++)
+		memset(counters->source_states[i], 0, context->sources[i]->thread_state_size);
+	THREAD_SOURCES_CALL(counters, open_thread, counters->slot->thread.tid);
+	counters->state = COUNTERS_COUNTING;
 }
 
-void account_admit(struct account *account, bool with_counters)
+void thread_counters_attach(struct thread_counters *counters, bool with_counters)
 {
-	const struct thread_slot *slot = account->slot;
+	const struct thread_slot *slot = counters->slot;
 
-	account_clear(account);
-	account->state = ACCOUNT_WAITING;
-	account->cpu_clock_ns = slot->born_ns ? 0 : clock_thread_cpu_ns(slot->thread.tid);
+	thread_counters_clear(counters);
+	counters->state = COUNTERS_WAITING;
+	counters->cpu_clock_ns = slot->born_ns ? 0 : clock_thread_cpu_ns(slot->thread.tid);
 	if (with_counters)
-		open_counters(account);
+		open_counters(counters);
 }
 
-void account_locate(struct account *account)
+void thread_counters_locate(struct thread_counters *counters)
 {
-	struct placement *placement = &account->books->placement;
-	const struct thread_slot *slot = account->slot;
+	struct placement *placement = &counters->context->placement;
+	const struct thread_slot *slot = counters->slot;
 	struct thread_place place;
 	int socket;
 
@@ -81,63 +82,63 @@ void account_locate(struct account *account)
 	else if (!placement_find_thread(slot->thread.tid, &place))
 		return;
 	socket = placement_confining_socket(placement, &place.affinity);
-	account->socket =
-		account->socket == SOCKET_NOT_SEEN || account->socket == socket ? socket : -1;
-	account->record.socket =
-		account->socket < 0 ? -1 : (int32_t)placement->plan->sockets[account->socket].id;
-	account->record.cpu = place.cpu;
-	cpulist_format(&place.affinity, account->affinity, sizeof(account->affinity));
+	counters->socket =
+		counters->socket == SOCKET_NOT_SEEN || counters->socket == socket ? socket : -1;
+	counters->record.socket =
+		counters->socket < 0 ? -1 : (int32_t)placement->plan->sockets[counters->socket].id;
+	counters->record.cpu = place.cpu;
+	cpulist_format(&place.affinity, counters->affinity, sizeof(counters->affinity));
 	if (slot->thread.role == THREAD_MAIN)
 		placement->home = placement_socket_of_cpu(placement, place.cpu);
 }
 
-static void add_interval(struct account *account)
+static void add_interval(struct thread_counters *counters)
 {
-	const struct thread_slot *slot = account->slot;
-	struct dump_counts *counts = &account->record.counts;
+	const struct thread_slot *slot = counters->slot;
+	struct dump_counts *counts = &counters->record.counts;
 	uint64_t clock = slot->state == SLOT_ENDED ? slot->final_cpu_ns
 						   : clock_thread_cpu_ns(slot->thread.tid);
-	uint64_t cpu_ns = clock - MIN(clock, account->cpu_clock_ns);
+	uint64_t cpu_ns = clock - MIN(clock, counters->cpu_clock_ns);
 
-	account->cpu_clock_ns += cpu_ns;
-	account->record.cpu_ns += cpu_ns;
-	placement_charge(&account->books->placement, account->record.cpu, cpu_ns);
-	if (account->state == ACCOUNT_COUNTING) {
-		THREAD_SOURCES_CALL(account, read_thread, cpu_ns, counts);
+	counters->cpu_clock_ns += cpu_ns;
+	counters->record.cpu_ns += cpu_ns;
+	placement_charge(&counters->context->placement, counters->record.cpu, cpu_ns);
+	if (counters->state == COUNTERS_COUNTING) {
+		THREAD_SOURCES_CALL(counters, read_thread, cpu_ns, counts);
 		return;
 	}
 	for (size_t group = 0; group < counts->schedule_count; group++)
-		if (group_leads_set(account->books->plan, group))
+		if (group_leads_set(counters->context->plan, group))
 			counter_miss(&counts->schedules[group], cpu_ns, FAULT_SHORT_LIVED);
 }
 
-void account_read(struct account *account)
+void thread_counters_read(struct thread_counters *counters)
 {
-	add_interval(account);
-	if (account->state == ACCOUNT_WAITING)
-		open_counters(account);
+	add_interval(counters);
+	if (counters->state == COUNTERS_WAITING)
+		open_counters(counters);
 }
 
-void account_settle(struct account *account)
+void thread_counters_settle(struct thread_counters *counters)
 {
-	account_locate(account);
-	add_interval(account);
-	if (account->state == ACCOUNT_COUNTING)
-		THREAD_SOURCES_CALL(account, settle_thread, &account->record.counts);
+	thread_counters_locate(counters);
+	add_interval(counters);
+	if (counters->state == COUNTERS_COUNTING)
+		THREAD_SOURCES_CALL(counters, settle_thread, &counters->record.counts);
 }
 
-void account_close(struct account *account)
+void thread_counters_close(struct thread_counters *counters)
 {
-	if (account->state == ACCOUNT_COUNTING)
-		THREAD_SOURCES_CALL(account, close_thread);
-	account->state = ACCOUNT_CLOSED;
+	if (counters->state == COUNTERS_COUNTING)
+		THREAD_SOURCES_CALL(counters, close_thread);
+	counters->state = COUNTERS_CLOSED;
 }
 
-const struct dump_thread *account_record(struct account *account, uint64_t window_begin_ns,
-					 uint64_t now_ns)
+const struct dump_thread *thread_counters_record(struct thread_counters *counters,
+						 uint64_t window_begin_ns, uint64_t now_ns)
 {
-	const struct thread_slot *slot = account->slot;
-	struct dump_thread *record = &account->record;
+	const struct thread_slot *slot = counters->slot;
+	struct dump_thread *record = &counters->record;
 	uint64_t begin_ns = MAX(slot->born_ns, window_begin_ns);
 	uint64_t end_ns = slot->state == SLOT_ENDED ? MIN(slot->ended_ns, now_ns) : now_ns;
 

@@ -4,12 +4,12 @@
 #include "preload/lib/api/registry.h"
 #include "preload/lib/threads/placement.h"
 
-/* The sampler's account of one thread: its counters, its CPU time and its place. */
+/* What the sampler keeps for one thread: its counters, its CPU time and where it runs. */
 
 #define AFFINITY_TEXT_MAX 256
 
-/* What all accounts of a recording have in common. */
-struct books {
+/* What the counters of all a recording's threads have in common. */
+struct counter_context {
 	const struct plan *plan;
 	struct arena *arena;
 	struct placement placement;
@@ -18,20 +18,20 @@ struct books {
 };
 
 /* Calls one function of every source in use that has it. */
-#define SOURCES_CALL(books, function, ...)                         \
-	FOR_EACH(source_, (books)->sources, (books)->source_count) \
-		if ((*source_)->function)                          \
+#define SOURCES_CALL(context, function, ...)                           \
+	FOR_EACH(source_, (context)->sources, (context)->source_count) \
+		if ((*source_)->function)                              \
 	(*source_)->function(__VA_ARGS__)
 
-/* It belongs to a slot, and serves one thread after another. */
-struct account {
+/* They belong to a slot in the list of threads, and serve each thread that has the slot in turn. */
+struct thread_counters {
 	enum {
-		ACCOUNT_UNUSED,
-		ACCOUNT_WAITING, /* for counters, which it gets if it lives to the next tick */
-		ACCOUNT_COUNTING,
-		ACCOUNT_CLOSED,
+		COUNTERS_UNUSED,
+		COUNTERS_WAITING, /* opened if the thread lives to the next tick */
+		COUNTERS_COUNTING,
+		COUNTERS_CLOSED,
 	} state;
-	struct books *books;
+	struct counter_context *context;
 	struct thread_slot *slot;
 	uint64_t cpu_clock_ns;
 	int socket;
@@ -40,27 +40,29 @@ struct account {
 	void *source_states[SOURCES_MAX];
 };
 
-int books_new_counts(const struct books *books, struct dump_counts *counts);
+int counter_context_new_counts(const struct counter_context *context, struct dump_counts *counts);
 
 /* NULL for want of memory. */
-struct account *account_new(struct books *books, struct thread_slot *slot);
+struct thread_counters *thread_counters_new(struct counter_context *context,
+					    struct thread_slot *slot);
 
 /* Takes on the thread that is now in the slot. */
-void account_admit(struct account *account, bool with_counters);
+void thread_counters_attach(struct thread_counters *counters, bool with_counters);
 
-static inline bool account_is_open(const struct account *account)
+static inline bool thread_counters_are_open(const struct thread_counters *counters)
 {
-	return account && (account->state == ACCOUNT_WAITING || account->state == ACCOUNT_COUNTING);
+	return counters &&
+	       (counters->state == COUNTERS_WAITING || counters->state == COUNTERS_COUNTING);
 }
 
-void account_locate(struct account *account);
+void thread_counters_locate(struct thread_counters *counters);
 /* Adds what has been counted since the last read. A waiting thread gets its counters. */
-void account_read(struct account *account);
+void thread_counters_read(struct thread_counters *counters);
 /* The last read of a window or a thread. */
-void account_settle(struct account *account);
-void account_clear(struct account *account);
-void account_close(struct account *account);
+void thread_counters_settle(struct thread_counters *counters);
+void thread_counters_clear(struct thread_counters *counters);
+void thread_counters_close(struct thread_counters *counters);
 
 /* The record, with the times of the clock and of the recorders brought up to date. */
-const struct dump_thread *account_record(struct account *account, uint64_t window_begin_ns,
-					 uint64_t now_ns);
+const struct dump_thread *thread_counters_record(struct thread_counters *counters,
+						 uint64_t window_begin_ns, uint64_t now_ns);

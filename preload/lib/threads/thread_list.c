@@ -6,24 +6,24 @@
 
 #define ENDED_THREADS_APART_MAX 256
 
-/* Opening counters takes longer than such a thread works, so after many we stop doing so. */
+/* Opening counters takes longer than a short-lived thread works, so after many we stop. */
 #define SHORT_LIFE_NS (10 * NS_PER_MS)
 #define SHORT_LIVES_MAX 1000
 
 void thread_list_init(struct thread_list *thread_list, const struct plan *plan,
 		      const struct settings *settings, struct arena *arena)
 {
-	struct books *books = &thread_list->books;
+	struct counter_context *context = &thread_list->context;
 
-	books->plan = plan;
-	books->arena = arena;
-	placement_init(&books->placement, plan, arena);
-	books_new_counts(books, &thread_list->pool.counts);
+	context->plan = plan;
+	context->arena = arena;
+	placement_init(&context->placement, plan, arena);
+	counter_context_new_counts(context, &thread_list->pool.counts);
 	FOR_EACH(source, sources_first(), MIN(sources_count(), SOURCES_MAX)) {
 		if ((*source)->start(plan, settings))
-			books->sources[books->source_count++] = *source;
+			context->sources[context->source_count++] = *source;
 	}
-	thread_list->opens_at_birth = books->source_count > 0;
+	thread_list->opens_at_birth = context->source_count > 0;
 }
 
 static void add_to_pool(struct dump_thread *pool, const struct dump_thread *record)
@@ -44,11 +44,11 @@ static void add_to_pool(struct dump_thread *pool, const struct dump_thread *reco
 static void keep_record(struct thread_list *thread_list, const struct dump_thread *record,
 			size_t apart_max)
 {
-	struct arena *arena = thread_list->books.arena;
+	struct arena *arena = thread_list->context.arena;
 	struct dump_thread kept = *record, *past = NULL;
 
 	if (thread_list->past_count < apart_max &&
-	    books_new_counts(&thread_list->books, &kept.counts) == 0)
+	    counter_context_new_counts(&thread_list->context, &kept.counts) == 0)
 		past = arena_make_room(arena, thread_list->past, thread_list->past_count,
 				       sizeof(*past));
 	if (!past) {
@@ -61,30 +61,33 @@ static void keep_record(struct thread_list *thread_list, const struct dump_threa
 	thread_list->past = past;
 }
 
-static void close_account(struct thread_list *thread_list, struct account *account, uint64_t end_ns,
-			  size_t apart_max)
+static void close_counters(struct thread_list *thread_list, struct thread_counters *counters,
+			   uint64_t end_ns, size_t apart_max)
 {
-	account_settle(account);
-	account_close(account);
+	thread_counters_settle(counters);
+	thread_counters_close(counters);
 	if (!thread_list->window_begin_ns)
 		return;
-	keep_record(thread_list, account_record(account, thread_list->window_begin_ns, end_ns),
+	keep_record(thread_list,
+		    thread_counters_record(counters, thread_list->window_begin_ns, end_ns),
 		    apart_max);
-	if (account->record.cpu_ns < SHORT_LIFE_NS &&
+	if (counters->record.cpu_ns < SHORT_LIFE_NS &&
 	    ++thread_list->short_lived_count == SHORT_LIVES_MAX)
 		thread_list->opens_at_birth = false;
 }
 
-/* Before the plan and after the window there are no accounts, but slots must not pile up. */
-static void admit(struct thread_list *thread_list, struct thread_slot *slot, bool is_alive)
+/* Before the plan and after the window nothing is counted, but ended threads' slots are still
+ * freed. */
+static void attach_counters(struct thread_list *thread_list, struct thread_slot *slot,
+			    bool is_alive)
 {
-	if (!slot->account && thread_list->books.plan && !thread_list->is_frozen)
-		slot->account = account_new(&thread_list->books, slot);
-	if (slot->account && slot->account->state == ACCOUNT_UNUSED)
-		account_admit(slot->account, is_alive && thread_list->opens_at_birth);
+	if (!slot->counters && thread_list->context.plan && !thread_list->is_frozen)
+		slot->counters = thread_counters_new(&thread_list->context, slot);
+	if (slot->counters && slot->counters->state == COUNTERS_UNUSED)
+		thread_counters_attach(slot->counters, is_alive && thread_list->opens_at_birth);
 }
 
-/* Returns whether the slot has an open account. */
+/* Returns whether the slot has open counters. */
 static bool sweep_slot(struct thread_list *thread_list, struct thread_slot *slot,
 		       bool look_for_vanished)
 {
@@ -93,16 +96,16 @@ static bool sweep_slot(struct thread_list *thread_list, struct thread_slot *slot
 
 	if (state != SLOT_LIVE && state != SLOT_ENDED)
 		return false;
-	admit(thread_list, slot, state == SLOT_LIVE);
+	attach_counters(thread_list, slot, state == SLOT_LIVE);
 	is_gone = (state == SLOT_ENDED || look_for_vanished) && !thread_exists(slot->thread.tid);
-	if (account_is_open(slot->account) && (state == SLOT_ENDED || is_gone))
-		close_account(thread_list, slot->account, clock_now(), ENDED_THREADS_APART_MAX);
+	if (thread_counters_are_open(slot->counters) && (state == SLOT_ENDED || is_gone))
+		close_counters(thread_list, slot->counters, clock_now(), ENDED_THREADS_APART_MAX);
 	/* Until it is gone, a thread may still run other destructors, which may use its records. */
 	if (!is_gone)
-		return account_is_open(slot->account);
+		return thread_counters_are_open(slot->counters);
 	RECORDERS_CALL(retire_thread, &slot->thread);
-	if (slot->account)
-		slot->account->state = ACCOUNT_UNUSED;
+	if (slot->counters)
+		slot->counters->state = COUNTERS_UNUSED;
 	slot->state = SLOT_FREE;
 	return false;
 }
@@ -119,14 +122,14 @@ uint64_t thread_list_begin(struct thread_list *thread_list)
 	FOR_EACH_SLOT(slot) {
 		if (!sweep_slot(thread_list, slot, true))
 			continue;
-		account_settle(slot->account);
-		account_clear(slot->account);
+		thread_counters_settle(slot->counters);
+		thread_counters_clear(slot->counters);
 	}
 	thread_list->past_count = 0;
 	thread_list->pool = (struct dump_thread){ .counts = thread_list->pool.counts };
 	dump_counts_clear(&thread_list->pool.counts);
-	placement_begin(&thread_list->books.placement);
-	SOURCES_CALL(&thread_list->books, begin);
+	placement_begin(&thread_list->context.placement);
+	SOURCES_CALL(&thread_list->context, begin);
 	RECORDERS_CALL(begin);
 	thread_list->quick_tick_at_ns = 0;
 	return thread_list->window_begin_ns = clock_now();
@@ -137,8 +140,8 @@ void thread_list_tick(struct thread_list *thread_list)
 	FOR_EACH_SLOT(slot) {
 		if (!sweep_slot(thread_list, slot, true))
 			continue;
-		account_locate(slot->account);
-		account_read(slot->account);
+		thread_counters_locate(slot->counters);
+		thread_counters_read(slot->counters);
 	}
 }
 
@@ -148,7 +151,7 @@ uint64_t thread_list_quick_tick(struct thread_list *thread_list)
 
 	if (clock_now() < thread_list->quick_tick_at_ns)
 		return thread_list->quick_tick_at_ns;
-	FOR_EACH(source, thread_list->books.sources, thread_list->books.source_count) {
+	FOR_EACH(source, thread_list->context.sources, thread_list->context.source_count) {
 		uint64_t wanted_ns = (*source)->tick ? (*source)->tick() : UINT64_MAX;
 
 		pause_ns = MIN(pause_ns, wanted_ns);
@@ -160,8 +163,8 @@ void thread_list_end(struct thread_list *thread_list, uint64_t end_ns)
 {
 	FOR_EACH_SLOT(slot)
 		if (sweep_slot(thread_list, slot, true))
-			close_account(thread_list, slot->account, end_ns, DUMP_THREADS_MAX - 1);
-	SOURCES_CALL(&thread_list->books, end);
+			close_counters(thread_list, slot->counters, end_ns, DUMP_THREADS_MAX - 1);
+	SOURCES_CALL(&thread_list->context, end);
 	RECORDERS_CALL(end);
 	thread_list_close(thread_list);
 }
@@ -171,17 +174,17 @@ void thread_list_close(struct thread_list *thread_list)
 	thread_list->is_frozen = true;
 	thread_list->opens_at_birth = false;
 	FOR_EACH_SLOT(slot) {
-		if (slot->account)
-			account_close(slot->account);
-		slot->account = NULL;
+		if (slot->counters)
+			thread_counters_close(slot->counters);
+		slot->counters = NULL;
 	}
 }
 
 void thread_list_sum(const struct thread_list *thread_list, struct dump_counts *sum)
 {
 	FOR_EACH_SLOT(slot)
-		if (account_is_open(slot->account))
-			dump_counts_add(sum, &slot->account->record.counts);
+		if (thread_counters_are_open(slot->counters))
+			dump_counts_add(sum, &slot->counters->record.counts);
 	FOR_EACH(record, thread_list->past, thread_list->past_count)
 		dump_counts_add(sum, &record->counts);
 	dump_counts_add(sum, &thread_list->pool.counts);
@@ -191,11 +194,11 @@ void thread_list_read(struct thread_list *thread_list, const struct thread *only
 		      struct dump_counts *sum)
 {
 	FOR_EACH_SLOT(slot) {
-		if ((only && only != &slot->thread) || !account_is_open(slot->account))
+		if ((only && only != &slot->thread) || !thread_counters_are_open(slot->counters))
 			continue;
-		account_read(slot->account);
+		thread_counters_read(slot->counters);
 		if (only)
-			dump_counts_add(sum, &slot->account->record.counts);
+			dump_counts_add(sum, &slot->counters->record.counts);
 	}
 	if (!only)
 		thread_list_sum(thread_list, sum);
@@ -244,21 +247,21 @@ void thread_list_describe(struct thread_list *thread_list, struct totals *totals
 	struct dump_thread *threads;
 
 	FOR_EACH_SLOT(slot)
-		room += account_is_open(slot->account);
+		room += thread_counters_are_open(slot->counters);
 	threads = ARENA_NEW(totals->arena, struct dump_thread, room);
 	if (!threads)
 		return;
 	FOR_EACH_SLOT(slot)
-		if (account_is_open(slot->account))
-			threads[count++] = *account_record(slot->account,
-							   thread_list->window_begin_ns, now_ns);
+		if (thread_counters_are_open(slot->counters))
+			threads[count++] = *thread_counters_record(
+				slot->counters, thread_list->window_begin_ns, now_ns);
 	FOR_EACH(record, thread_list->past, thread_list->past_count)
 		threads[count++] = *record;
 	qsort(threads, count, sizeof(*threads), compare_threads);
 
 	process->threads = threads;
 	process->thread_count = add_pool(thread_list, threads, count, totals->arena);
-	process->socket_cpu_ns = thread_list->books.placement.socket_cpu_ns;
-	process->socket_count = thread_list->books.placement.socket_count;
-	SOURCES_CALL(&thread_list->books, describe, totals);
+	process->socket_cpu_ns = thread_list->context.placement.socket_cpu_ns;
+	process->socket_count = thread_list->context.placement.socket_count;
+	SOURCES_CALL(&thread_list->context, describe, totals);
 }

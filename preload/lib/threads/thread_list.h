@@ -3,12 +3,12 @@
 
 #include "preload/lib/threads/thread_counters.h"
 
-/* The accounts of all the application's threads, living and ended. */
+/* The counters and records of all the application's threads, living and ended. */
 struct thread_list {
-	struct books books;
+	struct counter_context context;
 	uint64_t window_begin_ns; /* 0 before the window */
 	uint64_t quick_tick_at_ns;
-	bool is_frozen; /* after it */
+	bool is_frozen; /* after the window */
 
 	/* Threads that ended in the window: the first each on its own, and the rest pooled. */
 	struct dump_thread *past;
@@ -23,7 +23,7 @@ struct thread_list {
 void thread_list_init(struct thread_list *thread_list, const struct plan *plan,
 		      const struct settings *settings, struct arena *arena);
 
-/* Opens the counters of new threads, and settles the accounts of those that have ended. */
+/* Opens the counters of new threads, and takes the last reading of those that have ended. */
 void thread_list_sweep(struct thread_list *thread_list);
 
 /* Opens the window, forgetting all that came before. Returns the instant. */

@@ -152,7 +152,7 @@ void threads_forked(void)
 {
 	adoption = (struct lock){ 0 };
 	FOR_EACH_SLOT(slot) {
-		slot->account = NULL;
+		slot->counters = NULL;
 		slot->state = SLOT_FREE;
 	}
 	if (own_slot)

@@ -34,7 +34,7 @@ struct thread_slot {
 
 	void *(*start_routine)(void *);
 	void *start_argument;
-	struct account *account; /* the sampler's */
+	struct thread_counters *counters; /* the sampler's */
 };
 
 /* Called on the thread itself, before its own code runs and after it. */
