@@ -1,24 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Each thread's core counters, opened by thread id in the groups that the plan has proved. */
+/* The source for each thread's core counters. */
 
-#include <errno.h>
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
 #include <sys/resource.h>
 
-#include "preload/common/counters/group.h"
+#include "preload/common/counters/core.h"
 #include "preload/lib/api/source.h"
-
-struct group {
-	struct counter_group counter;
-	enum fault fault; /* FAULT_NONE while it is open and well */
-};
-
-struct core_thread {
-	int fds[PLAN_THREAD_EVENTS_MAX];
-	uint64_t values[PLAN_THREAD_EVENTS_MAX];
-	struct group groups[];
-};
 
 static const struct plan *plan;
 static struct source core_source;
@@ -26,142 +12,31 @@ static struct source core_source;
 static bool core_start(const struct plan *given, const struct settings *settings)
 {
 	plan = given;
-	core_source.thread_state_size =
-		sizeof(struct core_thread) + plan->group_count * sizeof(struct group);
+	core_source.thread_state_size = core_counters_size(plan);
 	return plan->thread_event_count && !plan->simulated_cache_bytes;
-}
-
-static int usable_descriptors(void)
-{
-	struct rlimit limit = { 0 };
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	return plan_usable_descriptors(limit.rlim_cur);
-}
-
-static void close_group(struct core_thread *thread, struct group *group, enum fault why)
-{
-	for (size_t i = 0; i < group->counter.event_count; i++) {
-		int *fd = &thread->fds[group->counter.first_value + i];
-
-		cleanup_close(fd);
-		*fd = -1;
-	}
-	group->fault = why;
-}
-
-static int open_group(struct core_thread *thread, const struct counter_group *counter, pid_t tid)
-{
-	int *fds = thread->fds + counter->first_value, usable = usable_descriptors();
-
-	for (size_t i = 0; i < counter->event_count; i++) {
-		fds[i] = plan_open_thread_event(&counter->events[i], tid, i ? fds[0] : -1);
-		if (fds[i] < 0 || fds[i] >= usable)
-			return fds[i] < 0 ? fds[i] : -EMFILE;
-	}
-	return counter->event_count && ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 ? 0 : -EINVAL;
 }
 
 static void core_open_thread(void *state, pid_t tid)
 {
-	struct core_thread *thread = state;
-	size_t next = 0;
+	struct rlimit limit = { 0 };
 
-	for (size_t index = 0; index < plan->group_count; index++) {
-		struct group *group = &thread->groups[index];
-		size_t first = next;
-		int err;
-
-		while (next < plan->thread_event_count && plan->thread_events[next].group == index)
-			thread->fds[next++] = -1;
-		group->counter = (struct counter_group){
-			.events = plan->thread_events + first,
-			.event_count = next - first,
-			.first_value = first,
-			.schedule = index,
-			.values = thread->values + first,
-		};
-		err = open_group(thread, &group->counter, tid);
-		if (err < 0)
-			close_group(thread, group, fault_of_open(err));
-	}
-}
-
-static void read_group(struct core_thread *thread, struct group *group,
-		       struct group_reading *reading)
-{
-	size_t size = offsetof(struct group_reading, values[group->counter.event_count]);
-
-	if (!group->fault &&
-	    read(thread->fds[group->counter.first_value], reading, size) != (ssize_t)size)
-		close_group(thread, group, FAULT_READ_FAILED);
-}
-
-/*
- * While a thread is on one kind of core, the groups of the other kinds are enabled and do not run.
- * So only the time in which none of a set's groups ran is multiplexing.
- */
-static void account_set(struct core_thread *thread, size_t first,
-			const struct group_reading *readings, uint64_t cpu_ns,
-			struct dump_counts *counts)
-{
-	uint64_t enabled_ns = readings[first].enabled_ns - thread->groups[first].counter.enabled_ns;
-	uint64_t ran_ns[PLAN_GROUPS_MAX], all_ran_ns = 0, ever_ran_ns = 0;
-	size_t members[PLAN_GROUPS_MAX], count = 0;
-
-	for (size_t i = first; i < plan->group_count; i++) {
-		if (plan->groups[i].set != plan->groups[first].set)
-			continue;
-		if (thread->groups[i].fault) {
-			counter_miss(&counts->schedules[first], cpu_ns, thread->groups[i].fault);
-			return;
-		}
-		ran_ns[count] = readings[i].running_ns - thread->groups[i].counter.running_ns;
-		all_ran_ns += ran_ns[count];
-		ever_ran_ns += readings[i].running_ns;
-		members[count++] = i;
-	}
-	/* The groups are read one after another, so one interval's times need not add up. */
-	if (count > 1 && ever_ran_ns > readings[first].enabled_ns / 100 * 99)
-		enabled_ns = all_ran_ns;
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t span_ns = i == 0 ? enabled_ns : 0;
-
-		if (all_ran_ns)
-			span_ns =
-				(uint64_t)((unsigned __int128)enabled_ns * ran_ns[i] / all_ran_ns);
-		counter_account(&thread->groups[members[i]].counter, &readings[members[i]], span_ns,
-				counts);
-	}
+	getrlimit(RLIMIT_NOFILE, &limit);
+	core_counters_open(state, plan, tid, plan_usable_descriptors(limit.rlim_cur));
 }
 
 static void core_read_thread(void *state, uint64_t cpu_ns, struct dump_counts *counts)
 {
-	static struct group_reading readings[PLAN_GROUPS_MAX];
-	struct core_thread *thread = state;
-
-	for (size_t i = 0; i < plan->group_count; i++)
-		read_group(thread, &thread->groups[i], &readings[i]);
-	for (size_t i = 0; i < plan->group_count; i++)
-		if (group_leads_set(plan, i))
-			account_set(thread, i, readings, cpu_ns, counts);
+	core_counters_read(state, cpu_ns, counts);
 }
 
 static void core_settle_thread(void *state, struct dump_counts *counts)
 {
-	struct core_thread *thread = state;
-
-	FOR_EACH(group, thread->groups, plan->group_count)
-		counter_settle(&group->counter, counts);
+	core_counters_settle(state, counts);
 }
 
 static void core_close_thread(void *state)
 {
-	struct core_thread *thread = state;
-
-	FOR_EACH(group, thread->groups, plan->group_count)
-		close_group(thread, group, FAULT_NONE);
+	core_counters_close(state);
 }
 
 static struct source core_source = {
