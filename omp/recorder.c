@@ -127,7 +127,7 @@ static void describe(struct totals *totals)
 	if (unseen == OMP_WAITS_UNSEEN)
 		totals->add_note(
 			totals, "openmp_waits_unseen",
-			"This OpenMP runtime does not report waits, so they count as work and the imbalance is understated. One built with OMPT's optional events reports them.");
+			"This OpenMP runtime does not report waits, so they cannot be told from work. One built with OMPT's optional events reports them.");
 }
 
 static void forked(void)

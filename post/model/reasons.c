@@ -2,6 +2,7 @@
 #include "post/model/reasons.h"
 
 #define RUN_CHECK "Run 'dramtally check' on the compute node."
+#define SEE_WARNING "The report's warnings say why, and what to change."
 #define NOTHING_TO_FIX "Nothing needs to be done."
 
 /* clang-format off */
@@ -77,6 +78,12 @@ static const struct figure reasons[WHY_COUNT] = {
 	[WHY_NO_OPENMP] = BECAUSE("no_openmp",
 		"No OpenMP region ran here.",
 		NOTHING_TO_FIX),
+	[WHY_MPI_UNRECORDED] = BECAUSE("mpi_unrecorded",
+		"Some MPI calls went unrecorded, so their time cannot be told from work.",
+		SEE_WARNING),
+	[WHY_OPENMP_UNRECORDED] = BECAUSE("openmp_unrecorded",
+		"Some OpenMP regions or waits went unrecorded, so waiting cannot be told from work.",
+		SEE_WARNING),
 	[WHY_NO_MEMORY_SIZE] = BECAUSE("not_reported",
 		"The kernel did not tell the size of the process.",
 		"Run the job with /proc mounted."),

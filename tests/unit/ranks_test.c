@@ -53,6 +53,38 @@ static void test_efficiencies_between_threads(void **state)
 	assert_missing(FIGURE(model, MPI_SHARE), "no_mpi");
 }
 
+static struct dump_process *second_of_two_ranks(struct dump_builder *builder)
+{
+	const struct plan *plan = plan_new(builder, 1, 2, 0);
+
+	ADD_PROCESS(builder, plan, .ranks = 2);
+	return &ADD_PROCESS(builder, plan, .rank = 1, .ranks = 2)->process;
+}
+
+static void test_unrecorded_openmp_leaves_only_the_shares_of_ranks(void **state)
+{
+	const struct model *model;
+
+	second_of_two_ranks(*state)->openmp_unrecorded = true;
+	model = LOAD(*state);
+	assert_missing(FIGURE(model, LOAD_BALANCE), "openmp_unrecorded");
+	assert_missing(FIGURE(model, OPENMP_IMBALANCE), "openmp_unrecorded");
+	assert_figure(FIGURE(model, RANK_LOAD_BALANCE), 1, "measured");
+	assert_figure(FIGURE(model, MPI_SHARE), 0, "measured");
+}
+
+static void test_unrecorded_mpi_leaves_no_share_of_time(void **state)
+{
+	const struct model *model;
+
+	second_of_two_ranks(*state)->mpi_unrecorded = true;
+	model = LOAD(*state);
+	assert_missing(FIGURE(model, PARALLEL_EFFICIENCY), "mpi_unrecorded");
+	assert_missing(FIGURE(model, RANK_LOAD_BALANCE), "mpi_unrecorded");
+	assert_missing(FIGURE(model, MPI_SHARE), "mpi_unrecorded");
+	assert_int_equal(model->slowest_count, 0);
+}
+
 /* It works for half of its life. */
 static struct dump_thread *add_passing_worker(struct fake_process *rank, double born,
 					      double seconds)
@@ -307,6 +339,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		WITH_FIXTURE(test_efficiencies_between_ranks),
 		WITH_FIXTURE(test_efficiencies_between_threads),
+		WITH_FIXTURE(test_unrecorded_openmp_leaves_only_the_shares_of_ranks),
+		WITH_FIXTURE(test_unrecorded_mpi_leaves_no_share_of_time),
 		WITH_FIXTURE(test_threads_that_follow_one_another_count_as_one),
 		WITH_FIXTURE(test_brief_threads_side_by_side_count_each),
 		WITH_FIXTURE(test_programs_in_turn_do_not_wait_for_each_other),

@@ -27,12 +27,19 @@ struct thread_detail {
 	struct tally tallies[]; /* one for each derived event of the event map */
 };
 
+/* The kinds of call of which some are known to be missing. What needs their time is unavailable. */
+struct unrecorded {
+	bool mpi;
+	bool openmp;
+};
+
 struct rank_detail {
 	struct span window;
 	bool simulated;
 	bool uses_mpi;
 	bool is_singleton; /* rank 0 of 1, though the launcher started more tasks */
 	uint32_t world;	   /* the size of its MPI world or launch; 0 if unknown */
+	struct unrecorded unrecorded;
 	double cpu_seconds;
 	double *socket_cpu_seconds; /* one for each of the host's sockets */
 	double mpi_init_seconds;

@@ -32,6 +32,7 @@ struct activity {
 	double mean_work_seconds;
 	double longest_work_seconds;
 	double rank_memory_bytes; /* the greatest */
+	struct unrecorded unrecorded;
 };
 
 struct step {

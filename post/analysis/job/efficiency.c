@@ -18,6 +18,19 @@ struct stretch {
 	struct peers ranks;
 };
 
+static void add_unrecorded(struct unrecorded *sum, struct unrecorded part)
+{
+	sum->mpi |= part.mpi;
+	sum->openmp |= part.openmp;
+}
+
+const struct figure *unless_unrecorded(const struct figure *figure, struct unrecorded unrecorded)
+{
+	if (unrecorded.mpi)
+		return why(WHY_MPI_UNRECORDED);
+	return unrecorded.openmp ? why(WHY_OPENMP_UNRECORDED) : figure;
+}
+
 void activity_add_rank(struct activity *activity, const struct model_rank *rank)
 {
 	const struct rank_detail *detail = rank->detail;
@@ -37,6 +50,7 @@ void activity_add_rank(struct activity *activity, const struct model_rank *rank)
 		activity->longest_work_seconds += detail->longest_work_seconds;
 	}
 	activity->rank_memory_bytes = MAX(activity->rank_memory_bytes, detail->peak_memory_bytes);
+	add_unrecorded(&activity->unrecorded, detail->unrecorded);
 }
 
 static void join(struct peers *peers, double slots, double useful, double greatest)
@@ -102,6 +116,7 @@ void activity_merge(struct activity *activity, const struct activity *part)
 	activity->mean_work_seconds += part->mean_work_seconds;
 	activity->longest_work_seconds += part->longest_work_seconds;
 	activity->rank_memory_bytes = MAX(activity->rank_memory_bytes, part->rank_memory_bytes);
+	add_unrecorded(&activity->unrecorded, part->unrecorded);
 }
 
 static struct figure share(const struct figure *origin, double part, double whole)
@@ -112,36 +127,60 @@ static struct figure share(const struct figure *origin, double part, double whol
 	return figure_share(&dividend, &divisor);
 }
 
-void activity_set_metrics(const struct activity *activity, struct metrics *metrics, bool simulated,
-			  double coverage)
+static void set_efficiencies(const struct activity *activity, struct figure *of,
+			     const struct figure *clock)
 {
 	const struct balance *threads = &activity->threads, *ranks = &activity->ranks;
-	struct figure clock = time_figure(0, simulated), *of = metrics->of;
-	const struct figure *mpi = activity->mpi_ranks > 0 ? &clock : why(WHY_NO_MPI);
-	const struct figure *openmp =
-		activity->openmp_rank_seconds > 0 ? &clock : why(WHY_NO_OPENMP);
-	double mpi_ranks = MAX(activity->mpi_ranks, 1);
+	const struct figure *of_threads = unless_unrecorded(clock, activity->unrecorded);
+	const struct figure *of_ranks = activity->unrecorded.mpi ? why(WHY_MPI_UNRECORDED) : clock;
 
-	figure_cover(&clock, coverage, why(WHY_MISSING_RANKS));
-	of[METRIC_LOAD_BALANCE] = share(&clock, threads->useful, threads->greatest);
-	of[METRIC_COMMUNICATION_EFFICIENCY] = share(&clock, threads->greatest, threads->elapsed);
-	of[METRIC_PARALLEL_EFFICIENCY] = share(&clock, threads->useful, threads->elapsed);
-	of[METRIC_RANK_LOAD_BALANCE] = share(&clock, ranks->useful, ranks->greatest);
-	of[METRIC_RANK_COMMUNICATION_EFFICIENCY] = share(&clock, ranks->greatest, ranks->elapsed);
+	of[METRIC_LOAD_BALANCE] = share(of_threads, threads->useful, threads->greatest);
+	of[METRIC_COMMUNICATION_EFFICIENCY] =
+		share(of_threads, threads->greatest, threads->elapsed);
+	of[METRIC_PARALLEL_EFFICIENCY] = share(of_threads, threads->useful, threads->elapsed);
+	of[METRIC_RANK_LOAD_BALANCE] = share(of_ranks, ranks->useful, ranks->greatest);
+	of[METRIC_RANK_COMMUNICATION_EFFICIENCY] = share(of_ranks, ranks->greatest, ranks->elapsed);
+}
+
+static void set_mpi_times(const struct activity *activity, struct figure *of,
+			  const struct figure *clock)
+{
+	const struct figure *mpi = activity->unrecorded.mpi  ? why(WHY_MPI_UNRECORDED)
+				   : activity->mpi_ranks > 0 ? clock
+							     : why(WHY_NO_MPI);
+	double ranks = MAX(activity->mpi_ranks, 1);
 
 	of[METRIC_MPI_SECONDS] = figure_with_value(mpi, activity->mpi_seconds);
 	of[METRIC_MPI_SHARE] = share(mpi, activity->mpi_seconds, activity->mpi_rank_seconds);
-	of[METRIC_MPI_INIT_SECONDS] =
-		figure_with_value(mpi, activity->mpi_init_seconds / mpi_ranks);
+	of[METRIC_MPI_INIT_SECONDS] = figure_with_value(mpi, activity->mpi_init_seconds / ranks);
 	of[METRIC_MPI_FINALIZE_SECONDS] =
-		figure_with_value(mpi, activity->mpi_finalize_seconds / mpi_ranks);
+		figure_with_value(mpi, activity->mpi_finalize_seconds / ranks);
+}
+
+static void set_openmp_shares(const struct activity *activity, struct figure *of,
+			      const struct figure *clock)
+{
+	const struct figure *openmp = activity->unrecorded.openmp ? why(WHY_OPENMP_UNRECORDED)
+				      : activity->openmp_rank_seconds > 0
+					      ? unless_unrecorded(clock, activity->unrecorded)
+					      : why(WHY_NO_OPENMP);
 
 	of[METRIC_OPENMP_SERIAL_SHARE] =
 		share(openmp, activity->serial_seconds, activity->openmp_rank_seconds);
 	of[METRIC_OPENMP_IMBALANCE] =
 		share(openmp, activity->longest_work_seconds - activity->mean_work_seconds,
 		      activity->longest_work_seconds);
+}
 
-	of[METRIC_PEAK_RANK_MEMORY_BYTES] =
+void activity_set_metrics(const struct activity *activity, struct metrics *metrics, bool simulated,
+			  double coverage)
+{
+	struct figure clock = time_figure(0, simulated);
+
+	figure_cover(&clock, coverage, why(WHY_MISSING_RANKS));
+	set_efficiencies(activity, metrics->of, &clock);
+	set_mpi_times(activity, metrics->of, &clock);
+	set_openmp_shares(activity, metrics->of, &clock);
+	metrics->of[METRIC_PEAK_RANK_MEMORY_BYTES] =
 		footprint_figure(activity->rank_memory_bytes, simulated);
 }

@@ -5,6 +5,9 @@
 
 /* The POP efficiencies, and the shares of time in MPI and in serial code. */
 
+/* For a figure that needs the time of every call: the figure, or why it is unavailable. */
+const struct figure *unless_unrecorded(const struct figure *figure, struct unrecorded unrecorded);
+
 /* Adds all but the balances, which need the ranks that ran together. */
 void activity_add_rank(struct activity *activity, const struct model_rank *rank);
 

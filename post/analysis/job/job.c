@@ -152,7 +152,7 @@ static void find_slowest(struct model *model, struct arena *scratch)
 	size_t count = step->model->ranks;
 	struct candidate *candidates = NEW(scratch, struct candidate, count);
 
-	if (count < 2 || model->job.simulated)
+	if (count < 2 || model->job.simulated || step->activity.unrecorded.mpi)
 		return;
 	for (size_t i = 0; i < count; i++)
 		candidates[i] = (struct candidate){

@@ -12,6 +12,8 @@ static struct figure time_of(const struct model_rank *rank, double seconds)
 
 static struct figure mpi_time_of(const struct model_rank *rank, double seconds)
 {
+	if (rank->detail->unrecorded.mpi)
+		return *why(WHY_MPI_UNRECORDED);
 	return rank->detail->uses_mpi ? time_of(rank, seconds) : *why(WHY_NO_MPI);
 }
 
@@ -34,11 +36,14 @@ static void set_times(struct metrics *metrics, const struct model_rank *rank, do
 		      double useful, double mpi, double waits)
 {
 	struct figure time = time_of(rank, all);
+	struct unrecorded unrecorded = rank->detail->unrecorded;
 
-	metrics->of[METRIC_USEFUL_SECONDS] = time_of(rank, useful);
+	metrics->of[METRIC_USEFUL_SECONDS] =
+		figure_with_value(unless_unrecorded(&time, unrecorded), useful);
 	metrics->of[METRIC_MPI_SECONDS] = mpi_time_of(rank, mpi);
 	metrics->of[METRIC_MPI_SHARE] = figure_share(&metrics->of[METRIC_MPI_SECONDS], &time);
-	metrics->of[METRIC_OPENMP_WAIT_SECONDS] = time_of(rank, waits);
+	metrics->of[METRIC_OPENMP_WAIT_SECONDS] =
+		unrecorded.openmp ? *why(WHY_OPENMP_UNRECORDED) : time_of(rank, waits);
 }
 
 static void rank_metrics(const struct model_rank *rank, struct metrics *metrics)

@@ -121,6 +121,8 @@ static void add_totals(const struct host *host, struct rank_detail *detail,
 	size_t sockets = record->plan ? MIN(record->plan->socket_count, process->socket_count) : 0;
 
 	detail->window.end = MAX(detail->window.end, record->window.end);
+	detail->unrecorded.mpi |= process->mpi_unrecorded;
+	detail->unrecorded.openmp |= process->openmp_unrecorded;
 	detail->mpi_init_seconds += seconds(process->mpi_init_ns);
 	detail->mpi_finalize_seconds += seconds(process->mpi_finalize_ns);
 	detail->peak_memory_bytes =

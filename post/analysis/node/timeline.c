@@ -143,7 +143,7 @@ static void trace_samples(struct host *host, const struct record *record, bool w
 			bin_set(&bin, TRACE_BYTES, (double)sample->bytes);
 			bin_set(&bin, TRACE_READ_BYTES, (double)sample->bytes);
 		}
-		if (record->process.uses_mpi) {
+		if (record->process.uses_mpi && !record->process.mpi_unrecorded) {
 			bin_set(&bin, TRACE_MPI_SECONDS, (double)sample->mpi_ms / 1e3);
 			bin_set(&bin, TRACE_RANK_SECONDS, span_length(span));
 		}
