@@ -31,8 +31,7 @@ __attribute__((used)) int mpi_personality(int version, int actions)
 	return URC_CONTINUE_UNWIND;
 }
 
-/* It may be left by longjmp(), which nothing would tell us. So the call ends as the handler begins.
- */
+/* Nothing would tell us if it were left by longjmp(), so the call ends as the handler begins. */
 static void run_error_handler(WRAPPER_PARAMETERS(6))
 {
 	void (*handler)(word, word, ...) = hook_from(hook)->callee;

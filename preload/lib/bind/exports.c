@@ -13,7 +13,7 @@
 
 /* clang-format off */
 #define DEFINE_EXPORT(name) \
-	__attribute__((used)) USED_AT_STARTUP void *_Atomic route_of_##name = wrapped_##name; \
+	__attribute__((used)) USED_AT_STARTUP void *_Atomic route_of_##name = (void *)wrapped_##name; \
 	__asm__(".pushsection .text\n" \
 		".balign 8\n" \
 		".globl " #name "\n" \

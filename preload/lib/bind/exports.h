@@ -31,8 +31,7 @@ enum export_id {
 #define DECLARE_WRAPPER(name) __typeof__(name) wrapped_##name;
 EXPORTS(DECLARE_WRAPPER)
 
-/* The definition that the program would have called. Safe anywhere, even without thread-local data.
- */
+/* The definition that the program would have called. It needs no thread-local data. */
 #define NEXT(name) ((__typeof__(name) *)export_next(EXPORT_##name))
 void *export_next(enum export_id id);
 

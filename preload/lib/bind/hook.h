@@ -76,8 +76,7 @@ void hooks_forget_unloaded(bool (*is_loaded)(const struct image *image));
 
 /* The rest is safe in any thread. */
 
-/* Sends a library's calls to the wrappers that "choose" gives, or straight on where it gives NULL.
- */
+/* Sends a library's calls to the wrappers that "choose" gives; where that is NULL, straight on. */
 void hooks_route(const struct library *library, void *(*choose)(unsigned int function));
 
 /* From now on all calls go straight on, and no more hooks are made. */

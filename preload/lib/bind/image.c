@@ -59,8 +59,7 @@ static bool open_pages(struct image *image, uintptr_t page, size_t page_size, in
 	while (end - page < reach && protection_of(image, end, page_size) == protection)
 		end += page_size;
 	image_protect(image);
-	/* Code stays executable: another thread may be in it, and SELinux might not give it back.
-	 */
+	/* Code stays executable: a thread may be in it, and SELinux might not give that back. */
 	if (mprotect((void *)start, end - start, protection | PROT_WRITE) < 0)
 		return false;
 	image->opened.start = start;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The exec family. The record is written out first, and the next program is told to go on with it.
- */
+/* The exec family. The record is written out, and the next program is told to go on with it. */
 
 #include <alloca.h>
 #include <stdarg.h>

@@ -2,6 +2,7 @@
 #include "preload/lib/runtime/policy.h"
 
 #include <errno.h>
+#include <sys/auxv.h>
 
 #include "preload/common/base/text.h"
 #include "preload/lib/bind/loader.h"
@@ -76,8 +77,24 @@ struct policy policy_for_child(void)
 	return watches_children ? watch() : (struct policy){ POLICY_WAIT };
 }
 
+/* Told by their arguments, as editors and notebooks that are built on Chromium have other names. */
+bool policy_is_sandboxed_helper(int argc, char **argv)
+{
+	static const char marks[][20] = { "--type=zygote", "--type=renderer", "--type=gpu-process",
+					  "--utility-sub-type=", "-contentproc" };
+
+	for (int i = 1; i < argc; i++)
+		for (size_t mark = 0; mark < ARRAY_SIZE(marks) && argv[i][0] == '-'; mark++)
+			if (text_starts_with(argv[i], marks[mark]))
+				return true;
+	return false;
+}
+
 bool policy_passes_over_program(void)
 {
-	return identity_is_shell_or_launcher(origin_program()) ||
+	const char *script = (const char *)getauxval(AT_EXECFN);
+
+	return (script && identity_is_shell_or_launcher(script)) ||
+	       identity_is_shell_or_launcher(origin_program()) ||
 	       identity_is_shell_or_launcher(program_invocation_name);
 }

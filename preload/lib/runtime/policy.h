@@ -20,5 +20,9 @@ struct policy policy_for_program(void);
 /* For a forked child, most of which exec at once. */
 struct policy policy_for_child(void);
 
+/* Is this a part of a browser that goes into a sandbox, and aborts there if it has a second thread?
+ */
+bool policy_is_sandboxed_helper(int argc, char **argv);
+
 /* Is this a shell or a launcher? */
 bool policy_passes_over_program(void);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the library does on being loaded, and when others are. Every process of a site pays for it.
- */
+/* What the library does when it is loaded, and when others are. Every process pays for this. */
 
 #include "preload/lib/bind/exports.h"
 #include "preload/lib/bind/loader.h"
@@ -88,7 +87,8 @@ __attribute__((constructor)) static void library_loaded(int argc, char **argv)
 
 	if (!has_started)
 		start_up();
-	if (is_ruled_out) {
+	if (is_ruled_out || policy_is_sandboxed_helper(argc, argv)) {
+		hooks_stand_down();
 		continuation_discard();
 		return;
 	}
