@@ -58,6 +58,15 @@ guest_two_networks() {
 	wait $!
 }
 
+# guest_real_time COMMAND...: it holds its only CPU, at the highest priority that a user may have here.
+guest_real_time() {
+	ulimit -r 50
+	OMP_NUM_THREADS=1 "$@" taskset -c 1 chrt -f 50 env LD_PRELOAD="$LIBRARY" work announce busy spin 600 &
+	await guest_exceeds read_seconds 2 -1
+	kill -KILL "$(<busy)"
+	wait $! || true
+}
+
 guest_scenes() {
 	plug
 	scene two-networks guest_two_networks
@@ -65,6 +74,8 @@ guest_scenes() {
 	scene crowd sh -c 'ulimit -n 1024 && crowd 512 >alone && dramtally run crowd 512'
 	measure few-descriptors prlimit --nofile=64
 	measure fewer-descriptors prlimit --nofile=20
+	scene real-time-user guest_real_time as_user
+	scene real-time-root guest_real_time env
 
 	rates off
 	scene reader-ends guest_handover touch release
@@ -139,6 +150,14 @@ has_all_that_was_fed() {
 	holds report.json '.metrics.dram_bytes | .reason == "descriptor_limit"
 		and (.quality != "measured" or .coverage < 1)'
 	explains dram_bytes 'ulimit -n'
+}
+
+@test "a job with real-time priority that is killed has its time and its counts" {
+	for who in user root; do
+		after real-time-$who
+		holds report.json '.job | .state == "incomplete" and .elapsed_seconds > 2'
+		holds report.json '.metrics | .flops.value / .cpu_seconds.value | near(732e6; 0.05)'
+	done
 }
 
 @test "a program that uses PAPI counts what it counts alone, and we count its FLOPs too" {

@@ -99,9 +99,8 @@ as_plain_user() {
 		share_is compute 0.5
 		# On a busy machine, a rank that yields may never get enough of a CPU for one sample.
 		[[ $mpi == openmpi ]] || share_is "[waiting in MPI]" 0.5
-		# Samples that are withheld at the start of the wait go to [in the kernel].
-		holds report.json '[.functions[] | select(.name | test("MPI]|unknown code]"))
-			| .metrics.time_share.value] | add | within(0.5; 0.15)'
+		holds report.json 'every(.functions[]; (.name | test("yield|poll|^(opal|ompi|mca|MPI|uc[pt])") | not)
+			or .metrics.time_share.value < 0.05)'
 	done
 }
 

@@ -97,6 +97,47 @@ mock() {
 	as_timed . mpi_share
 }
 
+@test "counting goes on after an error handler throws" {
+	use_mpi openmpi
+	compile app "$MPICC" mpi_throws.cpp -lstdc++
+	ranks 1 ./app
+	[[ $(mpi_calls) == $'MPI_Barrier 3 0\nMPI_Send 3 0' ]]
+}
+
+@test "a datatype that is freed while a call uses it keeps its size for that call" {
+	for mpi in openmpi mpich; do
+		scene $mpi 1 freed-type
+		contains "$(mpi_calls)" "MPI_Ssend 1 32"
+	done
+}
+
+@test "a partitioned send may have more elements than an int holds" {
+	use_mpi mpich
+	compile app "$MPICC" mpi_scenes.c -pthread
+	preloaded ./app huge-partitions
+	contains "$(mpi_calls)" "MPI_Start 1 10000000000"
+}
+
+@test "on the way into MPI_Finalize we wait for nothing" {
+	need strace
+	mock libmpi.so.12 0x4c00080b -DWORLD=0x44000000 '-DVERSION="MPICH Version: 4"'
+	strace -qq -o trace -E LD_PRELOAD="$LIBRARY" ./app || skip "needs ptrace"
+	[[ $(grep -c ^getppid trace) == 2 ]]
+	sed -n '/^getppid/,/^getppid/p' trace >between
+	run -1 grep -vE '^(getp?pid|gettid|clock_gettime|rt_sigprocmask|futex\(.*WAKE)' between
+}
+
+@test "the record is whole though MPI_Finalize never returns" {
+	mock libmpi.so.12 0x4c00080b -DWORLD=0x44000000 '-DVERSION="MPICH Version: 4"'
+	forget_runs
+	FINALIZE_HANGS=1 DRAMTALLY_INTERVAL=60 LD_PRELOAD=$LIBRARY ./app 3>&- &
+	await 20 report_holds '.job.state == "completed"'
+	kill -KILL $!
+	wait $! || true
+	report
+	[[ $(mpi_calls) == "MPI_Send 3 240" ]]
+}
+
 @test "sessions without MPI_Init are recorded" {
 	use_mpi mpich
 	compile app "$MPICC" mpi_scenes.c -pthread -DSESSIONS

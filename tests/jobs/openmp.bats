@@ -103,6 +103,29 @@ is_one_unbalanced_region() {
 	on_each_runtime tasks as_timed . parallel_efficiency
 }
 
+@test "waiting for a task's dependence is no work" {
+	on_each_runtime dependence as_timed . load_balance openmp_imbalance
+}
+
+@test "target regions that run as tasks on the host are work" {
+	build gcc-libgomp
+	play target-tasks
+	as_timed . parallel_efficiency openmp_imbalance
+}
+
+@test "the work of LLVM's hidden helper threads is said to be unrecorded" {
+	build clang-libomp
+	play target-tasks
+	holds report.json 'warns("openmp_unrecorded") and .metrics.load_balance.reason == "openmp_unrecorded"'
+	LIBOMP_USE_HIDDEN_HELPER_TASK=0 play target-tasks
+	as_timed . parallel_efficiency openmp_imbalance
+}
+
+@test "the teams of a league on the host have the imbalance of their threads" {
+	KMP_TEAMS_THREAD_LIMIT=4 OMP_NUM_THREADS=2 \
+		on_each_runtime teams as_timed '.regions[] | select(.count == 2)' openmp_imbalance
+}
+
 has_nested_teams() {
 	holds report.json '.job.threads == 4 and ([.regions[].count] | sort) == [1, 2]'
 	as_timed . load_balance

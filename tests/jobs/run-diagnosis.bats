@@ -23,7 +23,8 @@ overwrite() {
 blames_the_launcher() {
 	need_mpi "$1"
 	run ! dramtally run "$MPIRUN" -n 1 ./misspelt
-	contains "$output" "$MPIRUN failed with status $status, so the program may never have started"
+	# MPICH's launcher sometimes dies of SIGPIPE instead.
+	[[ $output =~ "$MPIRUN "("failed with status $status"|"was killed by signal "[^,]*)", so the program may never have started" ]]
 	lacks "$output" "used MPI"
 }
 

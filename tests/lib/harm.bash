@@ -7,7 +7,7 @@ compile_habits() {
 
 # Sampling gives the library descriptors to hold, even on a machine without counters.
 preloaded() {
-	timeout 200 env LD_PRELOAD="${PRELOAD:-$LIBRARY}" DRAMTALLY_FUNCTIONS=1 "$@"
+	timeout -k 5 200 env LD_PRELOAD="${PRELOAD:-$LIBRARY}" DRAMTALLY_FUNCTIONS=1 "$@"
 }
 
 # unharmed COMMAND...: it prints and ends the same with the library, which adds one line at most.

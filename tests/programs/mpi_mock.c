@@ -3,12 +3,13 @@
  * An MPI of one rank, as a library, for those that are not installed. With WORLD it has a PMPI
  * layer that calls itself VERSION and dies of any handle but WORLD and DOUBLE; without, it is a
  * serial stub. With PROGRAM, this is instead a program that uses it, and aborts if it has an
- * argument.
+ * argument. Both call getppid() at the edge of MPI_Finalize, as a mark for strace.
  */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 int MPI_Init(int *argc, char ***argv);
 int MPI_Finalize(void);
@@ -23,6 +24,7 @@ int main(int argc, char **argv)
 		printf("%d\n", MPI_Send(NULL, 10, DOUBLE, 0, 0, 0));
 	if (argc > 1)
 		MPI_Abort(0, 1);
+	getppid();
 	return MPI_Finalize();
 }
 #else
@@ -33,6 +35,9 @@ int MPI_Init(int *argc, char ***argv)
 
 int MPI_Finalize(void)
 {
+	getppid();
+	if (getenv("FINALIZE_HANGS"))
+		pause();
 	return 0;
 }
 

@@ -76,7 +76,6 @@ static void recover(MPI_Comm *comm, int *error, ...)
 	longjmp(recovery, 1);
 }
 
-/* Leaves a call as an exception would. */
 static void jump(void)
 {
 	MPI_Errhandler handler;
@@ -88,6 +87,49 @@ static void jump(void)
 	MPI_Barrier(MPI_COMM_WORLD);
 	work_ms(NO_TEAM, 1000);
 	MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static MPI_Datatype strided;
+
+/* The send has begun once its message can be probed, and cannot end before it is received. */
+static void *free_type_then_receive(void *unused)
+{
+	MPI_Datatype others[8];
+	int in[8];
+
+	MPI_Probe(0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+	MPI_Type_free(&strided);
+	for (int i = 0; i < 8; i++) {
+		MPI_Type_contiguous(1000, MPI_DOUBLE, &others[i]);
+		MPI_Type_commit(&others[i]);
+	}
+	MPI_Recv(in, 8, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+	return NULL;
+}
+
+static void freed_type(void)
+{
+	int out[24] = { 0 };
+	pthread_t other;
+
+	MPI_Type_vector(8, 1, 3, MPI_INT, &strided);
+	MPI_Type_commit(&strided);
+	pthread_create(&other, NULL, free_type_then_receive, NULL);
+	MPI_Ssend(out, 1, strided, 0, 0, MPI_COMM_SELF);
+	pthread_join(other, NULL);
+}
+
+/* No partition is ever ready, so the buffer is not touched, and MPI cannot be ended. */
+static void huge_partitions(void)
+{
+#if MPI_VERSION >= 4
+	MPI_Request request;
+
+	MPI_Psend_init(&rank, 2, 5000000000, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL,
+		       &request);
+	MPI_Start(&request);
+	exit(0);
+#endif
 }
 
 static void hang(void)
@@ -126,10 +168,15 @@ static int sessions(void)
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "imbalance", imbalance }, { "one-by-one", one_by_one },
-		{ "threads", threads },	    { "spawn", spawn },
-		{ "jump", jump },	    { "hang", hang },
+		{ "imbalance", imbalance },
+		{ "one-by-one", one_by_one },
+		{ "threads", threads },
+		{ "spawn", spawn },
+		{ "jump", jump },
+		{ "hang", hang },
 		{ "barrier", barrier },
+		{ "freed-type", freed_type },
+		{ "huge-partitions", huge_partitions },
 	};
 	int level, status;
 

@@ -149,6 +149,49 @@ REGION void tasks(void)
 	add(0);
 }
 
+/* With no device these are tasks too. */
+REGION void target_tasks(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp single
+	for (int i = 0; i < 16; i++) {
+		void (*work)(int, long) = work_ms;
+
+#pragma omp target nowait firstprivate(work)
+		work(1, 100);
+	}
+	add(0);
+}
+
+/* One thread runs a task of 1,200 ms. The other works for 300, and then waits for that task. */
+REGION void wait_for_dependence(void)
+{
+	int has_begun = 0;
+
+#pragma omp parallel num_threads(2)
+#pragma omp single
+	{
+#pragma omp task depend(out : total)
+		{
+			__atomic_store_n(&has_begun, 1, __ATOMIC_RELAXED);
+			work_ms(1, 1200);
+		}
+		do
+			work_ms(1, 300);
+		while (!__atomic_load_n(&has_begun, __ATOMIC_RELAXED));
+#pragma omp taskwait depend(in : total)
+	}
+	add(0);
+}
+
+/* Each of the league's teams has two threads, which work for 200 and 600 ms. */
+REGION void unequal_teams(void)
+{
+#pragma omp teams num_teams(2) thread_limit(2)
+#pragma omp parallel num_threads(2)
+	work_ms(1 + omp_get_team_num(), omp_get_thread_num() == 0 ? 200 : 600);
+}
+
 REGION void inner(int team)
 {
 #pragma omp parallel num_threads(2)
@@ -175,10 +218,17 @@ REGION void hang(void)
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "constructs", constructs },	{ "task-reduction", task_reduction },
-		{ "league", league },		{ "imbalance", imbalance },
-		{ "serial-tail", serial_tail }, { "tasks", tasks },
-		{ "nested", nested },		{ "hang", hang },
+		{ "constructs", constructs },
+		{ "task-reduction", task_reduction },
+		{ "league", league },
+		{ "imbalance", imbalance },
+		{ "serial-tail", serial_tail },
+		{ "tasks", tasks },
+		{ "nested", nested },
+		{ "hang", hang },
+		{ "target-tasks", target_tasks },
+		{ "dependence", wait_for_dependence },
+		{ "teams", unequal_teams },
 	};
 
 	play_scene(scenes, sizeof(scenes) / sizeof(*scenes), argc > 1 ? argv[1] : "constructs");

@@ -229,7 +229,8 @@ static int changes_user(char **argv)
 	usleep(300000);
 	printf("%d\n", setgid(65534) || setuid(65534));
 	work_for(0.2);
-	return 0;
+	fflush(stdout);
+	return system("grep -h '^[UG]id' /proc/$PPID/task/*/status | sort -u") != 0;
 }
 
 int main(int argc, char **argv)

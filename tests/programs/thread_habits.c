@@ -51,6 +51,50 @@ static int joins(char **argv)
 	return 0;
 }
 
+/* Its thread works for a number of steps, as another tool may count or fake the clock's reads. */
+static void *counts(void *argument)
+{
+	for (volatile long step = 0; step < 200000000; step++)
+		continue;
+	return argument;
+}
+
+static int tells_the_year(char **argv)
+{
+	time_t now = time(NULL);
+
+	pthread_join(start(counts, 0), NULL);
+	printf("year %d\n", 1900 + gmtime(&now)->tm_year);
+	return 0;
+}
+
+static void *tells_its_place(void *argument)
+{
+	cpu_set_t cpus;
+
+	sched_getaffinity(0, sizeof(cpus), &cpus);
+	printf("CPUs: %d, with %d\n", CPU_COUNT(&cpus), sched_getcpu());
+	return argument;
+}
+
+/* A pinning tool may move the thread only after it has started. */
+static void *tells_its_place_later(void *argument)
+{
+	pthread_barrier_wait(argument);
+	return works(tells_its_place(argument));
+}
+
+static int tells_its_places(char **argv)
+{
+	pthread_t thread;
+
+	pthread_barrier_init(&gate, NULL, 2);
+	thread = start(tells_its_place_later, 0);
+	tells_its_place(NULL);
+	pthread_barrier_wait(&gate);
+	return pthread_join(thread, NULL);
+}
+
 static int works_in_c11(void *argument)
 {
 	works(argument);
@@ -207,6 +251,8 @@ int main(int argc, char **argv)
 {
 	static const struct habit habits[] = {
 		{ "joins", joins },
+		{ "tells-the-year", tells_the_year },
+		{ "tells-its-places", tells_its_places },
 		{ "joins-in-c11", joins_in_c11 },
 		{ "exits-from-a-thread", exits_from_a_thread },
 		{ "ends-main-early", ends_main_early },

@@ -39,9 +39,9 @@ on_tmpfs() {
 	contains "$output" "does not answer"
 }
 
-@test "a program that changes user is recorded to its end" {
+@test "a program that changes user is recorded to its end, and no thread stays root" {
 	unharmed ./process changes-user
-	[[ $(<ours.out) == 0 && -z $said ]]
+	[[ $(tr -s '\t\n' ' ' <ours.out) == "0 Gid: 65534 65534 65534 65534 Uid: 65534 65534 65534 65534 " && -z $said ]]
 	completed '.metrics.cpu_seconds.value >= 0.2'
 }
 
