@@ -108,9 +108,8 @@ counted() {
 }
 
 @test "a plugin that has called MPI is unloaded, and starts afresh" {
-	mpich_plugin resident.so
-	cp resident.so passing.so
-	unharmed ./host reloads-a-plugin ./resident.so ./passing.so
+	mpich_plugin parallel.so
+	unharmed ./host reloads-a-plugin ./parallel.so
 	[[ $(grep -cxE 'send_three: 3|loaded: 0' ours.out) == 6 ]]
 	counted MPI_Send 9
 }

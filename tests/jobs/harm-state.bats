@@ -78,8 +78,9 @@ beside() {
 
 @test "a signal handler may fork while the program is in fork" {
 	unharmed ./raw forks-in-a-handler
-	[[ $(<ours.out) == 10 ]]
+	[[ $(<ours.out) == 400 ]]
 	completed
+	unharmed ./raw forks-in-a-handler-unrecorded
 }
 
 @test "a program whose only thread ends by the system call ends, with its status" {

@@ -108,17 +108,18 @@ static void calls_mpi_by_handle(void)
 
 static void reloads_a_plugin(void)
 {
-	void *resident = must_open(paths[0], RTLD_LAZY);
-
-	call(resident, "start");
 	for (int round = 0; round < 3; round++) {
-		void *plugin = must_open(paths[1], RTLD_LAZY);
+		void *plugin = must_open(paths[0], RTLD_NOW);
 
+		must_open("libmpich.so.12", RTLD_LAZY);
+		if (round == 0)
+			call(plugin, "start");
 		call(plugin, "send_three");
+		if (round == 2)
+			call(plugin, "finish");
 		dlclose(plugin);
-		printf("loaded: %d\n", !!dlopen(paths[1], RTLD_LAZY | RTLD_NOLOAD));
+		printf("loaded: %d\n", !!dlopen(paths[0], RTLD_LAZY | RTLD_NOLOAD));
 	}
-	call(resident, "finish");
 }
 
 /* As a library does that wants to know where its MPI is installed. */

@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,23 +62,15 @@ static void fork_in_handler(int number)
 	forks_in_handler++;
 }
 
-static void interrupt_fork(void)
-{
-	static volatile sig_atomic_t is_interrupting;
-
-	if (is_interrupting)
-		return;
-	is_interrupting = 1;
-	raise(SIGUSR1);
-	is_interrupting = 0;
-}
-
+/* The signal comes after another delay each time, and so at every stage of the other fork. */
 static int forks_in_a_handler(char **argv)
 {
-	signal(SIGUSR1, fork_in_handler);
-	pthread_atfork(interrupt_fork, interrupt_fork, NULL);
-	for (int i = 0; i < 5; i++)
-		fork_and_reap();
+	signal(SIGALRM, fork_in_handler);
+	for (int delay_us = 1; delay_us <= 400; delay_us++) {
+		ualarm(delay_us, 0);
+		while (forks_in_handler < delay_us)
+			fork_and_reap();
+	}
 	printf("%d\n", forks_in_handler);
 	return 0;
 }
@@ -159,6 +150,8 @@ int main(int argc, char **argv)
 	/* These do something before their first team. */
 	if (strcmp(name, "clones-bare") == 0)
 		return clones_bare();
+	if (strcmp(name, "forks-in-a-handler-unrecorded") == 0)
+		return forks_in_a_handler(argv);
 	if (strcmp(name, "traps") == 0 || strcmp(name, "watches-flags") == 0)
 		return guards_float_state(name[0] == 't' ? FE_ALL_EXCEPT : 0);
 	if (strcmp(name, "clears-its-environment") == 0)

@@ -13,7 +13,7 @@ setup() {
 	PATH=$VARIANT/bin:$PATH
 	export ASAN_OPTIONS=verify_asan_link_order=0:log_path=$PWD/finding
 	export UBSAN_OPTIONS=print_stacktrace=1:log_path=$PWD/finding
-	export TSAN_OPTIONS=suppressions=$SOURCE/tests/sanitizers/thread.supp:log_path=$PWD/finding
+	export TSAN_OPTIONS=log_path=$PWD/finding
 	TSAN_OPTIONS+=:die_after_fork=0:atexit_sleep_ms=0:report_thread_leaks=0
 }
 

@@ -191,7 +191,8 @@ void planning_obtain(struct planning *planning, const struct origin *origin, str
 			break;
 	}
 	if (status != 0 && status != -ETIMEDOUT) {
-		AUTO_CLOSE int probing = leads ? rendezvous_bind(probing_name) : -1;
+		AUTO_CLOSE __attribute__((unused)) int probing =
+			leads ? rendezvous_bind(probing_name) : -1;
 
 		planning->is_first = leads || origin->launch.local_task <= 0;
 		status = run_probe(planning, origin, arena);
