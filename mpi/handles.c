@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "mpi/handles.h"
 
+#include "preload/common/base/macro.h"
 #include "preload/lib/os/alloc.h"
 #include "preload/lib/os/futex.h"
 
@@ -24,10 +25,8 @@ static struct entry *spare;
 
 static _Atomic uint64_t datatype_events;
 static uint64_t forgotten_up_to; /* the latest free whose entry has been dropped */
-static struct freed_type {
-	word handle;
-	uint64_t freed;
-} freed_types[FREED_TYPES_KEPT];
+/* A ring of copies, since MPI may give a handle to a new type while a call still uses the old. */
+static struct entry freed_types[FREED_TYPES_KEPT];
 static size_t free_count;
 
 /* The link that points to the entry, or the NULL at the end of its bucket. */
@@ -113,7 +112,7 @@ void datatype_committed(word type, uint64_t size)
 	lock_release(&lock);
 }
 
-static void drop_oldest_freed(const struct freed_type *oldest)
+static void drop_oldest_freed(const struct entry *oldest)
 {
 	struct entry **link = find(datatypes, oldest->handle);
 
@@ -125,21 +124,20 @@ static void drop_oldest_freed(const struct freed_type *oldest)
 
 void datatype_freed(word type)
 {
-	struct freed_type *kept;
-	struct entry *entry;
+	struct entry *kept, *entry;
 
 	lock_take(&lock);
 	kept = &freed_types[free_count++ % FREED_TYPES_KEPT];
 	drop_oldest_freed(kept);
-	*kept = (struct freed_type){ type, ++datatype_events };
+	*kept = (struct entry){ .handle = type, .freed = ++datatype_events };
 	entry = find_or_add(datatypes, type);
 	if (!entry) {
 		forgotten_up_to = kept->freed;
 	} else {
-		/* Freed again without a commit, the handle has stood for a type that we never saw.
-		 */
+		/* If it is freed again without a commit, it stood for a type that we never saw. */
 		entry->committed = entry->freed ? 0 : entry->committed;
 		entry->freed = kept->freed;
+		*kept = *entry;
 	}
 	lock_release(&lock);
 }
@@ -153,6 +151,14 @@ static enum datatype_answer answer_from(const struct entry *entry, uint64_t call
 	return entry->committed && entry->committed <= call_began ? DATATYPE_KNOWN : DATATYPE_LOST;
 }
 
+static const struct entry *find_freed_since(word type, uint64_t call_began)
+{
+	FOR_EACH(kept, freed_types, FREED_TYPES_KEPT)
+		if (kept->handle == type && answer_from(kept, call_began) == DATATYPE_KNOWN)
+			return kept;
+	return NULL;
+}
+
 enum datatype_answer datatype_size(word type, uint64_t call_began, uint64_t *size)
 {
 	const struct entry *entry;
@@ -161,6 +167,8 @@ enum datatype_answer datatype_size(word type, uint64_t call_began, uint64_t *siz
 	lock_take(&lock);
 	entry = *find(datatypes, type);
 	answer = answer_from(entry, call_began);
+	if (answer == DATATYPE_LOST && (entry = find_freed_since(type, call_began)))
+		answer = DATATYPE_KNOWN;
 	*size = entry && answer == DATATYPE_KNOWN ? entry->bytes : 0;
 	lock_release(&lock);
 	return answer;

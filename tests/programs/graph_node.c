@@ -132,10 +132,11 @@ static void *next(const char *name)
 
 int MPI_Init(int *argc, char ***argv)
 {
+	static int calls; /* two tools may each be the other's next */
 	int (*init)(int *, char ***) = next("MPI_Init");
 
 	ANNOUNCE();
-	return init ? init(argc, argv) : 0;
+	return init && ++calls < 10 ? init(argc, argv) : 0;
 }
 
 int MPI_Barrier(int comm)

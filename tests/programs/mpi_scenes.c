@@ -122,7 +122,7 @@ static void freed_type(void)
 /* No partition is ever ready, so the buffer is not touched, and MPI cannot be ended. */
 static void huge_partitions(void)
 {
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 	MPI_Request request;
 
 	MPI_Psend_init(&rank, 2, 5000000000, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL,

@@ -25,7 +25,7 @@ static void a_type_freed_during_a_call_keeps_its_size_for_that_call(void **state
 	expect(1, datatypes_now(), DATATYPE_ASK_MPI, 0);
 }
 
-static void a_handle_that_came_back_has_no_size_for_an_older_call(void **state)
+static void a_handle_that_came_back_has_its_old_size_for_an_older_call(void **state)
 {
 	uint64_t began;
 
@@ -33,8 +33,11 @@ static void a_handle_that_came_back_has_no_size_for_an_older_call(void **state)
 	began = datatypes_now();
 	datatype_freed(2);
 	datatype_committed(2, 48);
-	expect(2, began, DATATYPE_LOST, 0);
+	expect(2, began, DATATYPE_KNOWN, 32);
 	expect(2, datatypes_now(), DATATYPE_KNOWN, 48);
+	for (word type = 100; type < 5000; type++)
+		datatype_freed(type);
+	expect(2, began, DATATYPE_LOST, 0);
 }
 
 static void mpi_is_never_asked_about_a_type_that_may_be_gone(void **state)
@@ -54,7 +57,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_type_freed_during_a_call_keeps_its_size_for_that_call),
-		cmocka_unit_test(a_handle_that_came_back_has_no_size_for_an_older_call),
+		cmocka_unit_test(a_handle_that_came_back_has_its_old_size_for_an_older_call),
 		cmocka_unit_test(mpi_is_never_asked_about_a_type_that_may_be_gone),
 	};
 
