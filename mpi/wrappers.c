@@ -20,15 +20,14 @@ static inline __attribute__((always_inline)) bool find_bytes(struct mpi_thread *
 }
 
 /* One general wrapper for each number of arguments, so that none reads beyond its caller's. */
-#define GENERAL(n)                                                                       \
+#define DEFINE_GENERAL(n)                                                                \
 	static __attribute__((noinline)) int wrap_any_##n(WRAPPER_PARAMETERS(n))         \
 	{                                                                                \
 		return mpi_intercept(hook_from(hook), ARGUMENT_ARRAY(n), WRAPPER_FRAME); \
 	}
-/* clang-format off */
-GENERAL(0) GENERAL(1) GENERAL(2) GENERAL(3) GENERAL(4) GENERAL(5) GENERAL(6)
-GENERAL(7) GENERAL(8) GENERAL(9) GENERAL(10) GENERAL(11) GENERAL(12) GENERAL(13)
-/* clang-format on */
+#define EACH_ARGUMENT_COUNT(X) \
+	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13)
+EACH_ARGUMENT_COUNT(DEFINE_GENERAL)
 
 /* The usual case of mpi_intercept(), with the arguments left in their registers. */
 #define DEFINE_INLINE(name, n, ...)                                                            \
@@ -60,17 +59,19 @@ GENERAL(7) GENERAL(8) GENERAL(9) GENERAL(10) GENERAL(11) GENERAL(12) GENERAL(13)
 #define ENTRY(path, ...) DEFINE_##path(__VA_ARGS__)
 #include "mpi/calls.def"
 
-	/* A table of their addresses would have to be relocated in every process of a site. */
-	void *mpi_wrapper(enum mpi_call_id id)
+/* A table of their addresses would have to be relocated in every process of a site. */
+void *mpi_wrapper(enum mpi_call_id id)
 {
-#define WRAPPER_INLINE(name, n) wrap_##name
-#define WRAPPER_SHARED(name, n) wrap_any_##n
-#define ENTRY(path, name, n, ...) \
-	case CALL_##name:         \
-		return WRAPPER_##path(name, n);
-	switch (id) {
-#include "mpi/calls.def" /* NOLINT(bugprone-branch-clone) */
-	default:
-		return NULL;
-	}
+#define RETURN_INLINE(name)    \
+	if (id == CALL_##name) \
+		return wrap_##name;
+#define RETURN_SHARED(name)
+#define ENTRY(path, name, ...) RETURN_##path(name)
+#include "mpi/calls.def"
+
+#define RETURN_GENERAL(n)                                           \
+	if (id < CALL_COUNT && mpi_calls[id].argument_count == (n)) \
+		return wrap_any_##n;
+	EACH_ARGUMENT_COUNT(RETURN_GENERAL)
+	return NULL;
 }

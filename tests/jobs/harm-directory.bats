@@ -59,12 +59,12 @@ need_bad_directory() {
 	need_bad_directory
 	for trouble in hangs-at-once hangs-later; do
 		mkdir $trouble.d
-		preloaded env -C $trouble.d ../bad $trouble ../process waits >$trouble 2>&1 &
+		preloaded env -C $trouble.d ../bad $trouble ../process waits >$trouble.out 2>&1 &
 		waiting+=($!)
 	done
 	for trouble in "${waiting[@]}"; do wait "$trouble" || (($? == 3)); done
-	contains "$(<hangs-at-once)" "does not answer"
-	contains "$(<hangs-later)" "does not answer"
+	contains "$(<hangs-at-once.out)" "does not answer"
+	contains "$(<hangs-later.out)" "does not answer"
 }
 
 @test "a directory that hangs does not keep a process alive after its last thread" {

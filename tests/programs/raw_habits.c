@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Programs that leave a library little room: they go past libc, or look closely at their state. */
-#include <errno.h>
 #include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
@@ -53,7 +52,7 @@ static void fork_and_reap(void)
 
 	if (child == 0)
 		_exit(0);
-	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	waitpid(child, NULL, 0);
 }
 
 static void fork_in_handler(int number)

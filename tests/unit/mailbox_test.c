@@ -25,7 +25,7 @@ static void requests_run_once_and_oldest_first(void **state)
 	struct request requests[] = { { note, (void *)1 },
 				      { note, (void *)2 },
 				      { note, (void *)3 } };
-	struct recording recording = { 0 };
+	struct recording recording = { .mailbox.requests = NULL };
 
 	FOR_EACH(request, requests, ARRAY_SIZE(requests))
 		assert_true(mailbox_post(&recording.mailbox, request));
@@ -45,7 +45,7 @@ static void *ask_once(void *recording)
 
 static void closing_refuses_those_who_wait_and_those_to_come(void **state)
 {
-	struct recording recording = { 0 };
+	struct recording recording = { .mailbox.requests = NULL };
 	pthread_t asker;
 	void *served;
 
@@ -62,7 +62,7 @@ static void closing_refuses_those_who_wait_and_those_to_come(void **state)
 
 static void a_request_that_timed_out_is_still_run_later(void **state)
 {
-	struct recording recording = { 0 };
+	struct recording recording = { .mailbox.requests = NULL };
 	uint64_t deadline = clock_now() + 5 * NS_PER_MS;
 
 	assert_false(mailbox_ask_until(&recording.mailbox, note, (void *)7, deadline));
@@ -92,7 +92,7 @@ static void *ask_often(void *recording)
 
 static void no_request_and_no_ring_is_lost_among_many_askers(void **state)
 {
-	struct recording recording = { 0 };
+	struct recording recording = { .mailbox.requests = NULL };
 	pthread_t askers[ASKERS];
 
 	FOR_EACH(asker, askers, ASKERS)

@@ -34,9 +34,11 @@
 #endif
 
 /* The linker marks the ends of a section that is named like a variable. Ours hold pointers. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): "type" is one */
 #define DECLARE_SECTION(type, name)                                                \
 	extern type *const __start_##name[] __attribute__((visibility("hidden"))); \
 	extern type *const __stop_##name[] __attribute__((visibility("hidden")))
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define SECTION_ITEMS(name) __start_##name
 #define SECTION_COUNT(name) \
 	(((uintptr_t)__stop_##name - (uintptr_t)__start_##name) / sizeof(void *))

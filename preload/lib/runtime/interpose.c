@@ -111,6 +111,7 @@ int wrapped_setns(int fd, int kind)
 	return result;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
 #define CHANGES_CREDENTIALS(name, parameters, arguments) \
 	int wrapped_##name parameters                    \
 	{                                                \
@@ -120,6 +121,7 @@ int wrapped_setns(int fd, int kind)
 			lifecycle_credentials_changed(); \
 		return result;                           \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
 CHANGES_CREDENTIALS(setuid, (uid_t user), (user))
