@@ -1,4 +1,4 @@
-# Each folder's local.am adds its files to the targets declared here. The build tree is laid out
+# Each directory's local.am adds its files to the targets declared here. The build tree is laid out
 # like a prefix (bin/, lib/, libexec/), so its programs run without being installed.
 
 # "make install PREFIX=DIR" needs no rebuild, since the parts find each other by relative paths.

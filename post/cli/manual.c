@@ -136,8 +136,9 @@ static int write_page(const char *directory, const struct command *command, bool
 	if (page.out)
 		put_page(&page, command, title, is_root);
 	if (!page.out || fclose(page.out) != 0)
-		return message_failure("cannot write %s: %s; name a folder that you can write to",
-				       path, strerror(errno));
+		return message_failure(
+			"cannot write %s: %s; name a directory that you can write to", path,
+			strerror(errno));
 	return 0;
 }
 
@@ -153,7 +154,7 @@ static int write_manual(struct arena *arena, size_t count, char **operands)
 }
 
 static const struct command_example examples[] = {
-	{ "dramtally write-manual man1", "Write the pages into the folder man1." },
+	{ "dramtally write-manual man1", "Write the pages into the directory man1." },
 	{},
 };
 

@@ -51,7 +51,7 @@ static const char *const *choose_roots(const struct settings *settings, char **o
 static int refuse_root(const char *root, int err)
 {
 	return message_failure(
-		"cannot read %s: %s; name the spool, or a folder that 'dramtally run' wrote to",
+		"cannot read %s: %s; name the spool, or a directory that 'dramtally run' wrote to",
 		root, strerror(-err));
 }
 
@@ -106,7 +106,7 @@ static int run_ingest(struct arena *arena, size_t count, char **operands)
 		return message_failure("%s", ledger.failure.text);
 	if (!any_spool && memcmp(&counts, &(struct ingest_counts){}, sizeof(counts)) == 0)
 		message_note(
-			"found no dumps; name a folder that holds JOB/STEP/HOST.dump, or one JOB");
+			"found no dumps; name a directory that holds JOB/STEP/HOST.dump, or one JOB");
 	if (!given.quiet)
 		print_ingest_counts(&counts);
 	return status;
@@ -116,7 +116,7 @@ const struct command acct_ingest_command = {
 	.name = "ingest",
 	.summary = "add new jobs to the ledger, and update running ones",
 	.description =
-		"Reads the dumps that are new or have changed, in the site's spool or in the given folders, each of which holds jobs or is one. A job belongs to the owner of its files. Links are not followed, simulated runs are left out, and no command's arguments are kept.\n"
+		"Reads the dumps that are new or have changed, in the site's spool or in the given directories, each of which holds jobs or is one. A job belongs to the owner of its files. Links are not followed, simulated runs are left out, and no command's arguments are kept.\n"
 		"It is safe to run twice at once, and to kill. A bad dump gets one message and holds up nothing.",
 	.examples =
 		(const struct command_example[]){
@@ -207,7 +207,7 @@ const struct command acct_prune_command = {
 		(const struct command_option[]){
 			{ "older-than", 0, "AGE", "such as 30d or 12h; required",
 			  OPTION_TEXT(&given.older_than) },
-			{ "dry-run", 'n', NULL, "only list the jobs' folders",
+			{ "dry-run", 'n', NULL, "only list the jobs' directories",
 			  OPTION_SWITCH(&given.dry_run) },
 			{ "quiet", 'q', NULL, "do not print the counts",
 			  OPTION_SWITCH(&given.quiet) },

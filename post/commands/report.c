@@ -159,7 +159,7 @@ DEFINE_COMMAND(report) = {
 	.summary = "say what a job moved and computed, and what limits it",
 	.description =
 		"Merges the dumps of a job and prints its DRAM bandwidth, FLOPs and arithmetic intensity, where its time went, and what limits it. Each figure says where it came from; one that is missing says why, and what would mend that. The job may still be running, or have been killed.\n"
-		"A PATH is a dump, or the folder of a step, of a job or of many jobs; a name that is no file stands for --job. Without one, it is the newest job in DRAMTALLY_DIR (./dramtally-out). If a matching simulated run is there too, it fills in what the native run lacks.",
+		"A PATH is a dump, or the directory of a step, of a job or of many jobs; a name that is no file stands for --job. Without one, it is the newest job in DRAMTALLY_DIR (./dramtally-out). If a matching simulated run is there too, it fills in what the native run lacks.",
 	.examples = examples,
 	.more_options = make_options,
 	.operands = "[PATH...]",

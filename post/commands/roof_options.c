@@ -16,7 +16,7 @@ int roof_options_check(const struct roof_request *request)
 	if (!request->path || store.count)
 		return 0;
 	return message_failure(
-		"%s; give --roofs a file that 'dramtally calibrate' wrote, or a folder of them",
+		"%s; give --roofs a file that 'dramtally calibrate' wrote, or a directory of them",
 		store.warning_count ? store.warnings[0]
 				    : FORMAT(&arena, "%s: %s", request->path,
 					     err ? strerror(-err) : "no calibration is there"));

@@ -7,7 +7,7 @@
 /* The rows of a command's options that fill a roof_request. */
 /* clang-format off */
 #define ROOF_OPTIONS(request) \
-	{ "roofs", 0, "PATH", "take the roofs from this result of calibrate, or folder of results", \
+	{ "roofs", 0, "PATH", "take the roofs from this result of calibrate, or directory of results", \
 	  OPTION_PATH(&(request)->path) }, \
 	{ "roof-bandwidth", 0, "GB/S", "the memory roof of the cores that the job had on one node", \
 	  OPTION_POSITIVE(&(request)->gigabytes_per_second) }, \

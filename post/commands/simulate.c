@@ -146,7 +146,7 @@ DEFINE_COMMAND(simulate) = {
 	.summary = "count FLOPs and bytes without hardware counters",
 	.description =
 		"Runs the command under a Valgrind tool that counts its floating-point operations and models the last-level cache. It needs no counters and no privilege, and takes some 10 to 60 times as long. It goes after mpirun or srun, in front of the program.\n"
-		"Alone, a simulated run gives FLOPs, bytes and their ratio. Run the same command under 'dramtally run' as well, in the same folder, and 'dramtally report' joins the two into GB/s and GFLOP/s.",
+		"Alone, a simulated run gives FLOPs, bytes and their ratio. Run the same command under 'dramtally run' as well, in the same directory, and 'dramtally report' joins the two into GB/s and GFLOP/s.",
 	.exit_status = "That of the command.",
 	.examples = examples,
 	.options = options,

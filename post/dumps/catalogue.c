@@ -8,7 +8,7 @@
 #include "post/util/map.h"
 #include "preload/common/base/text.h"
 
-#define RUN_ONE "profile a job with 'dramtally run', or name the folder that it wrote to"
+#define RUN_ONE "profile a job with 'dramtally run', or name the directory that it wrote to"
 
 static int compare_labels(const void *left, const void *right)
 {
@@ -88,8 +88,8 @@ int catalogue_of_files(struct catalogue *catalogue, const struct job_files *file
 	if (!choose_job(catalogue, request))
 		return failure_set(
 			search->failure, -ENOENT,
-			"no job %s in %s, which has job %s: name that, or another folder", request,
-			files->directory, catalogue->labels->job);
+			"no job %s in %s, which has job %s: name that, or another directory",
+			request, files->directory, catalogue->labels->job);
 	return 0;
 }
 
@@ -136,9 +136,10 @@ static int find_requested(struct catalogue *catalogue, const char *dir, const ch
 	if (find_job_directories(dir, &names, &count, search->arena, search->failure) < 0 || !count)
 		return failure_set(search->failure, -ENOENT,
 				   "no job %s, nor any other, in %s: " RUN_ONE, request, dir);
-	return failure_set(search->failure, -ENOENT,
-			   "no job %s in %s: name one of the folders there, such as the newest, %s",
-			   request, dir, names[0]);
+	return failure_set(
+		search->failure, -ENOENT,
+		"no job %s in %s: name one of the directories there, such as the newest, %s",
+		request, dir, names[0]);
 }
 
 int catalogue_of_dir(struct catalogue *catalogue, const char *dir, const char *request,

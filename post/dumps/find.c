@@ -81,7 +81,7 @@ static int add_file(const struct search *search, const char *path, struct dump_f
 {
 	if (search->job->file_count >= FIND_FILES_MAX)
 		return failure_set(search->failure, -E2BIG,
-				   "%s holds more than %d dumps: name one job's folder",
+				   "%s holds more than %d dumps: name one job's directory",
 				   search->job->directory, FIND_FILES_MAX);
 	file.path = path;
 	file.named = named;
@@ -130,9 +130,9 @@ int find_dumps(struct job_files *job, const char *path, bool follow_links, struc
 	if (S_ISREG(status.st_mode))
 		return add_file(&search, path, dump_file_of(&status), true);
 	if (!S_ISDIR(status.st_mode))
-		return failure_set(failure, -EINVAL,
-				   "%s is neither a file nor a folder: give a dump or its folder",
-				   path);
+		return failure_set(
+			failure, -EINVAL,
+			"%s is neither a file nor a directory: give a dump or its directory", path);
 	err = add_directory(&search, path, 0);
 	SORT(job->files, job->file_count, compare_paths);
 	return err;

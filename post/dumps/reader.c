@@ -147,7 +147,7 @@ static int find_label(const struct reader *reader, struct dump_label *label, str
 	if (!is_dump)
 		return failure_set(
 			failure, -EBADMSG,
-			"%s is not a dramtally dump: give a HOST.dump file, or a folder that holds some",
+			"%s is not a dramtally dump: give a HOST.dump file, or a directory that holds some",
 			path);
 	return failure_set(
 		failure, -ENODATA,

@@ -99,7 +99,7 @@ static const char *advise_on_missing(const char *name, struct arena *arena)
 static const char *explain_refusal(const char *name, int err)
 {
 	if (err == -EISDIR)
-		return "is a folder; name a program";
+		return "is a directory; name a program";
 	if (strchr(name, '/') && program_cannot_start(program_kind_of(name)))
 		return program_obstacle(name);
 	return "may not be run; check its permissions, or try chmod +x";
@@ -140,7 +140,7 @@ static const char *add_library(struct arena *arena)
 	if (strchr(path, ':') || (strchr(path, ' ') && strchr(path, ';')))
 		return FORMAT(
 			arena,
-			"the loader cannot take the path %s; move dramtally to a folder with no ':' or ';' in its name",
+			"the loader cannot take the path %s; move dramtally to a directory with no ':' or ';' in its name",
 			path);
 	/* The loader cuts LD_PRELOAD at spaces, but not its search path. */
 	if (strchr(path, ' ')) {

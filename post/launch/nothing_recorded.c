@@ -72,7 +72,7 @@ void explain_nothing_recorded(char *const *command, int wait_status,
 	const char *cause = find_obstacle(command, failed, settings, arena);
 
 	if (!cause && !can_create(settings->dir, arena))
-		cause = FORMAT(arena, "%s cannot be written; choose another folder with -o",
+		cause = FORMAT(arena, "%s cannot be written; choose another directory with -o",
 			       settings->dir);
 	if (!cause && failed)
 		cause = describe_failure(command[0], wait_status, arena);
@@ -80,6 +80,6 @@ void explain_nothing_recorded(char *const *command, int wait_status,
 		message_note("nothing was recorded: %s", cause);
 	else
 		message_note(
-			"nothing was recorded in %s: no program here used MPI, OpenMP or 50 ms of CPU time; --all records every process, and other nodes need a shared folder",
+			"nothing was recorded in %s: no program here used MPI, OpenMP or 50 ms of CPU time; --all records every process, and other nodes need a shared directory",
 			settings->dir);
 }

@@ -25,7 +25,7 @@ static const char *advice_for(int code)
 		return "try again later";
 	case SQLITE_READONLY:
 	case SQLITE_CANTOPEN:
-		return "check the rights to it and its folder, or have its owner run 'dramtally acct ingest'";
+		return "check the rights to it and its directory, or have its owner run 'dramtally acct ingest'";
 	default:
 		return "check the file and the disk that it is on";
 	}

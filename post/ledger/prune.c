@@ -42,7 +42,7 @@ static bool remove_job(struct prune *prune, const struct found_job *job)
 
 		if (err < 0) {
 			message_note(
-				"cannot remove %s: %s; prune as a user who may write to its folder",
+				"cannot remove %s: %s; prune as a user who may write to its directory",
 				dump->path, strerror(-err));
 			prune->counts->failed++;
 			return false;

@@ -56,7 +56,7 @@ static const struct figure reasons[WHY_COUNT] = {
 		RUN_CHECK),
 	[WHY_SIMULATED] = BECAUSE("simulated",
 		"A simulated run has counts of bytes and FLOPs, but no true times.",
-		"Run the same command under 'dramtally run' too, with the same output folder."),
+		"Run the same command under 'dramtally run' too, with the same output directory."),
 	[WHY_NOT_SIMULATED] = BECAUSE("not_simulated",
 		"Only the simulator counts bytes and FLOPs for each function.",
 		"Add a run under 'dramtally simulate --functions'."),

@@ -50,14 +50,14 @@ on_tmpfs() {
 	[[ $(<ours.out) == inside ]]
 }
 
-# in_container FOLDER...: runs the program in a root that has the system and these of the build.
+# in_container DIRECTORY...: runs the program in a root that has the system and these of the build.
 in_container() {
 	mkdir -p root/{usr,etc,proc,sys,tmp,dev/shm,work,opt}
 	ln -s usr/bin usr/lib usr/lib64 root/
 	touch root/dev/null
 	(cd "$BUILD" && cp -r "$@" "$OLDPWD/root/opt/")
 	run -3 unshare --mount --net --ipc --pid --fork sh -ec '
-		for folder in usr etc sys dev/null; do mount --rbind "/$folder" "root/$folder"; done
+		for directory in usr etc sys dev/null; do mount --rbind "/$directory" "root/$directory"; done
 		mount --bind . root/work
 		mount -t proc proc root/proc
 		mount -t tmpfs none root/tmp

@@ -128,7 +128,7 @@ static void on_unknown(const struct adviser *adviser)
 
 	if (evidence->model->job.simulated) {
 		advise(adviser, METRIC_DRAM_BYTES, "To turn",
-		       " into a rate, run the same command under 'dramtally run', from the same folder.");
+		       " into a rate, run the same command under 'dramtally run', from the same directory.");
 		return;
 	}
 	if (!figure_known(bytes))

@@ -17,7 +17,7 @@
 /* clang-format off */
 const struct setting settings_table[SETTING_COUNT] = {
 	{ "dir", "DRAMTALLY_DIR", IN(dir), "DIR", "./dramtally-out",
-	  "write the dumps under this folder", SETTING_PATH },
+	  "write the dumps under this directory", SETTING_PATH },
 	{ "disable", "DRAMTALLY_DISABLE", IN(disable), NULL, "no",
 	  "record nothing",
 	  SETTING_SWITCH, .starts_recording = true },
@@ -39,7 +39,7 @@ const struct setting settings_table[SETTING_COUNT] = {
 	  "also record any program that lives this long",
 	  SETTING_DURATION, .starts_recording = true },
 	{ "spool", "DRAMTALLY_SPOOL", IN(spool), "DIR", "",
-	  "the site's folder for everybody's dumps",
+	  "the site's directory for everybody's dumps",
 	  SETTING_ABSOLUTE_PATH, .site_only = true },
 	{ "ledger", "DRAMTALLY_LEDGER", IN(ledger), "FILE", "",
 	  "the file in which 'dramtally acct' keeps the jobs",

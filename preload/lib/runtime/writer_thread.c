@@ -70,7 +70,7 @@ static void note_failure(struct writer_thread *writer, const struct open_dump *d
 	if (writer->warning)
 		return;
 	text_format(writer->warning_text, sizeof(writer->warning_text),
-		    "cannot write %s (%s): set DRAMTALLY_DIR to another folder", dump->path,
+		    "cannot write %s (%s): set DRAMTALLY_DIR to another directory", dump->path,
 		    strerror(-err));
 	writer->warning = writer->warning_text;
 }
@@ -170,7 +170,7 @@ void writer_thread_flush(struct writer_thread *writer)
 		if (!futex_wait(&writer->written, written, deadline)) {
 			atomic_compare_exchange_strong(
 				&writer->warning, &none,
-				"the dump folder does not answer, so the end of the run may be missing: set DRAMTALLY_DIR to another folder");
+				"the dump directory does not answer, so the end of the run may be missing: set DRAMTALLY_DIR to another directory");
 			return;
 		}
 	}

@@ -130,7 +130,7 @@ void diagnose_crowding(struct probe *probe, size_t groups, struct plan_capabilit
 
 	*capability = blame_other_tools(
 		probe,
-		"Another tool holds some of the counters, and our events take turns on the rest.",
+		"Another tool holds some of the counters, and our events are multiplexed on the rest.",
 		FORMAT(probe->arena, "Groups that opened did not run until split into %zu.",
 		       groups));
 	capability->obstacle = OBSTACLE_COUNTERS_SHARED;
