@@ -8,6 +8,7 @@ length_of_time as $elapsed
 | work_by_thread as $useful
 | (map(select(.team > 0)) | group_by(.team)) as $teams
 | {
+	seconds: $elapsed,
 	load_balance: (($useful | mean) / ($useful | max)),
 	communication_efficiency: (($useful | max) / $elapsed),
 	parallel_efficiency: (($useful | mean) / $elapsed),

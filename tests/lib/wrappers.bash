@@ -25,13 +25,14 @@ ranks() {
 }
 
 # as_timed ROW METRIC...: each of these shares, in that row of the report, is the one that follows
-# from the times that the program took itself and left in ./printed. The tolerance is for the
-# moments at the window's edges, which the program cannot time.
+# from the times that the program took itself and left in ./printed. The program cannot time the
+# window's edges, which a busy machine stretches, so the tolerance grows by their share.
 as_timed() {
-	local expected metric
+	local expected metric tolerance
 	expected=$(grep '^{' printed | jq -cs -f "$SOURCE/tests/lib/textbook.jq") || return
+	tolerance=$(jq "0.03 + ([1 - $expected.seconds / .job.elapsed_seconds, 0] | max)" report.json)
 	for metric in "${@:2}"; do
-		holds report.json "$1 | .metrics.$metric.value | within($expected.$metric; 0.03)" || return
+		holds report.json "$1 | .metrics.$metric.value | within($expected.$metric; $tolerance)" || return
 	done
 }
 
