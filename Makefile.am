@@ -55,6 +55,7 @@ bin_dramtally_LDADD = $(POST_LIBS)
 
 include preload/common/base/local.am
 include preload/common/plan/local.am
+include preload/common/cache/local.am
 include preload/common/dump/local.am
 include preload/common/settings/local.am
 include preload/common/counters/local.am

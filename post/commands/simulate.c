@@ -4,9 +4,9 @@
 
 #include "post/launch/launch.h"
 #include "post/launch/node_plan.h"
-#include "post/launch/simulate_cache.h"
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
+#include "preload/common/cache/share.h"
 #include "preload/common/plan/simulator_protocol.h"
 #include "preload/common/settings/identity.h"
 #include "preload/common/support/alloc.h"

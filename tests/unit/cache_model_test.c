@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include <string.h>
 
-#include "preload/libexec/simulator/cache.h"
+#include "preload/common/cache/cache.h"
 #include "tests/lib/unit.h"
 
 #define SETS 1000

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/launch/simulate_cache.h"
+#include "preload/common/cache/share.h"
 #include "tests/lib/unit.h"
 
 #define MIB (UINT64_C(1) << 20)

@@ -5,7 +5,7 @@
 
 #include "pub_tool_basics.h"
 
-#include "preload/libexec/simulator/cache.h"
+#include "preload/common/cache/cache.h"
 
 /* The counts. Valgrind runs one thread at a time, so nothing here needs a lock. */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #pragma once
 
-#include "preload/libexec/simulator/cache.h"
+#include "preload/common/cache/cache.h"
 #include "preload/libexec/simulator/ir.h"
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/launch/simulate_cache.h"
+#include "preload/common/cache/share.h"
 
 static uint64_t count_cores(const struct plan *plan, const struct cpulist *cpus)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "preload/libexec/simulator/cache.h"
+#include "preload/common/cache/cache.h"
 
 #include <stdbool.h>
 
