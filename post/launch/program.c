@@ -125,6 +125,22 @@ enum program_kind program_kind_of(const char *path)
 	return kind_by_segments(fd, &header);
 }
 
+uint64_t program_image_end(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	Elf64_Ehdr header;
+	Elf64_Phdr segment;
+	uint64_t end = 0;
+
+	if (program_kind_of(path) != PROGRAM_DYNAMIC || !read_at(fd, &header, sizeof(header), 0))
+		return 0;
+	for (size_t i = 0; i < header.e_phnum; i++)
+		if (read_at(fd, &segment, sizeof(segment), header.e_phoff + i * sizeof(segment)) &&
+		    segment.p_type == PT_LOAD)
+			end = MAX(end, segment.p_vaddr + segment.p_memsz);
+	return end;
+}
+
 /* The loader ignores LD_PRELOAD in a program that starts with more rights than its caller. */
 static const char *obstacle_in_privileges(const char *path)
 {

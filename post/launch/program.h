@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "preload/common/base/arena.h"
 
@@ -30,6 +31,9 @@ static inline bool program_cannot_start(enum program_kind kind)
 	return kind == PROGRAM_FOREIGN || kind == PROGRAM_LIBRARY || kind == PROGRAM_OBJECT_FILE ||
 	       kind == PROGRAM_DAMAGED;
 }
+
+/* Where a program's code and static data end, by the addresses in its file. 0 for other files. */
+uint64_t program_image_end(const char *path);
 
 /* Why the file cannot be profiled and what to do, to follow its name. NULL if it can. */
 const char *program_obstacle(const char *path);

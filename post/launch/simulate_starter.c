@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "post/launch/program.h"
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
 #include "preload/common/plan/simulator_protocol.h"
@@ -16,6 +17,8 @@
 
 /* Above the numbers that a script would pick. */
 #define SPARE_DESCRIPTOR 200
+/* Where the tool lies, less the address at which it puts a position-independent program. */
+#define VALGRIND_ADDRESS (0x58000000 - 0x108000)
 
 /*
  * Sets VALGRIND_LIB to the tool's directory. Valgrind puts that into LD_PRELOAD, which the loader
@@ -40,6 +43,14 @@ static void name_directory(const char *tool)
 	setenv("VALGRIND_LIB", directory, 1);
 }
 
+static bool reaches_valgrind(const char *name)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *path;
+
+	return program_find(name, &path, &arena) == 0 && program_image_end(path) > VALGRIND_ADDRESS;
+}
+
 int main(int argc, char **argv)
 {
 	char self[PATH_MAX], tool[PATH_MAX], **command = argv + 1;
@@ -56,6 +67,10 @@ int main(int argc, char **argv)
 		return message_failure("cannot run '%s': %s; check its name, its mode and PATH",
 				       *command, strerror(errno));
 	}
+	if (reaches_valgrind(*command))
+		return message_failure(
+			"the static data of %s, such as its COMMON blocks, reaches beyond the 1.4 GB at which Valgrind is loaded; allocate the large arrays, or on x86-64 use '--engine translator'",
+			*command);
 
 	layout_path(self, LAYOUT_LIBEXEC, SIMULATOR_STARTER);
 	layout_path(tool, LAYOUT_LIBEXEC, SIMULATOR_TOOL "-" VALGRIND_ARCH "-linux");

@@ -198,6 +198,13 @@ struct instruction decode_amd64(const uint8_t *code, size_t size)
 	}
 }
 
+bool is_x87_arithmetic(const uint8_t *code, size_t size)
+{
+	struct encoding encoding = read_encoding(code, size);
+
+	return encoding.map == MAP_ONE_BYTE && decode_x87(&encoding).flops;
+}
+
 const char *name_refused_amd64(const uint8_t *code, size_t size)
 {
 	struct encoding encoding = read_encoding(code, size);

@@ -22,6 +22,8 @@ struct instruction {
 struct instruction decode_amd64(const uint8_t *code, size_t size);
 struct instruction decode_arm64(const uint8_t *code, size_t size);
 
+bool is_x87_arithmetic(const uint8_t *code, size_t size);
+
 /*
  * For code that Valgrind could not translate: what to call it, or NULL if the program meant to
  * trap there.

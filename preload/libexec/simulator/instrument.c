@@ -7,6 +7,7 @@
 
 #include "preload/libexec/simulator/counts.h"
 #include "preload/libexec/simulator/instruction.h"
+#include "preload/libexec/simulator/limits.h"
 #include "preload/libexec/simulator/shortcuts.h"
 #include "preload/libexec/simulator/trace.h"
 
@@ -14,10 +15,12 @@
 #define decode decode_amd64
 #define name_refused name_refused_amd64
 #define PORTABLE_FLAGS "-march=haswell (Intel's compilers: -xCORE-AVX2)"
+#define OTHER_WAY "use '--engine translator', or "
 #else
 #define decode decode_arm64
 #define name_refused name_refused_arm64
 #define PORTABLE_FLAGS "-march=armv8-a"
+#define OTHER_WAY ""
 #endif
 
 /* Enough of an instruction to tell its kind. */
@@ -35,8 +38,8 @@ static void explain_refusal(Addr address)
 		return;
 	explained = True;
 	VG_(printf)
-	("dramtally: %s uses %s that Valgrind lacks, so the program gets SIGILL. To simulate it, rebuild that file with " PORTABLE_FLAGS
-	 " in place of -march=native or the like.\n",
+	("dramtally: %s uses %s that Valgrind lacks, so the program gets SIGILL. To simulate it, " OTHER_WAY
+	 "rebuild that file with " PORTABLE_FLAGS " in place of -march=native or the like.\n",
 	 file ? file : "generated code", name);
 }
 
@@ -89,6 +92,7 @@ IRSB *instrument_block(const IRSB *in, Addr address, Bool with_profile)
 		trace_statement(&tracer, statement, instruction.streams);
 		if (!shortcut_statement(out, in, i))
 			addStmtToIRSB(out, statement);
+		limits_watch_statement(out, statement);
 	}
 	commit(&tracer, flops);
 	if (in->jumpkind == Ijk_NoDecode)

@@ -8,6 +8,7 @@
 
 #include "preload/libexec/simulator/counts.h"
 #include "preload/libexec/simulator/instrument.h"
+#include "preload/libexec/simulator/limits.h"
 
 static Long cache_bytes = 8 << 20;
 static Bool with_profile;
@@ -105,6 +106,7 @@ static void describe_tool(void)
 	VG_(basic_tool_funcs)(start, instrument, finish);
 	VG_(needs_command_line_options)(take_option, print_options, print_debug_options);
 	VG_(needs_client_requests)(answer_request);
+	VG_(needs_syscall_wrapper)(limits_before_syscall, limits_after_syscall);
 	VG_(track_start_client_code)(thread_resumed);
 	VG_(track_stop_client_code)(thread_stopped);
 	VG_(track_pre_thread_ll_exit)(counts_thread_ended);
