@@ -56,6 +56,7 @@ bin_dramtally_LDADD = $(POST_LIBS)
 include preload/common/base/local.am
 include preload/common/plan/local.am
 include preload/common/cache/local.am
+include preload/common/translation/local.am
 include preload/common/dump/local.am
 include preload/common/settings/local.am
 include preload/common/counters/local.am
@@ -70,6 +71,8 @@ include preload/lib/profile/local.am
 include preload/lib/sources/local.am
 include preload/lib/regions/local.am
 include preload/lib/runtime/local.am
+include preload/decode/local.am
+include preload/translator/local.am
 include preload/libexec/table/local.am
 include preload/libexec/probe/local.am
 include preload/libexec/broker/local.am

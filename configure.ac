@@ -9,6 +9,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
+AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
@@ -52,8 +53,28 @@ AC_DEFUN([OPTIONAL_MODULE], [
 ])
 OPTIONAL_MODULE([sqlite], [SQLITE], [sqlite3 >= 3.26], [the ledger of jobs])
 OPTIONAL_MODULE([libdw], [LIBDW], [libdw], [the names of functions])
-OPTIONAL_MODULE([valgrind], [VALGRIND], [valgrind], [the simulator])
+OPTIONAL_MODULE([valgrind], [VALGRIND], [valgrind], [the Valgrind engine of the simulator])
 OPTIONAL_MODULE([cmocka], [CMOCKA], [cmocka], [the unit tests])
+
+dnl Zydis has no file for pkg-config. It is opened at run time, by the name that a link would record.
+AC_ARG_WITH([zydis], [AS_HELP_STRING([--without-zydis], [leave out the translator, and so --estimate])],
+	[], [with_zydis=check])
+zydis_soname=
+AS_IF([test "$with_zydis" != no && test "$valgrind_arch" = amd64], [
+	AC_MSG_CHECKING([for the shared library of Zydis 4])
+	libs_without_zydis=$LIBS LIBS="-lZydis $LIBS"
+	AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <Zydis/Zydis.h>]], [[return ZydisDecoderDecodeFull(0, 0, 0, 0, 0);]])],
+		[zydis_soname=$(readelf -d conftest$EXEEXT | grep -o 'libZydis\.so[[.0-9]]*')])
+	LIBS=$libs_without_zydis
+	AC_MSG_RESULT([${zydis_soname:-no}])])
+AS_IF([test -n "$zydis_soname"], [
+	with_zydis=yes
+	AC_DEFINE([HAVE_ZYDIS], [1], [Built with the translator])
+	AC_DEFINE_UNQUOTED([ZYDIS_SONAME], ["$zydis_soname"], [The name by which to open Zydis])],
+	[test "$with_zydis" = yes], [AC_MSG_ERROR(
+	[the translator needs x86-64 and a shared Zydis 4: install libzydis-dev or zydis-devel, or leave out '--with-zydis'])],
+	[with_zydis=no])
+AM_CONDITIONAL([HAVE_ZYDIS], [test "$with_zydis" = yes])
 
 AC_ARG_ENABLE([fuzzing], [AS_HELP_STRING([--enable-fuzzing], [build the libFuzzer targets])])
 AM_CONDITIONAL([FUZZING], [test "$enable_fuzzing" = yes])
@@ -73,6 +94,7 @@ AC_MSG_RESULT([
 
   prefix                  $prefix
   compiler                $CC $CFLAGS
+  translator (Zydis)      $with_zydis
   simulator (Valgrind)    $with_valgrind
   ledger (SQLite)         $with_sqlite
   function names (libdw)  $with_libdw

@@ -91,12 +91,12 @@ static json_t *point_to_json(const struct calibration_point *point)
 
 json_t *calibration_to_json(const struct calibration *calibration)
 {
-	json_t *points = json_array();
+	json_t *points = json_array(), *json;
 
 	FOR_EACH(point, calibration->points, calibration->point_count)
 		json_array_append_new(points, point_to_json(point));
 	/* clang-format off */
-	return must_have(json_pack("{si ss si si ss ss ss ss sI sb sb so}",
+	json = must_have(json_pack("{si ss si si ss ss ss ss sI sb sb so}",
 		"calibration", CALIBRATION_VERSION,
 		"processor", calibration->kind.processor,
 		"sockets", (int)calibration->kind.sockets,
@@ -109,7 +109,12 @@ json_t *calibration_to_json(const struct calibration *calibration)
 		"busy", calibration->busy,
 		"whole_socket", calibration_is_whole(calibration),
 		"points", points));
+	if (calibration->cache.measured_bytes)
+		json_object_set_new(json, "last_level_cache", json_pack("{sI sI}",
+			"reported_bytes", (json_int_t)calibration->cache.reported_bytes,
+			"measured_bytes", (json_int_t)calibration->cache.measured_bytes));
 	/* clang-format on */
+	return json;
 }
 
 /* Takes members out of JSON objects, and remembers the first that is not as it should be. */
@@ -168,6 +173,15 @@ static void take_points(struct json_reader *reader, json_t *list, struct calibra
 	}
 }
 
+static void take_cache(struct json_reader *reader, json_t *json, struct measured_cache *cache)
+{
+	if (!json)
+		return;
+	cache->reported_bytes = take_number(reader, json, "reported_bytes", 1, HIGHEST_RATE);
+	cache->measured_bytes =
+		take_number(reader, json, "measured_bytes", 1, (double)cache->reported_bytes);
+}
+
 const char *calibration_from_json(struct calibration *calibration, json_t *json,
 				  struct arena *arena)
 {
@@ -191,5 +205,6 @@ const char *calibration_from_json(struct calibration *calibration, json_t *json,
 	calibration->kernels = take_text(&reader, json, "kernels");
 	calibration->memory_bytes = take_number(&reader, json, "memory_bytes", 1, HIGHEST_RATE);
 	take_points(&reader, json_object_get(json, "points"), calibration);
+	take_cache(&reader, json_object_get(json, "last_level_cache"), &calibration->cache);
 	return reader.fault;
 }

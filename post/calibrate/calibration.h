@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "post/calibrate/kernels.h"
-#include "preload/common/plan/plan.h"
+#include "preload/common/cache/share.h"
 
 /* What "dramtally calibrate" found on one node. docs/reference/calibration-file.md has its form. */
 
@@ -37,6 +37,7 @@ struct calibration {
 	bool busy;			  /* others used the socket, so the rates are estimates */
 	struct calibration_point *points; /* at least one; by rising cores, from 1 */
 	size_t point_count;
+	struct measured_cache cache; /* the last level; zeroed if it was not measured */
 };
 
 /* The names of a point's rates in JSON. */

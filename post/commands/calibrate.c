@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "post/calibrate/caches.h"
 #include "post/calibrate/store.h"
 #include "post/cli/command.h"
 #include "post/commands/calibrate_print.h"
@@ -145,6 +146,16 @@ static void print_run(const struct calibration_run *run, struct arena *arena)
 		message_note("%s", doubt);
 }
 
+/* It takes an eighth of the time that the roofs do. */
+static struct measured_cache measure_cache(const struct measure_setup *setup)
+{
+	uint64_t reported = setup->plan->sockets[0].cache_bytes;
+	uint64_t measured =
+		caches_measure_last_level(setup->cores.cpus[0], reported, setup->seconds / 8);
+
+	return (struct measured_cache){ measured ? reported : 0, measured };
+}
+
 static int calibrate(struct arena *arena, size_t count, char **operands)
 {
 	struct plan plan;
@@ -164,7 +175,7 @@ static int calibrate(struct arena *arena, size_t count, char **operands)
 		return status;
 
 	if (isatty(STDERR_FILENO))
-		message_note("measuring for about %.0f seconds", given.seconds + 1);
+		message_note("measuring for about %.0f seconds", given.seconds * 9 / 8 + 1);
 	err = measure_roofs(&setup, &run.calibration, &run.conditions, arena);
 	if (err == 0)
 		err = audit_counters(&setup, run.calibration.busy, &run.audit, arena);
@@ -173,6 +184,7 @@ static int calibrate(struct arena *arena, size_t count, char **operands)
 			"cannot get the threads or the memory to measure with: %s; check 'ulimit -u -v'",
 			strerror(-err));
 
+	run.calibration.cache = measure_cache(&setup);
 	status = store(&run, arena);
 	print_run(&run, arena);
 	return run.audit.failed ? EXIT_FAILURE : status;

@@ -62,6 +62,18 @@ static void print_roofs(struct terminal *terminal, const struct calibration *cal
 	terminal_end_line(terminal);
 }
 
+static void print_cache(struct terminal *terminal, const struct measured_cache *cache)
+{
+	if (cache->measured_bytes >= cache->reported_bytes)
+		return;
+	terminal_wrap(
+		terminal, STYLE_PLAIN, 0,
+		"A core gets %s of the %s of last-level cache that the node reports. 'simulate' and 'run --estimate' will model that much.",
+		quantity((double)cache->measured_bytes, UNIT_BYTES).text,
+		quantity((double)cache->reported_bytes, UNIT_BYTES).text);
+	terminal_end_line(terminal);
+}
+
 static double top_bandwidth(const struct calibration *calibration)
 {
 	return calibration_bandwidth(&calibration->points[calibration->point_count - 1]);
@@ -204,6 +216,7 @@ void calibration_print_text(FILE *out, const struct calibration_run *run)
 	struct terminal terminal = terminal_open(out);
 
 	print_roofs(&terminal, &run->calibration);
+	print_cache(&terminal, &run->calibration.cache);
 	print_conditions(&terminal, run);
 	print_audit(&terminal, run);
 	if (run->path) {

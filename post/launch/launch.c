@@ -15,9 +15,11 @@
 #include "preload/common/base/text.h"
 #include "preload/common/settings/identity.h"
 #include "preload/common/settings/spool.h"
+#include "preload/common/settings/variables.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 #include "preload/common/support/word_list.h"
+#include "preload/common/translation/protocol.h"
 
 #define LIBRARY "libdramtally.so"
 #define EXIT_CANNOT_RUN 126
@@ -129,13 +131,13 @@ static void extend_variable(const char *name, const char *item, bool first, stru
 	setenv(name, item, 1);
 }
 
-/* Returns what is wrong, or NULL. */
-static const char *add_library(struct arena *arena)
+/* Puts one of our libraries first in LD_PRELOAD. Returns what is wrong, or NULL. */
+static const char *add_library(const char *library, struct arena *arena)
 {
 	char path[PATH_MAX];
 	const char *name = path, *preload = getenv("LD_PRELOAD");
 
-	if (layout_path(path, LAYOUT_LIB, LIBRARY) < 0 || access(path, R_OK) < 0)
+	if (layout_path(path, LAYOUT_LIB, library) < 0 || access(path, R_OK) < 0)
 		return FORMAT(arena, "%s cannot be read; install dramtally again", path);
 	if (strchr(path, ':') || (strchr(path, ' ') && strchr(path, ';')))
 		return FORMAT(
@@ -146,11 +148,21 @@ static const char *add_library(struct arena *arena)
 	if (strchr(path, ' ')) {
 		*strrchr(path, '/') = '\0';
 		extend_variable("LD_LIBRARY_PATH", path, false, arena);
-		name = LIBRARY;
+		name = library;
 	}
 	if (!preload || !text_starts_with(preload, name))
 		extend_variable("LD_PRELOAD", name, true, arena);
 	return NULL;
+}
+
+/* The translator comes second, so that its constructor runs first. */
+static const char *add_libraries(bool translates, struct arena *arena)
+{
+	const char *preload = variable_text("LD_PRELOAD"), *fault = NULL;
+
+	if (translates && !strstr(preload, TRANSLATOR_LIBRARY))
+		fault = add_library(TRANSLATOR_LIBRARY, arena);
+	return fault ? fault : add_library(LIBRARY, arena);
 }
 
 /*
@@ -269,6 +281,24 @@ static int run_and_summarise(struct start *start, const struct settings *setting
 	return child_end_alike(status);
 }
 
+static bool uses_translator(const struct settings *settings, bool has_wrapper,
+			    const struct launch *launch)
+{
+	const char *obstacle;
+
+	if (getenv(VARIABLE_SIMULATE))
+		return true;
+	if (!settings->estimate || has_wrapper)
+		return false;
+	obstacle = estimate_obstacle();
+	if (!obstacle)
+		return true;
+	if (launch->task <= 0)
+		message_note("running the command without an estimate: %s", obstacle);
+	setenv("DRAMTALLY_ESTIMATE", "0", 1);
+	return false;
+}
+
 int launch_command(const char *const *wrapper, char *const *command, struct arena *arena)
 {
 	struct start start = { .wrapper = wrapper, .command = command, .arena = arena };
@@ -284,7 +314,7 @@ int launch_command(const char *const *wrapper, char *const *command, struct aren
 		return execute(command, arena);
 
 	identity_find_launch(&launch);
-	fault = add_library(arena);
+	fault = add_libraries(uses_translator(&settings, wrapper, &launch), arena);
 	obstacle = program_obstacle(start.program);
 	if (fault && launch.local_task <= 0)
 		message_note("running the command unprofiled: %s", fault);

@@ -42,6 +42,7 @@ struct figure figure_with_value(const struct figure *origin, double value)
 		return figure_missing("out_of_range", "The dumps hold an impossible count.",
 				      "Run the job again.");
 	figure.value = value;
+	figure.error = origin->value > 0 ? origin->error / origin->value * fabs(value) : 0;
 	return figure;
 }
 
@@ -61,6 +62,7 @@ static struct figure weaker(const struct figure *a, const struct figure *b, enum
 	if (!figure_known(&figure))
 		return figure;
 	figure_explain(&figure, b->quality < a->quality ? a : b);
+	figure.has_error = a->has_error || b->has_error;
 	figure.coverage = MIN(a->coverage, b->coverage);
 	if (a->bound == BOUND_NONE || b_bound == BOUND_NONE)
 		figure.bound = a->bound == BOUND_NONE ? b_bound : a->bound;
@@ -71,19 +73,24 @@ static struct figure weaker(const struct figure *a, const struct figure *b, enum
 
 struct figure figure_ratio(const struct figure *dividend, const struct figure *divisor)
 {
-	struct figure origin = weaker(dividend, divisor, opposite(divisor->bound));
+	struct figure origin = weaker(dividend, divisor, opposite(divisor->bound)), ratio;
 
 	if (figure_known(&origin) && divisor->value <= 0)
 		return figure_missing("nothing_counted", "What it divides by was counted as 0.",
 				      "Measure a longer run or a larger problem.");
-	return figure_with_value(&origin, dividend->value / divisor->value);
+	ratio = figure_with_value(&origin, dividend->value / divisor->value);
+	if (ratio.has_error && figure_known(&ratio))
+		ratio.error = (dividend->error + ratio.value * divisor->error) / divisor->value;
+	return ratio;
 }
 
 struct figure figure_sum(const struct figure *a, const struct figure *b)
 {
 	struct figure origin = weaker(a, b, b->bound);
+	struct figure sum = figure_with_value(&origin, a->value + b->value);
 
-	return figure_with_value(&origin, a->value + b->value);
+	sum.error = a->error + b->error;
+	return sum;
 }
 
 struct figure figure_share(const struct figure *part, const struct figure *whole)

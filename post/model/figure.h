@@ -16,6 +16,9 @@ struct figure {
 	const char *reason; /* why it is missing, weak or partial: a code such as "paranoid" */
 	const char *cause;  /* the same, or a caveat, in a sentence */
 	const char *fix;
+	/* Of an estimate from bursts: the half-width of its range, in its own unit. */
+	bool has_error;
+	double error;
 };
 
 static inline bool figure_known(const struct figure *figure)
@@ -43,12 +46,13 @@ void figure_explain(struct figure *figure, const struct figure *why);
 /* Lowers the figure's coverage by this factor, and gives it that reason unless it has one. */
 void figure_cover(struct figure *figure, double coverage, const struct figure *why);
 
-/* Another value of the same origin. An unavailable figure stays so. */
+/* Another value of the same origin, with an error in proportion. An unavailable figure stays so. */
 struct figure figure_with_value(const struct figure *origin, double value);
 
 /*
  * These take the weaker quality, with its reason, and the lower coverage. A bound on the divisor
- * is the opposite bound on the ratio, and a ratio with a divisor of 0 is unavailable.
+ * is the opposite bound on the ratio, and a ratio with a divisor of 0 is unavailable. Errors add up
+ * in full, since the bursts of all threads and ranks come at the same moments and err alike.
  */
 struct figure figure_ratio(const struct figure *dividend, const struct figure *divisor);
 struct figure figure_sum(const struct figure *a, const struct figure *b);

@@ -240,6 +240,9 @@ struct model {
 	/* The timeline, in intervals of equal length but for the last. A simulated run has none. */
 	struct model_point *points;
 	size_t point_count;
+	/* The timeline's means. They stay when a simulated run's figures replace the job's. */
+	struct figure timeline_bandwidth;
+	struct figure timeline_flop_rate;
 
 	struct model_warning *warnings;
 	size_t warning_count;

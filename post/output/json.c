@@ -34,9 +34,10 @@ json_t *json_of_number(double value)
 json_t *json_of_figure(const struct figure *figure)
 {
 	bool known = figure_known(figure);
+	json_t *json;
 
 	/* clang-format off */
-	return must_have(json_pack("{so ss so so ss? so so so}",
+	json = must_have(json_pack("{so ss so so ss? so so so}",
 		"value", json_of_number(known ? figure->value : NAN),
 		"quality", quality_name(figure->quality),
 		"source", json_of_text(figure->source),
@@ -46,6 +47,9 @@ json_t *json_of_figure(const struct figure *figure)
 		"cause", json_of_text(figure->cause),
 		"fix", json_of_text(figure->fix)));
 	/* clang-format on */
+	if (known && figure->has_error)
+		json_object_set_new(json, "error", json_of_number(figure->error));
+	return json;
 }
 
 static json_t *json_of_cell(const struct cell *cell)

@@ -154,6 +154,11 @@ const char *figure_quality(const struct figure *figure, struct arena *arena)
 
 	if (figure_known(figure) && figure->bound != BOUND_NONE)
 		text = FORMAT(arena, "%s, %s bound", text, bound_name(figure->bound));
+	if (figure_known(figure) && figure->error > 0)
+		text = figure->error < 10 * figure->value
+			       ? FORMAT(arena, "%s +-%.0f%%", text,
+					ceil(100 * figure->error / figure->value))
+			       : FORMAT(arena, "%s, very rough", text);
 	/* Rounded down, since a partial figure must not claim 100%. */
 	if (figure_partial(figure))
 		text = FORMAT(arena, "%s, covers %.0f%%", text,

@@ -82,6 +82,9 @@ static struct function_row make_row(const struct profile_sums *sums,
 		.flops = entry->flops,
 		.read_bytes = entry->read_bytes,
 		.write_bytes = entry->write_bytes,
+		.flops_error = entry->flops_error,
+		.read_error = entry->read_error,
+		.write_error = entry->write_error,
 	};
 }
 
@@ -114,6 +117,9 @@ static void add_row(struct function_row *sum, const struct function_row *part)
 	sum->flops += part->flops;
 	sum->read_bytes += part->read_bytes;
 	sum->write_bytes += part->write_bytes;
+	sum->flops_error += part->flops_error;
+	sum->read_error += part->read_error;
+	sum->write_error += part->write_error;
 }
 
 size_t profile_sums_to_functions(const struct profile_sums *sums, struct symbols *symbols,

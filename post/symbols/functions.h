@@ -13,9 +13,12 @@ struct function_row {
 	enum profile_entry_kind kind;
 	uint64_t time_ns; /* summed over threads, on a CPU or not; from native runs */
 	uint64_t cpu_ns;  /* the part of that on a CPU */
-	uint64_t flops;	  /* these three from simulated runs */
+	uint64_t flops;	  /* these three from simulated runs or estimates */
 	uint64_t read_bytes;
 	uint64_t write_bytes;
+	uint64_t flops_error; /* these three from estimates */
+	uint64_t read_error;
+	uint64_t write_error;
 };
 
 /* A zeroed struct is empty. It grows with the distinct addresses, and not with the processes. */

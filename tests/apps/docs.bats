@@ -23,7 +23,7 @@ set_the_scene() {
 	need_feature SQLITE
 	mkdir -p prefix/lib
 	cp -a "$BUILD"/{bin,libexec} prefix
-	cp "$LIBRARY" prefix/lib
+	cp "$BUILD"/lib/*.so prefix/lib
 	ln -s "$MPIRUN" prefix/bin/mpirun
 	cat >prefix/bin/srun <<-'END'
 		#!/bin/sh

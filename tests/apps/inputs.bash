@@ -38,3 +38,13 @@ gromacs_input() {
 	gmx -quiet -nobackup solvate -cs spc216 -box "$(awk "BEGIN { print $1 * 1.86206 }")" -o water.gro -p water.top &&
 		gmx -quiet -nobackup grompp -f water.mdp -c water.gro -p water.top -o water.tpr
 } >gromacs-input.log 2>&1
+
+# elk_input POINTS LOOPS: writes elk.in, the ground state of silicon on a mesh of POINTS^3 k-points.
+# Elk is a Fortran code of many short calls.
+elk_input() {
+	local species
+	species=$(find /usr/share/elk* -name Si.in -print -quit)
+	printf '%s\n\n' $'tasks\n0' $'avec\n5.13 5.13 0\n5.13 0 5.13\n0 5.13 5.13' \
+		$'sppath\n'"'${species%/*}/'" $'atoms\n1\n'"'Si.in'"$'\n2\n0 0 0\n0.25 0.25 0.25' \
+		$'ngridk\n'"$1 $1 $1" $'maxscl\n'"$2" $'epspot\n1e-30' $'epsengy\n1e-30' >elk.in
+}

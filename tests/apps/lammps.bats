@@ -47,3 +47,17 @@ thermodynamics() {
 	holds report.json ".metrics | .dram_read_bytes.value > 11 * 4 * $pairs
 		and .flops.value > 11 * 8 * $pairs and .flops.value < 11 * 60 * $pairs"
 }
+
+@test "the translator gives LAMMPS's native results, and Valgrind's counts" {
+	need_feature VALGRIND
+	need_translator
+	lammps_input 14 20
+	for engine in valgrind translator; do
+		"$MPIRUN" -n 2 dramtally simulate --engine $engine --cache 1M -o $engine "${LAMMPS[@]}" >$engine.out
+		dramtally report --format json $engine >$engine.json
+	done
+	"$MPIRUN" -n 2 "${LAMMPS[@]}" >native.out
+	diff <(grep -A3 ^Step native.out) <(grep -A3 ^Step translator.out)
+	holds translator.json ".metrics | (.flops.value | near($(jq .metrics.flops.value valgrind.json); 0.001))
+		and (.dram_bytes.value | near($(jq .metrics.dram_bytes.value valgrind.json); 0.02))"
+}

@@ -91,6 +91,7 @@ guest_haswell_job() {
 guest_haswell() {
 	plug
 	scene haswell guest_haswell_job
+	scene estimate dramtally run --estimate work spin 0.5
 }
 
 @test "Haswell: measured bytes and simulated FLOPs give an intensity" {
@@ -105,6 +106,12 @@ guest_haswell() {
 	holds report.json '.metrics.flops | .quality == "simulated" and (.value | near(2e6; 0.001))'
 	holds report.json '.metrics | .dram_bytes.quality == "measured" and (2e6 / .dram_bytes.value) as $known
 		| .arithmetic_intensity | .quality == "simulated" and (.value | near($known; 0.001))'
+
+	# Counters that work win, and only the rest is estimated.
+	has_feature ZYDIS || return 0
+	after estimate
+	holds report.json '.metrics | (.dram_bytes | .quality == "measured" and (has("error") | not))
+		and .cycles.quality == "measured" and (.flops | .quality == "estimated" and has("error"))'
 }
 
 guest_unknown() {

@@ -30,7 +30,8 @@ fail() {
 	return 1
 }
 
-# Skips the test unless all these commands exist. In CI, tests/run counts a skip as a failure.
+# Skips the test unless all these commands exist. In CI, tests/run counts a skip as a failure,
+# unless its reason ends with "(optional)".
 need() {
 	local command
 	for command; do
@@ -42,9 +43,18 @@ need_root() {
 	((EUID == 0)) || skip "needs root"
 }
 
-# need_feature VALGRIND|SQLITE|LIBDW
+# has_feature VALGRIND|ZYDIS|SQLITE|LIBDW
+has_feature() {
+	grep -q "^#define HAVE_$1 1" "$BUILD/config.h"
+}
+
 need_feature() {
-	grep -q "^#define HAVE_$1 1" "$BUILD/config.h" || skip "built without $1"
+	has_feature "$1" || skip "built without $1"
+}
+
+need_translator() {
+	need_feature ZYDIS
+	[[ $(printf '%s\n' 5.10 "$(uname -r)" | sort -V | head -n 1) == 5.10 ]] || skip "needs Linux 5.10"
 }
 
 # mpi_tool mpicc|mpif90|mpirun openmpi|mpich: its name on this system, if it is there.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Built by clang without SQLite, libdw and Valgrind, it profiles still, and says what it lacks.
+# Built by clang without SQLite, libdw, Valgrind and Zydis, it profiles still, and says what it lacks.
 
 load ../lib/common
 

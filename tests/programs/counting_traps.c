@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* counting_traps TRAP...: x86-64 instructions that Valgrind's translation would have miscounted. */
+/* counting_traps TRAP...: x86-64 instructions that are easily miscounted. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +49,31 @@ SWEEP(spaced_loads, 256, "movsd (%0), %%xmm0; movsd 128(%0), %%xmm1")
 SWEEP(masked_out, 64, "vpxor %%ymm1, %%ymm1, %%ymm1; vmaskmovpd (%0), %%ymm1, %%ymm0")
 SWEEP(atomics, 64, "lock incl (%0)")
 
+/* k1 selects three of eight lanes. Each index is 8 doubles, or one line, beyond the one before. */
+static const long indices[] __attribute__((used)) = { 0, 8, 16, 24, 32, 40, 48, 56 };
+#define MASKED(bits) "kmovw " bits "(%%rip), %%k1; vmovdqu64 indices(%%rip), %%zmm1;"
+static const short three_lanes __attribute__((used)) = 0x8a, no_lane __attribute__((used)) = 0x100;
+
+REPEAT(fma_ps512, "vfmadd231ps %%zmm1, %%zmm2, %%zmm0")
+REPEAT(masked_fma, MASKED("three_lanes") "vfmadd231pd %%zmm1, %%zmm2, %%zmm0%{%%k1%}")
+REPEAT(masked_away, MASKED("no_lane") "vaddpd %%zmm1, %%zmm2, %%zmm0%{%%k1%}%{z%}")
+REPEAT(mask_changes,
+       MASKED("three_lanes") "vaddpd %%zmm1, %%zmm2, %%zmm0%{%%k1%}; knotw %%k1, %%k1;"
+			     "vmulpd %%zmm1, %%zmm2, %%zmm0%{%%k1%}")
+SWEEP(gathers, 512, MASKED("three_lanes") "vgatherqpd (%0, %%zmm1, 8), %%zmm0%{%%k1%}")
+SWEEP(scatters, 512, MASKED("three_lanes") "vscatterqpd %%zmm0, (%0, %%zmm1, 8)%{%%k1%}")
+SWEEP(masked_stores, 128, MASKED("three_lanes") "vmovupd %%ymm0, 56(%0)%{%%k1%}")
+SWEEP(compressed_stores, 128, MASKED("three_lanes") "vcompresspd %%zmm0, 32(%0)%{%%k1%}")
+SWEEP(broadcasts, 128, "vaddpd 56(%0)%{1to8%}, %%zmm1, %%zmm0")
+
+static __attribute__((noinline)) void string_copies(void)
+{
+	char *from = array, *to = array + ARRAY_BYTES / 2;
+	size_t count = ARRAY_BYTES / 2;
+
+	__asm__ volatile("rep movsb" : "+S"(from), "+D"(to), "+c"(count) : : "memory");
+}
+
 /* With x = 1 + e, x * x - (1 + 2e) is e * e if it is rounded once, and 0 if twice. */
 static __attribute__((noinline, target("fma"))) void fused_results(void)
 {
@@ -89,6 +114,16 @@ int main(int argc, char **argv)
 		TRAP(spaced_loads),
 		TRAP(masked_out),
 		TRAP(atomics),
+		TRAP(fma_ps512),
+		TRAP(masked_fma),
+		TRAP(masked_away),
+		TRAP(mask_changes),
+		TRAP(gathers),
+		TRAP(scatters),
+		TRAP(masked_stores),
+		TRAP(compressed_stores),
+		TRAP(broadcasts),
+		TRAP(string_copies),
 		TRAP(fused_results),
 	};
 

@@ -4,6 +4,8 @@
 
 #define MIB (UINT64_C(1) << 20)
 
+static struct measured_cache measured;
+
 /* Two sockets of 32 cores with two threads each, and a cache of 32 MiB for every 8 cores. */
 static uint64_t share(uint32_t ranks, uint32_t threads, const char *cpus)
 {
@@ -17,7 +19,7 @@ static uint64_t share(uint32_t ranks, uint32_t threads, const char *cpus)
 	for (int cpu = 0; cpu < 128; cpu++)
 		cores[cpu] = cpu % 64;
 	assert_int_equal(cpulist_parse(&rank_placement.cpus, cpus), 0);
-	return simulate_cache_share(&plan, &rank_placement);
+	return cache_share(&plan, &rank_placement, measured);
 }
 
 static void ranks_get_equal_parts(void **state)
@@ -36,9 +38,17 @@ static void nobody_gets_caches_out_of_reach(void **state)
 	assert_int_equal(share(0, 500, "0-127"), 256 * MIB);
 }
 
+static void a_measured_size_replaces_the_one_that_it_was_measured_against(void **state)
+{
+	measured = (struct measured_cache){ 32 * MIB, 8 * MIB };
+	assert_int_equal(share(64, 0, "0,64"), MIB);
+	measured.reported_bytes = 64 * MIB;
+	assert_int_equal(share(64, 0, "0,64"), 4 * MIB);
+}
+
 static void an_unknown_cache_is_not_guessed(void **state)
 {
-	assert_int_equal(simulate_cache_share(&(struct plan){}, &(struct rank_placement){}), 0);
+	assert_int_equal(cache_share(&(struct plan){}, &(struct rank_placement){}, measured), 0);
 }
 
 int main(void)
@@ -46,6 +56,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ranks_get_equal_parts),
 		cmocka_unit_test(nobody_gets_caches_out_of_reach),
+		cmocka_unit_test(a_measured_size_replaces_the_one_that_it_was_measured_against),
 		cmocka_unit_test(an_unknown_cache_is_not_guessed),
 	};
 

@@ -98,6 +98,20 @@ static void test_without_counters_there_are_reasons_and_no_zeros(void **state)
 	assert_int_equal(model->point_count, 0);
 }
 
+static void test_errors_add_up_and_follow_their_values(void **state)
+{
+	struct figure flops = { 100, 1, QUALITY_ESTIMATED, .has_error = true, .error = 5 };
+	struct figure bytes = { 400, 1, QUALITY_ESTIMATED, .has_error = true, .error = 40 };
+	struct figure seconds = figure_measured(2, "clocks");
+
+	assert_float_equal(figure_sum(&flops, &bytes).error, 45, 1e-9);
+	assert_float_equal(figure_ratio(&flops, &seconds).error, 2.5, 1e-9);
+	assert_float_equal(figure_ratio(&flops, &bytes).error, 0.25 * (0.05 + 0.1), 1e-6);
+	assert_float_equal(figure_with_value(&bytes, 40).error, 4, 1e-9);
+	assert_true(figure_sum(&seconds, &flops).has_error);
+	assert_false(figure_sum(&seconds, &seconds).has_error);
+}
+
 static void test_a_derived_figure_is_as_weak_as_its_inputs(void **state)
 {
 	struct fake_process *rank = ADD_PROCESS(*state, plan_new(*state, 1, 4, 2));
@@ -346,6 +360,7 @@ int main(void)
 		WITH_FIXTURE(test_peaks_of_sockets_that_are_apart_in_time_do_not_add_up),
 		WITH_FIXTURE(test_a_long_job_keeps_its_busiest_second),
 		WITH_FIXTURE(test_without_counters_there_are_reasons_and_no_zeros),
+		cmocka_unit_test(test_errors_add_up_and_follow_their_values),
 		WITH_FIXTURE(test_a_derived_figure_is_as_weak_as_its_inputs),
 		WITH_FIXTURE(test_the_estimate_is_a_lower_bound_and_its_intensity_an_upper_one),
 		WITH_FIXTURE(test_events_that_never_ran_are_no_count),

@@ -18,8 +18,9 @@
 #define EVIDENT_COUNT_SHARE 0.25
 
 struct profile {
-	const struct model *simulated; /* NULL if no function has counts */
-	double seconds;		       /* 0 if none has a time */
+	const struct model
+		*counted; /* the run that the counts are from; NULL if no function has any */
+	double seconds;	  /* 0 if none has a time */
 	double flops;
 	double bytes;
 	const char *changeable; /* a library that ran other code under the simulator, or NULL */
@@ -64,13 +65,20 @@ static void find_other_code(struct model *model, struct profile *profile,
 }
 
 static struct figure count_of(const struct profile *profile, const struct function_row *row,
-			      enum metric metric, double value)
+			      enum metric metric, double value, uint64_t error)
 {
-	if (!profile->simulated)
+	struct figure figure;
+
+	if (!profile->counted)
 		return *why(WHY_NOT_SIMULATED);
 	if (profile->changeable && !has_counts(row) && text_equal(row->object, profile->changeable))
 		return *why(WHY_OTHER_CODE);
-	return figure_with_value(&profile->simulated->metrics.of[metric], value);
+	figure = figure_with_value(&profile->counted->metrics.of[metric], value);
+	figure.error = (double)error;
+	/* Of a run with estimates, what came from counters is not known by function. */
+	if (figure_known(&figure) && !profile->counted->job.simulated && !figure.has_error)
+		return *why(WHY_NOT_SIMULATED);
+	return figure;
 }
 
 /*
@@ -91,31 +99,49 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 			*why(model->job.simulated ? WHY_SIMULATED : WHY_NOT_SAMPLED);
 	seconds = figure_with_value(&of[METRIC_TIME_SHARE],
 				    of[METRIC_TIME_SHARE].value * model->job.elapsed_seconds);
-	of[METRIC_FLOPS] = count_of(profile, row, METRIC_FLOPS, (double)row->flops);
-	of[METRIC_DRAM_BYTES] = count_of(profile, row, METRIC_DRAM_BYTES, reads + writes);
-	of[METRIC_DRAM_READ_BYTES] = count_of(profile, row, METRIC_DRAM_READ_BYTES, reads);
-	of[METRIC_DRAM_WRITE_BYTES] = count_of(profile, row, METRIC_DRAM_WRITE_BYTES, writes);
+	of[METRIC_FLOPS] =
+		count_of(profile, row, METRIC_FLOPS, (double)row->flops, row->flops_error);
+	of[METRIC_DRAM_BYTES] = count_of(profile, row, METRIC_DRAM_BYTES, reads + writes,
+					 row->read_error + row->write_error);
+	of[METRIC_DRAM_READ_BYTES] =
+		count_of(profile, row, METRIC_DRAM_READ_BYTES, reads, row->read_error);
+	of[METRIC_DRAM_WRITE_BYTES] =
+		count_of(profile, row, METRIC_DRAM_WRITE_BYTES, writes, row->write_error);
 	metrics_set_rates(metrics, &seconds);
+}
+
+/* A simulated run's counts are exact, and take their place. */
+static void drop_estimates(struct profile_table *table)
+{
+	FOR_EACH(entry, table->entries, table->count)
+		*entry = (struct dump_profile_entry){ entry->code, entry->cpu_ns,
+						      .kind = entry->kind,
+						      .off_cpu_ns = entry->off_cpu_ns };
 }
 
 void functions_finish(struct model *model, struct symbols *symbols)
 {
 	struct job_state *state = model->state;
+	const struct model *counted = model;
 	struct profile profile = { 0 };
 	struct function_row *rows;
 	size_t count;
 
-	if (state->simulated_code)
+	if (state->simulated_code && state->simulated_code->state->entries.table.count) {
+		drop_estimates(&state->entries.table);
 		profile_sums_join(&state->entries, &state->simulated_code->state->entries);
+		counted = state->simulated_code;
+	}
 	count = profile_sums_to_functions(&state->entries, symbols, &model->arena, &rows);
 	FOR_EACH(row, rows, count) {
 		profile.seconds += (double)row->time_ns / 1e9;
 		profile.flops += (double)row->flops;
 		profile.bytes += bytes_of(row);
 		if (has_counts(row))
-			profile.simulated = model->job.simulated ? model : state->simulated_code;
+			profile.counted = counted;
 	}
-	find_other_code(model, &profile, rows, count);
+	if (counted != model)
+		find_other_code(model, &profile, rows, count);
 	count = MIN(count, FUNCTIONS_MAX);
 	model->functions = NEW(&model->arena, struct model_function, count);
 	FOR_EACH(row, rows, count) {

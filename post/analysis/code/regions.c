@@ -146,6 +146,11 @@ static void add_counts(struct region_total *total, const struct region_tallies *
 		};
 		const struct figure *origin = &event_map->derived_events[derived_of[amount]].origin;
 
+		if (origin->has_error) {
+			total_add(&total->amounts.of[amount], why(WHY_NOT_IN_REGIONS),
+				  part->facts.rank_seconds);
+			continue;
+		}
 		if (part->counted_seconds > 0)
 			total_merge(&total->amounts.of[amount], &amounts.of[amount]);
 		total_add(&total->amounts.of[amount],

@@ -7,6 +7,8 @@
 
 /* Two coverages that differ by less than this count as equal. */
 #define SAME_COVERAGE 0.01
+/* An estimate whose error is more than this share of it gets a reason and a fix. */
+#define ROUGH_SHARE 0.25
 
 static const enum metric metric_of[AMOUNT_PAIRED_FLOPS] = {
 	[AMOUNT_BYTES] = METRIC_DRAM_BYTES,
@@ -104,6 +106,8 @@ void metrics_from_amounts(struct metrics *metrics, const struct amounts *amounts
 	for (size_t amount = 0; amount < ARRAY_SIZE(metric_of); amount++) {
 		of[metric_of[amount]] = total_figure(&amounts->of[amount]);
 		figure_cover(&of[metric_of[amount]], coverage, why(WHY_MISSING_RANKS));
+		if (of[metric_of[amount]].error > ROUGH_SHARE * of[metric_of[amount]].value)
+			figure_explain(&of[metric_of[amount]], why(WHY_ROUGH));
 	}
 	metrics_set_rates(metrics, seconds);
 	if (figure_known(&of[METRIC_ARITHMETIC_INTENSITY]) &&
@@ -125,10 +129,16 @@ static const enum metric byte_metrics[] = {
 	METRIC_DRAM_WRITE_BYTES,
 };
 
+/* A simulated run counts all the time, so it is better than an estimate from bursts. */
+bool figure_lacks_count(const struct figure *figure)
+{
+	return !figure_known(figure) || figure->has_error;
+}
+
 bool metrics_lack_counts(const struct metrics *metrics)
 {
-	return !figure_known(&metrics->of[METRIC_DRAM_BYTES]) ||
-	       !figure_known(&metrics->of[METRIC_FLOPS]);
+	return figure_lacks_count(&metrics->of[METRIC_DRAM_BYTES]) ||
+	       figure_lacks_count(&metrics->of[METRIC_FLOPS]);
 }
 
 /*
@@ -139,10 +149,11 @@ static void fill_in(struct figure *figure, const struct figure *simulated)
 {
 	struct figure missing = *figure;
 
-	if (figure_known(figure) || !figure_known(simulated))
+	if (!figure_lacks_count(figure) || !figure_known(simulated))
 		return;
 	*figure = *simulated;
-	figure_explain(figure, &missing);
+	if (!figure_known(&missing))
+		figure_explain(figure, &missing);
 }
 
 void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, double seconds)
@@ -151,10 +162,11 @@ void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, d
 
 	if (!metrics_lack_counts(metrics))
 		return;
-	if (!figure_known(&of[METRIC_DRAM_BYTES])) {
+	if (figure_lacks_count(&of[METRIC_DRAM_BYTES])) {
 		FOR_EACH(metric, byte_metrics, ARRAY_SIZE(byte_metrics))
 			fill_in(&of[*metric], &simulated->of[*metric]);
-		if (figure_known(&of[METRIC_DRAM_BYTES]))
+		if (of[METRIC_DRAM_BYTES].quality == QUALITY_SIMULATED &&
+		    !figure_known(&of[METRIC_PEAK_DRAM_BYTES_PER_SECOND]))
 			of[METRIC_PEAK_DRAM_BYTES_PER_SECOND] = of[METRIC_PEAK_INTERVAL_SECONDS] =
 				*why(WHY_NO_TIMELINE);
 	}
@@ -220,6 +232,8 @@ static void set_shares(const struct mix *mix, struct metrics *metrics, int first
 		struct figure part = figure_with_value(&all, mix->of[share - MIX_FIRST]);
 
 		metrics->of[share] = figure_ratio(&part, &all);
+		/* What the part and the whole have in common cancels. */
+		metrics->of[share].error *= 1 - metrics->of[share].value;
 		if (figure_known(&all) && (!mix->has_event[share - MIX_FIRST] ||
 					   told < (1 - UNTOLD_SHARE_MAX) * mix->all))
 			metrics->of[share] = *why(WHY_NO_EVENT);

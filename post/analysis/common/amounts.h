@@ -52,10 +52,11 @@ void metrics_from_amounts(struct metrics *metrics, const struct amounts *amounts
 /* Sets the rates and the intensity anew from the bytes and FLOPs. */
 void metrics_set_rates(struct metrics *metrics, const struct figure *seconds);
 
-/* Whether the bytes or the FLOPs are unavailable. */
+/* Whether a simulated run would give a better figure; and that of the bytes or the FLOPs. */
+bool figure_lacks_count(const struct figure *figure);
 bool metrics_lack_counts(const struct metrics *metrics);
 
-/* Takes whichever of the two is unavailable from a simulated run, with rates over the seconds. */
+/* Takes whichever of the two is lacking from a simulated run, with rates over the seconds. */
 void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, double seconds);
 
 /* FLOPs by precision and by vector width, as far as the events tell them. Zeroed, it is empty. */

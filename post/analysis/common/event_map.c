@@ -41,6 +41,14 @@ static struct derived_event *derived_of(struct event_map *event_map, const struc
 	}
 }
 
+static struct derived_event *derived_of_error(struct event_map *event_map,
+					      const struct plan_event *event)
+{
+	if (event->role < ROLE_FLOPS_ERROR || event->role > ROLE_WRITE_ERROR)
+		return NULL;
+	return &event_map->derived_events[DERIVED_FLOPS + (event->role - ROLE_FLOPS_ERROR)];
+}
+
 /*
  * On a hybrid processor, some kinds of core may lack an event. Finds the groups that run on those
  * kinds, whose time then counts as missed.
@@ -63,8 +71,10 @@ static void find_sets(struct derived_event *derived, const struct plan *plan)
 static struct figure usual_origin(const struct derived_event *derived,
 				  const struct plan_capability *capability)
 {
-	return derived->events ? origin_in_plan(capability, "core counters")
-			       : why_not_planned(capability);
+	struct figure origin = origin_in_plan(capability, "core counters");
+
+	origin.has_error = derived->error_events;
+	return derived->events ? origin : why_not_planned(capability);
 }
 
 /*
@@ -81,7 +91,7 @@ static struct figure fills_origin(const struct derived_event *derived, const str
 		origin = figure_measured(0, "the cores' own fills from DRAM");
 		origin.cause = "It leaves out what is written back.";
 	}
-	if (figure_known(&origin)) {
+	if (figure_known(&origin) && !origin.has_error) {
 		origin.quality = MIN(origin.quality, QUALITY_ESTIMATED);
 		origin.bound = BOUND_LOWER;
 	}
@@ -132,6 +142,8 @@ static void follow_plan(struct event_map *event_map, const struct plan *plan)
 		if (derived) {
 			derived->events |= BIT(i);
 			derived->groups |= BIT(plan->thread_events[i].group);
+		} else if ((derived = derived_of_error(event_map, &plan->thread_events[i]))) {
+			derived->error_events |= BIT(i);
 		}
 	}
 	FOR_EACH(derived, event_map->derived_events, event_map->derived_count)
@@ -182,6 +194,8 @@ void event_map_tally(const struct event_map *event_map, const struct dump_counts
 		FOR_EACH_BIT(event, derived->events & values)
 			tallies[i].value += (double)counts->values[event] *
 					    event_map->plan->thread_events[event].weight;
+		FOR_EACH_BIT(event, derived->error_events & values)
+			tallies[i].error += (float)counts->values[event];
 		FOR_EACH_BIT(group, derived->groups & schedules)
 			tally_add_schedule(&tallies[i], &counts->schedules[group],
 					   derived->set_weight);

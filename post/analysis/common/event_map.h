@@ -28,6 +28,7 @@ struct derived_event {
 	const char *name; /* of a user's event */
 	struct figure origin;
 	uint64_t events;
+	uint64_t error_events;
 	uint64_t groups;
 	uint64_t blind_groups; /* the groups of the same sets that run on cores without the event */
 	double set_weight;     /* 1 / the number of sets */

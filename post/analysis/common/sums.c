@@ -76,6 +76,8 @@ struct figure total_figure(const struct total *total)
 /* A thread may run this long, or this part of its time, before its events are open. */
 #define OPENING_SECONDS 0.005
 #define OPENING_SHARE 0.01
+/* Less than this is lost in the simulator's own accuracy. */
+#define UNTRANSLATED_SHARE 0.001
 
 void tally_add_schedule(struct tally *tally, const struct dump_schedule *schedule, double weight)
 {
@@ -90,7 +92,9 @@ void tally_add_schedule(struct tally *tally, const struct dump_schedule *schedul
 
 bool tally_is_whole(const struct tally *tally)
 {
-	if (tally->fault)
+	if (tally->fault == FAULT_UNTRANSLATED)
+		return tally->missed_seconds <= UNTRANSLATED_SHARE * tally->counted_seconds;
+	if (tally->fault && tally->fault != FAULT_NO_BURST)
 		return tally->missed_seconds == 0 && tally->counted_seconds > 0;
 	return tally->missed_seconds <=
 	       MAX(OPENING_SECONDS, OPENING_SHARE * tally->counted_seconds);
@@ -101,7 +105,8 @@ struct figure tally_figure(const struct tally *tally, const struct figure *origi
 	struct figure figure = figure_with_value(origin, tally->value);
 	double seconds = (double)tally->counted_seconds + tally->missed_seconds;
 
-	if (figure.quality <= QUALITY_SIMULATED)
+	figure.error = tally->error;
+	if (!figure_known(&figure) || (figure.quality == QUALITY_SIMULATED && !tally->fault))
 		return figure;
 	if (tally->counted_seconds <= 0)
 		return *why_fault(tally->fault);

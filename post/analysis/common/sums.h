@@ -32,9 +32,10 @@ struct figure total_figure(const struct total *total);
  */
 struct tally {
 	double value;
+	float error; /* of an estimate */
 	float counted_seconds;
 	float missed_seconds;
-	enum fault fault;
+	enum fault fault : 8;
 	bool scaled;
 };
 

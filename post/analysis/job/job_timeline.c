@@ -88,6 +88,8 @@ void timeline_finish_job(struct model *model)
 		series_merge(&state->series, &(*host)->series, &(*host)->windows, (*host)->offset,
 			     1);
 	set_points(model);
+	model->timeline_bandwidth = model->metrics.of[METRIC_DRAM_BYTES_PER_SECOND];
+	model->timeline_flop_rate = model->metrics.of[METRIC_FLOPS_PER_SECOND];
 	timeline_set_peak(&model->metrics,
 			  state->host_count == 1 ? timeline_peak_of(&model->nodes[0]->metrics, 1)
 						 : series_peak(&state->series, &state->windows),

@@ -99,6 +99,9 @@ static void warn_of_faults(struct host_work *work)
 {
 	FOR_EACH(domain, work->domains, work->domain_count)
 		work->faults |= 1U << domain->fault;
+	/* Nearly every job has a trace of these. Where it is more, the figures give them as
+	 * reasons. */
+	work->faults &= ~(1U << FAULT_UNTRANSLATED | 1U << FAULT_NO_BURST);
 	for (int fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++)
 		if (work->faults >> fault & 1)
 			warnings_add(&work->host->warnings, work->arena, why_fault(fault)->reason,

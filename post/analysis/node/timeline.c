@@ -139,10 +139,11 @@ static void trace_samples(struct host *host, const struct record *record, bool w
 			continue;
 		if (with_flops)
 			bin_set(&bin, TRACE_FLOPS, (double)sample->flops);
-		if (with_bytes) {
+		if (with_bytes)
 			bin_set(&bin, TRACE_BYTES, (double)sample->bytes);
+		/* Counters give a thread's reads alone, and an estimate both ways. */
+		if (with_bytes && !host->model.metrics.of[METRIC_DRAM_BYTES].has_error)
 			bin_set(&bin, TRACE_READ_BYTES, (double)sample->bytes);
-		}
 		if (record->process.uses_mpi && !record->process.mpi_unrecorded) {
 			bin_set(&bin, TRACE_MPI_SECONDS, (double)sample->mpi_ms / 1e3);
 			bin_set(&bin, TRACE_RANK_SECONDS, span_length(span));

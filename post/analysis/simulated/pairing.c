@@ -89,7 +89,7 @@ static void add_simulated(struct amounts *amounts, const struct metrics *simulat
 static void fill_from_amounts(struct metrics *metrics, const struct amounts *amounts,
 			      const struct mix *mix, double seconds)
 {
-	bool lacks_flops = !figure_known(&metrics->of[METRIC_FLOPS]);
+	bool lacks_flops = figure_lacks_count(&metrics->of[METRIC_FLOPS]);
 	struct metrics simulated = { 0 };
 
 	metrics_from_amounts(&simulated, amounts, why(WHY_SIMULATED), 1);
@@ -200,7 +200,7 @@ static void doubt_cache(struct model *native)
 		return;
 	warnings_add(
 		&native->state->warnings, &native->arena, "doubtful_cache",
-		"The simulated traffic may be far too low: the cache is too large for a node of %s, which may share it with other virtual machines. Simulate again with --cache 8M.",
+		"The simulated traffic may be far too low: the cache is too large for a node of %s, which may share it with other virtual machines. Run 'dramtally calibrate', which measures it, and simulate again; or give --cache 8M.",
 		quantity_of(node->cores, "core").text);
 }
 

@@ -105,7 +105,11 @@ static void on_missing_counts(const struct adviser *adviser, enum metric metric)
 
 	verdict->advice[verdict->advice_count++] = (struct advice){
 		metric,
+#ifdef HAVE_ZYDIS
+		"For the missing counts, use 'dramtally run --estimate', or add a run under 'dramtally simulate' (after the launcher), or see 'dramtally check'."
+#else
 		"For the missing counts, run the same command under 'dramtally simulate' (after the launcher), or see 'dramtally check'."
+#endif
 	};
 }
 

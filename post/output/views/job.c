@@ -142,16 +142,35 @@ const struct view event_view = {
 	"No other events were counted. Name them with 'dramtally run --events'; 'dramtally events' lists them.",
 };
 
-/* A rate in an interval comes from where the job's total does. */
-static const char *quality_at(const struct row *row, double rate, enum metric total)
+/* A rate in an interval comes from where the job's mean rate did. */
+static const char *quality_at(double rate, const struct figure *mean)
 {
-	const struct figure *figure = &report_of_row(row)->model->metrics.of[total];
+	return quality_name(isnan(rate) ? QUALITY_UNAVAILABLE : mean->quality);
+}
 
-	return quality_name(isnan(rate) ? QUALITY_UNAVAILABLE : figure->quality);
+/*
+ * An interval has fewer bursts than the whole run, so its share of error is larger, as the square
+ * root. It is measured against the mean rate too, since a burst may have missed all of a short
+ * phase.
+ */
+static void add_error(struct row *row, const char *key, const struct model_point *point,
+		      double rate, const struct figure *figure)
+{
+	const struct model *model = report_of_row(row)->model;
+	double error =
+		figure->value > 0 ? figure->error * MAX(rate / figure->value, 1) : figure->error;
+
+	if (figure_known(figure) && figure->has_error)
+		row_number(row, key, NULL, UNIT_COUNT,
+			   isnan(rate)
+				   ? NAN
+				   : error * sqrt(MAX(model->job.elapsed_seconds / point->seconds,
+						      1)));
 }
 
 static void fill_point(struct row *row, const void *item)
 {
+	const struct model *model = report_of_row(row)->model;
 	const struct model_point *point = item;
 
 	row_number(row, "begin_seconds", "From", UNIT_SECONDS, point->begin_seconds);
@@ -167,9 +186,11 @@ static void fill_point(struct row *row, const void *item)
 	row_number(row, "arithmetic_intensity", "FLOP/byte", UNIT_RATIO, point->intensity);
 	row_number(row, "mpi_share", "In MPI", UNIT_SHARE, point->mpi_share);
 	row_text(row, "bytes_quality", NULL,
-		 quality_at(row, point->bytes_per_second, METRIC_DRAM_BYTES));
+		 quality_at(point->bytes_per_second, &model->timeline_bandwidth));
 	row_text(row, "flops_quality", NULL,
-		 quality_at(row, point->flops_per_second, METRIC_FLOPS));
+		 quality_at(point->flops_per_second, &model->timeline_flop_rate));
+	add_error(row, "bytes_error", point, point->bytes_per_second, &model->timeline_bandwidth);
+	add_error(row, "flops_error", point, point->flops_per_second, &model->timeline_flop_rate);
 }
 
 static struct table time_table(const struct report *report, struct arena *arena)

@@ -23,10 +23,15 @@ static inline uint64_t clock_now(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
+/* The kernel's encoding, which pthread_getcpuclockid() offers only for a pthread_t. */
+static inline clockid_t clock_of_thread(pid_t tid)
+{
+	return (clockid_t)(~(unsigned int)tid << 3 | 6);
+}
+
 static inline uint64_t clock_thread_cpu_ns(pid_t tid)
 {
-	/* The kernel's encoding, which pthread_getcpuclockid() offers only for a pthread_t. */
-	return clock_ns((clockid_t)(~(unsigned int)tid << 3 | 6));
+	return clock_ns(clock_of_thread(tid));
 }
 
 static inline struct timespec clock_timespec(uint64_t ns)

@@ -1,7 +1,5 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/common/cache/cache.h"
-
-#include <stdbool.h>
 
 /* The lowest bit of an entry, both in a set and among the recent lines. An empty entry is 0. */
 #define DIRTY 1U
@@ -56,25 +54,41 @@ static inline uint32_t promote(uint32_t *ways, uint32_t entry)
  * A write is counted when its line becomes dirty, not when it leaves: the amount is the same in
  * the end, and this way it falls to the code and the time that caused it.
  */
+static inline struct line_traffic touch(struct cache *cache, uint64_t line, bool writes,
+					bool *is_dirty)
+{
+	uint32_t entry, *ways = find_set(cache, line, &entry), held = promote(ways, entry);
+
+	*is_dirty = (held & DIRTY) | writes;
+	ways[0] = entry | *is_dirty;
+	return (struct line_traffic){ .is_read = !held, .is_written = writes && !(held & DIRTY) };
+}
+
+struct line_traffic cache_touch(struct cache *cache, uint64_t line, bool writes)
+{
+	bool is_dirty;
+
+	return touch(cache, line, writes, &is_dirty);
+}
+
 static void fetch(struct cache *cache, uint64_t line, bool writes,
 		  struct simulator_profile_entry *profile_entry)
 {
-	uint32_t entry, *ways = find_set(cache, line, &entry), held = promote(ways, entry);
-	uint32_t dirty = (held & DIRTY) | writes;
+	bool is_dirty;
+	struct line_traffic traffic = touch(cache, line, writes, &is_dirty);
 
-	if (!held) {
+	if (traffic.is_read) {
 		cache->read_bytes += CACHE_LINE;
 		profile_entry->read_bytes += CACHE_LINE;
 	}
-	if (dirty != (held & DIRTY)) {
+	if (traffic.is_written) {
 		cache->write_bytes += CACHE_LINE;
 		profile_entry->write_bytes += CACHE_LINE;
 	}
-	ways[0] = entry | dirty;
-	cache->recent[recent_slot(line)] = line << 1 | dirty;
+	cache->recent[recent_slot(line)] = line << 1 | is_dirty;
 }
 
-static void evict(struct cache *cache, uint64_t line)
+void cache_evict(struct cache *cache, uint64_t line)
 {
 	uint32_t entry, *ways = find_set(cache, line, &entry);
 	int i = 0;
@@ -112,7 +126,7 @@ static void __attribute__((noinline)) run_in_full(struct cache *cache, const str
 	}
 	for (uint64_t line = first; line <= last; line++) {
 		if (access->tag & ACCESS_STREAM)
-			evict(cache, line);
+			cache_evict(cache, line);
 		else if (!is_recent(cache, line, access->tag))
 			fetch(cache, line, !(access->tag & ACCESS_READ), profile_entry);
 	}

@@ -1,6 +1,7 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "preload/common/plan/simulator_protocol.h"
@@ -48,6 +49,16 @@ struct cache {
 
 /* The sets, at least two, must be zeroed. */
 void cache_init(struct cache *cache, struct cache_set *sets, uint64_t set_count);
+
+/* What one access moves between the cache and the level below it. */
+struct line_traffic {
+	bool is_read;
+	bool is_written;
+};
+
+/* For one line at a time, by its number. The caller keeps the counts. */
+struct line_traffic cache_touch(struct cache *cache, uint64_t line, bool writes);
+void cache_evict(struct cache *cache, uint64_t line);
 
 /*
  * Adds the traffic that the accesses cause to the cache's own counts, and to their profile entries.

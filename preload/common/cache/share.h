@@ -11,8 +11,20 @@ struct rank_placement {
 	struct cpulist cpus;	/* where it may run */
 };
 
+/* A last-level cache that is reported to have the one size has been measured to have the other. */
+struct measured_cache {
+	uint64_t reported_bytes;
+	uint64_t measured_bytes;
+};
+
 /*
  * The process's share of the node's last-level caches: an equal part for each rank, but no more
  * caches than its threads have cores on. 0 if the plan knows of no cache.
  */
-uint64_t simulate_cache_share(const struct plan *plan, const struct rank_placement *rank_placement);
+uint64_t cache_share(const struct plan *plan, const struct rank_placement *rank_placement,
+		     struct measured_cache measured);
+
+#define USUAL_CACHE_MIB 16
+
+/* A share, brought within what the model can be. For none, it is the usual size. */
+uint64_t cache_to_model(uint64_t share);

@@ -14,7 +14,9 @@ enum fault {
 	FAULT_OPEN_FAILED,
 	FAULT_READ_FAILED, /* as when read() gives 0 bytes */
 	FAULT_IMPOSSIBLE_RATE,
-	FAULT_SHORT_LIVED, /* one of very many short threads, which get no counters */
+	FAULT_SHORT_LIVED,  /* one of very many short threads, which get no counters */
+	FAULT_UNTRANSLATED, /* it ran code that the translator has to leave alone */
+	FAULT_NO_BURST,
 	FAULT_COUNT,
 };
 

@@ -21,7 +21,10 @@ const struct wire_layout dump_profile_entry_layout = WIRE_LAYOUT(struct dump_pro
 	WIRE_VALUE(struct dump_profile_entry, read_bytes),
 	WIRE_VALUE(struct dump_profile_entry, write_bytes),
 	WIRE_ENUM(struct dump_profile_entry, kind, PROFILE_ENTRY_KIND_COUNT),
-	WIRE_VALUE(struct dump_profile_entry, off_cpu_ns));
+	WIRE_VALUE(struct dump_profile_entry, off_cpu_ns),
+	WIRE_VALUE(struct dump_profile_entry, flops_error),
+	WIRE_VALUE(struct dump_profile_entry, read_error),
+	WIRE_VALUE(struct dump_profile_entry, write_error));
 /* clang-format on */
 
 void dump_object_stamp(char stamp[DUMP_STAMP_SIZE], const char *path)

@@ -30,7 +30,7 @@ enum profile_entry_kind {
 	PROFILE_ENTRY_KIND_COUNT,
 };
 
-/* A native run has the times, and a simulated one the counts. */
+/* A native run has the times, a simulated one the counts, and one with estimates both. */
 struct dump_profile_entry {
 	struct dump_code_address code;
 	uint64_t cpu_ns;
@@ -39,6 +39,10 @@ struct dump_profile_entry {
 	uint64_t write_bytes;
 	enum profile_entry_kind kind;
 	uint64_t off_cpu_ns; /* asleep, or waiting for a CPU */
+	/* If the counts are estimates, the half-widths of their ranges. */
+	uint64_t flops_error;
+	uint64_t read_error;
+	uint64_t write_error;
 };
 
 bool dump_object_equal(const struct dump_object *a, const struct dump_object *b);

@@ -51,6 +51,9 @@ struct dump_profile_entry *profile_table_add(struct profile_table *table,
 	sum->flops += entry->flops;
 	sum->read_bytes += entry->read_bytes;
 	sum->write_bytes += entry->write_bytes;
+	sum->flops_error += entry->flops_error;
+	sum->read_error += entry->read_error;
+	sum->write_error += entry->write_error;
 	return sum;
 }
 

@@ -21,7 +21,8 @@ static const struct wire_layout event_layout = WIRE_LAYOUT(struct plan_event,
 	WIRE_ENUM(struct plan_event, memory, MEMORY_KIND_COUNT));
 
 static const struct wire_layout group_layout = WIRE_LAYOUT(struct plan_group,
-	WIRE_VALUE(struct plan_group, set));
+	WIRE_VALUE(struct plan_group, set),
+	WIRE_VALUE(struct plan_group, is_estimate));
 
 static const struct wire_layout domain_layout = WIRE_LAYOUT(struct plan_domain,
 	WIRE_VALUE(struct plan_domain, socket),
@@ -95,8 +96,9 @@ int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *
 const char *role_name(enum event_role role)
 {
 	static const char *const names[ROLE_COUNT] = {
-		"none",	       "cycles", "instructions",   "flops",	  "read_bytes",
-		"write_bytes", "bytes",	 "package_joules", "dram_joules", "user",
+		"none",	       "cycles",     "instructions",   "flops",		 "read_bytes",
+		"write_bytes", "bytes",	     "package_joules", "dram_joules",	 "user",
+		"flops_error", "read_error", "write_error",    "timeline_bytes",
 	};
 
 	return names[role];
@@ -125,4 +127,14 @@ bool plan_reads_controllers(const struct plan *plan)
 			if (event_counts_bytes(event))
 				return true;
 	return false;
+}
+
+bool plan_has_estimates(const struct plan *plan)
+{
+	return plan->group_count && plan->groups[plan->group_count - 1].is_estimate;
+}
+
+bool plan_has_thread_counts(const struct plan *plan)
+{
+	return plan->thread_event_count && !plan->groups[plan->thread_events[0].group].is_estimate;
 }

@@ -48,6 +48,12 @@ enum event_role {
 	ROLE_PACKAGE_JOULES,
 	ROLE_DRAM_JOULES,
 	ROLE_USER, /* from DRAMTALLY_EVENTS; events of one name add up */
+	/* Of an estimate: the half-widths of its ranges, and its bytes as they seemed at the time.
+	 */
+	ROLE_FLOPS_ERROR,
+	ROLE_READ_ERROR,
+	ROLE_WRITE_ERROR,
+	ROLE_TIMELINE_BYTES,
 	ROLE_COUNT,
 };
 
@@ -94,6 +100,7 @@ struct plan_event {
  */
 struct plan_group {
 	uint32_t set;
+	bool is_estimate; /* its events are the translator's. Such groups come last */
 };
 
 /* What one elected process reads: the events of every PMU whose cpumask holds this CPU. */
@@ -213,3 +220,7 @@ static inline bool event_counts_bytes(const struct plan_event *event)
 
 /* Whether any domain has such an event. */
 bool plan_reads_controllers(const struct plan *plan);
+
+bool plan_has_estimates(const struct plan *plan);
+/* Whether there is anything but estimates to read. */
+bool plan_has_thread_counts(const struct plan *plan);

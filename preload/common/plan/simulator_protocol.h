@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* What the simulator, a Valgrind tool, has in common with the library and the command. */
+/* What the simulator's engines have in common with the library and the command. */
 
 #define SIMULATOR_TOOL "dramtally"
 /* In libexec: starts the tool, as the "valgrind" command would. */
@@ -12,12 +12,12 @@
 #define SIMULATOR_CACHE_MIN (UINT64_C(64) << 10)
 #define SIMULATOR_CACHE_MAX (UINT64_C(4) << 30)
 
-/* In each precision, the widths follow one another: scalar, 128 bits, 256 bits. */
+/* In each precision, the widths follow one another: scalar, 128, 256 and 512 bits. */
 enum simulator_counter {
 	COUNTER_HALF,
-	COUNTER_SINGLE = COUNTER_HALF + 3,
-	COUNTER_DOUBLE = COUNTER_SINGLE + 3,
-	COUNTER_READ_BYTES = COUNTER_DOUBLE + 3,
+	COUNTER_SINGLE = COUNTER_HALF + 4,
+	COUNTER_DOUBLE = COUNTER_SINGLE + 4,
+	COUNTER_READ_BYTES = COUNTER_DOUBLE + 4,
 	COUNTER_WRITE_BYTES,
 	COUNTER_COUNT,
 };

@@ -30,6 +30,8 @@ const struct setting settings_table[SETTING_COUNT] = {
 	  "time between samples; auto lets it grow with the job's age", SETTING_INTERVAL },
 	{ "functions", "DRAMTALLY_FUNCTIONS", IN(functions), NULL, "no",
 	  "find out which functions the time goes to", SETTING_SWITCH },
+	{ "estimate", "DRAMTALLY_ESTIMATE", IN(estimate), NULL, "no",
+	  "where counters are missing, estimate FLOPs and bytes in the same run", SETTING_SWITCH },
 	{ "verbose", "DRAMTALLY_VERBOSE", IN(verbose), NULL, "no",
 	  "say on standard error what is recorded, and where", SETTING_SWITCH },
 	{ "exclude", "DRAMTALLY_EXCLUDE", IN(exclude), "LIST", "",

@@ -6,6 +6,7 @@
 #include "preload/common/dump/frame.h"
 #include "preload/common/dump/process.h"
 #include "preload/common/plan/plan.h"
+#include "preload/common/settings/launcher.h"
 #include "preload/common/settings/settings.h"
 
 /* What the runtime lends a source or a recorder while it adds its part to a process's totals. */
@@ -29,6 +30,9 @@ struct source {
 	unsigned int (*slowdown)(void);
 	/* Fills in a plan of its own and returns true, if it has to replace the probe's. */
 	bool (*make_plan)(struct plan *plan, struct arena *arena);
+	/* Adds events of its own to the process's copy of the plan, and returns whether it has. */
+	bool (*amend_plan)(struct plan *plan, const struct settings *settings,
+			   const struct launch *launch, struct arena *arena);
 	/* Does this source have anything to do? Also the first call in a forked child. */
 	bool (*start)(const struct plan *plan, const struct settings *settings);
 

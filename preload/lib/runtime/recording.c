@@ -20,11 +20,36 @@
 
 atomic_bool runtime_recording;
 
+/* The encoded plan stays as the probe made it, for the node's other processes to get. */
+static bool amend_plan(struct recording *recording)
+{
+	const struct origin *origin = recording->origin;
+	bool is_amended = false;
+
+	FOR_EACH(source, sources_first(), sources_count())
+		if ((*source)->amend_plan)
+			is_amended |=
+				(*source)->amend_plan(&recording->planning.plan, &origin->settings,
+						      &origin->launch, &recording->arena);
+	return is_amended;
+}
+
+static uint64_t hash_plan(const struct plan *plan, struct arena *arena)
+{
+	size_t size = wire_encode(&plan_layout, plan, NULL, 0);
+	void *encoded = arena_alloc(arena, size, 1);
+
+	return encoded ? hash_bytes(HASH_START, encoded,
+				    wire_encode(&plan_layout, plan, encoded, size))
+		       : 0;
+}
+
 static void obtain_plan(struct recording *recording)
 {
 	const struct origin *origin = recording->origin;
 	struct planning *planning = &recording->planning;
 	struct writer_thread *writer = &recording->writer;
+	bool is_amended;
 
 	if (planning_ask_sources(planning, &recording->arena)) {
 		planning->is_first = origin->launch.local_task <= 0;
@@ -38,16 +63,18 @@ static void obtain_plan(struct recording *recording)
 			"Allow either in the container's seccomp profile.", &recording->arena);
 		planning->is_first = origin->launch.local_task <= 0;
 	}
+	is_amended = amend_plan(recording);
 	recording->process.plan_id =
-		hash_bytes(HASH_START, planning->encoded, planning->encoded_size);
+		is_amended ? hash_plan(&planning->plan, &recording->scratch)
+			   : hash_bytes(HASH_START, planning->encoded, planning->encoded_size);
 	recording->process.simulated = planning->plan.simulated_cache_bytes != 0;
 	recording->warning = planning->warning;
 	recording->speaks_for_node = planning->is_first;
 
 	/* A copy or two in each dump survives a damaged frame; one for each rank would be waste. */
 	frame_buffer_add(&writer->preamble, FRAME_PLAN, &plan_layout, &planning->plan);
-	writer->preamble_is_due =
-		planning->is_first || planning->warning || origin->launch.local_task < 2;
+	writer->preamble_is_due = is_amended || planning->is_first || planning->warning ||
+				  origin->launch.local_task < 2;
 }
 
 static void lead_own_socket(struct recording *recording)
@@ -89,7 +116,7 @@ void recording_prepare(struct recording *recording)
 						.sink = &recording->writer });
 	lead_own_socket(recording);
 	thread_list_sweep(&recording->thread_list);
-	recording->has_counters = plan->thread_event_count || plan->domain_count;
+	recording->has_counters = plan_has_thread_counts(plan) || plan->domain_count;
 }
 
 void recording_open_window(struct recording *recording)
@@ -137,9 +164,13 @@ static void add_sample(struct recording *recording)
 
 		if (event->role == ROLE_FLOPS)
 			now.flops += amount;
-		else if (event->role >= ROLE_READ_BYTES && event->role <= ROLE_BYTES)
+		else if (plan->groups[event->group].is_estimate ? event->role == ROLE_TIMELINE_BYTES
+								: event_counts_bytes(event))
 			now.bytes += amount;
 	}
+	/* An estimate can fall. */
+	now.flops = MAX(now.flops, before->flops);
+	now.bytes = MAX(now.bytes, before->bytes);
 	if (now.begin_ms == before->begin_ms)
 		return;
 	writer_thread_add_frame(&recording->writer, FRAME_SAMPLE, &dump_sample_layout,

@@ -6,14 +6,18 @@
 #include "preload/common/counters/core.h"
 #include "preload/lib/api/source.h"
 
-static const struct plan *plan;
+/* The plan, less the groups of estimates. */
+static struct plan counted;
+static const struct plan *const plan = &counted;
 static struct source core_source;
 
 static bool core_start(const struct plan *given, const struct settings *settings)
 {
-	plan = given;
+	counted = *given;
+	while (plan_has_estimates(&counted))
+		counted.group_count--;
 	core_source.thread_state_size = core_counters_size(plan);
-	return plan->thread_event_count && !plan->simulated_cache_bytes;
+	return plan_has_thread_counts(given) && !plan->simulated_cache_bytes;
 }
 
 static void core_open_thread(void *state, pid_t tid)

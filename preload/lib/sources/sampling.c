@@ -8,6 +8,7 @@
 #include "preload/lib/profile/entries.h"
 #include "preload/lib/profile/off_cpu.h"
 #include "preload/lib/profile/ring.h"
+#include "preload/lib/sources/translator.h"
 
 #define LONGEST_TICK_NS (240 * NS_PER_MS)
 
@@ -77,8 +78,11 @@ static void catch_up(struct profiled_thread *thread)
 
 	if (profile.is_frozen)
 		return;
-	while (ring_take(&thread->ring, &sample))
+	while (ring_take(&thread->ring, &sample)) {
+		sample.frame.pc = translator_program_address(sample.frame.pc);
+		sample.fault_pc = translator_program_address(sample.fault_pc);
 		take_sample(thread, &sample);
+	}
 	off_cpu_look(&thread->off_cpu, thread->was_sampled ? &thread->latest : NULL);
 }
 

@@ -19,7 +19,8 @@ class Dramtally(AutotoolsPackage):
 
     variant("sqlite", default=True, description="The ledger of jobs: dramtally acct")
     variant("libdw", default=True, description="The names of functions and OpenMP regions")
-    variant("valgrind", default=True, description="The simulator: dramtally simulate")
+    variant("valgrind", default=True, description="The simulator's Valgrind engine")
+    variant("zydis", default=False, when="target=x86_64:", description="The translator")
 
     requires("platform=linux")
 
@@ -32,9 +33,11 @@ class Dramtally(AutotoolsPackage):
     depends_on("sqlite@3.26:", when="+sqlite")
     depends_on("elfutils", when="+libdw")
     depends_on("valgrind~mpi", when="+valgrind")
+    # It must have been built as a shared library.
+    depends_on("zydis@4", when="+zydis")
 
     def configure_args(self) -> list[str]:
         arguments = ["--without-cmocka"]
-        for name in ("sqlite", "libdw", "valgrind"):
+        for name in ("sqlite", "libdw", "valgrind", "zydis"):
             arguments += self.with_or_without(name)
         return arguments

@@ -295,6 +295,12 @@ void diagnose_offer_simulator(struct probe *probe, struct plan_capability *capab
 		return;
 	if (capability->fix)
 		capability->alternative_at = strlen(capability->fix) + strlen(" ");
+#ifdef HAVE_ZYDIS
+	capability->fix =
+		probe_join(probe, capability->fix,
+			   capability->fix ? "Or estimate: `dramtally run --estimate ./app`"
+					   : "Estimate: `dramtally run --estimate ./app`");
+#endif
 	capability->fix =
 		probe_join(probe, capability->fix,
 			   capability->fix ? "Or add a simulated run: `dramtally simulate ./app`"

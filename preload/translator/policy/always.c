@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The policy of "dramtally simulate": every thread runs traced code all the time, so the counts are
+ * exact. A thread has a timer only while it is in code that cannot be translated, to get it back.
+ */
+#include <string.h>
+
+#include "preload/common/base/macro.h"
+#include "preload/translator/run/library.h"
+#include "preload/translator/run/syscalls.h"
+#include "preload/translator/run/threads.h"
+#include "preload/translator/run/traffic.h"
+
+struct thread_state {
+	struct translator_counts unread;
+	bool has_escaped;
+	uint64_t escaped_ns; /* on its CPU clock */
+	uint64_t harvested[COUNTERS_MAX];
+};
+
+/* What has not been taken for the profile. */
+static uint64_t counter_runs[COUNTERS_MAX];
+static struct traffic place_traffic[PLACES_MAX];
+
+static struct thread_state *state_of(struct translated_thread *thread)
+{
+	return (struct thread_state *)thread->policy_state;
+}
+
+static void add_untranslated_time(struct translated_thread *thread)
+{
+	struct thread_state *state = state_of(thread);
+	uint64_t now_ns = state->has_escaped ? kernel_clock_ns(clock_of_thread(thread->tid)) : 0;
+
+	if (now_ns <= state->escaped_ns)
+		return;
+	state->unread.untranslated_ns += now_ns - state->escaped_ns;
+	state->escaped_ns = now_ns;
+}
+
+static void escaped(struct translated_thread *thread)
+{
+	struct thread_state *state = state_of(thread);
+
+	if (state->has_escaped)
+		return;
+	state->has_escaped = true;
+	state->escaped_ns = kernel_clock_ns(clock_of_thread(thread->tid));
+	thread_set_ticking(thread, true);
+}
+
+static void entered(struct translated_thread *thread)
+{
+	add_untranslated_time(thread);
+	state_of(thread)->has_escaped = false;
+	thread_set_ticking(thread, false);
+}
+
+/* One that we did not see start, such as a thread that a library's constructor has made. */
+static void open_thread(struct translated_thread *thread)
+{
+	if (thread->mode == MODE_NATIVE)
+		escaped(thread);
+}
+
+static void tick(struct translated_thread *thread)
+{
+	thread->mode = MODE_TRACE;
+}
+
+static void add_traffic(struct translated_thread *thread, uint32_t place, struct traffic traffic)
+{
+	uint64_t *values = state_of(thread)->unread.values;
+
+	values[COUNTER_READ_BYTES] += traffic.read_bytes;
+	values[COUNTER_WRITE_BYTES] += traffic.write_bytes;
+	place_traffic[place].read_bytes += traffic.read_bytes;
+	place_traffic[place].write_bytes += traffic.write_bytes;
+}
+
+/* The thread may be running, so its counters are only read. */
+static void harvest(struct translated_thread *thread)
+{
+	struct thread_state *state = state_of(thread);
+	const volatile uint64_t *counters = thread->context.counters;
+
+	traffic_drain(thread);
+	add_untranslated_time(thread);
+	for (uint32_t i = 1, count = code_cache.counter_count; i < count; i++) {
+		uint64_t runs = counters[i];
+
+		if (!runs || !(runs -= state->harvested[i]))
+			continue;
+		state->harvested[i] += runs;
+		counter_runs[i] += runs;
+		for (int kind = 0; kind < COUNTER_READ_BYTES; kind++)
+			state->unread.values[kind] += runs * code_cache.counters[i].flops[kind];
+	}
+}
+
+static void read_thread(struct translated_thread *thread, struct translator_counts *counts)
+{
+	harvest(thread);
+	*counts = state_of(thread)->unread;
+	counts->has_flops = counts->has_bytes = true;
+	state_of(thread)->unread = (struct translator_counts){ 0 };
+}
+
+static void forget(void)
+{
+	FOR_EACH_THREAD(thread) {
+		read_thread(thread, &(struct translator_counts){ 0 });
+	}
+	memset(counter_runs, 0, code_cache.counter_count * sizeof(*counter_runs));
+	memset(place_traffic, 0, code_cache.place_count * sizeof(*place_traffic));
+}
+
+static void take_profile(void (*add)(const struct translator_profile_entry *entry))
+{
+	FOR_EACH_THREAD(thread) {
+		harvest(thread);
+	}
+	for (uint32_t i = 1; i < code_cache.counter_count; i++) {
+		const struct counter *counter = &code_cache.counters[i];
+
+		if (counter_runs[i])
+			add(&(struct translator_profile_entry){
+				{ counter->pc, counter_runs[i] * counter_flops(counter) } });
+		counter_runs[i] = 0;
+	}
+	for (uint32_t i = 1; i < code_cache.place_count; i++) {
+		struct traffic *traffic = &place_traffic[i];
+
+		if (!traffic->read_bytes && !traffic->write_bytes)
+			continue;
+		add(&(struct translator_profile_entry){ { code_cache.places[i].pc, 0,
+							  traffic->read_bytes,
+							  traffic->write_bytes } });
+		*traffic = (struct traffic){ 0 };
+	}
+}
+
+const struct policy always_policy = {
+	.thread_state_size = sizeof(struct thread_state),
+	.open_thread = open_thread,
+	.tick = tick,
+	.entered = entered,
+	.escaped = escaped,
+	.add_traffic = add_traffic,
+	.read_thread = read_thread,
+	.forget = forget,
+	.take_profile = take_profile,
+};
