@@ -127,7 +127,7 @@ random_code() {
 	local habit
 	compile_habits
 	for habit in lists-own-state forks forks-a-worker vforks execs calls-system waits-for-any-child \
-		reuses-descriptors handles-signals exits-in-a-handler exits-quickly unshares; do
+		reuses-descriptors handles-signals exits-in-a-handler exits-quickly unshares changes-user; do
 		same_in_both_modes ./process $habit
 	done
 	for habit in joins joins-in-c11 had-a-thread-before exits-from-a-thread ends-main-early cancels \

@@ -29,12 +29,15 @@
 #define COUNTING_SHARE_MIN 0.04
 #define COUNTING_SHARE_MAX 0.25
 #define COUNTING_LOSS_MIN 0.02
-#define COUNTING_PART_OF_BUDGET 0.7
+/* FLOPs settle sooner than bytes, so later on tracing gets more. */
+#define EARLY_COUNTING_PART 0.7
+#define LATER_COUNTING_PART 0.4
 
 #define FIRST_TRACE_NS (20 * NS_PER_MS)
 #define WARMING_MAX_NS (100 * NS_PER_MS)
 #define MEASURING_MIN_NS (12 * NS_PER_MS)
-#define TRACING_LOSS_MIN 0.2
+/* What probes cost at least, beyond the loss of counting. */
+#define PROBING_LOSS_MIN 0.22
 
 /* What a visit to the gate takes beyond what can be timed in it. */
 #define GATE_NS 2000
@@ -142,6 +145,11 @@ static double budget(void)
 	return MAX(EARLY_BUDGET - (double)trace.translating_ns / EARLY_NS, LEAST_BUDGET);
 }
 
+static double counting_part(void)
+{
+	return trace.progress_ns < EARLY_NS ? EARLY_COUNTING_PART : LATER_COUNTING_PART;
+}
+
 static double counting_loss(const struct estimate *estimate)
 {
 	return MAX(estimate->added_ns / MAX(estimate->counting_ns, 1), COUNTING_LOSS_MIN);
@@ -151,7 +159,7 @@ static double counting_loss(const struct estimate *estimate)
  */
 static double counting_share(const struct estimate *estimate)
 {
-	double share = COUNTING_PART_OF_BUDGET * budget() / counting_loss(estimate);
+	double share = counting_part() * budget() / counting_loss(estimate);
 
 	return MIN(MAX(share, COUNTING_SHARE_MIN), COUNTING_SHARE_MAX);
 }
@@ -159,7 +167,7 @@ static double counting_share(const struct estimate *estimate)
 static double tracing_budget(const struct estimate *estimate)
 {
 	return MAX(budget() - counting_share(estimate) * counting_loss(estimate),
-		   (1 - COUNTING_PART_OF_BUDGET) * budget());
+		   (1 - counting_part()) * budget());
 }
 
 /* The part of the traced time that is lost, from the work done in a second with and without. */
@@ -170,7 +178,7 @@ static double tracing_loss(const struct estimate *estimate)
 	if (estimate->work > 0 && trace.inside_ns > 0)
 		loss = 1 - trace.work / trace.inside_ns * (double)estimate->accounted_ns /
 				   estimate->work;
-	return MAX(loss, TRACING_LOSS_MIN);
+	return MAX(loss, counting_loss(estimate) + PROBING_LOSS_MIN);
 }
 
 /*

@@ -141,7 +141,7 @@ static double find_added_ns(const uint64_t *counters, uint32_t count, uint64_t i
  */
 static double doubt_of_correction(double share)
 {
-	return share * (0.45 + 2 * share);
+	return share * (0.3 + 2 * share);
 }
 
 /* One sample's part of the variance. Before the first there is no rate, so all of it is in doubt.
