@@ -72,5 +72,10 @@ const struct wire_layout dump_process_layout = WIRE_LAYOUT(struct dump_process,
 	WIRE_STRUCTS(struct dump_process, notes, note_count, note_layout,
 		     1024),
 	WIRE_VALUE(struct dump_process, mpi_unrecorded),
-	WIRE_VALUE(struct dump_process, openmp_unrecorded));
+	WIRE_VALUE(struct dump_process, openmp_unrecorded),
+	WIRE_STRUCTS(struct dump_process, stack_nodes, stack_node_count, dump_stack_node_layout,
+		     DUMP_STACK_NODES_MAX),
+	WIRE_STRUCTS(struct dump_process, snapshots, snapshot_count, dump_snapshot_layout,
+		     DUMP_SNAPSHOTS_MAX),
+	WIRE_STRUCT(struct dump_process, usage, dump_usage_layout));
 /* clang-format on */

@@ -4,7 +4,7 @@
 #include "preload/common/dump/activity.h"
 #include "preload/common/dump/counts.h"
 #include "preload/common/dump/job.h"
-#include "preload/common/dump/profile.h"
+#include "preload/common/dump/stacks.h"
 #include "preload/common/plan/plan.h"
 
 /*
@@ -125,6 +125,13 @@ struct dump_process {
 	/* Some of these calls are known to be missing, and a note says why. */
 	bool mpi_unrecorded;
 	bool openmp_unrecorded;
+
+	/* Of a process that was sampled: */
+	struct dump_stack_node *stack_nodes;
+	size_t stack_node_count;
+	struct dump_snapshot *snapshots;
+	size_t snapshot_count;
+	struct dump_usage usage;
 };
 
 /* For wire_peek(): the fields up to and including the sequence number. */

@@ -29,7 +29,7 @@ const struct setting settings_table[SETTING_COUNT] = {
 	{ "interval", "DRAMTALLY_INTERVAL", IN(interval_ns), "TIME", "auto",
 	  "time between samples; auto lets it grow with the job's age", SETTING_INTERVAL },
 	{ "functions", "DRAMTALLY_FUNCTIONS", IN(functions), NULL, "no",
-	  "find out which functions the time goes to", SETTING_SWITCH },
+	  "find out where in the code the time goes; 'run' does so unless told not to", SETTING_SWITCH },
 	{ "estimate", "DRAMTALLY_ESTIMATE", IN(estimate), NULL, "no",
 	  "where counters are missing, estimate FLOPs and bytes in the same run", SETTING_SWITCH },
 	{ "verbose", "DRAMTALLY_VERBOSE", IN(verbose), NULL, "no",

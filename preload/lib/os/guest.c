@@ -31,7 +31,18 @@ void float_state_restore(const struct float_state *state)
 	__builtin_ia32_ldmxcsr((unsigned int)state->control);
 }
 
+bool float_state_met_denormals(void)
+{
+	return __builtin_ia32_stmxcsr() & 0x2;
+}
+
 #else
+
+/* AArch64 has no such flag unless it flushes them to zero. */
+bool float_state_met_denormals(void)
+{
+	return false;
+}
 
 struct float_state float_state_reset(void)
 {

@@ -19,6 +19,9 @@ struct float_state {
 struct float_state float_state_reset(void);
 void float_state_restore(const struct float_state *state);
 
+/* Has this thread computed with a denormal number, as far as its flags tell? */
+bool float_state_met_denormals(void);
+
 /* Our arithmetic neither traps nor leaves a flag. It makes no system call. */
 #define KEEP_FLOAT_STATE                                      \
 	__attribute__((cleanup(float_state_restore), unused)) \

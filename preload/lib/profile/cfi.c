@@ -21,9 +21,16 @@ enum call_frame_instruction {
 	DW_CFA_def_cfa = 0x0c,
 	DW_CFA_def_cfa_register = 0x0d,
 	DW_CFA_def_cfa_offset = 0x0e,
+	DW_CFA_def_cfa_expression = 0x0f,
+	DW_CFA_expression = 0x10,
 	DW_CFA_AARCH64_negate_ra_state = 0x2d,
 	DW_CFA_GNU_args_size = 0x2e,
 };
+
+#define DW_OP_deref 0x06
+#define DW_OP_breg0 0x70
+/* The expression for the entries of x86-64's PLT is this long. */
+#define PLT_EXPRESSION_BYTES 11
 
 struct machine {
 	struct cfi_bytes code;
@@ -84,8 +91,38 @@ static void restore_register(struct machine *machine, uint64_t number)
 {
 	if (number == machine->return_register)
 		machine->rule.return_slot = machine->initial.return_slot;
-	if (number == CFI_FRAME_POINTER)
-		machine->rule.frame_pointer_slot = machine->initial.frame_pointer_slot;
+	if (number != CFI_FRAME_POINTER)
+		return;
+	machine->rule.frame_pointer_slot = machine->initial.frame_pointer_slot;
+	machine->rule.frame_pointer_is_at_itself = false;
+}
+
+/* Compilers write two kinds: a register and an offset, at which the CFA is stored; and the PLT's.
+ */
+static void define_cfa_by_expression(struct machine *machine)
+{
+	uint64_t length = read_leb128(machine, false);
+	struct machine operations = { { machine->code.data, MIN(length, machine->code.size) } };
+	struct cfi_rule *rule = &machine->rule;
+
+	skip(machine, length);
+	rule->cfa_register = read_fixed(&operations, 1) - DW_OP_breg0;
+	rule->cfa_offset = (int64_t)read_leb128(&operations, true);
+	rule->cfa_is_stored = read_fixed(&operations, 1) == DW_OP_deref && !operations.code.size;
+	machine->failed |= !rule->cfa_is_stored && length != PLT_EXPRESSION_BYTES;
+}
+
+static void save_register_by_expression(struct machine *machine)
+{
+	uint64_t number = read_leb128(machine, false), length = read_leb128(machine, false);
+
+	if (number != CFI_FRAME_POINTER) {
+		machine->failed |= number == machine->return_register;
+		skip(machine, length);
+		return;
+	}
+	machine->failed |= length != 2 || read_fixed(machine, 2) != DW_OP_breg0 + number;
+	machine->rule.frame_pointer_is_at_itself = true;
 }
 
 static void step(struct machine *machine)
@@ -125,10 +162,17 @@ static void step(struct machine *machine)
 	case DW_CFA_def_cfa:
 	case DW_CFA_def_cfa_register:
 	case DW_CFA_def_cfa_offset:
+		machine->rule.cfa_is_stored = false;
 		if (byte != DW_CFA_def_cfa_offset)
 			machine->rule.cfa_register = read_leb128(machine, false);
 		if (byte != DW_CFA_def_cfa_register)
 			machine->rule.cfa_offset = (int64_t)read_leb128(machine, false);
+		break;
+	case DW_CFA_def_cfa_expression:
+		define_cfa_by_expression(machine);
+		break;
+	case DW_CFA_expression:
+		save_register_by_expression(machine);
 		break;
 	case DW_CFA_GNU_args_size:
 		read_leb128(machine, false);

@@ -21,6 +21,9 @@ struct cfi_rule {
 	int64_t cfa_offset;
 	int64_t return_slot;
 	int64_t frame_pointer_slot;
+	/* In a frame that GCC has realigned, the CFA is stored at that register and offset. */
+	bool cfa_is_stored;
+	bool frame_pointer_is_at_itself; /* and the caller's frame pointer is where ours points */
 };
 
 /* The start of an FDE, in the one encoding that compilers use for our processors. */

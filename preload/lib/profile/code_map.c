@@ -4,10 +4,12 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 
 #include "preload/common/base/build_id.h"
 #include "preload/common/base/maps.h"
 #include "preload/common/base/text.h"
+#include "preload/common/dump/libraries.h"
 #include "preload/common/settings/words.h"
 
 /* Enough for the program headers and, as linkers lay things out, the build id. */
@@ -16,17 +18,6 @@
 #define PATIENCE_ROUNDS 25
 /* What /proc adds to the path of a file that has been removed or replaced. */
 #define DELETED " (deleted)"
-
-static const char mpi_libraries[] =
-	"libmpi.* libmpi_* libmpi-* libmpich* libmpifort* libmpicxx* libopen-pal* libopen-rte* "
-	"mca_* libmca_* libpmi.* libpmi2.* libpmix* libucp.* libucs.* libucm.* "
-	"libuct* libucc* libfabric* lib*-fi.so libpsm2.* libpsm_* libibverbs.* librdmacm.* "
-	"libmlx4* libmlx5* libefa.* libhcoll.* libcxi.* libxpmem.*";
-static const char openmp_libraries[] =
-	"libgomp.* libgomp-* libomp.* libomp-* libomp5.* libiomp5.* libnvomp.* libcraymp.*";
-static const char system_libraries[] =
-	"[vdso] libc.* libc-2.* libpthread* librt.* librt-2.* ld-linux* ld-2.* libevent* "
-	"libstdc++.* libc++.* libgfortran.*";
 
 struct scan {
 	uintptr_t wanted;
@@ -131,10 +122,11 @@ static bool describe_file(struct code_object *object, const Elf64_Ehdr *elf, con
 		dump_object_stamp(id, path);
 	object->file.path = arena_strndup(&arena, path, strlen(path) - deleted);
 	object->file.build_id = arena_printf(&arena, "%s", id);
-	object->kind = word_patterns_match(mpi_libraries, name)	     ? PROFILE_ENTRY_MPI
-		       : word_patterns_match(openmp_libraries, name) ? PROFILE_ENTRY_OPENMP
+	object->kind = word_patterns_match(MPI_LIBRARIES, name)	     ? PROFILE_ENTRY_MPI
+		       : word_patterns_match(OPENMP_LIBRARIES, name) ? PROFILE_ENTRY_OPENMP
 								     : PROFILE_ENTRY_CODE;
-	object->is_system_library = word_patterns_match(system_libraries, name);
+	object->is_system_library = word_patterns_match(SYSTEM_LIBRARIES, name);
+	object->is_program = getauxval(AT_ENTRY) - object->start < object->end - object->start;
 	object->is_vdso = text_equal(name, "[vdso]");
 	return object->file.path && object->file.build_id;
 }
@@ -244,4 +236,11 @@ struct code_object *code_map_find(uintptr_t address)
 		object = find_seen_since(address, this_round - 1);
 	}
 	return object && object->first_round <= this_round ? object : NULL;
+}
+
+struct code_object *code_map_find_caller(uintptr_t address)
+{
+	if (!find_seen_since(address, 0) && this_round - scanned_round <= PATIENCE_ROUNDS / 5)
+		return NULL;
+	return code_map_find(address);
 }

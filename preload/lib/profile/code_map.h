@@ -21,6 +21,7 @@ struct code_object {
 	enum profile_entry_kind kind; /* of the time that is spent in it */
 	bool is_system_library;	      /* like libc, it works for whoever calls it */
 	bool is_vdso;
+	bool is_program;
 
 	uintptr_t start; /* of its code */
 	uintptr_t end;
@@ -53,6 +54,9 @@ void code_map_begin_round(void);
 
 /* NULL for generated code, and whenever there is a doubt. */
 struct code_object *code_map_find(uintptr_t address);
+
+/* The same for a return address. As that may be rubbish, it seldom makes us look for new code. */
+struct code_object *code_map_find_caller(uintptr_t address);
 
 const struct code_object *code_map_by_number(int32_t number);
 

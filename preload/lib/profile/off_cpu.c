@@ -22,9 +22,10 @@ static uint64_t read_queued_ns(pid_t tid)
 }
 
 /* Where the thread is blocked. Its syscall file says "running", or ends with the sp and the pc. */
-static bool find_blocking_site(pid_t tid, struct dump_profile_entry *blocking_site)
+static bool find_blocking_site(pid_t tid, struct location *blocking_site,
+			       struct entrances *entrances)
 {
-	static uint8_t stack[4096];
+	static uint8_t stack[16384];
 	struct stack_frame frame = { .stack = stack };
 	struct dump_profile_entry found;
 	char text[256], *last;
@@ -46,14 +47,16 @@ static bool find_blocking_site(pid_t tid, struct dump_profile_entry *blocking_si
 	if (found.code.object >= 0 &&
 	    found.code.object == profile_entry_at((uintptr_t)find_blocking_site).code.object)
 		return false;
-	*blocking_site = found;
+	blocking_site->entry = found;
+	call_stack_unwind(&blocking_site->stack, frame, entrances);
 	return true;
 }
 
-static void charge(const struct dump_profile_entry *where, uint64_t ns)
+static void charge(pid_t tid, const struct location *where, enum time_kind kind, uint64_t ns)
 {
-	profile_add(
-		&(struct dump_profile_entry){ where->code, .kind = where->kind, .off_cpu_ns = ns });
+	profile_add(&(struct dump_profile_entry){ where->entry.code, .kind = where->entry.kind,
+						  .off_cpu_ns = ns });
+	stacks_add(&where->stack, tid, kind, ns, false);
 }
 
 /* A helper thread that sleeps all day holds nobody up, and would lead every profile. */
@@ -61,8 +64,8 @@ static void charge_sleep(struct off_cpu *off_cpu)
 {
 	if (off_cpu->unassigned_ns <= 0)
 		return;
-	if (off_cpu->tid == getpid() || off_cpu->blocking_site.kind != PROFILE_ENTRY_CODE)
-		charge(&off_cpu->blocking_site, off_cpu->unassigned_ns);
+	if (off_cpu->tid == getpid() || off_cpu->blocking_site.entry.kind != PROFILE_ENTRY_CODE)
+		charge(off_cpu->tid, &off_cpu->blocking_site, TIME_ASLEEP, off_cpu->unassigned_ns);
 	off_cpu->unassigned_ns = 0;
 }
 
@@ -72,7 +75,7 @@ void off_cpu_begin(struct off_cpu *off_cpu, pid_t tid)
 		(struct off_cpu){ tid, clock_now(), clock_thread_cpu_ns(tid), read_queued_ns(tid) };
 }
 
-static void charge_queueing(struct off_cpu *off_cpu, const struct dump_profile_entry *running)
+static void charge_queueing(struct off_cpu *off_cpu, const struct location *running)
 {
 	uint64_t queued_ns = read_queued_ns(off_cpu->tid);
 	uint64_t added_ns = queued_ns - MIN(queued_ns, off_cpu->queued_ns);
@@ -81,12 +84,13 @@ static void charge_queueing(struct off_cpu *off_cpu, const struct dump_profile_e
 	off_cpu->unassigned_ns -= (int64_t)added_ns;
 	off_cpu->queued_unassigned_ns += added_ns;
 	if (running && off_cpu->queued_unassigned_ns) {
-		charge(running, off_cpu->queued_unassigned_ns);
+		charge(off_cpu->tid, running, TIME_QUEUED, off_cpu->queued_unassigned_ns);
 		off_cpu->queued_unassigned_ns = 0;
 	}
 }
 
-void off_cpu_look(struct off_cpu *off_cpu, const struct dump_profile_entry *running)
+void off_cpu_look(struct off_cpu *off_cpu, const struct location *running,
+		  struct entrances *entrances)
 {
 	uint64_t cpu_ns = clock_thread_cpu_ns(off_cpu->tid), wall_ns = clock_now();
 	bool was_asleep = off_cpu->asleep, has_run = cpu_ns != off_cpu->cpu_ns;
@@ -102,7 +106,8 @@ void off_cpu_look(struct off_cpu *off_cpu, const struct dump_profile_entry *runn
 		if (off_cpu->unassigned_ns < WORTH_A_LOOK_NS && !off_cpu->queued_unassigned_ns)
 			return;
 		charge_queueing(off_cpu, running);
-		off_cpu->asleep = find_blocking_site(off_cpu->tid, &off_cpu->blocking_site);
+		off_cpu->asleep =
+			find_blocking_site(off_cpu->tid, &off_cpu->blocking_site, entrances);
 	}
 	if (off_cpu->asleep || was_asleep) {
 		charge_sleep(off_cpu);
@@ -114,8 +119,9 @@ void off_cpu_look(struct off_cpu *off_cpu, const struct dump_profile_entry *runn
 
 void off_cpu_end(const struct off_cpu *off_cpu)
 {
+	static const struct location nowhere = { .entry.code.object = -1 };
+
 	if (off_cpu->queued_unassigned_ns)
-		charge(off_cpu->asleep ? &off_cpu->blocking_site
-				       : &PROFILE_ENTRY_NOWHERE(PROFILE_ENTRY_CODE),
-		       off_cpu->queued_unassigned_ns);
+		charge(off_cpu->tid, off_cpu->asleep ? &off_cpu->blocking_site : &nowhere,
+		       TIME_QUEUED, off_cpu->queued_unassigned_ns);
 }

@@ -3,7 +3,13 @@
 
 #include <sys/types.h>
 
-#include "preload/common/dump/profile.h"
+#include "preload/lib/profile/stacks.h"
+
+/* Where a thread is: for the profile by function, and for the stacks. */
+struct location {
+	struct dump_profile_entry entry;
+	struct call_stack stack;
+};
 
 /*
  * A thread's time off the CPU, which no sample shows. How much there was comes from its clocks;
@@ -18,7 +24,7 @@ struct off_cpu {
 	uint64_t queued_unassigned_ns;
 	unsigned int fruitless_looks;
 	bool asleep;
-	struct dump_profile_entry blocking_site;
+	struct location blocking_site;
 };
 
 void off_cpu_begin(struct off_cpu *off_cpu, pid_t tid);
@@ -27,7 +33,8 @@ void off_cpu_begin(struct off_cpu *off_cpu, pid_t tid);
  * Adds the time since the last look to the profile. Waiting for a CPU goes to where it last ran,
  * and is held back while that is not known (NULL).
  */
-void off_cpu_look(struct off_cpu *off_cpu, const struct dump_profile_entry *running);
+void off_cpu_look(struct off_cpu *off_cpu, const struct location *running,
+		  struct entrances *entrances);
 
 /* What is still held back goes to where it sleeps, or else to unknown code. */
 void off_cpu_end(const struct off_cpu *off_cpu);

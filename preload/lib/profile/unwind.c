@@ -6,6 +6,7 @@
 #include "preload/lib/profile/cfi.h"
 
 #define FUNCTIONS_MAX (1 << 22)
+#define CACHED_RULE_BITS 10
 /* Above these bits, AArch64 may sign a return address. */
 #define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
@@ -80,12 +81,12 @@ uintptr_t unwind_function_start(struct code_object *object, uintptr_t address)
 	return entry ? object->eh_frame_hdr + entry->function : address;
 }
 
-static bool find_rule(struct code_object *object, uintptr_t pc, struct cfi_rule *rule)
+static bool read_rule(struct code_object *object, uintptr_t pc, struct cfi_rule *rule)
 {
 	const struct fde_table_entry *entry = find_function(object, pc);
 	union {
 		struct fde_header start;
-		uint8_t bytes[512];
+		uint8_t bytes[4096];
 	} fde_bytes = {};
 	uint8_t cie_bytes[64];
 	struct cfi_bytes fde = { fde_bytes.bytes }, cie = { cie_bytes };
@@ -101,6 +102,26 @@ static bool find_rule(struct code_object *object, uintptr_t pc, struct cfi_rule 
 	return cfi_find_rule(cie, fde, pc - (object->eh_frame_hdr + entry->function), rule);
 }
 
+/* The same callers come again and again, and reading a rule takes two system calls. NULL if none.
+ */
+static const struct cfi_rule *find_rule(struct code_object *object, uintptr_t pc)
+{
+	static struct cached_rule {
+		uintptr_t pc;
+		uint64_t header_hash;
+		bool exists;
+		struct cfi_rule rule;
+	} cache[1 << CACHED_RULE_BITS];
+	struct cached_rule *cached =
+		&cache[pc * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHED_RULE_BITS)];
+
+	if (cached->pc != pc || cached->header_hash != object->header_hash) {
+		*cached = (struct cached_rule){ pc, object->header_hash };
+		cached->exists = read_rule(object, pc, &cached->rule);
+	}
+	return cached->exists ? &cached->rule : NULL;
+}
+
 /* 0 if it is beyond the copy. */
 static uintptr_t stack_word(const struct stack_frame *frame, uintptr_t address)
 {
@@ -113,21 +134,25 @@ static uintptr_t stack_word(const struct stack_frame *frame, uintptr_t address)
 
 bool unwind_step(struct code_object *object, struct stack_frame *frame)
 {
-	struct cfi_rule rule;
+	const struct cfi_rule *rule = find_rule(object, frame->pc);
 	uintptr_t cfa, back;
 
-	if (!find_rule(object, frame->pc, &rule))
+	if (!rule)
 		return false;
-	cfa = rule.cfa_register == CFI_STACK_POINTER   ? frame->stack_pointer
-	      : rule.cfa_register == CFI_FRAME_POINTER ? frame->frame_pointer
-						       : 0;
-	if (!cfa)
+	cfa = rule->cfa_register == CFI_STACK_POINTER	? frame->stack_pointer
+	      : rule->cfa_register == CFI_FRAME_POINTER ? frame->frame_pointer
+							: 0;
+	if (cfa)
+		cfa = rule->cfa_is_stored ? stack_word(frame, cfa + rule->cfa_offset)
+					  : cfa + rule->cfa_offset;
+	if (cfa < frame->stack_pointer)
 		return false;
-	cfa += rule.cfa_offset;
-	back = rule.return_slot ? stack_word(frame, cfa + rule.return_slot) : frame->link;
+	back = rule->return_slot ? stack_word(frame, cfa + rule->return_slot) : frame->link;
+	if (rule->frame_pointer_is_at_itself)
+		frame->frame_pointer = stack_word(frame, frame->frame_pointer);
 	/* A slot below the stack pointer has been popped, so the register is right again. */
-	if (rule.frame_pointer_slot && cfa + rule.frame_pointer_slot >= frame->stack_pointer)
-		frame->frame_pointer = stack_word(frame, cfa + rule.frame_pointer_slot);
+	else if (rule->frame_pointer_slot && cfa + rule->frame_pointer_slot >= frame->stack_pointer)
+		frame->frame_pointer = stack_word(frame, cfa + rule->frame_pointer_slot);
 	frame->stack_pointer = cfa;
 	frame->link = 0;
 	frame->pc = (back & ADDRESS_MASK) - 1;
@@ -144,4 +169,17 @@ bool unwind_call_is_direct(uintptr_t pc)
 #else
 	return (call[5] & 0xfc) == 0x94;
 #endif
+}
+
+bool unwind_follows_system_call(uintptr_t pc)
+{
+#ifdef __x86_64__
+	const uint8_t system_call[] = { 0x0f, 0x05 };
+#else
+	const uint8_t system_call[] = { 0x01, 0x00, 0x00, 0xd4 };
+#endif
+	uint8_t before[sizeof(system_call)] = {};
+
+	code_map_read(before, pc - sizeof(before), sizeof(before));
+	return memcmp(before, system_call, sizeof(before)) == 0;
 }

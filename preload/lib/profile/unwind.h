@@ -25,3 +25,6 @@ bool unwind_step(struct code_object *object, struct stack_frame *frame);
 
 /* Does the call whose last byte this is name its target, and not go through a pointer? */
 bool unwind_call_is_direct(uintptr_t pc);
+
+/* Of a thread in the kernel: did it go there by a system call, and not by a page fault? */
+bool unwind_follows_system_call(uintptr_t pc);

@@ -218,8 +218,10 @@ void runtime_mpi_finalize_entered(void)
 {
 	struct recording *recording = own_recording();
 
-	if (recording)
-		sampler_mpi_finalize_entered(recording);
+	if (!recording)
+		return;
+	recording->met_denormals = float_state_met_denormals();
+	sampler_mpi_finalize_entered(recording);
 }
 
 void runtime_mpi_finalize_returned(void)
@@ -279,8 +281,10 @@ void lifecycle_exit(void)
 {
 	struct recording *recording = own_recording();
 
-	if (recording)
-		finish(recording);
+	if (!recording)
+		return;
+	recording->met_denormals = float_state_met_denormals();
+	finish(recording);
 }
 
 static WITH_RECORDING void hand_credentials_on(struct recording *recording)

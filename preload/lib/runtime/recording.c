@@ -274,6 +274,7 @@ static void gather_totals(struct recording *recording, struct dump_process *proc
 	process->notes = ARENA_NEW(totals.arena, struct note, NOTES_MAX);
 	if (warning)
 		add_note(&totals, "bad_setting", warning);
+	process->usage.met_denormals = recording->met_denormals;
 	process->build_id = program ? object_file(program)->build_id : "";
 	thread_list_describe(&recording->thread_list, &totals, process->end_ns);
 	election_describe(&recording->election, &totals);

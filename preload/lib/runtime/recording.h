@@ -36,6 +36,7 @@ struct recording {
 	atomic_bool is_kept; /* false while it is on trial */
 	atomic_bool has_counters;
 	atomic_bool speaks_for_node;
+	atomic_bool met_denormals;
 	const char *_Atomic warning;
 	atomic_uint unswept_endings;
 	_Atomic uint64_t mpi_finalize_entered_ns;
