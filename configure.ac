@@ -52,7 +52,7 @@ AC_DEFUN([OPTIONAL_MODULE], [
 	AM_CONDITIONAL([HAVE_$2], [test "$with_$1" = yes])
 ])
 OPTIONAL_MODULE([sqlite], [SQLITE], [sqlite3 >= 3.26], [the ledger of jobs])
-OPTIONAL_MODULE([libdw], [LIBDW], [libdw], [the names of functions])
+OPTIONAL_MODULE([libdw], [LIBDW], [libdw libelf], [the names of functions])
 OPTIONAL_MODULE([valgrind], [VALGRIND], [valgrind], [the Valgrind engine of the simulator])
 OPTIONAL_MODULE([cmocka], [CMOCKA], [cmocka], [the unit tests])
 

@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "post/symbols/elf_code.h"
+#include "post/symbols/inlining.h"
 #include "post/symbols/readable.h"
 #include "post/symbols/scopes.h"
 #include "preload/common/base/text.h"
@@ -25,6 +27,7 @@ struct binary {
 	struct symbol *symbols; /* by address; of several names for one function, the best last */
 	size_t symbol_count;
 	bool has_fortran;
+	struct inlining *inlining; /* made on first use */
 };
 
 static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
@@ -169,4 +172,59 @@ struct source_line binary_source_line(struct binary *binary, uint64_t address)
 	else
 		found.function = binary_function(binary, address);
 	return found;
+}
+
+static struct inlining *inlining_of(struct binary *binary)
+{
+	if (!binary->inlining)
+		binary->inlining = inlining_open(binary->module, binary->arena);
+	return binary->inlining;
+}
+
+/* clang inlines the body of a region into a nameless function. Both are the routine around it. */
+struct source_lines binary_source_lines(struct binary *binary, uint64_t address)
+{
+	struct source_lines lines = inlining_lines(inlining_of(binary), address);
+	struct source_line *kept = lines.items;
+
+	kept->function = binary_function(binary, address);
+	FOR_EACH(inlined, lines.items + 1, lines.count - 1) {
+		bool is_named = inlined->function && !symbol_is_nameless_region(inlined->function);
+		const char *function =
+			is_named ? make_readable(binary, inlined->function) : kept->function;
+
+		kept += is_named;
+		*kept = (struct source_line){ function, inlined->path, inlined->line };
+	}
+	lines.count = kept - lines.items + 1;
+	return lines;
+}
+
+const char *binary_producer(struct binary *binary, uint64_t address)
+{
+	return inlining_producer(inlining_of(binary), address);
+}
+
+const char *binary_import_called_at(struct binary *binary, uint64_t last_byte)
+{
+	GElf_Addr bias;
+	Elf *elf = dwfl_module_getelf(binary->module, &bias);
+
+	return elf_import_called_at(elf, last_byte - bias);
+}
+
+struct code_bytes binary_code(struct binary *binary, uint64_t address)
+{
+	GElf_Addr bias;
+	Elf *elf = dwfl_module_getelf(binary->module, &bias);
+	struct code_bytes code = elf_code_at(elf, address - bias);
+	GElf_Ehdr header;
+
+	if (!code.bytes || !gelf_getehdr(elf, &header))
+		return (struct code_bytes){ .address = address };
+	code = elf_function_in(elf, code, address - bias);
+	code.address += bias;
+	if (header.e_machine != EM_X86_64)
+		code.size = 0;
+	return code;
 }

@@ -19,3 +19,15 @@ void binary_close(struct binary *binary);
 const char *binary_function(struct binary *binary, uint64_t address);
 
 struct source_line binary_source_line(struct binary *binary, uint64_t address);
+
+/* There is at least one. A function is NULL if it has no name. */
+struct source_lines binary_source_lines(struct binary *binary, uint64_t address);
+
+/* The compiler of this code, with the flags that it has recorded; or NULL. */
+const char *binary_producer(struct binary *binary, uint64_t address);
+
+/* The symbol that the call with this last byte imports, or NULL. */
+const char *binary_import_called_at(struct binary *binary, uint64_t last_byte);
+
+/* The function that holds the address. Its size is 0 unless it is x86-64 code. */
+struct code_bytes binary_code(struct binary *binary, uint64_t address);

@@ -21,3 +21,23 @@ struct source_line binary_source_line(struct binary *binary, uint64_t address)
 {
 	return (struct source_line){};
 }
+
+struct source_lines binary_source_lines(struct binary *binary, uint64_t address)
+{
+	return (struct source_lines){};
+}
+
+const char *binary_producer(struct binary *binary, uint64_t address)
+{
+	return NULL;
+}
+
+const char *binary_import_called_at(struct binary *binary, uint64_t last_byte)
+{
+	return NULL;
+}
+
+struct code_bytes binary_code(struct binary *binary, uint64_t address)
+{
+	return (struct code_bytes){};
+}

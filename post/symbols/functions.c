@@ -45,14 +45,34 @@ static void add_profile(struct profile_sums *sums, const struct dump_profile_ent
 	}
 }
 
+/* The caller frees them. */
+static int32_t *own_indices(struct profile_sums *sums, const struct dump_object *objects,
+			    size_t count)
+{
+	int32_t *indices = must_have(calloc(count + 1, sizeof(*indices)));
+
+	for (size_t i = 0; i < count; i++)
+		indices[i] = own_index(sums, &objects[i]);
+	return indices;
+}
+
 void profile_sums_add(struct profile_sums *sums, const struct dump_process *process)
 {
 	add_profile(sums, process->entries, process->entry_count, process->objects,
 		    process->object_count);
+	if (process->stack_node_count) {
+		AUTO_FREE int32_t *objects =
+			own_indices(sums, process->objects, process->object_count);
+
+		stack_sums_add(&sums->stacks, process, objects);
+	}
 }
 
 void profile_sums_join(struct profile_sums *sums, const struct profile_sums *other)
 {
+	AUTO_FREE int32_t *objects = own_indices(sums, other->objects, other->object_count);
+
+	stack_sums_join(&sums->stacks, &other->stacks, objects, other->object_count);
 	add_profile(sums, other->table.entries, other->table.count, other->objects,
 		    other->object_count);
 }
@@ -60,6 +80,7 @@ void profile_sums_join(struct profile_sums *sums, const struct profile_sums *oth
 void profile_sums_free(struct profile_sums *sums)
 {
 	profile_table_free(&sums->table);
+	stack_sums_free(&sums->stacks);
 	arena_free(&sums->arena);
 	*sums = (struct profile_sums){};
 }

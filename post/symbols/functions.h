@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include "post/symbols/stack_sums.h"
 #include "post/symbols/symbols.h"
-#include "preload/common/dump/process.h"
 #include "preload/common/dump/profile_table.h"
 
 /* Sums the profile entries of many processes into one row for each function. */
@@ -24,6 +24,7 @@ struct function_row {
 /* A zeroed struct is empty. It grows with the distinct addresses, and not with the processes. */
 struct profile_sums {
 	struct profile_table table;
+	struct stack_sums stacks;
 	struct arena arena;
 	struct dump_object *objects;
 	size_t object_count;

@@ -3,6 +3,7 @@
 
 #include <dwarf.h>
 
+#include "post/symbols/inlining.h"
 #include "post/symbols/readable.h"
 #include "preload/common/base/text.h"
 
@@ -52,15 +53,6 @@ static struct source_line find_line(Dwarf_Die *unit, uint64_t address)
 	return (struct source_line){ .path = dwarf_linesrc(line, NULL, NULL), .line = number };
 }
 
-static const char *symbol_of(Dwarf_Die *function)
-{
-	Dwarf_Attribute attribute;
-
-	if (dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute))
-		return dwarf_formstring(&attribute);
-	return dwarf_diename(function);
-}
-
 static const char *find_inlined(Dwarf_Die *unit, uint64_t address)
 {
 	AUTO_FREE Dwarf_Die *scopes = NULL;
@@ -72,7 +64,7 @@ static const char *find_inlined(Dwarf_Die *unit, uint64_t address)
 		/* At its very entry, the line is still that of the function around it. */
 		if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine &&
 		    (dwarf_entrypc(&scopes[i], &entry) != 0 || entry != address))
-			return symbol_of(&scopes[i]);
+			return die_symbol(&scopes[i]);
 	}
 	return NULL;
 }
@@ -121,7 +113,7 @@ static int consider(Dwarf_Die *function, void *context)
 	    text_equal(text_base_name(file), text_base_name(search->region.path)) &&
 	    dwarf_decl_line(function, &line) == 0 && line <= (int)search->region.line &&
 	    line > search->best_line) {
-		search->best = symbol_of(function);
+		search->best = die_symbol(function);
 		search->best_line = line;
 	}
 	return DWARF_CB_OK;

@@ -44,7 +44,7 @@ static const char *printable(struct symbols *symbols, const char *text)
 	return copy;
 }
 
-static struct binary *find_binary(struct symbols *symbols, const struct dump_object *object)
+struct binary *symbols_binary(struct symbols *symbols, const struct dump_object *object)
 {
 	struct arena *arena = symbols->arena;
 	struct known_object *added;
@@ -91,7 +91,7 @@ static struct code_name make_name(struct symbols *symbols, const struct dump_obj
 struct code_name symbols_function(struct symbols *symbols, const struct dump_object *object,
 				  uint64_t address)
 {
-	struct binary *binary = object ? find_binary(symbols, object) : NULL;
+	struct binary *binary = object ? symbols_binary(symbols, object) : NULL;
 	struct source_line found = { binary ? binary_function(binary, address) : NULL };
 
 	return make_name(symbols, object, address, found);
@@ -100,7 +100,7 @@ struct code_name symbols_function(struct symbols *symbols, const struct dump_obj
 struct code_name symbols_region(struct symbols *symbols, const struct dump_object *object,
 				uint64_t address)
 {
-	struct binary *binary = object ? find_binary(symbols, object) : NULL;
+	struct binary *binary = object ? symbols_binary(symbols, object) : NULL;
 
 	return make_name(symbols, object, address,
 			 binary ? binary_source_line(binary, address) : (struct source_line){});

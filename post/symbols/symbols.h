@@ -23,6 +23,9 @@ struct code_name {
 struct symbols *symbols_open(struct arena *arena);
 void symbols_close(struct symbols *symbols);
 
+/* NULL, with a warning, unless the file that ran can be read. It lasts until the close. */
+struct binary *symbols_binary(struct symbols *symbols, const struct dump_object *object);
+
 /* The function that holds this address. The object may be NULL. File and line are left out. */
 struct code_name symbols_function(struct symbols *symbols, const struct dump_object *object,
 				  uint64_t address);

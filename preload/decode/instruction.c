@@ -163,41 +163,48 @@ static void note_flags(struct decoded *decoded, const struct zydis_instruction *
 		decoded->flags_killed |= flags->undefined & FLAG_AF;
 }
 
-bool decode(struct decoded *decoded, const uint8_t *code, size_t size, uint64_t pc)
+bool decode_keeping(struct decoded *decoded, struct zydis_instruction *zydis, const uint8_t *code,
+		    size_t size, uint64_t pc)
 {
-	struct zydis_instruction zydis;
-	const ZydisDecodedInstruction *info = &zydis.info;
+	const ZydisDecodedInstruction *info = &zydis->info;
 	ZydisDecoder decoder;
 
 	libzydis.DecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	/* Processors without MPX take its instructions for NOPs, whatever their operands. */
 	libzydis.DecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
 	if (!ZYAN_SUCCESS(
-		    libzydis.DecoderDecodeFull(&decoder, code, size, &zydis.info, zydis.operands)))
+		    libzydis.DecoderDecodeFull(&decoder, code, size, &zydis->info, zydis->operands)))
 		return false;
 
 	*decoded = (struct decoded){ .length = info->length,
 				     .flow = is_opaque(info) ? FLOW_OPAQUE : FLOW_NEXT,
 				     .condition = info->opcode & 0xf,
 				     .target_gpr = GPR_NONE };
-	FOR_EACH(operand, zydis.operands, info->operand_count) {
+	FOR_EACH(operand, zydis->operands, info->operand_count) {
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-			note_register(decoded, &zydis, operand);
+			note_register(decoded, zydis, operand);
 		else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 			note_memory(decoded, info, operand, pc + info->length);
 		else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative)
 			decoded->target = pc + info->length + operand->imm.value.s;
 	}
-	if (info->operand_count && zydis.operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
-		decoded->target_gpr = gpr_of(zydis.operands[0].reg.value);
+	if (info->operand_count && zydis->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
+		decoded->target_gpr = gpr_of(zydis->operands[0].reg.value);
 	if (info->avx.mask.reg > ZYDIS_REGISTER_K0 && info->avx.mask.reg <= ZYDIS_REGISTER_K7) {
 		decoded->mask_kind = MASK_OPMASK;
 		decoded->mask_register = info->avx.mask.reg - ZYDIS_REGISTER_K0;
 	}
 	if (decoded->flow == FLOW_OPAQUE)
 		return true;
-	note_flags(decoded, &zydis);
-	decoded->flops = decode_flops(&zydis);
-	decode_accesses(decoded, &zydis);
+	note_flags(decoded, zydis);
+	decoded->flops = decode_flops(zydis);
+	decode_accesses(decoded, zydis);
 	return true;
+}
+
+bool decode(struct decoded *decoded, const uint8_t *code, size_t size, uint64_t pc)
+{
+	struct zydis_instruction zydis;
+
+	return decode_keeping(decoded, &zydis, code, size, pc);
 }

@@ -24,6 +24,10 @@ struct zydis_instruction {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
+/* As decode(), and leaves all that Zydis found. */
+bool decode_keeping(struct decoded *decoded, struct zydis_instruction *zydis, const uint8_t *code,
+		    size_t size, uint64_t pc);
+
 /* Of any part of a general register, such as al or r8d. GPR_NONE for other registers. */
 enum gpr gpr_of(ZydisRegister reg);
 
