@@ -48,6 +48,9 @@ $(guest_targets): override CFLAGS += -Wp,-U_FORTIFY_SOURCE -fno-exceptions -fno-
 noinst_LIBRARIES += libpost.a
 libpost_a_SOURCES =
 POST_LIBS = libpost.a libsupport.a $(SHARED_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) $(LIBDW_LIBS) -lm
+if HAVE_ZYDIS
+POST_LIBS += libdecode.a -ldl
+endif
 
 bin_PROGRAMS = bin/dramtally
 bin_dramtally_SOURCES = post/main.c
@@ -86,11 +89,13 @@ include post/dumps/local.am
 include post/symbols/local.am
 include post/calibrate/local.am
 include post/model/local.am
+include post/loops/local.am
 include post/analysis/common/local.am
 include post/analysis/code/local.am
 include post/analysis/node/local.am
 include post/analysis/job/local.am
 include post/analysis/simulated/local.am
+include post/analysis/findings/local.am
 include post/analysis/verdict/local.am
 include post/analysis/runs/local.am
 include post/analysis/load/local.am

@@ -14,18 +14,19 @@
 
 static const struct format *const formats[] = {
 	&format_text, &format_json, &format_csv,	&format_html,
-	&format_svg,  &format_line, &format_prometheus,
+	&format_svg,  &format_line, &format_prometheus, &format_folded,
 };
 
 static const struct view *const views[] = {
-	&job_view,   &step_view,   &node_view,	 &socket_view,	 &channel_view,
-	&rank_view,  &thread_view, &region_view, &function_view, &call_view,
-	&event_view, &time_view,   &metric_view,
+	&job_view,    &step_view,    &node_view,     &socket_view, &channel_view, &rank_view,
+	&thread_view, &region_view,  &function_view, &call_view,   &event_view,	  &time_view,
+	&metric_view, &finding_view, &line_view,     &loop_view,   &caller_view,  &wait_view,
 };
 
 static struct {
 	int format, view;
 	const char *output;
+	uint64_t top;
 	bool verbose;
 	struct load_request request;
 	struct roof_request roofs;
@@ -40,6 +41,7 @@ static const struct command_option *make_options(struct arena *arena)
 		  OPTION_CHOICE(&given.format, format_names) },
 		{ "by", 'b', "WHAT", "a table with a row for each",
 		  OPTION_CHOICE(&given.view, view_names) },
+		{ "top", 0, "N", "only the first N rows of that table", OPTION_COUNT(&given.top) },
 		{ "job", 'j', "JOB[.STEP]", "this job, array task or step, and not the newest",
 		  OPTION_TEXT(&given.request.job) },
 		{ "with", 0, "PATH",
@@ -128,12 +130,16 @@ static int run_report(struct arena *arena, size_t count, char **operands)
 	struct report report;
 
 	if (given.format < 0 &&
-	    destination_check_ending(given.output, ".html, .svg, .json, .csv, .prom or .txt"))
+	    destination_check_ending(given.output,
+				     ".html, .svg, .json, .csv, .prom, .folded or .txt"))
 		return EXIT_USAGE;
 	if (given.view >= 0 && !format->takes_view)
 		return message_usage(
 			"--format %s has no use for --by: leave that out, or choose text, json or csv",
 			format->name);
+	if (given.top && given.view < 0)
+		return message_usage(
+			"--top cuts a table short: choose one with --by, as in '--by line --top 10'");
 	if (roof_options_check(&given.roofs))
 		return EXIT_FAILURE;
 	complete_request(&given.request, operands, count, arena);
@@ -141,6 +147,7 @@ static int run_report(struct arena *arena, size_t count, char **operands)
 		return message_failure("%s", failure.text);
 	report = report_of(model, &given.roofs);
 	report.view = given.view >= 0 ? views[given.view] : NULL;
+	report.top = given.top;
 	report.verbose = given.verbose;
 	report.selection = selection;
 	return write_report(format, &report, arena);
@@ -149,6 +156,7 @@ static int run_report(struct arena *arena, size_t count, char **operands)
 static const struct command_example examples[] = {
 	{ "dramtally report", "Sums up the newest job on one screen." },
 	{ "dramtally report --by socket --job 4711", "Shows each socket of job 4711." },
+	{ "dramtally report --by loop --top 5", "Describes the five costliest loops." },
 	{ "dramtally report -o report.html", "Writes a page to send to a colleague." },
 	{ "dramtally report --format csv --by time", "Prints the timeline, for pandas." },
 	{},
@@ -156,9 +164,9 @@ static const struct command_example examples[] = {
 
 DEFINE_COMMAND(report) = {
 	.name = "report",
-	.summary = "say what a job moved and computed, and what limits it",
+	.summary = "say what a job moved and computed, and what to fix",
 	.description =
-		"Merges the dumps of a job and prints its DRAM bandwidth, FLOPs and arithmetic intensity, where its time went, and what limits it. Each figure says where it came from; one that is missing says why, and what would mend that. The job may still be running, or have been killed.\n"
+		"Merges the dumps of a job and prints its DRAM bandwidth, FLOPs and arithmetic intensity, where its time went, what limits it, and what to fix. Each figure says where it came from; one that is missing says why, and what would mend that. The job may still be running, or have been killed.\n"
 		"A PATH is a dump, or the directory of a step, of a job or of many jobs; a name that is no file stands for --job. Without one, it is the newest job in DRAMTALLY_DIR (./dramtally-out). If a matching simulated run is there too, it fills in what the native run lacks.",
 	.examples = examples,
 	.more_options = make_options,

@@ -9,8 +9,11 @@
 #include "preload/common/translation/protocol.h"
 
 static uint64_t given_cache;
+static bool without_functions;
 
 static const struct command_option options[] = {
+	{ "no-functions", 0, NULL, "take no samples: there are then no functions, lines or loops",
+	  OPTION_SWITCH(&without_functions) },
 	{ "cache", 0, "SIZE",
 	  "with --estimate, the cache that each rank gets, such as 8M (default: its share of the node's last level)",
 	  OPTION_CACHE(&given_cache) },
@@ -46,14 +49,14 @@ static int run(struct arena *arena, size_t count, char **operands)
 		return message_usage("--cache is for the model of an estimate; add --estimate");
 	if (settings.estimate && !settings.disable)
 		describe_cache(arena);
+	setenv("DRAMTALLY_FUNCTIONS", without_functions ? "0" : "1", without_functions);
 	return launch_command(NULL, operands, arena);
 }
 
 static const struct command_example examples[] = {
 	{ "dramtally run ./app", "Profile a serial or OpenMP program." },
 	{ "dramtally run mpirun -n 4 ./app", "Profile an MPI job, and print its summary." },
-	{ "srun dramtally run --functions ./app",
-	  "Profile each task, down to its functions; 'dramtally report' shows the result." },
+	{ "srun dramtally run ./app", "Profile each task; 'dramtally report' shows the result." },
 	{ "dramtally run --estimate ./app",
 	  "Also estimate its FLOPs and bytes, where there are no counters." },
 	{},

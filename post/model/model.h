@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "post/model/metric.h"
+#include "post/model/profile.h"
 #include "preload/common/dump/process.h"
 
 /*
@@ -54,6 +55,13 @@ struct model_socket {
 	double *bytes_per_second; /* one for each of model.points, or NAN; NULL if none was read */
 };
 
+/* More threads than the cores that they were held to. Zeroed if there were not. */
+struct model_crowding {
+	double threads;
+	uint32_t cores;
+	bool others_were_idle;
+};
+
 struct model_node {
 	const char *host;
 	/* processor, topology and capabilities; NULL if the probe failed */
@@ -67,6 +75,7 @@ struct model_node {
 	struct metrics metrics;
 	struct model_socket **sockets; /* by id */
 	size_t socket_count;
+	struct model_crowding crowding;
 };
 
 /* There can be millions of threads, so their figures are made on demand: model_thread_metrics(). */
@@ -151,6 +160,10 @@ struct model_region {
 	double seconds;	   /* the mean of the ranks that entered it, which its rates divide by */
 	uint32_t ranks;
 	uint32_t team_size;
+	/* Of an OpenMP region: the routine in which it stands, and a rank's mean of these two. */
+	const char *function;
+	double mean_work_seconds;
+	double longest_work_seconds;
 	struct metrics metrics;
 	struct figure *events; /* one for each of model.events */
 };
@@ -162,6 +175,7 @@ struct model_function {
 	unsigned int line;
 	bool waiting;	/* it stands for all the time inside the MPI or the OpenMP library */
 	double seconds; /* CPU time of all threads; NAN if there was only a simulated run */
+	double inclusive_seconds; /* with all that it called; NAN without stacks */
 	struct metrics metrics;
 };
 
@@ -236,6 +250,7 @@ struct model {
 	size_t function_count;
 	struct model_event *events;
 	size_t event_count;
+	const struct model_profile *profile; /* NULL if no stack was sampled */
 
 	/* The timeline, in intervals of equal length but for the last. A simulated run has none. */
 	struct model_point *points;

@@ -14,7 +14,19 @@ struct view {
 };
 
 extern const struct view job_view, metric_view, step_view, node_view, socket_view, channel_view,
-	rank_view, thread_view, region_view, function_view, call_view, event_view, time_view;
+	rank_view, thread_view, region_view, function_view, call_view, event_view, time_view,
+	finding_view, line_view, loop_view, caller_view, wait_view;
+
+/* Only its first rows, if it is the view that was asked for with --top. */
+static inline struct table view_table(const struct view *view, const struct report *report,
+				      struct arena *arena)
+{
+	struct table table = view->table(report, arena);
+
+	if (view == report->view && report->top)
+		table.count = MIN(table.count, report->top);
+	return table;
+}
 
 /* A value of --format. */
 struct format {
@@ -27,4 +39,4 @@ struct format {
 };
 
 extern const struct format format_text, format_json, format_csv, format_html, format_svg,
-	format_line, format_prometheus;
+	format_line, format_prometheus, format_folded;

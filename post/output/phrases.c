@@ -183,3 +183,14 @@ const char *text_or_missing(const char *text)
 {
 	return text && *text ? text : NULL;
 }
+
+const char *phrase_finding(const struct finding *finding, struct arena *arena)
+{
+	const struct place *place = &finding->place;
+
+	return FORMAT(arena, "%s: %s%s%s",
+		      finding->gain > 0 ? FORMAT(arena, "Save %.0f%%", 100 * finding->gain)
+					: "Note",
+		      finding_kinds[finding->kind].name, place->function ? " in " : "",
+		      place->function ? place_label(place, arena) : "");
+}

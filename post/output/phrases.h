@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/model/figure.h"
-#include "post/model/model.h"
+#include "post/model/finding.h"
 #include "preload/common/support/units.h"
 
 /* What more than one output says about a job, so that all say it alike. */
@@ -52,3 +51,6 @@ const char *figure_cause(const struct figure *figure, struct arena *arena);
 
 /* NULL for an empty text, which tables and JSON then show as missing. */
 const char *text_or_missing(const char *text);
+
+/* "Save 38%: needless_copies in observe (probes.cpp:33)" */
+const char *phrase_finding(const struct finding *finding, struct arena *arena);

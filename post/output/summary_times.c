@@ -163,8 +163,7 @@ void summary_add_times(struct screen *screen, const struct report *report)
 			  function->waiting
 				  ? and_figure("", metrics, METRIC_TIME_SHARE, screen->arena)
 				  : facts_of_place(model, metrics, screen->arena));
-		/* The user asked for functions, so the first is always shown. */
-		if (i == 0)
+		if (i == 0 && !report->findings.count)
 			screen->lines[screen->count - 1].need = NEED_ALWAYS;
 	}
 }

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * made_up_job DIR NODES RANKS-PER-NODE THREADS SECONDS SOCKETS-READ
+ * made_up_job DIR NODES RANKS-PER-NODE THREADS SECONDS SOCKETS-READ [STACK-NODES]
  *
  * Has the real writer dump a job as the library would: every rank's sample in every interval, and
  * totals that outgrow their slots. Each rank has 20 MPI functions and 30 regions, and each thread
- * 12 events that are multiplexed.
+ * 12 events that are multiplexed. Its stacks, if it has any, are in this program, and grow for an
+ * hour.
  */
+#include <link.h>
+
+#include "preload/common/base/build_id.h"
 #include "preload/common/base/text.h"
 #include "preload/common/dump/writer.h"
 #include "tests/lib/dump_builder.h"
@@ -14,10 +18,14 @@
 #define REGIONS 30
 #define CHANNELS 12
 #define SOCKETS 2
+#define SNAPSHOTS 320
+#define CODE_BYTES 16384
+
+int main(int argc, char **argv);
 
 struct shape {
 	const char *dir;
-	uint32_t nodes, ranks, threads, seconds, sockets_read;
+	uint32_t nodes, ranks, threads, seconds, sockets_read, stack_nodes;
 };
 
 struct member {
@@ -52,6 +60,45 @@ static struct plan *make_plan(struct dump_builder *builder, const struct shape *
 	return plan;
 }
 
+static int describe_program(struct dl_phdr_info *info, size_t size, void *argument)
+{
+	struct dump_process *process = argument;
+	static char path[PATH_MAX], build_id[BUILD_ID_TEXT_BYTES];
+	static struct dump_object object = { path, build_id };
+
+	must((int)readlink("/proc/self/exe", path, sizeof(path) - 1));
+	build_id_of_object(info, build_id);
+	process->objects = &object;
+	process->object_count = 1;
+	process->stack_nodes->code.address = (uintptr_t)main - info->dlpi_addr;
+	return 1;
+}
+
+/* A tree with four callees to a node, of which a tenth differ from rank to rank. */
+static void add_stacks(struct dump_process *process, const struct shape *shape, struct arena *arena)
+{
+	static uint64_t registers[SNAPSHOT_REGISTERS];
+
+	process->stack_nodes = NEW(arena, struct dump_stack_node, shape->stack_nodes);
+	dl_iterate_phdr(describe_program, process);
+	for (uint32_t i = 1; i < shape->stack_nodes; i++) {
+		uint32_t own = i > shape->stack_nodes * 9 / 10 ? (uint32_t)process->rank % 64 : 0;
+
+		process->stack_nodes[i] = (struct dump_stack_node){
+			1 + (i - 1) / 4,
+			{ 0, process->stack_nodes->code.address + (7 * i + own) % CODE_BYTES },
+			i % 2
+		};
+	}
+	FOR_EACH(value, registers, SNAPSHOT_REGISTERS)
+		*value = UINT64_C(0x7fff12345678);
+	process->snapshots = NEW(arena, struct dump_snapshot, SNAPSHOTS);
+	for (; process->snapshot_count < SNAPSHOTS; process->snapshot_count++)
+		process->snapshots[process->snapshot_count] =
+			(struct dump_snapshot){ process->stack_nodes->code, process->pid, registers,
+						SNAPSHOT_REGISTERS };
+}
+
 static struct fake_process *make_rank(struct dump_builder *builder, const struct plan *plan,
 				      const struct shape *shape, uint32_t node, uint32_t local)
 {
@@ -71,6 +118,8 @@ static struct fake_process *make_rank(struct dump_builder *builder, const struct
 					    FORMAT(&builder->arena, "MPI_Function_%02d", i) });
 	for (int i = 0; i < REGIONS; i++)
 		fake_add_region(fake, REGION_OPENMP, "", 0)->team_size = shape->threads;
+	if (shape->stack_nodes)
+		add_stacks(&fake->process, shape, &builder->arena);
 	fake_sample(fake, 4e9 * shape->threads, 4e8 * shape->threads, 0.2);
 	if (local < shape->sockets_read) {
 		fake_read(fake, socket, 0, shape->seconds, 0, STEADY(150e9, 50e9));
@@ -114,6 +163,12 @@ static void grow(struct dump_process *process, const struct shape *shape, double
 			ns(0.7 * age / REGIONS);
 		region->mean_work_ns = ns(0.65 * age / REGIONS);
 		grow_counts(&region->counts, shape->threads * 0.7 * age / REGIONS, 7.5e7);
+	}
+	process->stack_node_count = (size_t)(shape->stack_nodes * MIN(age / 3600, 1));
+	FOR_EACH(node, process->stack_nodes, process->stack_node_count) {
+		node->user_us = (uint64_t)(1e6 * age * shape->threads) / process->stack_node_count;
+		node->samples = node->user_us / 20000;
+		node->queued_us = node->user_us / 100;
 	}
 	FOR_EACH(read_period, process->read_periods, process->read_period_count) {
 		read_period->end_ns = process->end_ns;
@@ -198,13 +253,18 @@ int main(int argc, char **argv)
 	struct frame_buffer frames = { 0 };
 	struct shape shape;
 
-	if (argc != 7) {
-		fputs("usage: made_up_job DIR NODES RANKS-PER-NODE THREADS SECONDS SOCKETS-READ\n",
+	if (argc != 7 && argc != 8) {
+		fputs("usage: made_up_job DIR NODES RANKS-PER-NODE THREADS SECONDS SOCKETS-READ [STACK-NODES]\n",
 		      stderr);
 		return EXIT_FAILURE;
 	}
-	shape = (struct shape){ argv[1],	 number(argv[2]), number(argv[3]),
-				number(argv[4]), number(argv[5]), number(argv[6]) };
+	shape = (struct shape){ argv[1],
+				number(argv[2]),
+				number(argv[3]),
+				number(argv[4]),
+				number(argv[5]),
+				number(argv[6]),
+				argc == 8 ? number(argv[7]) : 0 };
 	for (uint32_t node = 0; node < shape.nodes; node++)
 		write_node(&shape, node, &frames);
 	frame_buffer_free(&frames);

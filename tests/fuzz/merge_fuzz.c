@@ -2,6 +2,7 @@
 /* Any bytes as a dump, through the reader, the merge and the analysis. */
 #include <sys/mman.h>
 
+#include "post/analysis/findings/findings.h"
 #include "post/analysis/load/load.h"
 #include "preload/common/base/text.h"
 #include "preload/common/dump/writer.h"
@@ -68,6 +69,7 @@ static void load(int fd, const struct load_options *options)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (model_load_named(path, ".", options, &model, &failure) < 0)
 		return;
+	findings_make(model, &(struct roofs){});
 	flaw = model_find_flaw(model);
 	if (flaw) {
 		fprintf(stderr, "unsound: %s\n", flaw);

@@ -82,7 +82,7 @@ static int free_job(void **state)
 #define EXPECT(expected_kind, part)                                              \
 	do {                                                                     \
 		roofs = roofs_find(&model, &request);                            \
-		verdict = verdict_reach(&model, roofs);                          \
+		verdict = verdict_reach(&model, roofs, (struct findings){});     \
 		assert_string_equal(verdict_name(verdict->kind), expected_kind); \
 		if (!strstr(verdict->sentence, part))                            \
 			fail_msg("%s", verdict->sentence);                       \

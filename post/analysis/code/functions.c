@@ -150,6 +150,7 @@ void functions_finish(struct model *model, struct symbols *symbols)
 		function->name = row->name;
 		function->object = row->object;
 		function->file = "";
+		function->inclusive_seconds = NAN;
 		function->waiting = row->kind != PROFILE_ENTRY_CODE;
 		function->seconds = profile.seconds > 0 ? (double)row->time_ns / 1e9 : NAN;
 		set_metrics(&function->metrics, model, &profile, row);

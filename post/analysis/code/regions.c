@@ -285,13 +285,16 @@ static void set_name(struct model_region *region, const struct region_facts *fac
 		return;
 	name = symbols_region(symbols, object, facts->address);
 	region->name = symbols_region_label(symbols, object, facts->address);
+	region->function = name.function;
 	region->file = name.file;
 	region->line = name.line;
 	if (name.named || !facts->starter_address)
 		return;
 	name = symbols_function(symbols, object, facts->starter_address);
-	if (name.named)
-		region->name = FORMAT(arena, "%s (%s)", name.function, region->name);
+	if (!name.named)
+		return;
+	region->function = name.function;
+	region->name = FORMAT(arena, "%s (%s)", name.function, region->name);
 }
 
 static int compare_regions(const void *left, const void *right)
@@ -312,6 +315,9 @@ void regions_finish(struct model *model, struct symbols *symbols)
 		region->seconds = total->seconds;
 		region->ranks = total->facts.ranks;
 		region->team_size = total->facts.team_size;
+		region->mean_work_seconds = total->facts.mean_work_seconds / MAX(region->ranks, 1);
+		region->longest_work_seconds =
+			total->facts.longest_work_seconds / MAX(region->ranks, 1);
 		region->events = events_figures(model, &total->events, false);
 		set_name(region, &total->facts, symbols, &model->arena);
 		set_metrics(&region->metrics, model, total);

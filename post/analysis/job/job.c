@@ -8,6 +8,7 @@
 #include "post/analysis/code/calls.h"
 #include "post/analysis/code/functions.h"
 #include "post/analysis/code/regions.h"
+#include "post/analysis/code/stacks.h"
 #include "post/analysis/common/user_events.h"
 #include "post/analysis/common/warnings.h"
 #include "post/analysis/job/clocks.h"
@@ -278,6 +279,7 @@ void job_finish(struct model *model, bool with_code)
 
 		regions_finish(model, symbols);
 		functions_finish(model, symbols);
+		stacks_finish(model, symbols);
 		count = symbols_warnings(symbols, &warnings);
 		FOR_EACH(warning, warnings, count)
 			warnings_add(&model->state->warnings, &model->arena, "unnamed_code", "%s",

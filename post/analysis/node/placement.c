@@ -122,18 +122,22 @@ static void warn_of_crowding(struct host_work *work, struct cpu_layout *layout,
 		    (!worst || core_set->slots / core_set->cores > worst->slots / worst->cores))
 			worst = core_set;
 	if (worst && worst->cores < layout->cores &&
-	    (round(slots) <= layout->cores || core_sets.count == 1))
+	    (round(slots) <= layout->cores || core_sets.count == 1)) {
+		work->host->model.crowding =
+			(struct model_crowding){ round(worst->slots), worst->cores, true };
 		warnings_add(
 			&work->host->warnings, work->arena, "threads_share_core",
 			"On %s, %s shared %s (CPUs %s) while the job left others idle. Give each rank a core for each thread: 'srun --cpus-per-task=N', or 'mpirun --map-by slot:PE=N'.",
 			work->host->model.host, quantity_of(round(worst->slots), "thread").text,
 			quantity_of(worst->cores, "core").text, worst->affinity);
-	else if (round(slots) > layout->cpus)
+	} else if (round(slots) > layout->cpus) {
+		work->host->model.crowding = (struct model_crowding){ round(slots), layout->cpus };
 		warnings_add(
 			&work->host->warnings, work->arena, "oversubscribed",
 			"On %s, %s took turns on %s. Start fewer ranks, or lower OMP_NUM_THREADS.",
 			work->host->model.host, quantity_of(round(slots), "thread").text,
 			quantity_of(layout->cpus, "CPU").text);
+	}
 }
 
 /* A rank that is alone on its node may rightly be unbound, so this takes at least two. */

@@ -92,22 +92,24 @@ static void compare_jobs(struct comparison *comparison, struct arena *arena)
 }
 
 /* A region or a function; it has no metrics in a run that lacks it. */
-struct place {
+struct compared_place {
 	const char *name;
 	double seconds;
 	const struct metrics *metrics;
 };
 
-static struct place place_at(const struct model *model, enum change_scope scope, size_t index)
+static struct compared_place place_at(const struct model *model, enum change_scope scope,
+				      size_t index)
 {
 	if (scope == CHANGE_OF_REGION && index < model->region_count)
-		return (struct place){ model->regions[index].name, model->regions[index].seconds,
-				       &model->regions[index].metrics };
+		return (struct compared_place){ model->regions[index].name,
+						model->regions[index].seconds,
+						&model->regions[index].metrics };
 	if (scope == CHANGE_OF_FUNCTION && index < model->function_count)
-		return (struct place){ model->functions[index].name,
-				       model->functions[index].seconds,
-				       &model->functions[index].metrics };
-	return (struct place){};
+		return (struct compared_place){ model->functions[index].name,
+						model->functions[index].seconds,
+						&model->functions[index].metrics };
+	return (struct compared_place){};
 }
 
 /* Returns an index past the last if the model has none of that name. */
@@ -122,8 +124,8 @@ static size_t find_place(const struct model *model, enum change_scope scope, con
 	return index;
 }
 
-static void compare_place(struct comparison *comparison, enum change_scope scope, struct place a,
-			  struct place b, struct arena *arena)
+static void compare_place(struct comparison *comparison, enum change_scope scope,
+			  struct compared_place a, struct compared_place b, struct arena *arena)
 {
 	static const enum metric metrics[] = { METRIC_DRAM_BYTES, METRIC_FLOPS,
 					       METRIC_ARITHMETIC_INTENSITY };
@@ -153,7 +155,7 @@ static void compare_places(struct comparison *comparison, enum change_scope scop
 	const struct model *a = comparison->a, *b = comparison->b;
 
 	for (size_t i = 0; i < PLACES_MAX; i++) {
-		struct place of_a = place_at(a, scope, i), of_b = place_at(b, scope, i);
+		struct compared_place of_a = place_at(a, scope, i), of_b = place_at(b, scope, i);
 		size_t in_b = of_a.name ? find_place(b, scope, of_a.name) : 0;
 		size_t in_a = of_b.name ? find_place(a, scope, of_b.name) : 0;
 

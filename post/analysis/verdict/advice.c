@@ -156,7 +156,7 @@ static void on_none(const struct adviser *adviser)
 	if (surely_reaches(&peak, AT_MEMORY_ROOF))
 		advise(adviser, METRIC_PEAK_DRAM_BYTES_PER_SECOND, "The peak of",
 		       " is near the roof, so some phases are bound by memory: 'dramtally report --by time' shows when.");
-	if (!surely_below(&evidence->running, MOSTLY_RUNNING))
+	if (!surely_below(&evidence->running, MOSTLY_RUNNING) && !evidence->model->profile)
 		advise(adviser, METRIC_DRAM_BYTES_PER_SECOND, "Busy cores at only",
 		       " point to memory latency, branches or integer work: look for strided and indirect access in the hot loops.");
 }
@@ -200,7 +200,7 @@ static void on_hot_spot(const struct adviser *adviser)
 
 	if (!model->function_count)
 		advise(adviser, METRIC_CPU_SECONDS, "To see where the",
-		       " of CPU time go, add --functions to 'dramtally run'.");
+		       " of CPU time go, run it under 'dramtally run', which takes samples.");
 }
 
 void verdict_advise(struct verdict *verdict, const struct evidence *evidence)
@@ -208,6 +208,13 @@ void verdict_advise(struct verdict *verdict, const struct evidence *evidence)
 	const struct adviser adviser = { verdict, evidence };
 	enum verdict_kind kind = verdict->kind;
 
+	/* With samples, the findings have better advice, and only what is missing is left to say.
+	 */
+	if (evidence->model->profile && evidence->findings.count) {
+		if (kind == VERDICT_UNKNOWN)
+			on_unknown(&adviser);
+		return;
+	}
 	if (kind == VERDICT_MEMORY)
 		on_memory(&adviser);
 	else if (kind == VERDICT_COMPUTE)
@@ -222,7 +229,8 @@ void verdict_advise(struct verdict *verdict, const struct evidence *evidence)
 	if (kind == VERDICT_NONE || kind == VERDICT_UNKNOWN)
 		on_idle_cores(&adviser);
 	FOR_EACH(loss, evidence->losses, LOSS_COUNT)
-		if (surely_reaches(&loss->share, LOSS_WORTH_ADVICE))
+		if (surely_reaches(&loss->share, LOSS_WORTH_ADVICE) &&
+		    loss_is_borne_out(evidence, loss))
 			on_loss(&adviser, loss);
 	on_openmp_overhead(&adviser);
 	if (kind != VERDICT_UNKNOWN && kind != VERDICT_COMMUNICATION && kind != VERDICT_IMBALANCE)

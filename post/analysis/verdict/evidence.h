@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "post/model/verdict.h"
+#include "post/model/finding.h"
 
 /* What the verdict and its advice share. */
 
@@ -34,6 +34,7 @@ struct evidence {
 	const struct roofs *roofs;
 	const struct figure *of; /* the job's metrics */
 	struct arena *arena;
+	struct findings findings;
 
 	struct loss losses[LOSS_COUNT]; /* the greatest first */
 	struct figure running;		/* CPU time over the time of the job's cores */
@@ -53,4 +54,13 @@ static inline bool surely_below(const struct figure *figure, double threshold)
 {
 	return figure_known(figure) && figure->bound != BOUND_LOWER &&
 	       figure->coverage >= MOSTLY_SEEN && figure->value < threshold;
+}
+
+/* Threads also seem out of balance in regions too brief for that to mean anything. */
+static inline bool loss_is_borne_out(const struct evidence *evidence, const struct loss *loss)
+{
+	const struct findings *findings = &evidence->findings;
+
+	return loss->metric != METRIC_OPENMP_IMBALANCE || !findings->count ||
+	       findings->items->kind != FINDING_FINE_GRAINED_REGIONS;
 }

@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "post/analysis/findings/findings.h"
 #include "post/analysis/verdict/advice.h"
 #include "post/analysis/verdict/rules.h"
 #include "preload/common/support/alloc.h"
@@ -15,6 +16,7 @@ struct ruling {
 	enum verdict_kind kind;
 	enum quality quality;
 	const char *text;
+	const char *headline; /* NULL for that of the kind */
 };
 
 /* "12.3 GB/s", or "at least 12.3 GB/s". */
@@ -57,6 +59,7 @@ static void find_losses(struct evidence *evidence)
 {
 	const struct model_job *job = &evidence->model->job;
 	const struct figure *mpi = &evidence->of[METRIC_MPI_SHARE];
+	bool lacks_cpus = job_lacks_cpus(evidence->model);
 	struct loss communication = loss_from(evidence, VERDICT_COMMUNICATION,
 					      METRIC_RANK_COMMUNICATION_EFFICIENCY, true);
 	struct loss ranks = loss_from(evidence, VERDICT_IMBALANCE, METRIC_RANK_LOAD_BALANCE, true);
@@ -72,6 +75,11 @@ static void find_losses(struct evidence *evidence)
 	/* While a rank is in serial code, all of its threads but one are idle. */
 	serial.share.value *=
 		job->thread_slots > job->ranks ? 1 - job->ranks / job->thread_slots : 0;
+	/* One rank has nobody to wait for, and threads that lack CPUs wait for those. */
+	if (job->ranks < 2 || lacks_cpus)
+		communication.share.value = ranks.share.value = 0;
+	if (lacks_cpus)
+		threads.share.value = serial.share.value = 0;
 	evidence->losses[0] = communication;
 	evidence->losses[1] = threads.share.value > ranks.share.value ? threads : ranks;
 	evidence->losses[2] = serial;
@@ -95,9 +103,10 @@ static void find_sockets_at_roof(struct evidence *evidence)
 	}
 }
 
-static struct evidence gather(struct model *model, const struct roofs *roofs)
+static struct evidence gather(struct model *model, const struct roofs *roofs,
+			      struct findings findings)
 {
-	struct evidence evidence = { model, roofs, model->metrics.of, &model->arena };
+	struct evidence evidence = { model, roofs, model->metrics.of, &model->arena, findings };
 	struct figure core_seconds = figure_measured(model->job.core_seconds, "clock");
 
 	find_losses(&evidence);
@@ -138,6 +147,26 @@ static struct ruling only_simulated(const struct evidence *evidence)
 	};
 }
 
+/* A job is several kernels, so one with a great gain says more than the mean of them all. */
+static struct ruling leading_finding(const struct evidence *evidence)
+{
+	const struct finding *finding = evidence->findings.items;
+	double elapsed = evidence->model->job.elapsed_seconds;
+	const char *where;
+
+	if (!evidence->findings.count || !evidence->model->profile ||
+	    finding->gain < LOSS_THAT_BINDS)
+		return (struct ruling){};
+	where = finding->place.function && finding->kind != FINDING_OVERSUBSCRIBED
+			? FORMAT(evidence->arena, " in %s", finding->place.function)
+			: "";
+	return (struct ruling){ finding_kinds[finding->kind].verdict, QUALITY_MEASURED,
+				FORMAT(evidence->arena, "it takes %s of the time%s",
+				       percent(evidence, fmin(finding->seconds / elapsed, 1)),
+				       where),
+				finding_kinds[finding->kind].headline };
+}
+
 static struct ruling memory_reaches(const struct evidence *evidence, double threshold)
 {
 	const struct roof_set *job = &evidence->roofs->job;
@@ -170,7 +199,7 @@ static struct ruling mostly_waiting(const struct evidence *evidence)
 	struct arena *arena = evidence->arena;
 	const char *text;
 
-	if (!surely_reaches(&loss->share, LOSS_THAT_BINDS))
+	if (!surely_reaches(&loss->share, LOSS_THAT_BINDS) || !loss_is_borne_out(evidence, loss))
 		return (struct ruling){};
 	if (loss->kind == VERDICT_COMMUNICATION)
 		text = FORMAT(arena, "even the busiest rank spends %s of its time in MPI", share);
@@ -331,28 +360,36 @@ static const char *caveat(const struct evidence *evidence, const struct ruling *
 			       : ruling->quality == QUALITY_ESTIMATED ? " (estimated)"
 								      : "";
 
-	if (ruling->kind != VERDICT_COMPUTE ||
+	if (ruling->kind != VERDICT_COMPUTE || ruling->headline ||
 	    surely_below(&evidence->roofs->job.bandwidth_share, AT_MEMORY_ROOF))
 		return weakness;
 	return FORMAT(evidence->arena, "%s, though memory is not ruled out", weakness);
 }
 
-const struct verdict *verdict_reach(struct model *model, const struct roofs *roofs)
+const struct verdict *verdict_reach(struct model *model, const struct roofs *roofs,
+				    struct findings findings)
 {
 	static struct ruling (*const rules[])(const struct evidence *) = {
-		only_simulated,	 at_memory_roof, mostly_waiting, some_sockets_at_roof,
-		at_compute_roof, right_of_ridge, streaming,	 undecided,
+		only_simulated,
+		leading_finding,
+		at_memory_roof,
+		mostly_waiting,
+		some_sockets_at_roof,
+		at_compute_roof,
+		right_of_ridge,
+		streaming,
+		undecided,
 		none_of_these,
 	};
 	struct verdict *verdict = NEW(&model->arena, struct verdict, 1);
-	struct evidence evidence = gather(model, roofs);
+	struct evidence evidence = gather(model, roofs, findings);
 	struct ruling ruling = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules) && !ruling.text; i++)
 		ruling = rules[i](&evidence);
 	verdict->kind = ruling.kind;
 	verdict->quality = ruling.quality;
-	verdict->headline = verdict_headline(ruling.kind);
+	verdict->headline = ruling.headline ?: verdict_headline(ruling.kind);
 	verdict->sentence = FORMAT(&model->arena, "%s: %s%s.", verdict->headline, ruling.text,
 				   caveat(&evidence, &ruling));
 	verdict_advise(verdict, &evidence);
@@ -362,6 +399,7 @@ const struct verdict *verdict_reach(struct model *model, const struct roofs *roo
 struct report report_of(struct model *model, const struct roof_request *request)
 {
 	const struct roofs *roofs = roofs_find(model, request);
+	struct findings findings = findings_make(model, roofs);
 
-	return (struct report){ model, roofs, verdict_reach(model, roofs) };
+	return (struct report){ model, roofs, verdict_reach(model, roofs, findings), findings };
 }

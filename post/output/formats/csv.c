@@ -3,7 +3,7 @@
 
 static void print_csv(FILE *out, const struct report *report, struct arena *arena)
 {
-	struct table table = (report->view ?: &job_view)->table(report, arena);
+	struct table table = view_table(report->view ?: &job_view, report, arena);
 
 	table_print_csv(out, &table);
 }

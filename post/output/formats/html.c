@@ -87,9 +87,9 @@ static void print_alerts(const struct page *page)
 	markup(page->out, "</ul>\n</section>\n");
 }
 
-static void print_code(const struct page *page, const struct view *view, size_t count)
+static void print_code(const struct page *page, const struct view *view)
 {
-	if (!count)
+	if (!view->table(page->report, page->arena).count)
 		return;
 	markup(page->out, "<section id=\"%s\">\n<h2>%s</h2>\n", view->key, view->title);
 	page_table(page, view, PLACES_MAX);
@@ -160,14 +160,19 @@ static void print_html(FILE *out, const struct report *report, struct arena *are
 			       model->job.id));
 	print_header(&page);
 	print_verdict(&page);
+	page_findings(&page);
 	page_tiles(&page);
 	print_alerts(&page);
+	page_flame_graph(&page);
+	page_hot_lines(&page);
 	page_roofline(&page);
 	page_timeline(&page);
 	page_heat_map(&page);
 	page_rank_times(&page);
-	print_code(&page, &function_view, model->function_count);
-	print_code(&page, &region_view, model->region_count);
+	print_code(&page, &function_view);
+	print_code(&page, &loop_view);
+	print_code(&page, &wait_view);
+	print_code(&page, &region_view);
 	page_placement(&page);
 	print_tables(&page);
 	print_quality(&page);

@@ -11,8 +11,10 @@ static const struct view *const always[] = {
 	&step_view,   &node_view,     &socket_view, &call_view,
 	&region_view, &function_view, &event_view,  &time_view
 };
-/* These tables grow with the ranks or the channels, so they are printed only for --by. */
-static const struct view *const on_request[] = { &channel_view, &rank_view, &thread_view };
+/* These tables grow with the ranks, the channels or the code, so they are printed only for --by. */
+static const struct view *const on_request[] = { &channel_view, &rank_view, &thread_view,
+						 &line_view,	&loop_view, &caller_view,
+						 &wait_view };
 
 static json_t *take(json_t *object, const char *key)
 {
@@ -82,7 +84,7 @@ static void fill_outlier(struct row *row, const void *item)
 static void stream_view(struct json_stream *stream, const struct view *view,
 			const struct report *report, struct arena *arena)
 {
-	struct table table = view->table(report, arena);
+	struct table table = view_table(view, report, arena);
 
 	json_stream_table(stream, view->key, &table);
 }
@@ -99,6 +101,7 @@ static void print_json(FILE *out, const struct report *report, struct arena *are
 	json_stream_value(&stream, "schema", json_of_number(SCHEMA));
 	json_stream_value(&stream, "version", json_of_text(PACKAGE_VERSION));
 	json_stream_value(&stream, "job", job);
+	stream_view(&stream, &finding_view, report, arena);
 	json_stream_value(&stream, "metrics", metrics);
 	json_stream_value(&stream, "verdict", json_of_verdict(report->verdict));
 	json_stream_value(&stream, "roofs", complete_roofs(roofs, report->roofs));

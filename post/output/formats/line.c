@@ -58,7 +58,12 @@ static void print_line(FILE *out, const struct report *report, struct arena *are
 	}
 	print_origin(out, "bytes", &figures[METRIC_DRAM_BYTES]);
 	print_origin(out, "flops", &figures[METRIC_FLOPS]);
-	fprintf(out, " verdict=%s\n", verdict_name(report->verdict->kind));
+	fprintf(out, " verdict=%s", verdict_name(report->verdict->kind));
+	if (report->findings.count)
+		fprintf(out, " finding=%s gain=%.2f",
+			finding_kinds[report->findings.items->kind].name,
+			report->findings.items->gain);
+	fputc('\n', out);
 }
 
 const struct format format_line = { "line", .print = print_line };

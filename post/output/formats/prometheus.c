@@ -105,6 +105,18 @@ static void print_job(struct exporter *exporter, const struct verdict *verdict)
 	print_plain(exporter, "threads", "Threads", job->threads);
 }
 
+static void print_findings(struct exporter *exporter, const struct findings *findings)
+{
+	begin_family(exporter, "job", "finding_gain_ratio",
+		     "The share of the time that mending it could save");
+	FOR_EACH(finding, findings->items, findings->count) {
+		begin_series(exporter);
+		add_label(exporter, "kind", finding_kinds[finding->kind].name);
+		add_label(exporter, "function", finding->place.function);
+		end_series(exporter, finding->gain);
+	}
+}
+
 static void print_coverage(struct exporter *exporter, const char *name, enum metric metric)
 {
 	const struct figure *figure = &exporter->model->metrics.of[metric];
@@ -122,6 +134,7 @@ static void print_prometheus(FILE *out, const struct report *report, struct aren
 	struct exporter exporter = { out, model, arena };
 
 	print_job(&exporter, report->verdict);
+	print_findings(&exporter, &report->findings);
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
 		if (!(metric_table[metric].levels & LEVEL_JOB))
 			continue;

@@ -4,6 +4,7 @@
 #include "post/output/summary.h"
 #include "preload/common/support/alloc.h"
 
+#define FINDINGS_SHOWN 3
 #define WARNINGS_SHOWN 6
 #define LONGEST_NAME 64
 
@@ -29,12 +30,35 @@ static void add_blank_line(struct screen *screen)
 	screen_add(screen, NULL, "%s", "")->need = NEED_SOME;
 }
 
-static void add_verdict(struct screen *screen, const struct verdict *verdict)
+/* The first few come with their evidence and advice. */
+static void add_findings(struct screen *screen, const struct report *report, size_t most,
+			 size_t in_full)
 {
+	const struct findings *findings = &report->findings;
+
+	for (size_t i = 0; i < MIN(findings->count, most); i++) {
+		const struct finding *finding = &findings->items[i];
+		struct screen_line *line =
+			screen_add(screen, FORMAT(screen->arena, "Finding %zu", i + 1), "%s",
+				   phrase_finding(finding, screen->arena));
+
+		line->style = STYLE_BOLD;
+		line->need = i == 0 ? NEED_ALWAYS : NEED_GREATLY;
+		if (i < in_full)
+			screen_add(screen, "", "%s %s", finding->evidence, finding->advice);
+	}
+}
+
+static void add_verdict(struct screen *screen, const struct report *report)
+{
+	const struct verdict *verdict = report->verdict;
+
 	screen_add(screen, NULL, "%s", verdict->sentence)->style = STYLE_ACCENT;
+	add_findings(screen, report, report->verbose ? SIZE_MAX : FINDINGS_SHOWN,
+		     report->verbose ? SIZE_MAX : 1);
 	for (size_t i = 0; i < verdict->advice_count; i++)
 		screen_add(screen, "Advice", "%s", verdict->advice[i].text)->need =
-			i ? NEED_SOME : NEED_ALWAYS;
+			i || report->findings.count ? NEED_SOME : NEED_ALWAYS;
 }
 
 static void add_sources(struct screen *screen, const struct report *report)
@@ -118,7 +142,9 @@ static void add_hint(struct screen *screen, const struct report *report)
 	const char *selection = report->selection ?: "";
 
 	screen_add(screen, "More", "dramtally report%s --by %s, or -o report.html", selection,
-		   selection[0] ? "rank" : "node|socket|rank|thread")
+		   selection[0]		    ? "rank"
+		   : report->model->profile ? "finding|loop|wait|rank"
+					    : "node|socket|rank|thread")
 		->need = report->selection_is_news ? NEED_ALWAYS : NEED_LITTLE;
 }
 
@@ -137,7 +163,7 @@ static void add_ending(struct screen *screen, const struct report *report)
 static void print_summary(struct terminal *terminal, const struct report *report,
 			  struct screen *screen)
 {
-	add_verdict(screen, report->verdict);
+	add_verdict(screen, report);
 	add_blank_line(screen);
 	summary_add_counts(screen, report, terminal->unicode);
 	screen->usual_need = NEED_GREATLY;
@@ -155,14 +181,16 @@ static void print_summary(struct terminal *terminal, const struct report *report
 static void print_view(struct terminal *terminal, const struct report *report,
 		       struct screen *screen)
 {
-	struct table table = report->view->table(report, screen->arena);
+	struct table table = view_table(report->view, report, screen->arena);
 	struct screen after = { .arena = screen->arena };
 
 	add_blank_line(screen);
 	if (!table.count)
 		screen_add(screen, NULL, "%s", report->view->if_empty ?: "There is none.");
+	if (report->view == &finding_view)
+		add_findings(screen, report, table.count, table.count);
 	screen_print(screen, terminal, true);
-	if (table.count)
+	if (table.count && report->view != &finding_view)
 		table_print_text(terminal, &table);
 	if (report->view != &call_view)
 		add_gaps(&after, report);

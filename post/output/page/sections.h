@@ -12,6 +12,9 @@ struct page {
 	struct arena *arena;
 };
 
+void page_findings(const struct page *page);
+void page_flame_graph(const struct page *page);
+void page_hot_lines(const struct page *page);
 void page_tiles(const struct page *page);
 void page_roofline(const struct page *page);
 void page_timeline(const struct page *page);

@@ -55,3 +55,16 @@ double index_or_missing(int64_t index)
 {
 	return index < 0 ? NAN : (double)index;
 }
+
+void row_source(struct row *row, const char *file, unsigned int line)
+{
+	row_text(row, "file", NULL, text_or_missing(file));
+	row_number(row, "line", NULL, UNIT_INDEX, line ? (double)line : NAN);
+}
+
+double sampling_error(const struct row *row, double share)
+{
+	const struct model_profile *profile = report_of_row(row)->model->profile;
+
+	return profile ? profile_share_error(profile, share) : NAN;
+}

@@ -17,6 +17,11 @@ void row_metrics(struct row *row, const struct metrics *metrics, enum level leve
 /* The memory and compute roofs, and the share of each that was reached. */
 void row_roofs(struct row *row, const struct roof_set *roofs);
 void row_event(struct row *row, const struct model_event *event, const struct figure *count);
+void row_source(struct row *row, const char *file, unsigned int line);
+
+/* Of a share of the samples; NAN if the job has no stacks. */
+double sampling_error(const struct row *row, double share);
+
 /* A figure's origin, as plain cells beside its value. */
 void row_origin(struct row *row, const struct figure *figure);
 

@@ -26,19 +26,13 @@ static void row_time(struct row *row, double seconds)
 		   UNIT_SECONDS, seconds);
 }
 
-/* Names are long, so the rates are optional columns: they follow from the totals and the time. */
+/* Names are long, so the totals are optional columns: they follow from the rates and the time. */
 static void row_place_metrics(struct row *row, const struct metrics *metrics, enum level level)
 {
 	row_metrics(row, metrics, level, headings);
 	FOR_EACH(cell, row->cells, row->count)
-		cell->optional |=
-			cell->unit == UNIT_BYTES_PER_SECOND || cell->unit == UNIT_FLOPS_PER_SECOND;
-}
-
-static void row_source(struct row *row, const char *file, unsigned int line)
-{
-	row_text(row, "file", NULL, text_or_missing(file));
-	row_number(row, "line", NULL, UNIT_INDEX, line ? (double)line : NAN);
+		cell->optional |= !report_of_row(row)->model->job.simulated &&
+				  (cell->unit == UNIT_BYTES || cell->unit == UNIT_FLOPS);
 }
 
 static void fill_call(struct row *row, const void *item)
@@ -95,20 +89,26 @@ const struct view region_view = {
 	"regions",
 	"Regions",
 	region_table,
-	"The job ran no OpenMP region and marked none with dramtally_begin(). 'dramtally run --functions' needs neither.",
+	"The job ran no OpenMP region and marked none with dramtally_begin(). 'dramtally report --by function' needs neither.",
 };
 
 static void fill_function(struct row *row, const void *item)
 {
 	const struct model_function *function = item;
+	double error = sampling_error(row, figure_value(&function->metrics.of[METRIC_TIME_SHARE]));
 
 	row_text(row, "name", "Function", function->name);
 	row_time(row, function->seconds);
 	row_share(row, "Share", &function->metrics.of[METRIC_TIME_SHARE]);
+	row_number(row, NULL, "Error", UNIT_SHARE, error)->optional = true;
+	row_number(row, NULL, "With callees", UNIT_SECONDS, function->inclusive_seconds)->optional =
+		true;
 	row_text(row, "object", "In", text_or_missing(function->object))->optional = true;
 	row_source(row, function->file, function->line);
 	row_flag(row, "waiting", NULL, function->waiting);
 	row_place_metrics(row, &function->metrics, LEVEL_FUNCTION);
+	row_number(row, "time_share_error", NULL, UNIT_SHARE, error);
+	row_number(row, "inclusive_seconds", NULL, UNIT_SECONDS, function->inclusive_seconds);
 }
 
 static struct table function_table(const struct report *report, struct arena *arena)
@@ -122,5 +122,5 @@ const struct view function_view = {
 	"functions",
 	"Functions",
 	function_table,
-	"Functions were not recorded. Run the job again with 'dramtally run --functions' for their times, or 'dramtally simulate --functions' for their bytes and FLOPs.",
+	"Functions were not recorded. Run the job again under 'dramtally run' for their times, or 'dramtally simulate --functions' for their bytes and FLOPs.",
 };

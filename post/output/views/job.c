@@ -38,6 +38,7 @@ static void fill_job(struct row *row, const void *item)
 	const struct report *report = item;
 	const struct model *model = report->model;
 	const struct model_job *job = &model->job;
+	const struct finding *first = report->findings.count ? report->findings.items : NULL;
 
 	row_text(row, "id", "Job", job->id);
 	row_text(row, "program", "Program", job->program);
@@ -54,6 +55,9 @@ static void fill_job(struct row *row, const void *item)
 	row_text(row, "verdict", "Verdict", verdict_name(report->verdict->kind));
 	row_metrics(row, &model->metrics, LEVEL_JOB, headings);
 	row_roofs(row, &report->roofs->job);
+	row_text(row, "finding", NULL, first ? finding_kinds[first->kind].name : NULL);
+	row_text(row, "finding_function", NULL, first ? first->place.function : NULL);
+	row_number(row, "finding_gain", NULL, UNIT_SHARE, first ? first->gain : NAN);
 }
 
 static struct table job_table(const struct report *report, struct arena *arena)
