@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "mpi/intercept.h"
 
+#include "mpi/fortran.h"
 #include "mpi/handles.h"
 #include "preload/lib/api/gaps.h"
 
@@ -111,10 +112,10 @@ static int start_requests(struct call_tally *tally, const struct hook *hook, con
 	return result;
 }
 
-static int record(struct mpi_thread *thread, const struct hook *hook, const word *arguments)
+static int record(struct mpi_thread *thread, struct call_tally *tally, const struct hook *hook,
+		  const word *arguments)
 {
 	const struct mpi_call *call = &mpi_calls[hook->function];
-	struct call_tally *tally = &thread->calls[hook->function];
 	uint64_t began = datatypes_now(), bytes;
 	int result;
 
@@ -136,15 +137,20 @@ static int record(struct mpi_thread *thread, const struct hook *hook, const word
 	return 0;
 }
 
-int mpi_intercept(const struct hook *hook, const word *arguments, uintptr_t frame)
+int mpi_intercept(const struct hook *hook, const word *arguments, uintptr_t frame,
+		  uintptr_t return_address)
 {
+	uintptr_t from = mpi_take_site(hook->function, return_address);
 	struct mpi_thread *thread = mpi_caller.ready;
+	struct call_site *site;
 	int result;
 
 	if (!thread && (is_nested(frame) || !(thread = mpi_thread_find())))
 		return (int)call_with_words(hook->callee, arguments);
 	mpi_caller = (struct mpi_caller){ .frame = frame };
-	result = record(thread, hook, arguments);
+	site = mpi_records_sites ? call_sites_find(&thread->sites, from, hook->function) : NULL;
+	result = record(thread, site ? &site->tally : &thread->calls[hook->function], hook,
+			arguments);
 	mpi_caller = (struct mpi_caller){ .ready = ticks_from_processor ? thread : NULL };
 	return result;
 }

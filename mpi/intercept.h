@@ -7,6 +7,7 @@
 
 /* The stack pointer of the wrapper's caller. */
 #define WRAPPER_FRAME ((uintptr_t)__builtin_dwarf_cfa())
+#define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
 
 struct mpi_caller {
 	/* Set while the next call may take the short way: recorded, and within no other call. */
@@ -28,7 +29,8 @@ extern THREAD_LOCAL struct mpi_caller mpi_caller;
 #endif
 
 /* Makes and records any call, in any state. */
-int mpi_intercept(const struct hook *hook, const word *arguments, uintptr_t frame);
+int mpi_intercept(const struct hook *hook, const word *arguments, uintptr_t frame,
+		  uintptr_t return_address);
 
 /* Makes a call that is not counted, and within which no other is. */
 int mpi_forward_quietly(const struct hook *hook, const word *arguments, uintptr_t frame);

@@ -9,6 +9,7 @@
  * hooks alone are then routed to the wrappers. A stub gives way to a real MPI that starts later.
  */
 
+#include "mpi/fortran.h"
 #include "mpi/handles.h"
 #include "mpi/intercept.h"
 #include "preload/lib/api/gaps.h"
@@ -103,7 +104,10 @@ static void record_library(const struct library *library)
 	recorded.world = (struct mpi_world){ .rank = -1 };
 	recorded.open_worlds = 0;
 	mpi_abi_recognise(&library->image, real_libraries_loaded <= 1, &recorded.world);
+	mpi_records_sites = runtime_records_functions();
 	hooks_route(library, wrapper_once_started);
+	if (mpi_records_sites)
+		fortran_hand_on_sites();
 }
 
 static void announce(bool has_comm_world)
@@ -315,6 +319,8 @@ static void object_loaded(const struct image *image)
 {
 	struct library *library;
 
+	mpi_retire_sites(image);
+	fortran_hook_bindings(image);
 	if (!starts_or_ends_mpi(&image->dynamic))
 		return;
 	/* The program's own calls of its own functions pass through no table. */

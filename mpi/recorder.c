@@ -4,6 +4,7 @@
 #include "mpi/handles.h"
 
 static struct mpi_thread *_Atomic threads;
+bool mpi_records_sites;
 atomic_bool mpi_bytes_were_lost;
 
 /* The rest is the sampler's. A thread's tallies run on when its record passes to another. */
@@ -11,6 +12,7 @@ static bool window_closed;
 static struct call_total {
 	uint64_t count, count_before;
 	uint64_t bytes, bytes_before;
+	uint64_t ticks;
 	struct window_time time;
 } totals_of_call[CALL_COUNT];
 
@@ -29,14 +31,37 @@ struct mpi_thread *mpi_thread_find(void)
 	return thread;
 }
 
+/* A thread's tallies are those of the functions, and then those of its sites. NULL after the last.
+ */
+static struct call_tally *tally_at(struct mpi_thread *thread, size_t index)
+{
+	if (index < CALL_COUNT)
+		return &thread->calls[index];
+	index -= CALL_COUNT;
+	return index < thread->sites.count ? &thread->sites.met[index]->tally : NULL;
+}
+
+static enum mpi_call_id function_at(const struct mpi_thread *thread, size_t index)
+{
+	return index < CALL_COUNT ? index
+				  : call_site_function(thread->sites.met[index - CALL_COUNT]);
+}
+
 void mpi_thread_stop_clocks(struct mpi_thread *thread)
 {
 	uint64_t now = ticks_now();
+	struct call_tally *tally;
 
-	FOR_EACH(call, thread->calls, CALL_COUNT) {
-		stopwatch_stop(&call->time[false], now);
-		stopwatch_stop(&call->time[true], now);
+	for (size_t i = 0; (tally = tally_at(thread, i)); i++) {
+		stopwatch_stop(&tally->time[false], now);
+		stopwatch_stop(&tally->time[true], now);
 	}
+}
+
+void mpi_retire_sites(const struct image *image)
+{
+	for (struct mpi_thread *thread = threads; thread; thread = thread->next)
+		call_sites_retire(&thread->sites, image);
 }
 
 void mpi_uncache_type(word handle)
@@ -49,12 +74,13 @@ void mpi_uncache_type(word handle)
 	}
 }
 
-static uint64_t ticks_of_thread(const struct mpi_thread *thread, bool parallel, uint64_t now)
+static uint64_t ticks_of_thread(struct mpi_thread *thread, bool parallel, uint64_t now)
 {
+	const struct call_tally *tally;
 	uint64_t ticks = 0;
 
-	FOR_EACH(call, thread->calls, CALL_COUNT)
-		ticks += stopwatch_read(&call->time[parallel], now);
+	for (size_t i = 0; (tally = tally_at(thread, i)); i++)
+		ticks += stopwatch_read(&tally->time[parallel], now);
 	return ticks;
 }
 
@@ -64,33 +90,36 @@ static void reset_thread(struct mpi_thread *thread, uint64_t now)
 	window_time_reset(&thread->time[true], ticks_of_thread(thread, true, now));
 }
 
-static void update_call(enum mpi_call_id id, struct instant now, bool from_now_on)
+static void sum_threads(uint64_t now)
 {
-	struct call_total *total = &totals_of_call[id];
-	uint64_t count = 0, bytes = 0, ticks = 0;
+	const struct call_tally *tally;
 
-	for (const struct mpi_thread *thread = threads; thread; thread = thread->next) {
-		const struct call_tally *call = &thread->calls[id];
+	FOR_EACH(total, totals_of_call, CALL_COUNT)
+		total->count = total->bytes = total->ticks = 0;
+	for (struct mpi_thread *thread = threads; thread; thread = thread->next) {
+		for (size_t i = 0; (tally = tally_at(thread, i)); i++) {
+			struct call_total *total = &totals_of_call[function_at(thread, i)];
 
-		count += PEEK(call->count);
-		bytes += PEEK(call->bytes);
-		ticks += stopwatch_read(&call->time[false], now.ticks) +
-			 stopwatch_read(&call->time[true], now.ticks);
+			total->count += PEEK(tally->count);
+			total->bytes += PEEK(tally->bytes);
+			total->ticks += call_tally_ticks(tally, now);
+		}
 	}
-	if (from_now_on) {
-		total->count_before = count;
-		total->bytes_before = bytes;
-		window_time_reset(&total->time, ticks);
-	}
-	total->count = count - total->count_before;
-	total->bytes = bytes - total->bytes_before;
-	window_time_update(&total->time, ticks, now);
 }
 
 static void update_calls(struct instant now, bool from_now_on)
 {
-	for (int id = 0; id < CALL_COUNT; id++)
-		update_call(id, now, from_now_on);
+	sum_threads(now.ticks);
+	FOR_EACH(total, totals_of_call, CALL_COUNT) {
+		if (from_now_on) {
+			total->count_before = total->count;
+			total->bytes_before = total->bytes;
+			window_time_reset(&total->time, total->ticks);
+		}
+		total->count -= total->count_before;
+		total->bytes -= total->bytes_before;
+		window_time_update(&total->time, total->ticks, now);
+	}
 }
 
 static void begin(void)
@@ -99,8 +128,10 @@ static void begin(void)
 
 	window_closed = false;
 	update_calls(now, true);
-	for (struct mpi_thread *thread = threads; thread; thread = thread->next)
+	for (struct mpi_thread *thread = threads; thread; thread = thread->next) {
 		reset_thread(thread, now.ticks);
+		call_sites_begin(&thread->sites, now.ticks);
+	}
 }
 
 static void end(void)
@@ -133,6 +164,27 @@ static void retire_thread(struct thread *owner)
 	reset_thread(thread, ticks_now());
 }
 
+/* Threads may add sites meanwhile, which are left for the next time. */
+static void describe_sites(struct totals *totals)
+{
+	struct dump_process *process = totals->process;
+	struct mpi_thread *first = threads;
+	size_t room = 0;
+
+	for (const struct mpi_thread *thread = first; thread; thread = thread->next)
+		room += thread->sites.count;
+	room = MIN(room, DUMP_CALL_SITES_MAX);
+	process->call_site_count = 0;
+	process->call_sites = ARENA_NEW(totals->arena, struct dump_call_site, room);
+	for (struct mpi_thread *thread = first; process->call_sites && thread;
+	     thread = thread->next) {
+		size_t count = thread->sites.count;
+
+		call_sites_describe(&thread->sites, MIN(count, room - process->call_site_count),
+				    totals);
+	}
+}
+
 static void describe(struct totals *totals)
 {
 	struct dump_process *process = totals->process;
@@ -158,6 +210,7 @@ static void describe(struct totals *totals)
 			.collective = mpi_calls[id].flags & CALL_COLLECTIVE,
 		};
 	}
+	describe_sites(totals);
 }
 
 static void forked(void)

@@ -3,6 +3,7 @@
 # OTHER_MPI to its prefix: it then stands in for both.
 
 load ../lib/common
+load ../lib/reports
 load ../lib/wrappers
 
 use_mpi() {
@@ -14,10 +15,20 @@ use_mpi() {
 	fi
 }
 
+# with_lines FILE: adds to each call the line that has it.
+with_lines() {
+	local name rest
+	while read -r name rest; do
+		echo "$name $rest $1:$(grep -nF "$name(" "$SOURCE/tests/programs/$1" | cut -d: -f1)"
+	done
+}
+
 # binding MPI C|MPIF_H|USE_MPI|USE_MPI_F08
 binding() {
+	local source=mpi_bindings.F90
 	use_mpi "$1"
 	if [[ $2 == C ]]; then
+		source=mpi_bindings.c
 		compile app "$MPICC" mpi_bindings.c
 	else
 		need "$MPIFC" gfortran
@@ -27,6 +38,13 @@ binding() {
 	contains "$output" "sum 2"
 	diff <(calls_of_bindings) <(mpi_calls)
 	holds report.json '.job | .state == "completed" and .ranks == 2 and .threads == 2'
+
+	DRAMTALLY_FUNCTIONS=1 ranks 2 ./app
+	diff <(calls_of_bindings) <(mpi_calls)
+	grep -q '^#define HAVE_LIBDW' "$BUILD/config.h" || return 0
+	dramtally report --by callsite --format json >sites.json
+	diff <(calls_of_bindings | with_lines "$source") \
+		<(jq -r '.mpi_call_sites[] | "\(.name) \(.count) \(.bytes) \(.file):\(.line)"' sites.json | LC_ALL=C sort)
 }
 
 payloads() {
@@ -237,4 +255,20 @@ mock() {
 	holds report.json '.job.state == "completed"'
 	preloaded ./app abort
 	holds report.json '.job.state == "incomplete" and any(.warnings[]; .message | test("called MPI_Abort"))'
+}
+
+@test "each call site has its own count and size, and beyond 768 of them only the totals do" {
+	use_mpi mpich
+	need_feature LIBDW
+	need_python jsonschema
+	compile app "$MPICC" mpi_sites.c -w
+	DRAMTALLY_FUNCTIONS=1 ranks 1 ./app
+	[[ $(mpi_calls) == "MPI_Sendrecv $((300 + 20 + 2000)) $((300 * 8 + 20 * 4096 + 2000))" ]]
+	dramtally report --by callsite --format json >report.json
+	holds report.json '[.mpi_call_sites[] | [.function, .count, .mean_message_bytes]] | sort
+		== [["crowd", 2 * (768 - 2), 1], ["field", 20, 4096], ["halo", 300, 8]]'
+	"$PYTHON" -m jsonschema -i report.json "$SOURCE/post/output/report.schema.json"
+
+	ranks 1 ./app
+	contains "$(dramtally report --by callsite)" "No MPI call was recorded with its site"
 }

@@ -37,8 +37,7 @@ program bindings
   call MPI_Bcast(numbers, 25, MPI_INTEGER, 0, MPI_COMM_WORLD, error)
   call MPI_Allreduce(MPI_IN_PLACE, out, 7, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD, error)
   call MPI_Barrier(MPI_COMM_WORLD, error)
-  call MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE + MPI_MODE_WRONLY, MPI_INFO_NULL, &
-    file, error)
+  call MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE + MPI_MODE_WRONLY, MPI_INFO_NULL, file, error)
   offset = 100 * rank
   call MPI_File_write_at_all(file, offset, numbers, 25, MPI_INTEGER, MPI_STATUS_IGNORE, error)
   call MPI_File_close(file, error)

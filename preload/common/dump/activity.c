@@ -9,6 +9,10 @@ const struct wire_layout dump_call_layout = WIRE_LAYOUT(struct dump_call,
 	WIRE_VALUE(struct dump_call, bytes),
 	WIRE_VALUE(struct dump_call, collective));
 
+const struct wire_layout dump_call_site_layout = WIRE_LAYOUT(struct dump_call_site,
+	WIRE_STRUCT(struct dump_call_site, code, dump_code_address_layout),
+	WIRE_STRUCT(struct dump_call_site, call, dump_call_layout));
+
 const struct wire_layout dump_region_layout = WIRE_LAYOUT(struct dump_region,
 	WIRE_ENUM(struct dump_region, kind, REGION_KIND_COUNT),
 	WIRE_VALUE(struct dump_region, name),

@@ -7,6 +7,7 @@
 /* What the wrappers saw: MPI calls, and regions of the code. Totals over a process's threads. */
 
 #define DUMP_CALLS_MAX 4096
+#define DUMP_CALL_SITES_MAX 16384
 #define DUMP_REGIONS_MAX 8192
 
 struct dump_call {
@@ -15,6 +16,12 @@ struct dump_call {
 	uint64_t time_ns;
 	uint64_t bytes; /* sent */
 	bool collective;
+};
+
+/* One thread's part of those, from one place. The address is that of the call's last byte. */
+struct dump_call_site {
+	struct dump_code_address code;
+	struct dump_call call;
 };
 
 enum region_kind {
@@ -56,4 +63,5 @@ struct dump_region {
 };
 
 extern const struct wire_layout dump_call_layout;
+extern const struct wire_layout dump_call_site_layout;
 extern const struct wire_layout dump_region_layout;

@@ -77,5 +77,7 @@ const struct wire_layout dump_process_layout = WIRE_LAYOUT(struct dump_process,
 		     DUMP_STACK_NODES_MAX),
 	WIRE_STRUCTS(struct dump_process, snapshots, snapshot_count, dump_snapshot_layout,
 		     DUMP_SNAPSHOTS_MAX),
-	WIRE_STRUCT(struct dump_process, usage, dump_usage_layout));
+	WIRE_STRUCT(struct dump_process, usage, dump_usage_layout),
+	WIRE_STRUCTS(struct dump_process, call_sites, call_site_count, dump_call_site_layout,
+		     DUMP_CALL_SITES_MAX));
 /* clang-format on */

@@ -132,6 +132,8 @@ struct dump_process {
 	struct dump_snapshot *snapshots;
 	size_t snapshot_count;
 	struct dump_usage usage;
+	struct dump_call_site *call_sites;
+	size_t call_site_count;
 };
 
 /* For wire_peek(): the fields up to and including the sequence number. */

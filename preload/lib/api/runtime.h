@@ -62,6 +62,9 @@ bool runtime_trigger(void);
 /* False if the settings rule this process out. It starts nothing. */
 bool runtime_may_record(void);
 
+/* Whether the process is recorded, and by its places in the code too. */
+bool runtime_records_functions(void);
+
 /* Around the real MPI_Init. Threads that start in between are the MPI library's. */
 void runtime_mpi_init_entered(void);
 

@@ -5,7 +5,7 @@
 
 #include "preload/common/base/text.h"
 
-/* An MPI takes about 450, and an OpenMP runtime 40. */
+/* An MPI takes about 450, its Fortran bindings up to 300, and an OpenMP runtime 40. */
 #define HOOKS_MAX 4096
 #define HOOK_BYTES 48
 #define STUB_BYTES 24
@@ -249,6 +249,13 @@ void hooks_route(const struct library *library, void *(*choose)(unsigned int fun
 	FOR_EACH_HOOK(hook)
 		if (hook->library == library)
 			set_route(hook, choose(hook->function));
+}
+
+void hooks_route_functions(unsigned int first, unsigned int end, void *wrapper)
+{
+	FOR_EACH_HOOK(hook)
+		if (hook->function >= first && hook->function < end)
+			set_route(hook, wrapper);
 }
 
 void hooks_stand_down(void)

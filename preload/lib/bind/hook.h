@@ -79,6 +79,9 @@ void hooks_forget_unloaded(bool (*is_loaded)(const struct image *image));
 /* Sends a library's calls to the wrappers that "choose" gives; where that is NULL, straight on. */
 void hooks_route(const struct library *library, void *(*choose)(unsigned int function));
 
+/* The same for the hooks of all libraries whose functions have the numbers in a range. */
+void hooks_route_functions(unsigned int first, unsigned int end, void *wrapper);
+
 /* From now on all calls go straight on, and no more hooks are made. */
 void hooks_stand_down(void);
 bool hooks_have_stood_down(void);

@@ -162,6 +162,13 @@ bool runtime_may_record(void)
 	return may;
 }
 
+bool runtime_records_functions(void)
+{
+	const struct recording *recording = own_recording();
+
+	return recording && recording->origin->settings.functions;
+}
+
 bool runtime_trigger(void)
 {
 	if (UNLIKELY(!is_decided)) {
