@@ -22,6 +22,12 @@ const char *const peak_names[PEAK_COUNT] = {
 	[PEAK_SINGLE_SCALAR] = "single_scalar_flops_per_second",
 };
 
+static const char *const cache_names[CACHE_LEVELS] = {
+	"l1_bytes_per_second",
+	"l2_bytes_per_second",
+	"l3_bytes_per_second",
+};
+
 struct node_kind node_kind_of(const struct plan *plan)
 {
 	struct node_kind kind = { plan->processor, plan->socket_count, 0 };
@@ -72,6 +78,7 @@ struct calibration_point calibration_at(const struct calibration *calibration, u
 
 		move_up(at.streams, point->streams, STREAM_COUNT, part);
 		move_up(at.peaks, point->peaks, PEAK_COUNT, part);
+		move_up(at.caches, point->caches, CACHE_LEVELS, part);
 		at.cores = reached;
 	}
 	return at;
@@ -86,6 +93,10 @@ static json_t *point_to_json(const struct calibration_point *point)
 				    json_integer(llround(point->streams[i])));
 	for (int i = 0; i < PEAK_COUNT; i++)
 		json_object_set_new(json, peak_names[i], json_integer(llround(point->peaks[i])));
+	for (int i = 0; i < CACHE_LEVELS; i++)
+		if (point->caches[i] > 0)
+			json_object_set_new(json, cache_names[i],
+					    json_integer(llround(point->caches[i])));
 	return json;
 }
 
@@ -170,6 +181,10 @@ static void take_points(struct json_reader *reader, json_t *list, struct calibra
 				take_number(reader, json, stream_names[i], 1, HIGHEST_RATE);
 		for (int i = 0; i < PEAK_COUNT; i++)
 			point->peaks[i] = take_number(reader, json, peak_names[i], 1, HIGHEST_RATE);
+		for (int i = 0; i < CACHE_LEVELS; i++)
+			if (json_object_get(json, cache_names[i]))
+				point->caches[i] =
+					take_number(reader, json, cache_names[i], 1, HIGHEST_RATE);
 	}
 }
 

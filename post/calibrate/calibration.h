@@ -5,6 +5,7 @@
 
 #include "post/calibrate/kernels.h"
 #include "preload/common/cache/share.h"
+#include "preload/common/plan/cache_level.h"
 
 /* What "dramtally calibrate" found on one node. docs/reference/calibration-file.md has its form. */
 
@@ -25,6 +26,7 @@ struct calibration_point {
 	uint32_t cores;
 	double streams[STREAM_COUNT]; /* bytes per second */
 	double peaks[PEAK_COUNT];     /* FLOPs per second */
+	double caches[CACHE_LEVELS];  /* bytes per second; 0 if they were not measured */
 };
 
 struct calibration {

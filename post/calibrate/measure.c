@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "post/calibrate/team.h"
 #include "preload/common/base/clock.h"
@@ -17,6 +18,8 @@
 
 /* Bandwidth varies more than a FLOP rate does, so each stream gets this many times as long. */
 #define STREAM_TIME_PARTS 3
+/* Each trial of a cache takes this share of the whole time, on top of it. */
+#define CACHE_TIME_SHARE 0.016
 
 uint64_t measure_least_bytes(uint64_t cache_bytes)
 {
@@ -35,6 +38,50 @@ uint64_t measure_ample_bytes(uint64_t cache_bytes)
 uint32_t measure_next_cores(uint32_t cores, uint32_t most)
 {
 	return cores == most ? 0 : MIN(MAX(2 * cores, 1), most);
+}
+
+/*
+ * How much a core sweeps to stay in this level and overflow the one before; 0 if the sizes are not
+ * known. It is an odd number of grains, so that a sweep's streams do not share cache sets.
+ */
+static size_t bytes_within(const struct measure_setup *setup, enum cache_level level)
+{
+	long l1 = sysconf(_SC_LEVEL1_DCACHE_SIZE), l2 = sysconf(_SC_LEVEL2_CACHE_SIZE);
+	long l3 =
+		(long)(machine_cache_bytes(setup->plan) / MAX(node_kind_of(setup->plan).cores, 1));
+	long bytes = level == CACHE_L1	 ? l1 / 2
+		     : level == CACHE_L2 ? l2 / 4
+					 : MIN(l2 * 3 / 2 + l3 / 2, 3 * l2);
+
+	return l1 > 0 && l2 > 0 ? (size_t)((bytes / STREAM_GRAIN - 1) | 1) * STREAM_GRAIN : 0;
+}
+
+/* L1 is quickest with two loads for each store. For the others, that depends on the processor. */
+static int measure_caches(const struct measure_setup *setup, struct team *team,
+			  struct calibration_point *point)
+{
+	static const struct {
+		enum cache_level level;
+		enum stream stream;
+	} trials[] = {
+		{ CACHE_L1, STREAM_AXPY }, { CACHE_L2, STREAM_LOAD },	{ CACHE_L2, STREAM_UPDATE },
+		{ CACHE_L3, STREAM_LOAD }, { CACHE_L3, STREAM_UPDATE },
+	};
+	struct outcome outcome = {};
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(trials) && err == 0; i++) {
+		enum cache_level level = trials[i].level;
+		struct task task = { .stream = setup->kernels->streams[trials[i].stream],
+				     .seconds = setup->seconds * CACHE_TIME_SHARE,
+				     .cached_bytes = bytes_within(setup, level) };
+
+		if (!task.cached_bytes)
+			continue;
+		err = team_run(team, &task, &outcome);
+		point->caches[level] = fmax(point->caches[level], outcome.rate);
+	}
+	return err;
 }
 
 static int measure_point(const struct measure_setup *setup, double seconds,
@@ -62,7 +109,7 @@ static int measure_point(const struct measure_setup *setup, double seconds,
 		point->peaks[i] = outcome.rate;
 		*disturbed |= outcome.disturbed;
 	}
-	return err;
+	return err ?: measure_caches(setup, &team, point);
 }
 
 static struct calibration describe(const struct measure_setup *setup, struct arena *arena)

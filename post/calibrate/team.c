@@ -116,6 +116,17 @@ void team_free(struct team *team)
 	*team = (struct team){};
 }
 
+/* About a chunk's worth, or else once. */
+static uint64_t sweep_cached(const struct member *member)
+{
+	size_t size = MIN(member->task->cached_bytes, member->chunks * CHUNK_BYTES);
+	uint64_t done = 0;
+
+	for (size_t swept = 0; swept < CHUNK_BYTES; swept += size)
+		done += member->task->stream(member->memory, size);
+	return done;
+}
+
 /*
  * Each task goes on where the last one stopped in memory, so that it starts on data that is not in
  * the cache.
@@ -131,7 +142,9 @@ static void *work(void *data)
 		uint64_t began = now, cpu_before = cpu, done = 0;
 
 		do {
-			if (task->stream)
+			if (task->cached_bytes)
+				done += sweep_cached(member);
+			else if (task->stream)
 				done += task->stream(member->memory +
 							     chunk++ % member->chunks * CHUNK_BYTES,
 						     CHUNK_BYTES);

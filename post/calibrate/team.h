@@ -23,6 +23,7 @@ struct task {
 	uint64_t (*stream)(void *memory, size_t size);
 	uint64_t (*peak)(uint64_t rounds);
 	double seconds;
+	size_t cached_bytes; /* if not 0, a stream sweeps only so much of each member's memory */
 };
 
 struct outcome {

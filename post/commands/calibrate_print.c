@@ -62,6 +62,20 @@ static void print_roofs(struct terminal *terminal, const struct calibration *cal
 	terminal_end_line(terminal);
 }
 
+static void print_cache_roofs(struct terminal *terminal, const struct calibration *calibration)
+{
+	const struct calibration_point *all = &calibration->points[calibration->point_count - 1];
+
+	if (all->caches[CACHE_L1] <= 0)
+		return;
+	terminal_wrap(terminal, STYLE_PLAIN, 0, "Caches of %s: L1 %s, L2 %s, L3 %s.",
+		      quantity_of(all->cores, "core").text,
+		      quantity(all->caches[CACHE_L1], UNIT_BYTES_PER_SECOND).text,
+		      quantity(all->caches[CACHE_L2], UNIT_BYTES_PER_SECOND).text,
+		      quantity(all->caches[CACHE_L3], UNIT_BYTES_PER_SECOND).text);
+	terminal_end_line(terminal);
+}
+
 static void print_cache(struct terminal *terminal, const struct measured_cache *cache)
 {
 	if (cache->measured_bytes >= cache->reported_bytes)
@@ -216,6 +230,7 @@ void calibration_print_text(FILE *out, const struct calibration_run *run)
 	struct terminal terminal = terminal_open(out);
 
 	print_roofs(&terminal, &run->calibration);
+	print_cache_roofs(&terminal, &run->calibration);
 	print_cache(&terminal, &run->calibration.cache);
 	print_conditions(&terminal, run);
 	print_audit(&terminal, run);

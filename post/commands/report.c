@@ -18,9 +18,10 @@ static const struct format *const formats[] = {
 };
 
 static const struct view *const views[] = {
-	&job_view,    &step_view,    &node_view,     &socket_view, &channel_view, &rank_view,
-	&thread_view, &region_view,  &function_view, &call_view,   &event_view,	  &time_view,
-	&metric_view, &finding_view, &line_view,     &loop_view,   &caller_view,  &wait_view,
+	&job_view,   &step_view,   &node_view,	 &socket_view,	  &channel_view,
+	&rank_view,  &thread_view, &region_view, &function_view,  &call_view,
+	&event_view, &time_view,   &metric_view, &finding_view,	  &line_view,
+	&loop_view,  &caller_view, &wait_view,	 &call_site_view, &level_view,
 };
 
 static struct {

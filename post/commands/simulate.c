@@ -34,7 +34,11 @@ static const char *const engine_names[] = { "auto", "translator", "valgrind", NU
 static uint64_t given_cache;
 static int given_engine = ENGINE_AUTO;
 
+static bool without_functions;
+
 static const struct command_option options[] = {
+	{ "no-functions", 0, NULL, "count only for the whole job, its threads and its regions",
+	  OPTION_SWITCH(&without_functions) },
 	{ "cache", 0, "SIZE",
 	  "the cache that each rank gets, such as 8M (default: its share of this node's last level)",
 	  OPTION_CACHE(&given_cache) },
@@ -175,6 +179,7 @@ static int simulate(struct arena *arena, size_t count, char **command)
 	status = choose_engine(&launch);
 	if (status)
 		return status;
+	setenv("DRAMTALLY_FUNCTIONS", without_functions ? "0" : "1", without_functions);
 	launch_load_settings(&settings, arena);
 	if (settings.disable)
 		return launch_command(NULL, command, arena);
@@ -189,8 +194,7 @@ static int simulate(struct arena *arena, size_t count, char **command)
 static const struct command_example examples[] = {
 	{ "dramtally simulate ./app", "Count the FLOPs and DRAM bytes of a program." },
 	{ "mpirun -n 4 dramtally simulate ./app", "The same for an MPI job." },
-	{ "dramtally simulate --functions --cache 8M ./app",
-	  "Count for each function, with a cache of 8 MiB." },
+	{ "dramtally simulate --cache 8M ./app", "Count as with a cache of 8 MiB." },
 	{},
 };
 

@@ -2,6 +2,7 @@
 #include "post/model/model.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
@@ -47,4 +48,12 @@ struct figure model_thread_event(const struct model_rank *rank, const struct mod
 				 const struct model_event *event)
 {
 	return rank->step->evaluator->thread_event(rank, thread, event);
+}
+
+const struct model_call *model_call_named(const struct model *model, const char *name)
+{
+	FOR_EACH(call, model->calls, model->call_count)
+		if (strcmp(call->name, name) == 0)
+			return call;
+	return NULL;
 }

@@ -151,6 +151,12 @@ struct model_call {
 	double share; /* of the ranks' time */
 };
 
+/* The part of those calls that one line made. */
+struct model_call_site {
+	struct place place; /* its function is NULL if the code is unknown */
+	struct model_call call;
+};
+
 struct model_region {
 	const char *name; /* as marked; for OpenMP, "function (file:line)" or the best to be had */
 	enum region_kind kind;
@@ -177,6 +183,7 @@ struct model_function {
 	double seconds; /* CPU time of all threads; NAN if there was only a simulated run */
 	double inclusive_seconds; /* with all that it called; NAN without stacks */
 	struct metrics metrics;
+	struct figure cache_bytes[CACHE_LEVELS];
 };
 
 struct model_warning {
@@ -242,8 +249,10 @@ struct model {
 	size_t outlier_count;
 	double median_socket_bytes_per_second;
 
-	struct model_call *calls; /* these three: the costliest first */
+	struct model_call *calls; /* these four: the costliest first */
 	size_t call_count;
+	struct model_call_site *call_sites;
+	size_t call_site_count;
 	struct model_region *regions;
 	size_t region_count;
 	struct model_function *functions;
@@ -265,6 +274,9 @@ struct model {
 	struct arena arena; /* holds the model; others may add what should live as long */
 	struct job_state *state;
 };
+
+/* NULL if the job made no such call. */
+const struct model_call *model_call_named(const struct model *model, const char *name);
 
 /* Whether the whole job has a value for this metric. */
 static inline bool model_has(const struct model *model, enum metric metric)

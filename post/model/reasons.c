@@ -59,7 +59,7 @@ static const struct figure reasons[WHY_COUNT] = {
 		"Run the same command under 'dramtally run' too, with the same output directory."),
 	[WHY_NOT_SIMULATED] = BECAUSE("not_simulated",
 		"Counters do not give bytes and FLOPs for each function.",
-		"Add a run under 'dramtally simulate --functions'."),
+		"Add a run under 'dramtally simulate'."),
 	[WHY_NOT_SAMPLED] = BECAUSE("not_sampled",
 		"The native run has no profile of its functions.",
 		"Repeat it under 'dramtally run', without --no-functions."),

@@ -6,8 +6,11 @@
 /* The limits of the cores that a job had, from "dramtally calibrate" or from flags. */
 
 enum roof {
-	ROOF_BANDWIDTH, /* bytes per second; the others are FLOPs per second */
-	ROOF_DOUBLE_VECTOR,
+	ROOF_BANDWIDTH, /* bytes per second */
+	ROOF_L1,	/* likewise, in the order of enum cache_level */
+	ROOF_L2,
+	ROOF_L3,
+	ROOF_DOUBLE_VECTOR, /* from here on, FLOPs per second */
 	ROOF_DOUBLE_SCALAR,
 	ROOF_SINGLE_VECTOR,
 	ROOF_SINGLE_SCALAR,

@@ -22,6 +22,8 @@ struct advice {
 	enum metric metric;	/* the job's figure that it is tied to, which the text quotes */
 	const char *text;	/* one or two sentences; about two lines */
 	bool asks_to_calibrate; /* it says how to get roofs, which an output then need not repeat */
+	bool is_findings; /* it repeats the first finding's, for programs that read only the verdict
+			   */
 };
 
 struct verdict {

@@ -15,7 +15,7 @@ struct view {
 
 extern const struct view job_view, metric_view, step_view, node_view, socket_view, channel_view,
 	rank_view, thread_view, region_view, function_view, call_view, event_view, time_view,
-	finding_view, line_view, loop_view, caller_view, wait_view;
+	finding_view, line_view, loop_view, caller_view, wait_view, call_site_view, level_view;
 
 /* Only its first rows, if it is the view that was asked for with --top. */
 static inline struct table view_table(const struct view *view, const struct report *report,

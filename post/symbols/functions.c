@@ -56,15 +56,37 @@ static int32_t *own_indices(struct profile_sums *sums, const struct dump_object 
 	return indices;
 }
 
+static void add_call_site(struct profile_sums *sums, const struct dump_call_site *site,
+			  const int32_t *objects, size_t object_count)
+{
+	struct dump_code_address code = { -1, 0 };
+	struct dump_call_site *sum;
+
+	if ((size_t)site->code.object < object_count)
+		code = (struct dump_code_address){ objects[site->code.object], site->code.address };
+	sum = MAP_GET(&sums->call_sites,
+		      hash_text(code.address ^ (uint64_t)code.object << 48, site->call.name),
+		      struct dump_call_site, &sums->arena);
+	if (!sum->call.name)
+		*sum = (struct dump_call_site){ code,
+						{ FORMAT(&sums->arena, "%s", site->call.name) } };
+	sum->call.count += site->call.count;
+	sum->call.time_ns += site->call.time_ns;
+	sum->call.bytes += site->call.bytes;
+}
+
 void profile_sums_add(struct profile_sums *sums, const struct dump_process *process)
 {
 	add_profile(sums, process->entries, process->entry_count, process->objects,
 		    process->object_count);
-	if (process->stack_node_count) {
+	if (process->stack_node_count || process->call_site_count) {
 		AUTO_FREE int32_t *objects =
 			own_indices(sums, process->objects, process->object_count);
 
-		stack_sums_add(&sums->stacks, process, objects);
+		if (process->stack_node_count)
+			stack_sums_add(&sums->stacks, process, objects);
+		FOR_EACH(site, process->call_sites, process->call_site_count)
+			add_call_site(sums, site, objects, process->object_count);
 	}
 }
 
@@ -73,6 +95,8 @@ void profile_sums_join(struct profile_sums *sums, const struct profile_sums *oth
 	AUTO_FREE int32_t *objects = own_indices(sums, other->objects, other->object_count);
 
 	stack_sums_join(&sums->stacks, &other->stacks, objects, other->object_count);
+	MAP_FOR_EACH(const struct dump_call_site, site, &other->call_sites)
+		add_call_site(sums, site, objects, other->object_count);
 	add_profile(sums, other->table.entries, other->table.count, other->objects,
 		    other->object_count);
 }
@@ -94,19 +118,8 @@ static struct function_row make_row(const struct profile_sums *sums,
 	if (entry->kind == PROFILE_ENTRY_CODE)
 		name = symbols_function(symbols, object < 0 ? NULL : &sums->objects[object],
 					entry->code.address);
-	return (struct function_row){
-		.name = name.function,
-		.object = name.object,
-		.kind = entry->kind,
-		.time_ns = entry->cpu_ns + entry->off_cpu_ns,
-		.cpu_ns = entry->cpu_ns,
-		.flops = entry->flops,
-		.read_bytes = entry->read_bytes,
-		.write_bytes = entry->write_bytes,
-		.flops_error = entry->flops_error,
-		.read_error = entry->read_error,
-		.write_error = entry->write_error,
-	};
+	return (struct function_row){ name.function, name.object, entry->cpu_ns + entry->off_cpu_ns,
+				      *entry };
 }
 
 static int compare_names(const void *left, const void *right)
@@ -120,27 +133,22 @@ static int compare_names(const void *left, const void *right)
 static int compare_costs(const void *left, const void *right)
 {
 	const struct function_row *a = left, *b = right;
-	uint64_t a_bytes = a->read_bytes + a->write_bytes, b_bytes = b->read_bytes + b->write_bytes;
+	uint64_t a_bytes = a->sum.read_bytes + a->sum.write_bytes,
+		 b_bytes = b->sum.read_bytes + b->sum.write_bytes;
 
 	if (a->time_ns != b->time_ns)
 		return a->time_ns > b->time_ns ? -1 : 1;
 	if (a_bytes != b_bytes)
 		return a_bytes > b_bytes ? -1 : 1;
-	if (a->flops != b->flops)
-		return a->flops > b->flops ? -1 : 1;
+	if (a->sum.flops != b->sum.flops)
+		return a->sum.flops > b->sum.flops ? -1 : 1;
 	return compare_names(a, b);
 }
 
 static void add_row(struct function_row *sum, const struct function_row *part)
 {
 	sum->time_ns += part->time_ns;
-	sum->cpu_ns += part->cpu_ns;
-	sum->flops += part->flops;
-	sum->read_bytes += part->read_bytes;
-	sum->write_bytes += part->write_bytes;
-	sum->flops_error += part->flops_error;
-	sum->read_error += part->read_error;
-	sum->write_error += part->write_error;
+	dump_profile_entry_add(&sum->sum, &part->sum);
 }
 
 size_t profile_sums_to_functions(const struct profile_sums *sums, struct symbols *symbols,

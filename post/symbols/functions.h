@@ -3,28 +3,23 @@
 
 #include "post/symbols/stack_sums.h"
 #include "post/symbols/symbols.h"
+#include "post/util/map.h"
 #include "preload/common/dump/profile_table.h"
 
 /* Sums the profile entries of many processes into one row for each function. */
 
 struct function_row {
 	const char *name; /* for a kind other than PROFILE_ENTRY_CODE, such as "[waiting in MPI]" */
-	const char *object; /* empty for those */
-	enum profile_entry_kind kind;
-	uint64_t time_ns; /* summed over threads, on a CPU or not; from native runs */
-	uint64_t cpu_ns;  /* the part of that on a CPU */
-	uint64_t flops;	  /* these three from simulated runs or estimates */
-	uint64_t read_bytes;
-	uint64_t write_bytes;
-	uint64_t flops_error; /* these three from estimates */
-	uint64_t read_error;
-	uint64_t write_error;
+	const char *object;	       /* empty for those */
+	uint64_t time_ns;	       /* summed over threads, on a CPU or not; from native runs */
+	struct dump_profile_entry sum; /* of all its entries */
 };
 
 /* A zeroed struct is empty. It grows with the distinct addresses, and not with the processes. */
 struct profile_sums {
 	struct profile_table table;
 	struct stack_sums stacks;
+	struct map call_sites; /* of struct dump_call_site */
 	struct arena arena;
 	struct dump_object *objects;
 	size_t object_count;

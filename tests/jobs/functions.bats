@@ -119,7 +119,7 @@ as_plain_user() {
 
 	need_feature VALGRIND
 	profile_too simulate ./waiting
-	run -0 dramtally report
+	run -0 dramtally report --verbose
 	grep -E ' compute +[0-9.]+%, ' <<<"$output"
 	grep -E ' \[waiting in OpenMP\] +[0-9.]+%$' <<<"$output"
 }
@@ -222,8 +222,8 @@ names_are() {
 	((status == 0))
 	report
 	holds report.json 'any(.warnings[]; .code == "samples_lost")'
-	# Of 1.3 s of CPU time, the sampler is held for 0.95 s or to the end, and the ring keeps 0.5 s.
-	function_has "[unknown code]" '.seconds | between(0.2; 1.3 - 0.1 - 0.5)'
+	# Of 1.3 s of CPU time, the sampler is held for 0.95 s or to the end, and the ring keeps 0.1 s.
+	function_has "[unknown code]" '.seconds | between(0.2; 1.3 - 0.1 - 0.1)'
 }
 
 @test "where perf_event_open is refused, the job runs and the report says why there is no profile" {

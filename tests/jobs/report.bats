@@ -154,7 +154,9 @@ run_task() {
 	grep -Ex 'Functions +solver\+0x1000 +75.0%, 0.100 FLOP/byte' <<<"$output"
 	run -0 report profiled --with "$JOBS/profiled-simulated" --by function
 	fits_the_width "$output"
-	grep -E '^solver\+0x1000 +12 min 00 s +75.0% .*6.40 TB .*640 GFLOP +0.100' <<<"$output"
+	grep -E '^solver\+0x1000 +12 min 00 s +75.0% .*142 GB/s +14.2 GFLOP/s +0.100' <<<"$output"
+	report profiled --with "$JOBS/profiled-simulated" --format json >report.json
+	holds report.json '.functions[0].metrics | .dram_bytes.value == 6.4e12 and .flops.value == 640e9'
 }
 
 @test "steps are listed with their commands, and --job picks one" {

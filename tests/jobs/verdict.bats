@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# Real programs get the verdict that they were built for.
+# Real programs get the verdict that they were built for, from the figures of the whole job alone.
+# findings.bats has the runs with samples.
 
 load ../lib/common
 
@@ -8,7 +9,7 @@ load ../lib/common
 run_both_ways() {
 	need_feature VALGRIND
 	compile bound cc bound.c -fopenmp
-	dramtally run ./bound "$1" rates 2>/dev/null
+	dramtally run --no-functions ./bound "$1" rates 2>/dev/null
 	read -r bandwidth flop_rate <rates
 	dramtally simulate --cache 8M ./bound "$1" rates 2>/dev/null
 }
@@ -37,7 +38,7 @@ verdict_is() {
 @test "ranks that only pass messages are bound by communication" {
 	need_mpi
 	compile bound "$MPICC" bound.c -DUSE_MPI
-	run -0 dramtally run "$MPIRUN" -n 2 ./bound communication
+	run -0 dramtally run --no-functions "$MPIRUN" -n 2 ./bound communication
 	contains "$output" "Bound by communication"
 	contains "$output" MPI_Bcast
 }
@@ -45,20 +46,20 @@ verdict_is() {
 @test "a rank that waits for another is bound by imbalance" {
 	need_mpi
 	compile bound "$MPICC" bound.c -DUSE_MPI
-	run -0 dramtally run "$MPIRUN" -n 2 ./bound imbalance
+	run -0 dramtally run --no-functions "$MPIRUN" -n 2 ./bound imbalance
 	contains "$output" "Bound by imbalance"
 }
 
 @test "threads that wait for another are bound by imbalance" {
 	compile bound cc bound.c -fopenmp
-	run -0 dramtally run ./bound imbalance
+	run -0 dramtally run --no-functions ./bound imbalance
 	contains "$output" "Bound by imbalance"
-	contains "$output" "schedule(dynamic)"
+	contains "$output" "schedule(dynamic"
 }
 
 @test "a long stretch outside parallel regions is bound by serial code" {
 	compile bound cc bound.c -fopenmp
-	run -0 dramtally run ./bound serial
+	run -0 dramtally run --no-functions ./bound serial
 	contains "$output" "Bound by serial code"
 }
 

@@ -15,7 +15,7 @@
 /* The compiler cannot see through these. */
 static volatile int small = SMALL, side = SIDE;
 static volatile double sink, exponent = 5;
-static float floats[SMALL];
+float floats[SMALL];
 static double doubles[2][SMALL], *grid;
 
 static void scalar_sum(void)

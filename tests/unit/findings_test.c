@@ -145,6 +145,48 @@ static void memory_bound_gains_only_by_fusion(void **state)
 	expect_none();
 }
 
+/* The loops' one function, which has all the time and moves so much at L2, whose roof is 100 GB/s.
+ */
+static void count_l2(double bytes_per_second)
+{
+	struct model_function *function =
+		APPEND(&model.arena, model.functions, model.function_count);
+
+	*function =
+		(struct model_function){ optimised.function, optimised.object, .seconds = ELAPSED };
+	function->metrics.of[METRIC_TIME_SHARE] = figure_measured(1, "");
+	function->cache_bytes[CACHE_L2] = figure_measured(bytes_per_second * ELAPSED, "");
+	roofs.job.of[ROOF_L2] = figure_measured(100e9, "");
+}
+
+static void a_loop_is_held_to_the_cache_that_it_uses(void **state)
+{
+	const struct loop_facts scalar = { .scalar_operations = 2, .number_bytes = 8 };
+
+	begin_job(1, 1);
+	loop_in("sum", ELAPSED, scalar);
+	count_l2(10e9);
+	expect_first("not_vectorised", "sum", 0.75);
+	model.function_count = 0;
+	count_l2(70e9);
+	expect_first("not_vectorised", "sum", 1 - 0.7);
+
+	begin_job(1, 1);
+	for (int i = 0; i < 2; i++) {
+		struct model_loop *loop = loop_in("twice", ELAPSED / 2, (struct loop_facts){});
+
+		add_stream(loop, PATTERN_CONTIGUOUS, 1, "r")->bytes = 200e3;
+		loop->facts.footprint_bytes = 200e3;
+	}
+	count_l2(20e9);
+	expect_none();
+	model.function_count = 0;
+	count_l2(70e9);
+	expect_first("memory_bound", "twice", 0.5);
+	assert_non_null(
+		strstr(findings_make(&model, &roofs).items->evidence, "70% of the L2 roof"));
+}
+
 static void strides_and_scattered_loads_matter_only_beyond_the_cache(void **state)
 {
 	struct access_stream *stream;
@@ -264,6 +306,7 @@ static void begin_ranks(uint32_t ranks, double load_balance, double communicatio
 {
 	static const struct model_rank busiest = { .rank = 1 };
 	static struct model_call call;
+	static struct model_call_site site;
 	double in_mpi = 1 - load_balance * communication;
 
 	begin_job(ranks, 1);
@@ -278,6 +321,9 @@ static void begin_ranks(uint32_t ranks, double load_balance, double communicatio
 	set_metric(METRIC_RANK_LOAD_BALANCE, load_balance);
 	set_metric(METRIC_RANK_COMMUNICATION_EFFICIENCY, communication);
 	set_metric(METRIC_MPI_SHARE, in_mpi);
+	site = (struct model_call_site){ { "trade", "", "" }, call };
+	model.call_sites = &site;
+	model.call_site_count = 1;
 	spend("trade", ACTIVITY_MPI, "MPI_Send", in_mpi * ELAPSED);
 }
 
@@ -289,7 +335,7 @@ static void ranks_wait_for_the_busiest_or_for_small_messages(void **state)
 	expect_first("rank_imbalance", "uneven", 0.3);
 	begin_ranks(2, 1, 0.6, 8);
 	expect_first("small_messages", "trade", 0.4 * 0.95);
-	model.profile = NULL;
+	model.call_site_count = 0;
 	expect_first("small_messages", "nowhere", 0.4 * 0.95);
 	begin_ranks(2, 1, 0.6, 8000);
 	expect_none();
@@ -311,12 +357,16 @@ static void one_rank_and_starved_ranks_do_not_communicate(void **state)
 	expect_first("oversubscribed", "nowhere", 0.5);
 	assert_int_equal(verdict_reach(&model, &roofs, findings_make(&model, &roofs))->kind,
 			 VERDICT_UNKNOWN);
+	model.job.core_seconds = ELAPSED;
+	set_metric(METRIC_CPU_SECONDS, ELAPSED / 100);
+	assert_false(job_lacks_cpus(&model));
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(memory_bound_gains_only_by_fusion),
+		cmocka_unit_test(a_loop_is_held_to_the_cache_that_it_uses),
 		cmocka_unit_test(strides_and_scattered_loads_matter_only_beyond_the_cache),
 		cmocka_unit_test(threads_that_fight_over_lines_or_locks),
 		cmocka_unit_test(a_scalar_loop_gains_unless_it_is_a_recurrence),

@@ -11,13 +11,16 @@
 #define BASE UINT64_C(0x7f1234560000)
 
 static struct sampled_cache cache;
+static struct cache inner;
 
 static void start(uint64_t bytes)
 {
-	static struct cache_set sets[SAMPLED_SETS_MAX];
+	static struct cache_set sets[SAMPLED_SETS_MAX], inner_sets[SAMPLED_SETS_MAX];
 
 	memset(sets, 0, sizeof(sets));
+	memset(inner_sets, 0, sizeof(inner_sets));
 	sampled_cache_init(&cache, sets, bytes);
+	cache_init(&inner, inner_sets, sampled_cache_sets(&cache, bytes / 16));
 }
 
 static struct traffic sweep(enum access_kind kind, uint64_t bytes, uint64_t stride)
@@ -25,10 +28,11 @@ static struct traffic sweep(enum access_kind kind, uint64_t bytes, uint64_t stri
 	struct traffic sum = { 0 };
 
 	for (uint64_t at = BASE; at < BASE + bytes; at += stride) {
-		struct traffic moved = sampled_cache_access(&cache, kind, at, 8);
+		struct traffic moved = sampled_cache_access(&cache, &inner, kind, at, 8);
 
 		sum.read_bytes += moved.read_bytes;
 		sum.write_bytes += moved.write_bytes;
+		sum.inner_bytes += moved.inner_bytes;
 	}
 	return sum;
 }
@@ -52,6 +56,16 @@ static void a_sweep_moves_its_size_unless_it_fits(void **state)
 	}
 }
 
+static void what_misses_the_inner_cache_is_its_traffic(void **state)
+{
+	start(32 * MIB);
+	sweep(ACCESS_READ, MIB, 64);
+	assert_int_equal(sweep(ACCESS_READ, MIB, 64).inner_bytes, 0);
+	sweep(ACCESS_WRITE, 16 * MIB, 8);
+	assert_near(sweep(ACCESS_READ, 16 * MIB, 8).inner_bytes, 16 * MIB);
+	assert_near(sweep(ACCESS_WRITE, 16 * MIB, 8).inner_bytes, 2 * (16 * MIB));
+}
+
 static void strides_of_a_power_of_two_meet_the_sample_as_often(void **state)
 {
 	for (uint64_t stride = 128; stride <= MIB; stride *= 8) {
@@ -66,7 +80,7 @@ static void one_long_access_is_as_many_short_ones(void **state)
 	struct traffic moved;
 
 	start(SIMULATOR_CACHE_MAX);
-	moved = sampled_cache_access(&cache, ACCESS_STREAM, BASE + 3, 100 * MIB);
+	moved = sampled_cache_access(&cache, &inner, ACCESS_STREAM, BASE + 3, 100 * MIB);
 	assert_int_equal(moved.read_bytes, 0);
 	assert_near(moved.write_bytes, 100 * MIB);
 }
@@ -84,7 +98,8 @@ static void the_quick_test_misses_nothing(void **state)
 		bool passes =
 			(address + size - 1) * cache.multiplier < sampled_cache_limit(&cache, size);
 		bool is_in_sample =
-			sampled_cache_access(&cache, ACCESS_STREAM, address, size).write_bytes;
+			sampled_cache_access(&cache, &inner, ACCESS_STREAM, address, size)
+				.write_bytes;
 
 		assert_true(passes || !is_in_sample);
 		in_sample += is_in_sample;
@@ -115,6 +130,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_sweep_moves_its_size_unless_it_fits),
+		cmocka_unit_test(what_misses_the_inner_cache_is_its_traffic),
 		cmocka_unit_test(strides_of_a_power_of_two_meet_the_sample_as_often),
 		cmocka_unit_test(one_long_access_is_as_many_short_ones),
 		cmocka_unit_test(the_quick_test_misses_nothing),

@@ -66,8 +66,8 @@ static void processes_are_summed_whatever_the_order_of_their_objects(void **stat
 	assert_int_equal(profile_sums_to_functions(&sums, symbols, &arena, &rows), 4);
 	assert_string_equal(rows[0].name, "app+0x10");
 	assert_int_equal(rows[0].time_ns, 35);
-	assert_int_equal(rows[0].flops, 7);
-	assert_int_equal(rows[0].write_bytes, 128);
+	assert_int_equal(rows[0].sum.flops, 7);
+	assert_int_equal(rows[0].sum.write_bytes, 128);
 	assert_string_equal(rows[1].name, "?lib.so+0x10");
 	assert_string_equal(rows[2].name, "[waiting in MPI]");
 	assert_string_equal(rows[3].name, "[unknown code]");

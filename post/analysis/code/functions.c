@@ -23,22 +23,23 @@ struct profile {
 	double seconds;	  /* 0 if none has a time */
 	double flops;
 	double bytes;
+	bool has_levels;
 	const char *changeable; /* a library that ran other code under the simulator, or NULL */
 };
 
 static double bytes_of(const struct function_row *row)
 {
-	return (double)row->read_bytes + (double)row->write_bytes;
+	return (double)row->sum.read_bytes + (double)row->sum.write_bytes;
 }
 
 static bool has_counts(const struct function_row *row)
 {
-	return row->flops || bytes_of(row) > 0;
+	return row->sum.flops || bytes_of(row) > 0;
 }
 
 static bool was_only_simulated(const struct profile *profile, const struct function_row *row)
 {
-	return !row->time_ns && ((double)row->flops > EVIDENT_COUNT_SHARE * profile->flops ||
+	return !row->time_ns && ((double)row->sum.flops > EVIDENT_COUNT_SHARE * profile->flops ||
 				 bytes_of(row) > EVIDENT_COUNT_SHARE * profile->bytes);
 }
 
@@ -48,7 +49,7 @@ static void find_other_code(struct model *model, struct profile *profile,
 {
 	FOR_EACH(native, rows, count) {
 		if (has_counts(native) ||
-		    (double)native->cpu_ns / 1e9 <= EVIDENT_TIME_SHARE * profile->seconds)
+		    (double)native->sum.cpu_ns / 1e9 <= EVIDENT_TIME_SHARE * profile->seconds)
 			continue;
 		FOR_EACH(row, rows, count) {
 			if (!was_only_simulated(profile, row) ||
@@ -88,7 +89,7 @@ static struct figure count_of(const struct profile *profile, const struct functi
 static void set_metrics(struct metrics *metrics, const struct model *model,
 			const struct profile *profile, const struct function_row *row)
 {
-	double reads = (double)row->read_bytes, writes = (double)row->write_bytes;
+	double reads = (double)row->sum.read_bytes, writes = (double)row->sum.write_bytes;
 	struct figure *of = metrics->of, seconds;
 
 	if (profile->seconds > 0)
@@ -100,14 +101,29 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 	seconds = figure_with_value(&of[METRIC_TIME_SHARE],
 				    of[METRIC_TIME_SHARE].value * model->job.elapsed_seconds);
 	of[METRIC_FLOPS] =
-		count_of(profile, row, METRIC_FLOPS, (double)row->flops, row->flops_error);
+		count_of(profile, row, METRIC_FLOPS, (double)row->sum.flops, row->sum.flops_error);
 	of[METRIC_DRAM_BYTES] = count_of(profile, row, METRIC_DRAM_BYTES, reads + writes,
-					 row->read_error + row->write_error);
+					 row->sum.read_error + row->sum.write_error);
 	of[METRIC_DRAM_READ_BYTES] =
-		count_of(profile, row, METRIC_DRAM_READ_BYTES, reads, row->read_error);
+		count_of(profile, row, METRIC_DRAM_READ_BYTES, reads, row->sum.read_error);
 	of[METRIC_DRAM_WRITE_BYTES] =
-		count_of(profile, row, METRIC_DRAM_WRITE_BYTES, writes, row->write_error);
+		count_of(profile, row, METRIC_DRAM_WRITE_BYTES, writes, row->sum.write_error);
 	metrics_set_rates(metrics, &seconds);
+}
+
+/* Even a simulated run only samples what misses L1 and L2, so those figures keep their errors. */
+static void set_cache_bytes(struct model_function *function, const struct profile *profile,
+			    const struct function_row *row)
+{
+	for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+		struct figure *bytes = &function->cache_bytes[level];
+
+		*bytes = profile->has_levels ? count_of(profile, row, METRIC_DRAM_BYTES,
+							(double)row->sum.cache_bytes[level],
+							row->sum.cache_errors[level])
+					     : *why(WHY_NOT_SIMULATED);
+		bytes->has_error |= figure_known(bytes) && level != CACHE_L1;
+	}
 }
 
 /* A simulated run's counts are exact, and take their place. */
@@ -135,9 +151,10 @@ void functions_finish(struct model *model, struct symbols *symbols)
 	count = profile_sums_to_functions(&state->entries, symbols, &model->arena, &rows);
 	FOR_EACH(row, rows, count) {
 		profile.seconds += (double)row->time_ns / 1e9;
-		profile.flops += (double)row->flops;
+		profile.flops += (double)row->sum.flops;
 		profile.bytes += bytes_of(row);
-		if (has_counts(row))
+		profile.has_levels |= row->sum.cache_bytes[CACHE_L1] > 0;
+		if (has_counts(row) || row->sum.cache_bytes[CACHE_L1])
 			profile.counted = counted;
 	}
 	if (counted != model)
@@ -151,8 +168,9 @@ void functions_finish(struct model *model, struct symbols *symbols)
 		function->object = row->object;
 		function->file = "";
 		function->inclusive_seconds = NAN;
-		function->waiting = row->kind != PROFILE_ENTRY_CODE;
+		function->waiting = row->sum.kind != PROFILE_ENTRY_CODE;
 		function->seconds = profile.seconds > 0 ? (double)row->time_ns / 1e9 : NAN;
 		set_metrics(&function->metrics, model, &profile, row);
+		set_cache_bytes(function, &profile, row);
 	}
 }

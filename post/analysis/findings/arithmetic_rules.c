@@ -89,7 +89,9 @@ void find_not_vectorised(struct diagnosis *diagnosis)
 		if (!vectors_could_help(diagnosis, loop) ||
 		    facts->scalar_operations <= facts->vector_operations)
 			continue;
-		saved = 1 - (double)facts->number_bytes / VECTOR_BYTES;
+		/* It can get no faster than the cache that feeds it. */
+		saved = fmin(1 - (double)facts->number_bytes / VECTOR_BYTES,
+			     1 - loop_nearest_roof(diagnosis, loop).share);
 		finding_add(
 			diagnosis, loop->place, loop_share(diagnosis, loop),
 			is_irregular ? IRREGULAR_PART * saved : saved,
@@ -158,22 +160,20 @@ static void find_divisions(struct diagnosis *diagnosis)
 /* The flag says only that there were some. A rate that nothing else explains says where. */
 static void find_denormals(struct diagnosis *diagnosis)
 {
-	const struct model *model = diagnosis->model;
 	double roof = figure_value(&diagnosis->roofs->job.scalar_compute);
 
 	FOR_EACH(item, diagnosis->profile->loops, MIN(diagnosis->profile->loop_count, 3)) {
 		const struct model_loop *loop = *item;
 		const struct loop_facts *facts = &loop->facts;
+		const struct model_function *function = loop_function(diagnosis, loop);
 		double of_roof = NAN;
 
 		if (!loop_is_plain(loop) || !facts->number_bytes || facts->calls ||
 		    facts->footprint_bytes >= LARGE_DATA_BYTES)
 			continue;
-		FOR_EACH(function, model->functions, model->function_count)
-			if (text_equal(function->name, loop->build->function))
-				of_roof = figure_value(
-						  &function->metrics.of[METRIC_FLOPS_PER_SECOND]) /
-					  roof;
+		if (function)
+			of_roof =
+				figure_value(&function->metrics.of[METRIC_FLOPS_PER_SECOND]) / roof;
 		if (of_roof > DENORMAL_SHARE_OF_ROOF)
 			continue;
 		finding_add(

@@ -52,10 +52,7 @@ bool job_lacks_cpus(const struct model *model)
 
 	if (model->profile)
 		return profile_elapsed_share(model->profile, &queued) >= CROWDED_SHARE;
-	FOR_EACH(node, model->nodes, model->node_count)
-		if ((*node)->crowding.cores)
-			return true;
-	return false;
+	return most_crowded_node(model) != NULL;
 }
 
 static int by_falling_gain(const void *left, const void *right)

@@ -7,6 +7,10 @@
 
 /* Page faults, small pages and narrow vectors keep a plain streaming loop well below the roof. */
 #define NEAR_ROOF 0.4
+/* The caches have no such losses. */
+#define NEAR_CACHE_ROOF 0.5
+/* A smaller array may stay in L1 while the others stream. */
+#define STREAMED_BYTES_MIN (16 << 10)
 /* Without counts: a loop with no more arithmetic than this for each stream cannot hide its traffic.
  */
 #define LIGHT_OPERATIONS 3
@@ -24,23 +28,38 @@ static const char *bytes_text(const struct diagnosis *diagnosis, double bytes)
 	return SAY(diagnosis, "%s", quantity(bytes, UNIT_BYTES).text);
 }
 
-static bool is_large_and_contiguous(const struct access_stream *stream)
+/* The cache whose roof holds the loop back, or else memory. */
+static struct nearest_roof roof_of(const struct diagnosis *diagnosis, const struct model_loop *loop)
 {
-	return stream->pattern == PATTERN_CONTIGUOUS && stream->bytes >= LARGE_DATA_BYTES / 4;
+	struct nearest_roof nearest = loop_nearest_roof(diagnosis, loop);
+	double of_memory = loop_share_of_roof(diagnosis, loop);
+
+	if (nearest.level != MEMORY_DRAM && nearest.share >= NEAR_CACHE_ROOF &&
+	    !(of_memory >= NEAR_ROOF))
+		return nearest;
+	return (struct nearest_roof){ MEMORY_DRAM, loop->bytes_per_second, of_memory };
+}
+
+static bool is_large_and_contiguous(const struct access_stream *stream, struct nearest_roof roof)
+{
+	return stream->pattern == PATTERN_CONTIGUOUS &&
+	       stream->bytes >=
+		       (roof.level == MEMORY_DRAM ? LARGE_DATA_BYTES / 4 : STREAMED_BYTES_MIN);
 }
 
 /* Through large arrays, in their order; at the roof or, if that is not known, likely to be. */
 static bool is_streaming(const struct diagnosis *diagnosis, const struct model_loop *loop)
 {
 	const struct loop_facts *facts = &loop->facts;
+	struct nearest_roof roof = roof_of(diagnosis, loop);
 	unsigned int streams = 0;
 
 	FOR_EACH(stream, facts->streams, facts->stream_count)
-		streams += is_large_and_contiguous(stream);
+		streams += is_large_and_contiguous(stream, roof);
 	if (!loop_is_plain(loop) || !streams || facts->stalls[STALL_STRIDED] > 0.5)
 		return false;
-	if (!isnan(loop_share_of_roof(diagnosis, loop)))
-		return loop_share_of_roof(diagnosis, loop) >= NEAR_ROOF;
+	if (!isnan(roof.share))
+		return roof.share >= NEAR_ROOF;
 	return facts->footprint_bytes >= HUGE_DATA_BYTES && !facts->calls &&
 	       facts->stalls[STALL_INDIRECT] < 0.5 &&
 	       facts->scalar_operations + facts->vector_operations <= LIGHT_OPERATIONS * streams;
@@ -161,7 +180,7 @@ static struct fusion gather(struct diagnosis *diagnosis, const struct place *con
 					    ? SAY(diagnosis, "line %u", loop->place.line)
 					    : loop->place.function);
 		FOR_EACH(stream, loop->facts.streams, loop->facts.stream_count)
-			if (is_large_and_contiguous(stream))
+			if (is_large_and_contiguous(stream, roof_of(diagnosis, loop)))
 				add_stream(diagnosis, &fusion, loop, stream);
 	}
 	return fusion;
@@ -170,8 +189,8 @@ static struct fusion gather(struct diagnosis *diagnosis, const struct place *con
 static void judge_streaming(struct diagnosis *diagnosis, const struct fusion *fusion)
 {
 	const struct model_loop *loop = fusion->costliest;
-	double of_roof = loop_share_of_roof(diagnosis, loop),
-	       saved = part_that_fusion_saves(fusion), bytes = 0;
+	struct nearest_roof roof = roof_of(diagnosis, loop);
+	double of_roof = roof.share, saved = part_that_fusion_saves(fusion), bytes = 0;
 	bool is_fusable = fusion->loops > 1 && saved > 0.01;
 	const char *evidence, *advice;
 
@@ -185,9 +204,11 @@ static void judge_streaming(struct diagnosis *diagnosis, const struct fusion *fu
 		quantity_of((double)fusion->array_count, "array").text,
 		bytes_text(diagnosis, bytes),
 		isnan(of_roof) ? "with little arithmetic"
-			       : SAY(diagnosis, "at %s, %s of the memory roof",
-				     quantity(loop->bytes_per_second, UNIT_BYTES_PER_SECOND).text,
-				     percent_text(diagnosis, of_roof)));
+			       : SAY(diagnosis, "at %s, %s of the %s roof",
+				     quantity(roof.bytes_per_second, UNIT_BYTES_PER_SECOND).text,
+				     percent_text(diagnosis, of_roof),
+				     roof.level == MEMORY_DRAM ? "memory"
+							       : memory_levels[roof.level].name));
 	advice =
 		is_fusable
 			? SAY(diagnosis,

@@ -7,6 +7,8 @@
 #include "post/util/map.h"
 #include "preload/common/base/text.h"
 
+#define TYPICAL_SHARE 0.7
+
 void finding_add(struct diagnosis *diagnosis, struct place place, double share, double saved_part,
 		 const char *evidence, const char *advice)
 {
@@ -87,6 +89,22 @@ struct spent spent_doing(const struct diagnosis *diagnosis, unsigned int activit
 	return spent;
 }
 
+const struct model_node *most_crowded_node(const struct model *model)
+{
+	const struct model_node *worst = NULL;
+
+	/* Threads that mostly sleep leave each other the cores. Samples tell that better. */
+	if (!model->profile &&
+	    figure_value(&model->metrics.of[METRIC_CPU_SECONDS]) < model->job.core_seconds / 4)
+		return NULL;
+	FOR_EACH(node, model->nodes, model->node_count)
+		if ((*node)->crowding.cores &&
+		    (!worst || (*node)->crowding.threads * worst->crowding.cores >
+				       worst->crowding.threads * (*node)->crowding.cores))
+			worst = *node;
+	return worst;
+}
+
 double loop_share(const struct diagnosis *diagnosis, const struct model_loop *loop)
 {
 	return profile_elapsed_share(diagnosis->profile, &loop->spent);
@@ -100,6 +118,54 @@ bool loop_is_plain(const struct model_loop *loop)
 double loop_share_of_roof(const struct diagnosis *diagnosis, const struct model_loop *loop)
 {
 	return loop->bytes_per_second / figure_value(&diagnosis->roofs->job.of[ROOF_BANDWIDTH]);
+}
+
+static bool is_in_function(const struct model_loop *loop, const struct model_function *function)
+{
+	return text_equal(loop->build->function, function->name) &&
+	       text_equal(loop->build->object, function->object);
+}
+
+const struct model_function *loop_function(const struct diagnosis *diagnosis,
+					   const struct model_loop *loop)
+{
+	FOR_EACH(function, diagnosis->model->functions, diagnosis->model->function_count)
+		if (is_in_function(loop, function))
+			return function;
+	return NULL;
+}
+
+/* Traffic is counted by function, and so says something only of its loops that are alike. */
+static bool is_typical(const struct diagnosis *diagnosis, const struct model_loop *loop,
+		       const struct model_function *function)
+{
+	double bytes = loop->facts.footprint_bytes, seconds = 0;
+
+	FOR_EACH(item, diagnosis->profile->loops, diagnosis->profile->loop_count) {
+		double other_bytes = (*item)->facts.footprint_bytes;
+
+		if (is_in_function(*item, function) && other_bytes <= 4 * bytes &&
+		    bytes <= 4 * other_bytes)
+			seconds += spent_seconds(&(*item)->spent);
+	}
+	return seconds >= TYPICAL_SHARE * function->seconds;
+}
+
+struct nearest_roof loop_nearest_roof(const struct diagnosis *diagnosis,
+				      const struct model_loop *loop)
+{
+	const struct model_function *function = loop_function(diagnosis, loop);
+	int level =
+		function && is_typical(diagnosis, loop, function)
+			? level_nearest_roof(diagnosis->model, function, diagnosis->roofs, CACHE_L2)
+			: -1;
+	struct level_traffic traffic;
+
+	if (level < 0)
+		return (struct nearest_roof){ -1, NAN, NAN };
+	traffic = level_traffic(diagnosis->model, function, diagnosis->roofs, level);
+	return (struct nearest_roof){ level, traffic.bytes_per_second.value,
+				      traffic.share_of_roof };
 }
 
 const char *percent_text(const struct diagnosis *diagnosis, double share)

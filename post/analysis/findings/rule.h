@@ -2,6 +2,7 @@
 #pragma once
 
 #include "post/model/finding.h"
+#include "post/model/levels.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/units.h"
 
@@ -62,13 +63,35 @@ struct routines routines_doing(const struct diagnosis *diagnosis, unsigned int a
 struct spent spent_doing(const struct diagnosis *diagnosis, unsigned int activities);
 #define DOING(activity) (1U << ACTIVITY_##activity)
 
+static inline double job_value(const struct diagnosis *diagnosis, enum metric metric)
+{
+	return figure_value(&diagnosis->model->metrics.of[metric]);
+}
+
+/* Of the nodes whose threads outnumber their cores; or NULL. */
+const struct model_node *most_crowded_node(const struct model *model);
+
 double loop_share(const struct diagnosis *diagnosis, const struct model_loop *loop);
 
 /* Is it the user's own, built with optimisation, and without a loop inside? */
 bool loop_is_plain(const struct model_loop *loop);
 
+/* As compiled, with the counts; NULL if it is not among the model's. */
+const struct model_function *loop_function(const struct diagnosis *diagnosis,
+					   const struct model_loop *loop);
+
 /* Its traffic as a share of the memory roof; NAN without counts or a roof. */
 double loop_share_of_roof(const struct diagnosis *diagnosis, const struct model_loop *loop);
+
+/* The level beyond L1 whose roof a loop's function comes nearest to. */
+struct nearest_roof {
+	int level; /* -1 if that is not known, or if the function's time is mostly elsewhere */
+	double bytes_per_second;
+	double share; /* NAN then */
+};
+
+struct nearest_roof loop_nearest_roof(const struct diagnosis *diagnosis,
+				      const struct model_loop *loop);
 
 /* For sentences: */
 #define SAY(diagnosis, ...) FORMAT((diagnosis)->arena, __VA_ARGS__)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Threads and ranks that wait for each other, or for a CPU. */
+/* Threads that wait for each other, or for a CPU. */
 #include <math.h>
 
 #include "post/analysis/findings/rule.h"
@@ -9,15 +9,6 @@
 /* A fork and a join take a few microseconds, and so matter to a region that is shorter than this.
  */
 #define BRIEF_REGION_SECONDS 50e-6
-/* A call that is quicker than this was not waiting for a rank that had more to do. */
-#define QUICK_CALL_SECONDS 50e-6
-/* Below this, a message costs its latency and not its size. */
-#define SMALL_MESSAGE_BYTES 1024
-
-static double job_value(const struct diagnosis *diagnosis, enum metric metric)
-{
-	return figure_value(&diagnosis->model->metrics.of[metric]);
-}
 
 static double threads_of_rank(const struct model *model)
 {
@@ -257,151 +248,13 @@ void find_fine_grained_regions(struct diagnosis *diagnosis)
 					: "Give the schedule a larger chunk, or use schedule(static).");
 }
 
-/* The share of the time for which the mean rank waits for the busiest. */
-static double loss_to_rank_imbalance(const struct diagnosis *diagnosis)
-{
-	return (1 - job_value(diagnosis, METRIC_RANK_LOAD_BALANCE)) *
-	       job_value(diagnosis, METRIC_RANK_COMMUNICATION_EFFICIENCY);
-}
-
-static bool is_outside_mpi(const struct model_stack *stack, const void *unused)
-{
-	return stack->activity != ACTIVITY_MPI && stack->activity != ACTIVITY_NO_CPU;
-}
-
-/* The routine in which the busiest rank is furthest above the mean. */
-static struct place place_of_surplus(const struct diagnosis *diagnosis)
-{
-	struct routines routines = routines_where(diagnosis, is_outside_mpi, NULL);
-	struct place place = NOWHERE;
-	double most = 0;
-
-	FOR_EACH(routine, routines.items, routines.count) {
-		double surplus = routine->spent.busiest_seconds -
-				 routine->spent.main_seconds / diagnosis->profile->processes;
-
-		if (surplus > most)
-			place = routine->place;
-		most = fmax(most, surplus);
-	}
-	return place;
-}
-
-void find_rank_imbalance(struct diagnosis *diagnosis)
-{
-	const struct model *model = diagnosis->model;
-	double loss = loss_to_rank_imbalance(diagnosis);
-	struct place place;
-
-	if (!model->slowest_count || !model_has(model, METRIC_MPI_SHARE) || !(loss > 0))
-		return;
-	place = diagnosis->profile ? place_of_surplus(diagnosis) : NOWHERE;
-	finding_add(
-		diagnosis, place, loss, 1,
-		SAY(diagnosis,
-		    "The mean rank has %s of the work of rank %d, and waits for it in MPI.%s",
-		    percent_text(diagnosis, job_value(diagnosis, METRIC_RANK_LOAD_BALANCE)),
-		    model->slowest[0]->rank,
-		    place.function ? " Most of the difference is here." : ""),
-		"Share the work out by its cost, and not by space or by index. 'dramtally report --by rank' shows who has how much.");
-}
-
-/* A receive or a wait sends nothing, and is judged by the job's messages as a whole. */
-static bool is_small_and_quick(const struct model *model, const struct model_call *call)
-{
-	double bytes = (double)call->bytes, count = (double)call->count;
-
-	if (!call->bytes_known || call->seconds > QUICK_CALL_SECONDS * count ||
-	    strstr(call->name, "_File_"))
-		return false;
-	if (!call->bytes && !call->collective) {
-		count = 0;
-		FOR_EACH(sending, model->calls, model->call_count) {
-			bytes += sending->collective ? 0 : (double)sending->bytes;
-			count +=
-				sending->collective || !sending->bytes ? 0 : (double)sending->count;
-		}
-	}
-	return bytes < SMALL_MESSAGE_BYTES * count;
-}
-
-static const struct model_call *call_named(const struct model *model, const char *name)
-{
-	FOR_EACH(call, model->calls, model->call_count)
-		if (name && text_equal(call->name, name))
-			return call;
-	return NULL;
-}
-
-static bool is_in_small_call(const struct model_stack *stack, const void *model)
-{
-	const struct model_call *call =
-		stack->activity == ACTIVITY_MPI ? call_named(model, stack->callee) : NULL;
-
-	return call && is_small_and_quick(model, call);
-}
-
-static void add_small_calls(struct diagnosis *diagnosis, struct place place, double share,
-			    const struct model_call *call)
-{
-	double in_mpi = job_value(diagnosis, METRIC_MPI_SHARE);
-	double count = (double)call->count;
-
-	finding_add(
-		diagnosis, place, share,
-		fmax(1 - loss_to_rank_imbalance(diagnosis) / in_mpi, 0.5) * 0.95,
-		SAY(diagnosis,
-		    "Short calls of MPI take %s of the time. A rank makes %s of %s, of %s%s each.",
-		    percent_text(diagnosis, share),
-		    quantity_of(round(count / diagnosis->model->job.ranks), "call").text,
-		    call->name,
-		    call->bytes ? SAY(diagnosis, "%s and ",
-				      quantity((double)call->bytes / count, UNIT_BYTES).text)
-				: "",
-		    quantity(call->seconds / count, UNIT_SECONDS).text),
-		call->collective
-			? "Put the values into one array and make one collective call for all, or make it less often."
-			: "Send each neighbour one message with all its data, packed or as a derived datatype.");
-}
-
-void find_small_messages(struct diagnosis *diagnosis)
-{
-	const struct model *model = diagnosis->model;
-	struct routines routines;
-
-	if (model->job.ranks < 2 || !model_has(model, METRIC_MPI_SHARE))
-		return;
-	if (!diagnosis->profile) {
-		FOR_EACH(call, model->calls, model->call_count)
-			if (is_small_and_quick(model, call))
-				add_small_calls(diagnosis, NOWHERE, call->share, call);
-		return;
-	}
-	routines = routines_where(diagnosis, is_in_small_call, model);
-	FOR_EACH(routine, routines.items, routines.count)
-		add_small_calls(diagnosis, routine->place, routine->share,
-				call_named(model, routine->callee));
-}
-
-static const struct model_node *most_crowded(const struct model *model)
-{
-	const struct model_node *worst = NULL;
-
-	FOR_EACH(node, model->nodes, model->node_count)
-		if ((*node)->crowding.cores &&
-		    (!worst || (*node)->crowding.threads * worst->crowding.cores >
-				       worst->crowding.threads * (*node)->crowding.cores))
-			worst = *node;
-	return worst;
-}
-
 /* With no core to spare, fewer threads do the same work, and save only what is burnt on waiting. */
 void find_oversubscribed(struct diagnosis *diagnosis)
 {
 	const unsigned int spinning =
 		DOING(MPI) | DOING(FORK_JOIN) | DOING(BARRIER) | DOING(LOCK) | DOING(IDLE_WORKER);
 	const struct model_profile *profile = diagnosis->profile;
-	const struct model_node *node = most_crowded(diagnosis->model);
+	const struct model_node *node = most_crowded_node(diagnosis->model);
 	struct spent queued = profile ? spent_doing(diagnosis, DOING(NO_CPU)) : (struct spent){};
 	double share = profile ? profile_elapsed_share(profile, &queued)
 		       : node  ? 1 - node->crowding.cores / node->crowding.threads

@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "post/analysis/code/call_sites.h"
 #include "post/analysis/code/calls.h"
 #include "post/analysis/code/functions.h"
 #include "post/analysis/code/regions.h"
@@ -278,6 +279,7 @@ void job_finish(struct model *model, bool with_code)
 		size_t count;
 
 		regions_finish(model, symbols);
+		call_sites_finish(model, symbols);
 		functions_finish(model, symbols);
 		stacks_finish(model, symbols);
 		count = symbols_warnings(symbols, &warnings);

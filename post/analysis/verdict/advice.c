@@ -208,9 +208,11 @@ void verdict_advise(struct verdict *verdict, const struct evidence *evidence)
 	const struct adviser adviser = { verdict, evidence };
 	enum verdict_kind kind = verdict->kind;
 
-	/* With samples, the findings have better advice, and only what is missing is left to say.
-	 */
+	/* With samples, the first finding has better advice, and only what is missing is added. */
 	if (evidence->model->profile && evidence->findings.count) {
+		verdict->advice[verdict->advice_count++] =
+			(struct advice){ METRIC_TIME_SHARE, evidence->findings.items->advice,
+					 true };
 		if (kind == VERDICT_UNKNOWN)
 			on_unknown(&adviser);
 		return;

@@ -56,6 +56,13 @@ static struct roof_set scale(const struct calibration *calibration, uint32_t cor
 	set.of[ROOF_DOUBLE_SCALAR].value = point.peaks[PEAK_DOUBLE_SCALAR];
 	set.of[ROOF_SINGLE_VECTOR].value = point.peaks[PEAK_SINGLE_VECTOR];
 	set.of[ROOF_SINGLE_SCALAR].value = point.peaks[PEAK_SINGLE_SCALAR];
+	for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+		set.of[ROOF_L1 + level] =
+			point.caches[level] > 0
+				? figure_with_value(&origin, point.caches[level])
+				: figure_missing("no_roofs",
+						 "The calibration lacks the caches' roofs.",
+						 "Run 'dramtally calibrate' again.");
 	return set;
 }
 

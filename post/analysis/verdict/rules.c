@@ -147,15 +147,14 @@ static struct ruling only_simulated(const struct evidence *evidence)
 	};
 }
 
-/* A job is several kernels, so one with a great gain says more than the mean of them all. */
-static struct ruling leading_finding(const struct evidence *evidence)
+static struct ruling first_finding(const struct evidence *evidence, double least_gain)
 {
 	const struct finding *finding = evidence->findings.items;
 	double elapsed = evidence->model->job.elapsed_seconds;
 	const char *where;
 
-	if (!evidence->findings.count || !evidence->model->profile ||
-	    finding->gain < LOSS_THAT_BINDS)
+	if (!evidence->findings.count || !evidence->model->profile || finding->gain < least_gain ||
+	    fmax(finding->seconds / elapsed, finding->gain) < LOSS_THAT_BINDS)
 		return (struct ruling){};
 	where = finding->place.function && finding->kind != FINDING_OVERSUBSCRIBED
 			? FORMAT(evidence->arena, " in %s", finding->place.function)
@@ -165,6 +164,17 @@ static struct ruling leading_finding(const struct evidence *evidence)
 				       percent(evidence, fmin(finding->seconds / elapsed, 1)),
 				       where),
 				finding_kinds[finding->kind].headline };
+}
+
+/* A job is several kernels, so one with a great gain says more than the mean of them all. */
+static struct ruling great_finding(const struct evidence *evidence)
+{
+	return first_finding(evidence, LOSS_THAT_BINDS);
+}
+
+static struct ruling lesser_finding(const struct evidence *evidence)
+{
+	return first_finding(evidence, LOSS_WORTH_ADVICE);
 }
 
 static struct ruling memory_reaches(const struct evidence *evidence, double threshold)
@@ -370,16 +380,10 @@ const struct verdict *verdict_reach(struct model *model, const struct roofs *roo
 				    struct findings findings)
 {
 	static struct ruling (*const rules[])(const struct evidence *) = {
-		only_simulated,
-		leading_finding,
-		at_memory_roof,
-		mostly_waiting,
-		some_sockets_at_roof,
-		at_compute_roof,
-		right_of_ridge,
-		streaming,
-		undecided,
-		none_of_these,
+		only_simulated, great_finding,	      at_memory_roof,
+		mostly_waiting, some_sockets_at_roof, at_compute_roof,
+		lesser_finding, right_of_ridge,	      streaming,
+		undecided,	none_of_these,
 	};
 	struct verdict *verdict = NEW(&model->arena, struct verdict, 1);
 	struct evidence evidence = gather(model, roofs, findings);

@@ -45,10 +45,11 @@ static void print_verdict(const struct page *page)
 
 	markup(page->out, "<section class=\"verdict\">\n<p><strong>%s</strong>%s</p>\n",
 	       verdict->headline, verdict->sentence + length);
-	if (verdict->advice_count) {
+	if (verdict->advice_count > verdict->advice->is_findings) {
 		markup(page->out, "<ol>\n");
 		FOR_EACH(advice, verdict->advice, verdict->advice_count)
-			markup_prose(page->out, "<li>", advice->text, "</li>\n");
+			if (!advice->is_findings)
+				markup_prose(page->out, "<li>", advice->text, "</li>\n");
 		markup(page->out, "</ol>\n");
 	}
 	markup(page->out, "</section>\n");
@@ -170,8 +171,10 @@ static void print_html(FILE *out, const struct report *report, struct arena *are
 	page_heat_map(&page);
 	page_rank_times(&page);
 	print_code(&page, &function_view);
+	print_code(&page, &level_view);
 	print_code(&page, &loop_view);
 	print_code(&page, &wait_view);
+	print_code(&page, &call_site_view);
 	print_code(&page, &region_view);
 	page_placement(&page);
 	print_tables(&page);

@@ -12,9 +12,9 @@ static const struct view *const always[] = {
 	&region_view, &function_view, &event_view,  &time_view
 };
 /* These tables grow with the ranks, the channels or the code, so they are printed only for --by. */
-static const struct view *const on_request[] = { &channel_view, &rank_view, &thread_view,
-						 &line_view,	&loop_view, &caller_view,
-						 &wait_view };
+static const struct view *const on_request[] = { &channel_view, &rank_view,	 &thread_view,
+						 &line_view,	&loop_view,	 &caller_view,
+						 &wait_view,	&call_site_view, &level_view };
 
 static json_t *take(json_t *object, const char *key)
 {

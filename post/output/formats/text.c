@@ -57,8 +57,9 @@ static void add_verdict(struct screen *screen, const struct report *report)
 	add_findings(screen, report, report->verbose ? SIZE_MAX : FINDINGS_SHOWN,
 		     report->verbose ? SIZE_MAX : 1);
 	for (size_t i = 0; i < verdict->advice_count; i++)
-		screen_add(screen, "Advice", "%s", verdict->advice[i].text)->need =
-			i || report->findings.count ? NEED_SOME : NEED_ALWAYS;
+		if (!verdict->advice[i].is_findings)
+			screen_add(screen, "Advice", "%s", verdict->advice[i].text)->need =
+				i || report->findings.count ? NEED_SOME : NEED_ALWAYS;
 }
 
 static void add_sources(struct screen *screen, const struct report *report)
@@ -192,7 +193,7 @@ static void print_view(struct terminal *terminal, const struct report *report,
 	screen_print(screen, terminal, true);
 	if (table.count && report->view != &finding_view)
 		table_print_text(terminal, &table);
-	if (report->view != &call_view)
+	if (report->view != &call_view && report->view != &call_site_view)
 		add_gaps(&after, report);
 	add_warnings(&after, report->model, report->verbose ? SIZE_MAX : WARNINGS_SHOWN);
 	if (after.count)

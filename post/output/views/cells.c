@@ -62,6 +62,18 @@ void row_source(struct row *row, const char *file, unsigned int line)
 	row_number(row, "line", NULL, UNIT_INDEX, line ? (double)line : NAN);
 }
 
+void row_place(struct row *row, const char *heading, const struct place *place)
+{
+	row_text(row, NULL, heading, place->function ? place_label(place, &row->arena) : NULL);
+	row_text(row, "function", NULL, place->function);
+	row_source(row, place->file, place->line);
+}
+
+double mean_bytes_sent(const struct model_call *call)
+{
+	return call->bytes_known && call->bytes ? (double)call->bytes / (double)call->count : NAN;
+}
+
 double sampling_error(const struct row *row, double share)
 {
 	const struct model_profile *profile = report_of_row(row)->model->profile;

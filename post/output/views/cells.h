@@ -18,6 +18,11 @@ void row_metrics(struct row *row, const struct metrics *metrics, enum level leve
 void row_roofs(struct row *row, const struct roof_set *roofs);
 void row_event(struct row *row, const struct model_event *event, const struct figure *count);
 void row_source(struct row *row, const char *file, unsigned int line);
+/* People get the place in one cell, and programs in three. */
+void row_place(struct row *row, const char *heading, const struct place *place);
+
+/* NAN for calls that send nothing. */
+double mean_bytes_sent(const struct model_call *call);
 
 /* Of a share of the samples; NAN if the job has no stacks. */
 double sampling_error(const struct row *row, double share);

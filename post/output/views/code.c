@@ -56,6 +56,26 @@ static struct table call_table(const struct report *report, struct arena *arena)
 const struct view call_view = { "call", "mpi_calls", "MPI calls", call_table,
 				"The job made no MPI call that communicates or waits." };
 
+static void fill_call_site(struct row *row, const void *item)
+{
+	const struct model_call_site *site = item;
+
+	fill_call(row, &site->call);
+	row_number(row, "mean_message_bytes", "Message", UNIT_BYTES, mean_bytes_sent(&site->call));
+	row_place(row, "Called from", &site->place);
+}
+
+static struct table call_site_table(const struct report *report, struct arena *arena)
+{
+	return VIEW_TABLE(report->model->call_sites, report->model->call_site_count, fill_call_site,
+			  report, 1);
+}
+
+const struct view call_site_view = {
+	"callsite", "mpi_call_sites", "MPI call sites", call_site_table,
+	"No MPI call was recorded with its site. That takes a run under 'dramtally run'."
+};
+
 static void fill_region(struct row *row, const void *item)
 {
 	const struct model *model = report_of_row(row)->model;

@@ -8,14 +8,6 @@
 
 #define NO_SAMPLES "No stacks were sampled. Run the job under 'dramtally run'."
 
-/* People get the place in one cell, and programs in three. */
-static void row_place(struct row *row, const char *heading, const struct place *place)
-{
-	row_text(row, NULL, heading, place->function ? place_label(place, &row->arena) : NULL);
-	row_text(row, "function", NULL, place->function);
-	row_source(row, place->file, place->line);
-}
-
 static void fill_finding(struct row *row, const void *item)
 {
 	const struct finding *finding = item;
@@ -87,12 +79,14 @@ static struct table caller_table(const struct report *report, struct arena *aren
 
 const struct view caller_view = { "caller", "callers", "Callers", caller_table, NO_SAMPLES };
 
-/* Of all the job's calls of that function. */
-static double mean_message_bytes(const struct model *model, const char *name)
+static double mean_message_bytes(const struct model *model, const struct model_site *wait)
 {
-	FOR_EACH(call, model->calls, model->call_count)
-		if (name && strcmp(call->name, name) == 0 && call->bytes_known && call->bytes)
-			return (double)call->bytes / (double)call->count;
+	FOR_EACH(site, model->call_sites, model->call_site_count)
+		if (wait->callee && wait->place.function && site->place.function &&
+		    site->place.line == wait->place.line &&
+		    strcmp(site->place.function, wait->place.function) == 0 &&
+		    strcmp(site->call.name, wait->callee) == 0)
+			return mean_bytes_sent(&site->call);
 	return NAN;
 }
 
@@ -105,7 +99,7 @@ static void fill_wait(struct row *row, const void *item)
 	row_place(row, "Called from", &site->place);
 	row_spent(row, &site->spent);
 	row_number(row, "mean_message_bytes", "Message", UNIT_BYTES,
-		   mean_message_bytes(report_of_row(row)->model, site->callee))
+		   mean_message_bytes(report_of_row(row)->model, site))
 		->optional = true;
 }
 

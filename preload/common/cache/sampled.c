@@ -30,8 +30,7 @@ void sampled_cache_init(struct sampled_cache *sampled, struct cache_set sets[SAM
 	/* Rounding up makes a product too high by less than a byte's worth, for addresses of 47
 	 * bits. */
 	sampled->multiplier = UINT64_MAX / (period * CACHE_LINE) + 1;
-	cache_init(&sampled->cache, sets,
-		   (cache_bytes / CACHE_SET_BYTES * SAMPLED_RUN_LINES + period / 2) / period);
+	cache_init(&sampled->cache, sets, sampled_cache_sets(sampled, cache_bytes));
 }
 
 void sampled_cache_mark(struct sampled_cache *sampled)
@@ -50,16 +49,20 @@ static void note_touch(struct sampled_cache *sampled, uint64_t number)
 }
 
 /* The part of an access that lies in one sampled line. It is not scaled yet. */
-static void access_line(struct sampled_cache *sampled, enum access_kind kind, uint64_t number,
-			uint64_t bytes, struct traffic *traffic)
+static void access_line(struct sampled_cache *sampled, struct cache *inner, enum access_kind kind,
+			uint64_t number, uint64_t bytes, struct traffic *traffic)
 {
 	struct line_traffic moved;
 
 	if (kind == ACCESS_STREAM) {
 		cache_evict(&sampled->cache, number);
+		cache_evict(inner, number);
 		traffic->write_bytes += bytes;
+		traffic->inner_bytes += bytes;
 		return;
 	}
+	moved = cache_touch(inner, number, kind == ACCESS_WRITE);
+	traffic->inner_bytes += (uint64_t)(moved.is_read + moved.is_written) * CACHE_LINE;
 	moved = cache_touch(&sampled->cache, number, kind == ACCESS_WRITE);
 	note_touch(sampled, number);
 	sampled->lines_read += moved.is_read;
@@ -67,8 +70,8 @@ static void access_line(struct sampled_cache *sampled, enum access_kind kind, ui
 	traffic->write_bytes += moved.is_written * CACHE_LINE;
 }
 
-struct traffic sampled_cache_access(struct sampled_cache *sampled, enum access_kind kind,
-				    uint64_t address, uint64_t size)
+struct traffic sampled_cache_access(struct sampled_cache *sampled, struct cache *inner,
+				    enum access_kind kind, uint64_t address, uint64_t size)
 {
 	uint64_t period_bytes = sampled->period_lines * CACHE_LINE, end = address + size;
 	/* A division would take longer than all the rest. This may be one too low, which is
@@ -81,13 +84,14 @@ struct traffic sampled_cache_access(struct sampled_cache *sampled, enum access_k
 
 		for (uint64_t at = MAX(start, address), next; at < stop; at = next) {
 			next = MIN((at | (CACHE_LINE - 1)) + 1, stop);
-			access_line(sampled, kind,
+			access_line(sampled, inner, kind,
 				    period * SAMPLED_RUN_LINES + (at - start) / CACHE_LINE,
 				    next - at, &traffic);
 		}
 	}
 	return (struct traffic){ traffic.read_bytes * sampled->period_lines / SAMPLED_RUN_LINES,
-				 traffic.write_bytes * sampled->period_lines / SAMPLED_RUN_LINES };
+				 traffic.write_bytes * sampled->period_lines / SAMPLED_RUN_LINES,
+				 traffic.inner_bytes * sampled->period_lines / SAMPLED_RUN_LINES };
 }
 
 uint64_t sampled_cache_limit(const struct sampled_cache *sampled, uint64_t size)

@@ -30,11 +30,19 @@ struct sampled_cache {
 struct traffic {
 	uint64_t read_bytes;
 	uint64_t write_bytes;
+	uint64_t inner_bytes; /* both ways, between this cache and the inner one */
 };
 
 /* The sets must be zeroed. */
 void sampled_cache_init(struct sampled_cache *sampled, struct cache_set sets[SAMPLED_SETS_MAX],
 			uint64_t cache_bytes);
+
+/* How many sets a model of this size has, if it is to be fed the same sample. */
+static inline uint64_t sampled_cache_sets(const struct sampled_cache *sampled, uint64_t cache_bytes)
+{
+	return (cache_bytes / CACHE_SET_BYTES * SAMPLED_RUN_LINES + sampled->period_lines / 2) /
+	       sampled->period_lines;
+}
 
 /* How many sampled lines it holds. */
 static inline uint64_t sampled_cache_capacity(const struct sampled_cache *sampled)
@@ -45,9 +53,9 @@ static inline uint64_t sampled_cache_capacity(const struct sampled_cache *sample
 /* Once as many lines have been touched as it holds, what it held before no longer matters. */
 void sampled_cache_mark(struct sampled_cache *sampled);
 
-/* What an access of any size moves, scaled up to the whole cache. */
-struct traffic sampled_cache_access(struct sampled_cache *sampled, enum access_kind kind,
-				    uint64_t address, uint64_t size);
+/* What an access of any size moves, scaled up to the whole cache. "inner" is a core's own. */
+struct traffic sampled_cache_access(struct sampled_cache *sampled, struct cache *inner,
+				    enum access_kind kind, uint64_t address, uint64_t size);
 
 /*
  * A test that needs no division. An access of "size" bytes can touch the sample only if the address

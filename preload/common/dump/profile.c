@@ -24,8 +24,30 @@ const struct wire_layout dump_profile_entry_layout = WIRE_LAYOUT(struct dump_pro
 	WIRE_VALUE(struct dump_profile_entry, off_cpu_ns),
 	WIRE_VALUE(struct dump_profile_entry, flops_error),
 	WIRE_VALUE(struct dump_profile_entry, read_error),
-	WIRE_VALUE(struct dump_profile_entry, write_error));
+	WIRE_VALUE(struct dump_profile_entry, write_error),
+	WIRE_VALUE(struct dump_profile_entry, cache_bytes[CACHE_L1]),
+	WIRE_VALUE(struct dump_profile_entry, cache_bytes[CACHE_L2]),
+	WIRE_VALUE(struct dump_profile_entry, cache_bytes[CACHE_L3]),
+	WIRE_VALUE(struct dump_profile_entry, cache_errors[CACHE_L1]),
+	WIRE_VALUE(struct dump_profile_entry, cache_errors[CACHE_L2]),
+	WIRE_VALUE(struct dump_profile_entry, cache_errors[CACHE_L3]));
 /* clang-format on */
+
+void dump_profile_entry_add(struct dump_profile_entry *sum, const struct dump_profile_entry *part)
+{
+	sum->cpu_ns += part->cpu_ns;
+	sum->off_cpu_ns += part->off_cpu_ns;
+	sum->flops += part->flops;
+	sum->read_bytes += part->read_bytes;
+	sum->write_bytes += part->write_bytes;
+	sum->flops_error += part->flops_error;
+	sum->read_error += part->read_error;
+	sum->write_error += part->write_error;
+	for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+		sum->cache_bytes[level] += part->cache_bytes[level];
+		sum->cache_errors[level] += part->cache_errors[level];
+	}
+}
 
 void dump_object_stamp(char stamp[DUMP_STAMP_SIZE], const char *path)
 {

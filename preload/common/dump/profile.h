@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "preload/common/base/wire.h"
+#include "preload/common/plan/cache_level.h"
 
 /* The flat profile: code addresses, and what was spent at each. They get their names in post/. */
 
@@ -43,7 +44,13 @@ struct dump_profile_entry {
 	uint64_t flops_error;
 	uint64_t read_error;
 	uint64_t write_error;
+	/* From the translator alone. It samples these even in a simulated run. */
+	uint64_t cache_bytes[CACHE_LEVELS];
+	uint64_t cache_errors[CACHE_LEVELS];
 };
+
+/* Adds the times and the counts. */
+void dump_profile_entry_add(struct dump_profile_entry *sum, const struct dump_profile_entry *part);
 
 bool dump_object_equal(const struct dump_object *a, const struct dump_object *b);
 

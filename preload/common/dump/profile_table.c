@@ -46,14 +46,7 @@ struct dump_profile_entry *profile_table_add(struct profile_table *table,
 		*slot = ++table->count;
 	}
 	sum = &table->entries[*slot - 1];
-	sum->cpu_ns += entry->cpu_ns;
-	sum->off_cpu_ns += entry->off_cpu_ns;
-	sum->flops += entry->flops;
-	sum->read_bytes += entry->read_bytes;
-	sum->write_bytes += entry->write_bytes;
-	sum->flops_error += entry->flops_error;
-	sum->read_error += entry->read_error;
-	sum->write_error += entry->write_error;
+	dump_profile_entry_add(sum, entry);
 	return sum;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "preload/common/cache/share.h"
+#include "preload/common/plan/cache_level.h"
 #include "preload/common/plan/simulator_protocol.h"
 
 /* What the translator has in common with the library and the command. */
@@ -56,6 +57,8 @@ struct translator_profile_entry {
 	uint64_t flops_error;
 	uint64_t read_error;
 	uint64_t write_error;
+	uint64_t cache_bytes[CACHE_LEVELS];
+	uint64_t cache_errors[CACHE_LEVELS];
 };
 
 struct translated_thread;

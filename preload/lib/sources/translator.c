@@ -2,6 +2,8 @@
 /* The counts of the translator, when it runs all of the process's code: "dramtally simulate". */
 #include "preload/lib/sources/translator.h"
 
+#include <string.h>
+
 #include "preload/common/base/text.h"
 #include "preload/lib/bind/loader.h"
 #include "preload/lib/profile/entries.h"
@@ -40,6 +42,8 @@ static void add_to_profile(const struct translator_profile_entry *taken)
 	entry.flops_error = taken->flops_error;
 	entry.read_error = taken->read_error;
 	entry.write_error = taken->write_error;
+	memcpy(entry.cache_bytes, taken->cache_bytes, sizeof(entry.cache_bytes));
+	memcpy(entry.cache_errors, taken->cache_errors, sizeof(entry.cache_errors));
 	profile_add(&entry);
 }
 

@@ -34,7 +34,6 @@ struct landing {
 struct tables {
 	struct mark marks[2][MARKS_MAX];
 	struct counter counters[COUNTERS_MAX];
-	struct place places[PLACES_MAX];
 	struct entry entries[ENTRIES_MAX];
 	uint32_t buckets[BUCKETS];
 	_Alignas(4096) struct landing landings[2][LANDING_SLOTS];
@@ -89,8 +88,6 @@ int code_cache_init(void)
 		.cold = { .code = code + SECTION_BYTES, .marks = tables->marks[1] },
 		.counters = tables->counters,
 		.counter_count = 1,
-		.places = tables->places,
-		.place_count = 1,
 		.region_count = 1,
 	};
 	entry_count = 1;
@@ -110,7 +107,6 @@ bool code_cache_has_room(size_t instructions)
 			      !section_has_room(&code_cache.cold, instructions) ||
 			      entry_count + instructions * ENTRIES_PER_INSTRUCTION > ENTRIES_MAX ||
 			      code_cache.counter_count + 2 * instructions > COUNTERS_MAX ||
-			      code_cache.place_count + instructions > PLACES_MAX ||
 			      code_cache.region_count == REGIONS_MAX;
 	return !code_cache.is_full;
 }

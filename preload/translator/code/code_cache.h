@@ -37,6 +37,9 @@ struct counter {
 	uint32_t region;
 	float instructions;
 	uint16_t added_cycles; /* what translation costs in MODE_COUNT, in tenths */
+	bool is_traced_only;   /* MODE_COUNT leaves it out, and so it has no instructions */
+	bool has_probes;
+	uint32_t access_bytes; /* of its loads and stores */
 	uint32_t flops[COUNTER_READ_BYTES];
 };
 
@@ -51,7 +54,8 @@ static inline uint64_t counter_flops(const struct counter *counter)
 
 /* What a record stands for. It lies in the code, and ends with REASON_DRAIN. */
 struct probe {
-	uint32_t place;
+	uint32_t counter : 31; /* of its block */
+	uint32_t is_first : 1; /* of the block's probes */
 	uint16_t size;
 	uint8_t kind;  /* enum access_kind */
 	uint8_t shape; /* enum access_shape */
@@ -59,22 +63,13 @@ struct probe {
 	uint8_t reason;
 } __attribute__((packed));
 
-/* A block that has probes. */
-struct place {
-	uint64_t pc : 47;
-	uint64_t region : 17;
-};
-
-#define PLACES_MAX (1U << 20)
 #define REGIONS_MAX (1U << 17)
 
 struct code_cache {
 	struct section hot;
 	struct section cold; /* stubs, and the rare paths of probes */
 	struct counter *counters;
-	_Atomic uint32_t counter_count; /* 0 stands for none, here and in the next two */
-	struct place *places;
-	_Atomic uint32_t place_count;
+	_Atomic uint32_t counter_count; /* 0 stands for none, here and in the next */
 	_Atomic uint32_t region_count;
 	bool is_full;
 };

@@ -110,6 +110,7 @@ struct context {
 	uint8_t watched_syscalls[256]; /* by the number's low byte */
 	uint64_t multiplier;
 	uint64_t limits[PROBE_SPAN_MAX / PROBE_SPAN_UNIT + 1];
+	uint64_t line_spoiler; /* added to a line that is remembered: if not 0, it never matches */
 	uint64_t last_lines[LAST_LINES]; /* that each probe has recorded; probes take turns at them
 					  */
 

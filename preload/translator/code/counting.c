@@ -2,6 +2,7 @@
 #include "preload/translator/code/counting.h"
 
 #include "preload/common/base/macro.h"
+#include "preload/translator/code/probes.h"
 
 #define OPMASKS 8
 /* A repeated instruction counts as one for each of these, like the loop that it stands for. */
@@ -56,6 +57,17 @@ static bool is_whole_loop(const struct step *first, const struct step *end)
 	return end[-1].decoded.flow == FLOW_BRANCH && end[-1].decoded.target == first->pc;
 }
 
+/* Masks are not looked at. Of a repeated instruction, it is the bytes of one repeat. */
+static void plan_accesses(struct counter *counter, const struct decoded *decoded)
+{
+	FOR_EACH(access, decoded->accesses, decoded->access_count) {
+		bool has_lanes = access->shape != SHAPE_WHOLE && access->shape != SHAPE_REPEATED;
+
+		counter->access_bytes += access->size * (has_lanes ? access->lanes : 1);
+		counter->has_probes |= needs_probe(access);
+	}
+}
+
 static void plan_block(const struct region *region, struct step *first, struct step *end,
 		       bool for_estimates)
 {
@@ -72,6 +84,7 @@ static void plan_block(const struct region *region, struct step *first, struct s
 		else
 			counter.flops[decoded->flops.counter] +=
 				decoded->flops.per_lane * decoded->flops.lanes;
+		plan_accesses(&counter, decoded);
 		is_needed |= decoded->flops.per_lane;
 		counter.added_cycles += step->lane_counter ? COST_OF_LANE_COUNT : 0;
 		for (int k = 0; decoded->opmasks_written >> k; k++)
@@ -85,7 +98,11 @@ static void plan_block(const struct region *region, struct step *first, struct s
 		counter.added_cycles = 0;
 		is_needed = true;
 	}
-	if (is_needed)
+	if (!is_needed) {
+		counter.is_traced_only = true;
+		counter.instructions = 0;
+	}
+	if (is_needed || counter.has_probes)
 		first->counter = add_counter(&counter);
 }
 
@@ -103,9 +120,15 @@ static void emit_increment(struct emitter *emitter, enum gpr gpr)
 	emit_with_memory(emitter, OP_LEA, gpr, &(struct address){ 1, gpr, GPR_NONE });
 }
 
+static bool is_counted(const struct emitter *emitter, const struct step *first)
+{
+	return first->counter &&
+	       (emitter->mode == MODE_TRACE || !code_cache.counters[first->counter].is_traced_only);
+}
+
 void emit_block_count(struct emitter *emitter, const struct step *first)
 {
-	if (!first->counter)
+	if (!is_counted(emitter, first))
 		return;
 	if (!first->live_flags && !step_repeats(first)) {
 		emit_with_context(emitter, OP_INC, GPR_RAX, counter_offset(first->counter));
@@ -126,7 +149,7 @@ bool emit_loop_start(struct emitter *emitter, const struct step *first, const st
 		GPR_BIT(GPR_RAX) | GPR_BIT(GPR_RCX) | GPR_BIT(GPR_RSP) | GPR_BIT(GPR_R11);
 	enum gpr gpr;
 
-	if (!first->counter || !is_whole_loop(first, end))
+	if (!is_counted(emitter, first) || !is_whole_loop(first, end))
 		return false;
 	for (const struct step *step = first; step < end; step++)
 		used |= step->decoded.gprs_used;

@@ -6,8 +6,8 @@
 /* The code that counts how often each block runs, and how many lanes a mask lets through. */
 
 /*
- * Gives counters to the blocks that do arithmetic. For estimates, loops and returns get them too:
- * they tell how much work was done where, and what the translation itself cost.
+ * Gives counters to the blocks that do arithmetic or have probes. For estimates, loops and returns
+ * get them too: they tell how much work was done where, and what the translation itself cost.
  */
 void counting_plan(const struct region *region, bool for_estimates);
 

@@ -18,7 +18,7 @@ struct planned {
 
 static struct {
 	const struct step *first;
-	uint32_t place;
+	bool has_emitted;
 	struct planned probes[2 * REGION_STEPS_MAX];
 	size_t count;
 	struct planned *before[REGION_STEPS_MAX];
@@ -33,7 +33,7 @@ static unsigned int gprs_of(const struct memory_access *access)
 	       (has_index ? GPR_BIT(address->index) : 0);
 }
 
-static bool needs_probe(const struct memory_access *access)
+bool needs_probe(const struct memory_access *access)
 {
 	const struct address *address = &access->address;
 
@@ -147,17 +147,13 @@ static void plan_step(const struct step *step)
 	}
 }
 
-void probes_plan(const struct region *region, const struct step *first, const struct step *end)
+void probes_plan(const struct step *first, const struct step *end)
 {
 	block.first = first;
 	block.count = 0;
+	block.has_emitted = false;
 	for (const struct step *step = first; step < end; step++)
 		plan_step(step);
-	if (block.count == 0)
-		return;
-	block.place = code_cache.place_count;
-	code_cache.places[block.place] = (struct place){ first->pc, region->number };
-	code_cache.place_count = block.place + 1;
 }
 
 bool probes_precede(const struct step *step)
@@ -210,13 +206,14 @@ static void emit_address(struct emitter *emitter, const struct memory_access *ac
 static void emit_record(struct emitter *emitter, const struct planned *planned, unsigned int lane)
 {
 	const struct memory_access *access = &planned->access;
-	struct probe probe = { block.place,
-			       access->size,
-			       access->kind,
-			       access->shape,
-			       access->shape == SHAPE_GATHERED ? lane : access->lanes,
-			       REASON_DRAIN };
+	struct probe probe = {
+		block.first->counter, !block.has_emitted,
+		access->size,	      access->kind,
+		access->shape,	      access->shape == SHAPE_GATHERED ? lane : access->lanes,
+		REASON_DRAIN
+	};
 
+	block.has_emitted = true;
 	if (access->shape == SHAPE_REPEATED) {
 		emit_with_context(emitter, OP_STORE, GPR_RCX, CONTEXT_AT(mask));
 	} else if (access->shape != SHAPE_WHOLE) {
@@ -242,6 +239,7 @@ static void emit_skip_if_repeated(struct emitter *emitter, const struct memory_a
 	EMIT(emitter, 0x49, 0xc1, 0xeb, 6); /* shr $6, %r11 */
 	emit_with_context(emitter, OP_CMP, GPR_R11, last_line);
 	emit_jump(emitter, CONDITION_EQUAL, resume);
+	emit_with_context(emitter, OP_ADD, GPR_R11, CONTEXT_AT(line_spoiler));
 	emit_with_context(emitter, OP_STORE, GPR_R11, last_line);
 }
 

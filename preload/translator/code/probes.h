@@ -15,8 +15,10 @@
  * none, since they are always in the cache.
  */
 
+bool needs_probe(const struct memory_access *access);
+
 /* Works out the probes of one block. They last until the next call. */
-void probes_plan(const struct region *region, const struct step *first, const struct step *end);
+void probes_plan(const struct step *first, const struct step *end);
 
 bool probes_precede(const struct step *step);
 

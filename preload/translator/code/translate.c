@@ -35,7 +35,7 @@ static void emit_instrumentation(struct emitter *emitter, const struct step *ste
 static void emit_body(struct emitter *emitter, const struct step *first, const struct step *end)
 {
 	if (emitter->mode == MODE_TRACE)
-		probes_plan(emitter->region, first, end);
+		probes_plan(first, end);
 	for (const struct step *step = first; step < end; step++) {
 		emit_instrumentation(emitter, step);
 		emit_entry(emitter, ENTRY_INSTRUCTION);

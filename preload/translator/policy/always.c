@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "preload/common/base/macro.h"
+#include "preload/translator/run/levels.h"
 #include "preload/translator/run/library.h"
 #include "preload/translator/run/syscalls.h"
 #include "preload/translator/run/threads.h"
@@ -18,9 +19,14 @@ struct thread_state {
 	uint64_t harvested[COUNTERS_MAX];
 };
 
-/* What has not been taken for the profile. */
-static uint64_t counter_runs[COUNTERS_MAX];
-static struct traffic place_traffic[PLACES_MAX];
+/* For the profile: what all threads have done in each counter's block. */
+static struct block {
+	uint64_t runs;
+	uint64_t read_bytes;
+	uint64_t write_bytes;
+	bool has_changed;
+	struct translator_profile_entry reported;
+} blocks[COUNTERS_MAX];
 
 static struct thread_state *state_of(struct translated_thread *thread)
 {
@@ -68,14 +74,16 @@ static void tick(struct translated_thread *thread)
 	thread->mode = MODE_TRACE;
 }
 
-static void add_traffic(struct translated_thread *thread, uint32_t place, struct traffic traffic)
+static void add_traffic(struct translated_thread *thread, uint32_t counter, struct traffic traffic)
 {
 	uint64_t *values = state_of(thread)->unread.values;
 
 	values[COUNTER_READ_BYTES] += traffic.read_bytes;
 	values[COUNTER_WRITE_BYTES] += traffic.write_bytes;
-	place_traffic[place].read_bytes += traffic.read_bytes;
-	place_traffic[place].write_bytes += traffic.write_bytes;
+	blocks[counter].read_bytes += traffic.read_bytes;
+	blocks[counter].write_bytes += traffic.write_bytes;
+	blocks[counter].has_changed = true;
+	levels_add_l3_bytes(counter, traffic.inner_bytes);
 }
 
 /* The thread may be running, so its counters are only read. */
@@ -92,7 +100,9 @@ static void harvest(struct translated_thread *thread)
 		if (!runs || !(runs -= state->harvested[i]))
 			continue;
 		state->harvested[i] += runs;
-		counter_runs[i] += runs;
+		blocks[i].runs += runs;
+		blocks[i].has_changed = true;
+		levels_add_runs(i, (double)runs);
 		for (int kind = 0; kind < COUNTER_READ_BYTES; kind++)
 			state->unread.values[kind] += runs * code_cache.counters[i].flops[kind];
 	}
@@ -111,32 +121,32 @@ static void forget(void)
 	FOR_EACH_THREAD(thread) {
 		read_thread(thread, &(struct translator_counts){ 0 });
 	}
-	memset(counter_runs, 0, code_cache.counter_count * sizeof(*counter_runs));
-	memset(place_traffic, 0, code_cache.place_count * sizeof(*place_traffic));
+	memset(blocks, 0, code_cache.counter_count * sizeof(*blocks));
+	levels_forget();
 }
 
+/* It is called many times a second, and so also sets the pace of the windows. */
 static void take_profile(void (*add)(const struct translator_profile_entry *entry))
 {
 	FOR_EACH_THREAD(thread) {
 		harvest(thread);
+		levels_open_window(thread);
 	}
+	levels_update();
 	for (uint32_t i = 1; i < code_cache.counter_count; i++) {
 		const struct counter *counter = &code_cache.counters[i];
+		struct block *block = &blocks[i];
+		struct translator_profile_entry now;
 
-		if (counter_runs[i])
-			add(&(struct translator_profile_entry){
-				{ counter->pc, counter_runs[i] * counter_flops(counter) } });
-		counter_runs[i] = 0;
-	}
-	for (uint32_t i = 1; i < code_cache.place_count; i++) {
-		struct traffic *traffic = &place_traffic[i];
-
-		if (!traffic->read_bytes && !traffic->write_bytes)
+		if (!block->has_changed)
 			continue;
-		add(&(struct translator_profile_entry){ { code_cache.places[i].pc, 0,
-							  traffic->read_bytes,
-							  traffic->write_bytes } });
-		*traffic = (struct traffic){ 0 };
+		now = (struct translator_profile_entry){
+			{ counter->pc, block->runs * counter_flops(counter), block->read_bytes,
+			  block->write_bytes }
+		};
+		levels_describe(i, (double)block->runs, 0, &now);
+		report_change(&block->reported, &now, add);
+		block->has_changed = false;
 	}
 }
 

@@ -14,6 +14,7 @@
 #include "preload/common/base/macro.h"
 #include "preload/translator/policy/estimates.h"
 #include "preload/translator/policy/ratios.h"
+#include "preload/translator/run/levels.h"
 #include "preload/translator/run/library.h"
 #include "preload/translator/run/syscalls.h"
 #include "preload/translator/run/threads.h"
@@ -36,6 +37,7 @@
 #define FIRST_TRACE_NS (20 * NS_PER_MS)
 #define WARMING_MAX_NS (100 * NS_PER_MS)
 #define MEASURING_MIN_NS (12 * NS_PER_MS)
+#define TICKS_FOR_A_WINDOW 4
 /* What probes cost at least, beyond the loss of counting. */
 #define PROBING_LOSS_MIN 0.22
 
@@ -55,6 +57,7 @@ struct thread_state {
 	bool has_escaped;
 	struct burst_time burst;
 	uint64_t translating_ns;
+	uint32_t traced_ticks;
 	int batch; /* of the tracing burst that it is in */
 	struct estimate estimate;
 };
@@ -127,6 +130,7 @@ static void end_burst(struct translated_thread *thread)
 		estimate_add_counting(&state->estimate, thread->context.counters, time);
 	} else if (thread->mode == MODE_TRACE) {
 		traffic_drain(thread);
+		levels_close_window(thread);
 		trace.work += estimate_add_tracing(&state->estimate, thread->context.counters, time,
 						   state->batch);
 		trace.inside_ns += (double)time.inside_ns;
@@ -291,16 +295,20 @@ static void tick(struct translated_thread *thread)
 		end_burst(thread);
 		state->since_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	}
+	if (mode == MODE_TRACE && state->traced_ticks++ % TICKS_FOR_A_WINDOW == 0)
+		levels_open_window(thread);
 	thread->mode = mode;
 	state->batch = trace.batch;
 	state->has_escaped = false;
 }
 
-static void add_traffic(struct translated_thread *thread, uint32_t place, struct traffic traffic)
+static void add_traffic(struct translated_thread *thread, uint32_t counter, struct traffic traffic)
 {
 	struct thread_state *state = state_of(thread);
 
-	ratios_add_traffic(code_cache.places[place].region, state->batch, traffic);
+	ratios_add_traffic(code_cache.counters[counter].region, state->batch, traffic);
+	if (state->batch != BATCH_WARMING)
+		levels_add_l3_bytes(counter, traffic.inner_bytes);
 	state->estimate.cold.read_bytes += traffic.read_bytes;
 	state->estimate.cold.write_bytes += traffic.write_bytes;
 }

@@ -5,6 +5,7 @@
 
 #include "preload/common/base/macro.h"
 #include "preload/translator/policy/ratios.h"
+#include "preload/translator/run/levels.h"
 #include "preload/translator/run/syscalls.h"
 
 /* A shorter burst is mostly its own start, and says nothing of the native rate. */
@@ -19,6 +20,7 @@
 
 #define FLOPS_ERROR_FLOOR 0.02
 #define BYTES_ERROR_FLOOR 0.04
+#define TRACED_ONLY_ERROR 0.3
 
 /* For the profile: what all threads have run of each counter. */
 static struct counter_estimate {
@@ -49,6 +51,7 @@ void estimates_forget(void)
 {
 	memset(counter_estimates, 0, code_cache.counter_count * sizeof(*counter_estimates));
 	ratios_forget();
+	levels_forget();
 }
 
 void estimate_forget(struct estimate *estimate)
@@ -104,6 +107,8 @@ double estimate_add_tracing(struct estimate *estimate, uint64_t *counters, struc
 		if (!counters[i])
 			continue;
 		add_runs(estimate, &sums, i, (double)counters[i]);
+		if (batch != BATCH_NONE && batch != BATCH_WARMING)
+			levels_add_runs(i, (double)counters[i]);
 		ratios_add_traced_work(counter->region, batch,
 				       (double)counters[i] * counter->instructions);
 		counters[i] = 0;
@@ -285,6 +290,20 @@ void estimate_read(struct estimate *estimate, uint64_t pending_ns, struct transl
 	*reported = now;
 }
 
+/* A block that only tracing counts is taken to have run in proportion to the rest of its region. */
+static void describe_levels(uint32_t index, double runs_error,
+			    struct translator_profile_entry *entry)
+{
+	const struct counter *counter = &code_cache.counters[index];
+	double runs = counter_estimates[index].runs;
+
+	if (counter->is_traced_only) {
+		runs *= ratio_of_all_to_traced(counter->region);
+		runs_error = TRACED_ONLY_ERROR * runs;
+	}
+	levels_describe(index, runs, runs_error + FLOPS_ERROR_FLOOR * runs, entry);
+}
+
 static struct translator_profile_entry entry_of(uint32_t index)
 {
 	const struct counter *counter = &code_cache.counters[index];
@@ -295,35 +314,28 @@ static struct translator_profile_entry entry_of(uint32_t index)
 	double work_error = runs_error * counter->instructions +
 			    work * (ratio_error_of(counter->region) + BYTES_ERROR_FLOOR);
 	struct ratio ratio = ratio_of(counter->region);
-
-	return (struct translator_profile_entry){
+	struct translator_profile_entry entry = {
 		{ counter->pc, (uint64_t)(estimate->runs * flops), (uint64_t)(work * ratio.read),
 		  (uint64_t)(work * ratio.write) },
 		(uint64_t)((runs_error + FLOPS_ERROR_FLOOR * estimate->runs) * flops),
 		(uint64_t)(work_error * ratio.read),
 		(uint64_t)(work_error * ratio.write),
 	};
+
+	if (ratios_are_known())
+		describe_levels(index, runs_error, &entry);
+	return entry;
 }
 
 void estimates_take_profile(void (*add)(const struct translator_profile_entry *entry))
 {
+	levels_update();
 	for (uint32_t i = 1; i < code_cache.counter_count; i++) {
-		struct translator_profile_entry *old = &counter_estimates[i].reported, now;
+		struct translator_profile_entry now;
 
 		if (counter_estimates[i].runs == 0)
 			continue;
 		now = entry_of(i);
-		old->counts.address = now.counts.address;
-		if (memcmp(&now, old, sizeof(now)) == 0)
-			continue;
-		add(&(struct translator_profile_entry){
-			{ now.counts.address, now.counts.flops - old->counts.flops,
-			  now.counts.read_bytes - old->counts.read_bytes,
-			  now.counts.write_bytes - old->counts.write_bytes },
-			now.flops_error - old->flops_error,
-			now.read_error - old->read_error,
-			now.write_error - old->write_error,
-		});
-		*old = now;
+		report_change(&counter_estimates[i].reported, &now, add);
 	}
 }

@@ -192,6 +192,14 @@ struct ratio ratio_of(uint32_t region)
 	return (struct ratio){ ratio.read + program.stray.read, ratio.write + program.stray.write };
 }
 
+double ratio_of_all_to_traced(uint32_t region)
+{
+	const struct region_ratio *known = &regions[region];
+	double traced = sum_batches(known, BATCH_NONE).work + known->batches[BATCH_WARMING].work;
+
+	return traced > 0 ? known->work / traced : 1;
+}
+
 double ratio_error_of(uint32_t region)
 {
 	return regions[region].has_ratio ? regions[region].error : 1;

@@ -24,13 +24,6 @@ static inline double ratio_total(struct ratio ratio)
 	return ratio.read + ratio.write;
 }
 
-/* Not sqrt(), which would bring in libm for errno's sake. */
-static inline double square_root(double value)
-{
-	__asm__("sqrtsd %0, %0" : "+x"(value));
-	return value;
-}
-
 void ratios_forget(void);
 
 /* All the work that a region is estimated to have done. */
@@ -45,6 +38,8 @@ void ratios_refresh(void);
 
 bool ratios_are_known(void);
 struct ratio ratio_of(uint32_t region);
+/* Of a region's work. */
+double ratio_of_all_to_traced(uint32_t region);
 /* As shares: of one region's bytes, and of all bytes. */
 double ratio_error_of(uint32_t region);
 double ratios_error(void);

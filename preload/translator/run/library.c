@@ -4,11 +4,13 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/auxv.h>
 
 #include "preload/common/settings/launcher.h"
 #include "preload/common/settings/variables.h"
 #include "preload/translator/code/region.h"
+#include "preload/translator/run/levels.h"
 #include "preload/translator/run/objects.h"
 #include "preload/translator/run/signals.h"
 #include "preload/translator/run/threads.h"
@@ -66,6 +68,29 @@ static void take_profile(void (*add)(const struct translator_profile_entry *entr
 	HOLD(counts_lock);
 
 	process.policy->take_profile(add);
+}
+
+void report_change(struct translator_profile_entry *reported,
+		   const struct translator_profile_entry *now,
+		   void (*add)(const struct translator_profile_entry *entry))
+{
+	struct translator_profile_entry change = *now;
+
+	reported->counts.address = now->counts.address;
+	if (memcmp(now, reported, sizeof(*now)) == 0)
+		return;
+	change.counts.flops -= reported->counts.flops;
+	change.counts.read_bytes -= reported->counts.read_bytes;
+	change.counts.write_bytes -= reported->counts.write_bytes;
+	change.flops_error -= reported->flops_error;
+	change.read_error -= reported->read_error;
+	change.write_error -= reported->write_error;
+	for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+		change.cache_bytes[level] -= reported->cache_bytes[level];
+		change.cache_errors[level] -= reported->cache_errors[level];
+	}
+	add(&change);
+	*reported = *now;
 }
 
 static uintptr_t program_address(uintptr_t address)
@@ -131,6 +156,7 @@ static void set_up(void)
 
 	translator.obstacle = find_obstacle(is_estimate);
 	read_cache_variables();
+	levels_find_sizes();
 	errno = saved_errno;
 	if (translator.obstacle)
 		return;

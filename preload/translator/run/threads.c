@@ -63,7 +63,7 @@ static void init_context(struct translated_thread *thread)
 	context->landings[MODE_COUNT] = code_cache_landings(MODE_COUNT);
 	context->landings[MODE_TRACE] = code_cache_landings(MODE_TRACE);
 	syscalls_watch(context);
-	traffic_prepare(context);
+	traffic_prepare(thread);
 }
 
 static void remove_thread(size_t slot)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "preload/common/base/macro.h"
+#include "preload/translator/run/levels.h"
 
 /* A repeated access with a larger count is about to fault. */
 #define REPEATED_BYTES_MAX (UINT64_C(1) << 40)
@@ -18,13 +19,22 @@ void traffic_start(uint64_t cache_bytes)
 	sampled_cache_init(&cache_model, sets, cache_bytes);
 }
 
-void traffic_prepare(struct context *context)
+void traffic_set_probes(struct context *context, bool records_all)
+{
+	context->line_spoiler = (uint64_t)records_all << 63;
+	for (size_t i = 0; i < ARRAY_SIZE(context->limits); i++)
+		context->limits[i] =
+			records_all ? UINT64_MAX
+				    : sampled_cache_limit(&cache_model, i * PROBE_SPAN_UNIT);
+}
+
+void traffic_prepare(struct translated_thread *thread)
 {
 	if (!cache_model.period_lines)
 		return;
-	context->multiplier = cache_model.multiplier;
-	for (size_t i = 0; i < ARRAY_SIZE(context->limits); i++)
-		context->limits[i] = sampled_cache_limit(&cache_model, i * PROBE_SPAN_UNIT);
+	thread->context.multiplier = cache_model.multiplier;
+	traffic_set_probes(&thread->context, false);
+	levels_prepare(thread);
 }
 
 /* The bytes that a record stands for. It may move the address up to the first of them. */
@@ -50,6 +60,14 @@ static uint64_t size_of(const struct probe *probe, uint64_t mask, uint64_t *addr
 	}
 }
 
+/* A repeated instruction's counter counts its repeats. */
+static uint64_t runs_of(const struct probe *probe, uint64_t size)
+{
+	if (!probe->is_first)
+		return 0;
+	return probe->shape == SHAPE_REPEATED ? size / probe->size : 1;
+}
+
 void traffic_drain(struct translated_thread *thread)
 {
 	struct context *context = &thread->context;
@@ -61,11 +79,16 @@ void traffic_drain(struct translated_thread *thread)
 		uint64_t address = record->address, size = size_of(probe, record->mask, &address);
 		struct traffic traffic;
 
-		if (size == 0 || address >> 57)
+		if (address >> 57)
 			continue;
-		traffic = sampled_cache_access(&cache_model, probe->kind, address, size);
-		if (traffic.read_bytes | traffic.write_bytes)
-			process.policy->add_traffic(thread, probe->place, traffic);
+		if (thread->inner.window)
+			levels_add_access(thread, probe, address, size, runs_of(probe, size));
+		if (size == 0)
+			continue;
+		traffic = sampled_cache_access(&cache_model, &thread->inner.l2, probe->kind,
+					       address, size);
+		if (traffic.read_bytes | traffic.write_bytes | traffic.inner_bytes)
+			process.policy->add_traffic(thread, probe->counter, traffic);
 	}
 	context->tail = head;
 }

@@ -11,6 +11,16 @@
 #define THREAD_STACK_BYTES (64 << 10)
 #define XSAVE_AREA_BYTES 4096
 
+/* The models of a thread's L1 and L2: see levels.h. */
+struct inner_caches {
+	struct cache l1;
+	struct cache l2;
+	uint32_t window; /* its number; 0 while none is open */
+	uint32_t records;
+	struct cache_set l1_sets[64];
+	struct cache_set l2_sets[256];
+};
+
 struct translated_thread {
 	struct context context;
 	pid_t tid;
@@ -19,6 +29,7 @@ struct translated_thread {
 	int timer; /* -1 without one */
 	bool is_ticking;
 	bool is_open; /* the library reads it, so it is kept after it has ended */
+	struct inner_caches inner;
 	_Alignas(64) uint8_t xsave_area[XSAVE_AREA_BYTES];
 	uint8_t stack[THREAD_STACK_BYTES];
 	_Alignas(64) uint8_t policy_state[];
@@ -42,7 +53,7 @@ struct policy {
 	/* Own. It has spent CPU time on translating. May be NULL. */
 	void (*translated)(struct translated_thread *thread, uint64_t ns);
 
-	void (*add_traffic)(struct translated_thread *thread, uint32_t place,
+	void (*add_traffic)(struct translated_thread *thread, uint32_t counter,
 			    struct traffic traffic);
 	void (*read_thread)(struct translated_thread *thread, struct translator_counts *counts);
 	void (*forget)(void);
@@ -89,3 +100,15 @@ static inline bool is_our_process(void)
 {
 	return process.pid == KERNEL_CALL(SYS_getpid);
 }
+
+/* Not sqrt(), which would bring in libm for errno's sake. */
+static inline double square_root(double value)
+{
+	__asm__("sqrtsd %0, %0" : "+x"(value));
+	return value;
+}
+
+/* Passes on by how much an entry has changed since it was last reported. A fall wraps around. */
+void report_change(struct translator_profile_entry *reported,
+		   const struct translator_profile_entry *now,
+		   void (*add)(const struct translator_profile_entry *entry));
