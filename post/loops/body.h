@@ -8,8 +8,9 @@
 
 #define LINE_BYTES 64
 /* What a call may change, in the System V ABI. */
-#define CALLER_SAVED \
-	(~(register_set)(GPR_BIT(GPR_RBX) | GPR_BIT(GPR_RSP) | GPR_BIT(GPR_RBP) | 0xf000))
+#define CALLER_SAVED                             \
+	(((UINT64_C(1) << REGISTER_COUNT) - 1) & \
+	 ~(register_set)(GPR_BIT(GPR_RBX) | GPR_BIT(GPR_RSP) | GPR_BIT(GPR_RBP) | 0xf000))
 
 struct instruction {
 	uint64_t address;

@@ -21,8 +21,10 @@ struct chain {
 static void merge(struct chain *sum, const struct chain *chains, register_set inputs,
 		  unsigned int link)
 {
-	for (int reg = 0; reg < REGISTER_COUNT; reg++) {
-		if (inputs >> reg & 1 && chains[reg].length) {
+	for (; inputs; inputs &= inputs - 1) {
+		int reg = __builtin_ctzll(inputs);
+
+		if (chains[reg].length) {
 			sum->length = MAX(sum->length, chains[reg].length);
 			sum->links |= chains[reg].links | link;
 		}
@@ -60,9 +62,8 @@ static struct chain follow(const struct body *body, int followed, bool *is_store
 
 		*is_stored |= result.length && access && access->kind != ACCESS_READ &&
 			      address_registers(access) & body->written;
-		for (int reg = 0; reg < REGISTER_COUNT; reg++)
-			if (instruction->dataflow.writes >> reg & 1)
-				chains[reg] = result;
+		for (register_set set = instruction->dataflow.writes; set; set &= set - 1)
+			chains[__builtin_ctzll(set)] = result;
 	}
 	return chains[followed];
 }

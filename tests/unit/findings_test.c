@@ -260,6 +260,9 @@ static void a_build_or_a_library_is_one_finding_for_all_routines(void **state)
 	profile.stacks[2].activity = ACTIVITY_LINEAR_ALGEBRA;
 	profile.stacks[2].callee = "dgemm_";
 	expect_first("slow_library", "solve", 0.6 * 0.9);
+	/* A library that has wide kernels too does know the processor. */
+	loop_in("multiply", 0.1, (struct loop_facts){ .vector_bits = 512 })->is_in_library = true;
+	expect_first("unoptimised_build", "b", 0.3 * 0.88);
 }
 
 static void time_in_the_c_library_goes_to_its_caller(void **state)

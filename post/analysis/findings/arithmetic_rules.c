@@ -260,12 +260,21 @@ void find_unoptimised_build(struct diagnosis *diagnosis)
 		  "Build it with -march=native on a compute node, or with -march=x86-64-v3.");
 }
 
+/* LAPACK's own loops are much the same in every library. */
 static bool is_in_slow_kernel(const struct model_stack *stack, const void *unused)
 {
 	const struct loop_facts *facts = stack->loop ? &stack->loop->facts : NULL;
 
 	return stack->activity == ACTIVITY_LINEAR_ALGEBRA && facts && facts->number_bytes &&
-	       facts->is_legacy_sse;
+	       facts->is_legacy_sse && !strstr(stack->loop->build->object, "lapack");
+}
+
+static bool has_wide_kernels(const struct diagnosis *diagnosis, const char *path)
+{
+	FOR_EACH(loop, diagnosis->profile->loops, diagnosis->profile->loop_count)
+		if ((*loop)->facts.vector_bits > 128 && text_equal((*loop)->build->path, path))
+			return true;
+	return false;
 }
 
 /* A library that runs instructions from before AVX has no kernels for this processor. */
@@ -277,7 +286,7 @@ void find_slow_library(struct diagnosis *diagnosis)
 	const char *path;
 	bool is_tuned;
 
-	if (routines.count == 0)
+	if (routines.count == 0 || has_wide_kernels(diagnosis, first->example->build->path))
 		return;
 	path = first->example->build->path;
 	is_tuned = strstr(path, "openblas") || strstr(path, "blis");

@@ -13,6 +13,8 @@
 	TRANSLATOR_LIBRARY \
 	" is not preloaded; use 'dramtally run --estimate', or put it after libdramtally.so in LD_PRELOAD"
 
+#define PROFILE_PAUSE_NS NS_PER_SECOND
+
 enum part {
 	PART_FLOPS,
 	PART_BYTES,
@@ -32,6 +34,7 @@ static struct {
 	int groups[PART_COUNT];	 /* in the plan; -1 for what is not estimated */
 	int events[VALUE_COUNT]; /* likewise */
 	uint64_t cache_bytes;
+	uint64_t profile_taken_ns;
 } estimate;
 
 static enum part part_of(int value)
@@ -210,11 +213,19 @@ static void close_thread(void *state)
 }
 
 /* The source that samples owns the profile: it begins the rounds, and describes it. */
-static uint64_t tick(void)
+static void take_profile(void)
 {
 	if (estimate.takes_profile && estimate.window_open)
 		translator_take_profile();
-	return NS_PER_SECOND / 4;
+	estimate.profile_taken_ns = clock_now();
+}
+
+/* A large program's profile takes some milliseconds, and other sources may ask for many ticks. */
+static uint64_t tick(void)
+{
+	if (clock_now() - estimate.profile_taken_ns >= PROFILE_PAUSE_NS)
+		take_profile();
+	return PROFILE_PAUSE_NS;
 }
 
 static void begin(void)
@@ -226,7 +237,7 @@ static void begin(void)
 
 static void end(void)
 {
-	tick();
+	take_profile();
 	estimate.window_open = false;
 }
 

@@ -12,7 +12,7 @@
  * What our code adds to a block in MODE_COUNT, in tenths of a cycle. A return stands for its call
  * too. tests/bench/estimate.bench shows how well these hold.
  */
-#define COST_OF_COUNTER 13
+#define COST_OF_COUNTER 11
 #define COST_OF_RETURN 60
 #define COST_OF_INDIRECT_BRANCH 40
 #define COST_OF_LANE_COUNT 10
