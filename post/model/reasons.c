@@ -89,7 +89,7 @@ static const struct figure reasons[WHY_COUNT] = {
 		"Run the job with /proc mounted."),
 	[WHY_SHORT_REGION] = BECAUSE("short_region",
 		"Counters are not read around calls of an OpenMP region that are too short to be worth it.",
-		"Mark a longer stretch with dramtally_begin() and dramtally_end(), or use 'dramtally simulate --functions'."),
+		"Mark a longer stretch with dramtally_begin() and dramtally_end(), or use 'dramtally simulate'."),
 	[WHY_ROUGH] = BECAUSE("rough_estimate",
 		"The estimate is rough: there were few bursts, or much of the time goes to very short calls.",
 		"Run it for longer, or count exactly with 'dramtally simulate'."),

@@ -233,5 +233,5 @@ names_are() {
 	holds out '.triad > 0'
 	report
 	holds report.json '.functions == [] and any(.warnings[]; .code == "functions_unavailable"
-		and (.message | contains("simulate --functions")))'
+		and (.message | contains("dramtally simulate")))'
 }

@@ -142,5 +142,5 @@ const struct view function_view = {
 	"functions",
 	"Functions",
 	function_table,
-	"Functions were not recorded. Run the job again under 'dramtally run' for their times, or 'dramtally simulate --functions' for their bytes and FLOPs.",
+	"Functions were not recorded. Run the job again under 'dramtally run' for their times, or 'dramtally simulate' for their bytes and FLOPs.",
 };

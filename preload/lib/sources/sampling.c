@@ -240,7 +240,7 @@ static const char *explain_failure(int err)
 	case -EPERM:
 	case -ENOSYS:
 	case -ENOENT:
-		return "perf_event_open is refused here; 'dramtally check' says why, and 'dramtally simulate --functions' works without";
+		return "perf_event_open is refused here; 'dramtally check' says why, and 'dramtally simulate' works without";
 	case -ENOMEM:
 		return "no more memory may be locked for samples; raise 'ulimit -l' or kernel.perf_event_mlock_kb";
 	default:
