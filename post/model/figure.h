@@ -37,6 +37,12 @@ static inline bool figure_partial(const struct figure *figure)
 	return figure_known(figure) && figure->coverage < 1;
 }
 
+/* An estimate that may be out by more than half. */
+static inline bool figure_is_vague(const struct figure *figure)
+{
+	return figure->has_error && figure->error > figure->value / 2;
+}
+
 /* Measured, whole and exact. */
 struct figure figure_measured(double value, const char *source);
 struct figure figure_missing(const char *reason, const char *cause, const char *fix);

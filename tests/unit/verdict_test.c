@@ -196,6 +196,17 @@ static void an_upper_bound_confirms_nothing(void **state)
 	EXPECT("unknown", "may be too high");
 }
 
+static void a_vague_estimate_confirms_nothing(void **state)
+{
+	struct figure *bandwidth = set(METRIC_DRAM_BYTES_PER_SECOND, 60e9);
+
+	bandwidth->has_error = true;
+	bandwidth->error = 6e9;
+	EXPECT("memory", "60.0 GB/s");
+	bandwidth->error = 50e9;
+	EXPECT("unknown", "memory may or may not be the limit");
+}
+
 static void what_is_unavailable_decides_nothing(void **state)
 {
 	set(METRIC_DRAM_BYTES_PER_SECOND, 79e9)->quality = QUALITY_UNAVAILABLE;
@@ -289,6 +300,7 @@ int main(void)
 		CASE(one_full_socket_binds),
 		CASE(a_lower_bound_confirms_but_never_rules_out),
 		CASE(an_upper_bound_confirms_nothing),
+		CASE(a_vague_estimate_confirms_nothing),
 		CASE(what_is_unavailable_decides_nothing),
 		CASE(weak_figures_are_named),
 		CASE(compute_binds_in_three_ways),

@@ -289,6 +289,13 @@ void find_strided_access(struct diagnosis *diagnosis)
 }
 
 /* Loads that are scattered but independent overlap, so putting them in order gains less. */
+static bool is_traffic_vague(const struct diagnosis *diagnosis, const struct model_loop *loop)
+{
+	const struct model_function *function = loop_function(diagnosis, loop);
+
+	return function && figure_is_vague(&function->metrics.of[METRIC_DRAM_BYTES]);
+}
+
 void find_latency_bound(struct diagnosis *diagnosis)
 {
 	FOR_EACH(item, diagnosis->profile->loops, diagnosis->profile->loop_count) {
@@ -302,7 +309,8 @@ void find_latency_bound(struct diagnosis *diagnosis)
 		if (!loop_is_plain(loop) || !stream || stream->bytes < LARGE_DATA_BYTES)
 			continue;
 		is_chased = stream->pattern == PATTERN_CHASED;
-		if (is_chased && of_roof >= NEAR_ROOF)
+		/* A chain that is in order is prefetched, and streams like an array. */
+		if (is_chased && of_roof >= NEAR_ROOF && !is_traffic_vague(diagnosis, loop))
 			continue;
 		saved = is_chased ? 0.9 : 0.75;
 		advice =

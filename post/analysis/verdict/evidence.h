@@ -46,7 +46,8 @@ struct evidence {
 /* Is the figure surely this high? A lower bound or a part of the whole can show that. */
 static inline bool surely_reaches(const struct figure *figure, double threshold)
 {
-	return figure_known(figure) && figure->bound != BOUND_UPPER && figure->value >= threshold;
+	return figure_known(figure) && figure->bound != BOUND_UPPER && figure->value >= threshold &&
+	       (!figure_is_vague(figure) || figure->value - figure->error >= threshold);
 }
 
 /* Is it surely lower? Neither a lower bound nor a part of the whole can show that. */

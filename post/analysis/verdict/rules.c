@@ -317,7 +317,7 @@ static const char *doubt(const struct evidence *evidence, const struct figure *s
 	if (!figure_known(share))
 		return FORMAT(evidence->arena, "there is no roof to hold %s against",
 			      quote(evidence, metric));
-	if (share->bound == BOUND_UPPER)
+	if (share->bound == BOUND_UPPER || figure_is_vague(share))
 		return FORMAT(evidence->arena, "the count of %s may be too high", subject);
 	return FORMAT(evidence->arena, "only a part of the %s was counted", subject);
 }

@@ -107,7 +107,7 @@ bool code_cache_has_room(size_t instructions)
 			      !section_has_room(&code_cache.cold, instructions) ||
 			      entry_count + instructions * ENTRIES_PER_INSTRUCTION > ENTRIES_MAX ||
 			      code_cache.counter_count + 2 * instructions > COUNTERS_MAX ||
-			      code_cache.region_count == REGIONS_MAX;
+			      code_cache.region_count + instructions >= REGIONS_MAX;
 	return !code_cache.is_full;
 }
 

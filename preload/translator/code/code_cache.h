@@ -34,7 +34,7 @@ struct section {
  * repeat. */
 struct counter {
 	uint64_t pc;
-	uint32_t region;
+	uint32_t region; /* for an estimate, each innermost loop is numbered as one of its own */
 	float instructions;
 	uint16_t added_cycles; /* what translation costs in MODE_COUNT, in tenths */
 	bool is_traced_only;   /* MODE_COUNT leaves it out, and so it has no instructions */

@@ -32,13 +32,13 @@ static uint32_t add_counter(const struct counter *counter)
 }
 
 /* Instructions under the same mask share the counter of the first, while that mask is unchanged. */
-static void plan_lanes(const struct region *region, struct step *step, struct step *firsts[OPMASKS])
+static void plan_lanes(uint32_t region, struct step *step, struct step *firsts[OPMASKS])
 {
 	const struct flops *flops = &step->decoded.flops;
 	struct step **first = &firsts[step->decoded.mask_register];
 
 	if (!*first || (*first)->decoded.flops.lanes != flops->lanes) {
-		step->lane_counter = add_counter(&(struct counter){ step->pc, region->number });
+		step->lane_counter = add_counter(&(struct counter){ step->pc, region });
 		*first = step;
 	}
 	code_cache.counters[(*first)->lane_counter].flops[flops->counter] += flops->per_lane;
@@ -68,10 +68,9 @@ static void plan_accesses(struct counter *counter, const struct decoded *decoded
 	}
 }
 
-static void plan_block(const struct region *region, struct step *first, struct step *end,
-		       bool for_estimates)
+static void plan_block(uint32_t region, struct step *first, struct step *end, bool for_estimates)
 {
-	struct counter counter = { first->pc, region->number, (float)(end - first),
+	struct counter counter = { first->pc, region, (float)(end - first),
 				   cost_of_transfer(end[-1].decoded.flow) };
 	bool is_needed = for_estimates && (first->is_loop_head || counter.added_cycles);
 	struct step *masked[OPMASKS] = { 0 };
@@ -106,12 +105,35 @@ static void plan_block(const struct region *region, struct step *first, struct s
 		first->counter = add_counter(&counter);
 }
 
+/* The last branch back to this head. NULL if another loop's head comes before any such branch. */
+static const struct step *innermost_loop_end(const struct region *region, const struct step *head)
+{
+	const struct step *last = NULL;
+
+	for (const struct step *step = head; step < region->steps + region->count; step++) {
+		if (step > head && step->is_loop_head)
+			break;
+		if (step->decoded.flow != FLOW_CALL && step->decoded.target == head->pc)
+			last = step;
+	}
+	return last;
+}
+
+/* One function's loops may differ a thousandfold in the bytes that they move for an instruction. */
 void counting_plan(const struct region *region, bool for_estimates)
 {
+	const struct step *loop_end = NULL;
+
 	for (struct step *first = region->steps, *end; first < region->steps + region->count;
 	     first = end) {
+		if (for_estimates && first->is_loop_head) {
+			loop_end = innermost_loop_end(region, first);
+			code_cache.region_count += loop_end != NULL;
+		}
 		end = region_block_end(region, first);
-		plan_block(region, first, end, for_estimates);
+		plan_block(loop_end && first <= loop_end ? code_cache.region_count - 1
+							 : region->number,
+			   first, end, for_estimates);
 	}
 }
 

@@ -89,8 +89,10 @@ static void add_runs(struct estimate *estimate, struct burst_sums *sums, uint32_
 	ratios_add_work(counter->region, work);
 }
 
-static void add_sums(struct estimate *estimate, const struct burst_sums *sums, uint64_t ns)
+static void add_sums(struct estimate *estimate, const struct burst_sums *sums, uint64_t ns,
+		     int batch)
 {
+	ratios_add_time(ns, batch);
 	estimate->work += sums->work;
 	estimate->timeline_bytes += sums->bytes;
 	estimate->accounted_ns += ns;
@@ -113,7 +115,7 @@ double estimate_add_tracing(struct estimate *estimate, uint64_t *counters, struc
 				       (double)counters[i] * counter->instructions);
 		counters[i] = 0;
 	}
-	add_sums(estimate, &sums, time.inside_ns + time.outside_ns);
+	add_sums(estimate, &sums, time.inside_ns + time.outside_ns, batch);
 	estimate->untranslated_ns += time.outside_ns;
 	return sums.work;
 }
@@ -196,7 +198,7 @@ void estimate_add_counting(struct estimate *estimate, uint64_t *counters, struct
 		estimate->last_rates[kind] = sums.flops[kind] / all_ns;
 	add_sample(&estimate->flop_samples, sums.all_flops / all_ns, native_ns);
 	add_sample(&estimate->byte_samples, sums.bytes / all_ns, native_ns);
-	add_sums(estimate, &sums, *stood_for_ns + burst_ns);
+	add_sums(estimate, &sums, *stood_for_ns + burst_ns, BATCH_NONE);
 	estimate->doubtful_flops += sums.all_flops * doubt;
 	estimate->doubtful_work += sums.work * doubt;
 	estimate->counting_ns += (double)time.inside_ns;

@@ -10,6 +10,8 @@
 #define ERROR_OF_ONE_BATCH 1.0
 #define LEAST_OF_FAIR_SHARE 0.1
 #define LEAST_ERROR_OF_TWO_BATCHES 0.2
+/* How much slower tracing is taken to be at most. */
+#define TRACING_SLOWDOWN_MAX 3
 
 struct traced {
 	double work;
@@ -28,8 +30,10 @@ static struct {
 	unsigned int batches; /* a bit for each that has been measured */
 	double work;
 	double updated_work; /* at the last update */
+	double ns;
+	double traced_ns;
 	double traced_share;
-	struct ratio ratio;
+	struct ratio ratio; /* for code that tracing has missed */
 	/* Of regions that moved bytes and have no counter. It is spread over all work. */
 	struct ratio stray;
 	double error;
@@ -45,6 +49,12 @@ void ratios_add_work(uint32_t region, double work)
 {
 	regions[region].work += work;
 	program.work += work;
+}
+
+void ratios_add_time(uint64_t ns, int batch)
+{
+	program.ns += (double)ns;
+	program.traced_ns += batch == BATCH_NONE || batch == BATCH_WARMING ? 0 : (double)ns;
 }
 
 void ratios_add_traced_work(uint32_t region, int batch, double work)
@@ -140,7 +150,13 @@ static void update_program_ratio(void)
 			add_traced(&stray, &sum);
 	}
 	program.traced_share = all.work / MAX(program.work, 1);
-	program.ratio = divide(all.bytes, all.work);
+	/*
+	 * Tracing may have met only a phase that waits for memory at each instruction. Other code
+	 * runs many more of them in that time, and cannot move as much for each.
+	 */
+	program.ratio =
+		divide(all.bytes, MAX(all.work, program.work * program.traced_ns /
+							MAX(program.ns, 1) / TRACING_SLOWDOWN_MAX));
 	program.stray = divide(stray.bytes, all.work);
 }
 

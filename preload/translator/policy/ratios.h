@@ -28,6 +28,8 @@ void ratios_forget(void);
 
 /* All the work that a region is estimated to have done. */
 void ratios_add_work(uint32_t region, double work);
+/* All the time that the work has taken, with its batch if it was traced. */
+void ratios_add_time(uint64_t ns, int batch);
 void ratios_add_traced_work(uint32_t region, int batch, double work);
 void ratios_add_traffic(uint32_t region, int batch, struct traffic traffic);
 
