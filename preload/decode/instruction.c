@@ -172,8 +172,8 @@ bool decode_keeping(struct decoded *decoded, struct zydis_instruction *zydis, co
 	libzydis.DecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	/* Processors without MPX take its instructions for NOPs, whatever their operands. */
 	libzydis.DecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
-	if (!ZYAN_SUCCESS(
-		    libzydis.DecoderDecodeFull(&decoder, code, size, &zydis->info, zydis->operands)))
+	if (!ZYAN_SUCCESS(libzydis.DecoderDecodeFull(&decoder, code, size, &zydis->info,
+						     zydis->operands)))
 		return false;
 
 	*decoded = (struct decoded){ .length = info->length,

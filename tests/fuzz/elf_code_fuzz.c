@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static size_t file_size;
-	AUTO_FREE char *copy = malloc(file_size = file_size ?: read_library());
+	char *copy = malloc(file_size = file_size ?: read_library());
 	Elf *elf;
 
 	memcpy(copy, original, file_size);
@@ -48,5 +48,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			abort();
 	}
 	elf_end(elf);
+	free(copy);
 	return 0;
 }

@@ -25,10 +25,10 @@ with_lines() {
 
 # binding MPI C|MPIF_H|USE_MPI|USE_MPI_F08
 binding() {
-	local source=mpi_bindings.F90
+	local file=mpi_bindings.F90
 	use_mpi "$1"
 	if [[ $2 == C ]]; then
-		source=mpi_bindings.c
+		file=mpi_bindings.c
 		compile app "$MPICC" mpi_bindings.c
 	else
 		need "$MPIFC" gfortran
@@ -43,7 +43,7 @@ binding() {
 	diff <(calls_of_bindings) <(mpi_calls)
 	grep -q '^#define HAVE_LIBDW' "$BUILD/config.h" || return 0
 	dramtally report --by callsite --format json >sites.json
-	diff <(calls_of_bindings | with_lines "$source") \
+	diff <(calls_of_bindings | with_lines "$file") \
 		<(jq -r '.mpi_call_sites[] | "\(.name) \(.count) \(.bytes) \(.file):\(.line)"' sites.json | LC_ALL=C sort)
 }
 

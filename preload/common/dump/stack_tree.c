@@ -86,7 +86,7 @@ void stack_tree_prune(struct stack_tree *tree, size_t most)
 		struct dump_stack_node node = tree->nodes[i];
 
 		node.caller = new_numbers[node.caller];
-		if (totals[i] <= limit && node.caller) {
+		if (totals[i] <= limit && node.caller && pruned.nodes) {
 			node.code = pruned.nodes[node.caller - 1].code;
 			node.caller = pruned.nodes[node.caller - 1].caller;
 		} else if (totals[i] <= limit) {

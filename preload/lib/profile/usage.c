@@ -18,7 +18,7 @@ static uint64_t number_after(const char *text, const char *label)
 /* The process's own file would have our reads too. */
 void usage_update(void)
 {
-	struct rusage resources;
+	struct rusage resources = {};
 	char text[256];
 
 	if (KERNEL_CALL(SYS_getrusage, RUSAGE_SELF, &resources) == 0)
