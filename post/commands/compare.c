@@ -5,7 +5,7 @@
 #include "post/analysis/runs/compare.h"
 #include "post/cli/command.h"
 #include "post/dumps/locate.h"
-#include "post/output/changes.h"
+#include "post/output/runs/changes.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"

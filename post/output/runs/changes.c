@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "post/output/changes.h"
+#include "post/output/runs/changes.h"
 
 #include <math.h>
 
