@@ -112,6 +112,7 @@ static void describe(struct dump_label *label, const struct dump_process *proces
 		label->array_task =
 			FORMAT(arena, "%s_%s", process->job.array_job, process->job.array_task);
 	label->run = FORMAT(arena, "%s", process->job.run);
+	label->users_label = FORMAT(arena, "%s", process->job.label);
 	label->host = FORMAT(arena, "%s", process->host);
 	label->simulated = process->simulated;
 	label->program = hash_text(HASH_START, text_base_name(process->program));

@@ -33,8 +33,9 @@ struct dump_label {
 	const struct dump_file *file;
 	const char *job;
 	const char *step;
-	const char *array_task; /* Slurm's name for it, such as "80_1"; NULL outside an array */
-	const char *run;	/* the id that "dramtally run" gave the launch, or empty */
+	const char *array_task;	 /* Slurm's name for it, such as "80_1"; NULL outside an array */
+	const char *run;	 /* the id that "dramtally run" gave the launch, or empty */
+	const char *users_label; /* from --label, or empty */
 	const char *host;
 	bool simulated;
 	uint64_t program; /* a hash of its name */

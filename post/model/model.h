@@ -130,6 +130,10 @@ struct model_step {
 	const char *program; /* without its directory */
 	const char *command;
 	const char *directory;
+	const char *build_id;
+	uint64_t arguments_hash;
+	const struct dump_input *inputs; /* those that are known, of its first task */
+	size_t input_count;
 	const char *mpi_library;
 	bool complete;
 	double begin_seconds; /* since the job began */
@@ -170,6 +174,8 @@ struct model_region {
 	const char *function;
 	double mean_work_seconds;
 	double longest_work_seconds;
+	uint64_t address; /* these two: of its body; 0 if unknown */
+	uint64_t code_bytes;
 	struct metrics metrics;
 	struct figure *events; /* one for each of model.events */
 };
@@ -198,6 +204,7 @@ struct model_job {
 	const char *id;		  /* "JOB", or "JOB.STEP" if one step was asked for */
 	const char *program;	  /* these two: of the step that took the most CPU time */
 	const char *command;
+	const struct model_step *busiest_step;
 	bool complete;
 	bool simulated; /* there is only a simulated run: counts and an intensity, but no rates */
 	double begin_time; /* seconds since the epoch */

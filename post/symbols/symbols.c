@@ -5,6 +5,7 @@
 
 #include "post/symbols/binary.h"
 #include "preload/common/base/text.h"
+#include "preload/common/dump/builds.h"
 #include "preload/common/support/alloc.h"
 
 struct known_object {
@@ -14,17 +15,19 @@ struct known_object {
 
 struct symbols {
 	struct arena *arena;
+	const char *const *kept_builds;
 	struct known_object *objects;
 	size_t object_count;
 	const char **warnings;
 	size_t warning_count;
 };
 
-struct symbols *symbols_open(struct arena *arena)
+struct symbols *symbols_open(const char *const *kept_builds, struct arena *arena)
 {
 	struct symbols *symbols = NEW(arena, struct symbols, 1);
 
 	symbols->arena = arena;
+	symbols->kept_builds = kept_builds;
 	return symbols;
 }
 
@@ -44,6 +47,22 @@ static const char *printable(struct symbols *symbols, const char *text)
 	return copy;
 }
 
+static struct binary *open_kept(const struct symbols *symbols, const struct dump_object *object)
+{
+	struct binary *binary = NULL;
+	const char *why;
+
+	if (!build_id_is_a_name(object->build_id))
+		return NULL;
+	for (const char *const *directory = symbols->kept_builds; *directory && !binary;
+	     directory++)
+		binary = binary_open(&(struct dump_object){ FORMAT(symbols->arena, "%s/%s",
+								   *directory, object->build_id),
+							    object->build_id },
+				     symbols->arena, &why);
+	return binary;
+}
+
 struct binary *symbols_binary(struct symbols *symbols, const struct dump_object *object)
 {
 	struct arena *arena = symbols->arena;
@@ -59,7 +78,7 @@ struct binary *symbols_binary(struct symbols *symbols, const struct dump_object 
 	/* A mapping from the kernel, such as [vdso], has no file to read. */
 	if (object->path[0] == '[')
 		return NULL;
-	added->binary = binary_open(object, arena, &why);
+	added->binary = binary_open(object, arena, &why) ?: open_kept(symbols, object);
 	if (!added->binary)
 		*APPEND(arena, symbols->warnings, symbols->warning_count) = printable(
 			symbols, FORMAT(arena, "Code in %s has no names: %s.", object->path, why));

@@ -20,7 +20,9 @@ struct code_name {
 	bool named;
 };
 
-struct symbols *symbols_open(struct arena *arena);
+/* A file that is no longer the one that ran is looked for in these directories, which end with
+ * NULL. */
+struct symbols *symbols_open(const char *const *kept_builds, struct arena *arena);
 void symbols_close(struct symbols *symbols);
 
 /* NULL, with a warning, unless the file that ran can be read. It lasts until the close. */

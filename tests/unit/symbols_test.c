@@ -54,7 +54,7 @@ static void processes_are_summed_whatever_the_order_of_their_objects(void **stat
 	struct dump_profile_entry simulated[] = { { { 1, 0x10 }, 0, 7, 64, 128 } };
 	struct profile_sums sums = {}, other = {};
 	AUTO_ARENA struct arena arena = {};
-	struct symbols *symbols = symbols_open(&arena);
+	struct symbols *symbols = symbols_open((const char *[]){ NULL }, &arena);
 	const char *const *warnings;
 	struct function_row *rows;
 

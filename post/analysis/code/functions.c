@@ -17,13 +17,17 @@
 #define EVIDENT_TIME_SHARE 0.05
 #define EVIDENT_COUNT_SHARE 0.25
 
+/* The translator sees every function that ran. One with nothing but so few accesses gets no row. */
+#define NEGLIGIBLE_SHARE 0.001
+#define NEGLIGIBLE_BYTES 1e5
+
 struct profile {
 	const struct model
 		*counted; /* the run that the counts are from; NULL if no function has any */
 	double seconds;	  /* 0 if none has a time */
 	double flops;
 	double bytes;
-	bool has_levels;
+	double accessed_bytes;	/* in L1; 0 if the levels were not counted */
 	const char *changeable; /* a library that ran other code under the simulator, or NULL */
 };
 
@@ -118,10 +122,10 @@ static void set_cache_bytes(struct model_function *function, const struct profil
 	for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
 		struct figure *bytes = &function->cache_bytes[level];
 
-		*bytes = profile->has_levels ? count_of(profile, row, METRIC_DRAM_BYTES,
-							(double)row->sum.cache_bytes[level],
-							row->sum.cache_errors[level])
-					     : *why(WHY_NOT_SIMULATED);
+		*bytes = profile->accessed_bytes > 0 ? count_of(profile, row, METRIC_DRAM_BYTES,
+								(double)row->sum.cache_bytes[level],
+								row->sum.cache_errors[level])
+						     : *why(WHY_NOT_SIMULATED);
 		bytes->has_error |= figure_known(bytes) && level != CACHE_L1;
 	}
 }
@@ -153,7 +157,7 @@ void functions_finish(struct model *model, struct symbols *symbols)
 		profile.seconds += (double)row->time_ns / 1e9;
 		profile.flops += (double)row->sum.flops;
 		profile.bytes += bytes_of(row);
-		profile.has_levels |= row->sum.cache_bytes[CACHE_L1] > 0;
+		profile.accessed_bytes += (double)row->sum.cache_bytes[CACHE_L1];
 		if (has_counts(row) || row->sum.cache_bytes[CACHE_L1])
 			profile.counted = counted;
 	}
@@ -162,8 +166,13 @@ void functions_finish(struct model *model, struct symbols *symbols)
 	count = MIN(count, FUNCTIONS_MAX);
 	model->functions = NEW(&model->arena, struct model_function, count);
 	FOR_EACH(row, rows, count) {
-		struct model_function *function = &model->functions[model->function_count++];
+		struct model_function *function = &model->functions[model->function_count];
 
+		if (!row->time_ns && !has_counts(row) &&
+		    (double)row->sum.cache_bytes[CACHE_L1] <
+			    fmax(NEGLIGIBLE_SHARE * profile.accessed_bytes, NEGLIGIBLE_BYTES))
+			continue;
+		model->function_count++;
 		function->name = row->name;
 		function->object = row->object;
 		function->file = "";

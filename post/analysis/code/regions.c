@@ -2,6 +2,7 @@
 #include "post/analysis/code/regions.h"
 
 #include "post/model/reasons.h"
+#include "post/symbols/binary.h"
 #include "preload/common/base/text.h"
 
 /* A region's identity, and its sums that need no event map. */
@@ -277,6 +278,7 @@ static void set_name(struct model_region *region, const struct region_facts *fac
 		     struct symbols *symbols, struct arena *arena)
 {
 	const struct dump_object *object = facts->object.path ? &facts->object : NULL;
+	struct binary *binary = object ? symbols_binary(symbols, object) : NULL;
 	struct code_name name;
 
 	region->name = facts->name;
@@ -288,6 +290,8 @@ static void set_name(struct model_region *region, const struct region_facts *fac
 	region->function = name.function;
 	region->file = name.file;
 	region->line = name.line;
+	region->address = facts->address;
+	region->code_bytes = binary ? binary_code(binary, facts->address).size : 0;
 	if (name.named || !facts->starter_address)
 		return;
 	name = symbols_function(symbols, object, facts->starter_address);

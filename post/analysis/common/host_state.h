@@ -59,6 +59,9 @@ struct signature {
 	uint64_t arguments;
 	uint64_t directory;
 	uint64_t collective_calls;
+	/* These two can vary a little with the timing, as where a code balances its load. */
+	uint64_t region_calls;
+	uint64_t sent_bytes;
 	/*
 	 * Concurrent OpenMP threads, plus all other threads. The number of OpenMP threads ever
 	 * created varies between runs, so it is not compared.
@@ -85,6 +88,10 @@ struct node_step {
 	const char *command;
 	const char *directory;
 	const char *mpi_library;
+	const char *build_id;
+	uint64_t arguments_hash;
+	struct dump_input *inputs;
+	size_t input_count;
 };
 
 struct host_socket {

@@ -64,8 +64,9 @@ struct job_state {
 	struct series series;
 	struct map regions; /* of struct region_total */
 	struct profile_sums entries;
-	struct warnings warnings; /* on their way to the model */
-	bool has_other_kind;	  /* simulated records beside native ones, or the reverse */
+	const char *const *kept_builds; /* where copies of its binaries may be; it ends with NULL */
+	struct warnings warnings;	/* on their way to the model */
+	bool has_other_kind;		/* simulated records beside native ones, or the reverse */
 
 	struct arena *arenas; /* the hosts' */
 	size_t arena_count;

@@ -49,6 +49,7 @@ static void set_identity(struct model *model)
 		if ((*each)->cpu_seconds > busiest->cpu_seconds)
 			busiest = *each;
 	state->busiest = busiest;
+	job->busiest_step = busiest->model;
 	job->program = busiest->model->program;
 	job->command = busiest->model->command;
 }
@@ -274,7 +275,7 @@ void job_analyse(struct model *model)
 void job_finish(struct model *model, bool with_code)
 {
 	if (with_code) {
-		struct symbols *symbols = symbols_open(&model->arena);
+		struct symbols *symbols = symbols_open(model->state->kept_builds, &model->arena);
 		const char *const *warnings;
 		size_t count;
 

@@ -253,6 +253,8 @@ static void measure(struct step *step, bool simulated, bool uses_mpi)
 		step->signature.directory += node_step->signature.directory;
 		step->signature.threads += node_step->signature.threads;
 		step->signature.collective_calls += node_step->signature.collective_calls;
+		step->signature.region_calls += node_step->signature.region_calls;
+		step->signature.sent_bytes += node_step->signature.sent_bytes;
 	}
 	activity_add_step(&step->activity, step->ranks, row->ranks);
 	metrics_from_amounts(&row->metrics, &amounts, &elapsed, coverage);
@@ -275,6 +277,10 @@ static void analyse(struct model *model, struct step *step)
 		.program = leading->leader->program,
 		.command = leading->command,
 		.directory = leading->directory,
+		.build_id = leading->build_id,
+		.arguments_hash = leading->arguments_hash,
+		.inputs = leading->inputs,
+		.input_count = leading->input_count,
 		.mpi_library = leading->mpi_library,
 		.begin_seconds = spans_extent(&step->windows).begin,
 		.elapsed_seconds = spans_length(&step->windows),

@@ -7,6 +7,7 @@
 #include "post/analysis/common/warnings.h"
 #include "post/analysis/simulated/pairing.h"
 #include "preload/common/base/text.h"
+#include "preload/common/dump/builds.h"
 
 /*
  * Limits on the search for a matching run in a DIR: how many jobs get a quick look, and how many
@@ -27,10 +28,31 @@ struct loading {
 	const char *paired_job;
 };
 
+/* A dump is DIR/JOB/STEP/HOST.dump, unless it was moved. */
+static void find_kept_builds(struct model *model, const struct catalogue *catalogue)
+{
+	const char **places = NEW(&model->arena, const char *, 3), *path = NULL;
+
+	FOR_EACH(label, catalogue->labels, catalogue->count)
+		if (!path && text_equal(label->job, catalogue->job))
+			path = label->file->path;
+	places[0] = FORMAT(&model->arena, "%s/" KEPT_BUILDS_BESIDE_SPOOL,
+			   model->job.busiest_step->directory);
+	if (path)
+		places[1] = FORMAT(&model->arena, "%.*s../../" KEPT_BUILDS,
+				   (int)(text_base_name(path) - path), path);
+	model->state->kept_builds = places;
+}
+
 static int loading_gather(const struct loading *loading, const struct catalogue *catalogue,
 			  bool simulated, struct model **model)
 {
-	return gather_run(catalogue, simulated, &loading->options, model, loading->search.failure);
+	int err =
+		gather_run(catalogue, simulated, &loading->options, model, loading->search.failure);
+
+	if (err == 0)
+		find_kept_builds(*model, catalogue);
+	return err;
 }
 
 /* Takes ownership of the other run. The model is then the native one of the two. */

@@ -215,8 +215,12 @@ static void add_to_signature(struct signature *signature, const struct model_ran
 							 : text_base_name(process->program));
 	signature->arguments += process->arguments_hash;
 	signature->directory += hash_text(HASH_START, process->directory);
-	FOR_EACH(call, process->calls, process->call_count)
+	FOR_EACH(call, process->calls, process->call_count) {
 		signature->collective_calls += call->collective ? call->count : 0;
+		signature->sent_bytes += call->bytes;
+	}
+	FOR_EACH(region, process->regions, process->region_count)
+		signature->region_calls += region->calls;
 }
 
 bool rank_leads(const struct model_rank *rank, const struct model_rank *other)
@@ -262,6 +266,12 @@ void ranks_build(struct host_work *work, struct node_step *node_step, struct rec
 	node_step->command = keep_text(work->arena, leader->command, NULL);
 	node_step->directory = keep_text(work->arena, leader->directory, NULL);
 	node_step->mpi_library = keep_text(work->arena, leader->mpi_library, NULL);
+	node_step->build_id = keep_text(work->arena, leader->build_id, NULL);
+	node_step->arguments_hash = leader->arguments_hash;
+	FOR_EACH(input, leader->inputs, leader->input_count)
+		*APPEND(work->arena, node_step->inputs, node_step->input_count) =
+			(struct dump_input){ keep_text(work->arena, input->name, NULL),
+					     input->bytes, input->hash };
 }
 
 void thread_add_amounts(const struct model_thread *thread, struct amounts *amounts)

@@ -2,6 +2,8 @@
 #include "post/analysis/simulated/pairing.h"
 
 #include "post/analysis/common/warnings.h"
+#include "post/analysis/simulated/shape.h"
+#include "post/model/inputs.h"
 #include "post/model/reasons.h"
 
 /* Few real processors have more last-level cache than this for each core. */
@@ -22,6 +24,12 @@ static const char *counts_differ(struct arena *arena, const char *what, uint64_t
 		      quantity((double)simulated, UNIT_COUNT).text);
 }
 
+/* Both are known, and more than a fifth apart. */
+static bool are_far_apart(uint64_t a, uint64_t b)
+{
+	return a && b && MIN(a, b) < MAX(a, b) - MAX(a, b) / 5;
+}
+
 /*
  * Says what differs, or returns NULL. The number of ranks is checked first, since the signatures
  * are sums over ranks.
@@ -30,6 +38,7 @@ static const char *step_difference(const struct step *native, const struct step 
 				   struct arena *arena)
 {
 	const struct signature *a = &native->signature, *b = &simulated->signature;
+	const char *input = input_that_differs(native->model, simulated->model);
 
 	if (native->model->ranks != simulated->model->ranks)
 		return counts_differ(arena, "ranks", native->model->ranks, simulated->model->ranks);
@@ -39,6 +48,8 @@ static const char *step_difference(const struct step *native, const struct step 
 		return "arguments";
 	if (a->directory != b->directory)
 		return "directory";
+	if (input)
+		return FORMAT(arena, "input (%s)", input);
 	if (a->threads != b->threads)
 		return counts_differ(arena, "threads", a->threads, b->threads);
 	if (a->collective_calls != b->collective_calls)
@@ -47,6 +58,10 @@ static const char *step_difference(const struct step *native, const struct step 
 	if (!native->model->complete || !simulated->model->complete)
 		return FORMAT(arena, "state (the %s run is incomplete)",
 			      native->model->complete ? "simulated" : "native");
+	if (are_far_apart(a->region_calls, b->region_calls))
+		return counts_differ(arena, "regions entered", a->region_calls, b->region_calls);
+	if (are_far_apart(a->sent_bytes, b->sent_bytes))
+		return counts_differ(arena, "bytes sent", a->sent_bytes, b->sent_bytes);
 	return NULL;
 }
 
@@ -72,7 +87,7 @@ const char *pairing_difference(const struct model *native, const struct model *s
 {
 	FOR_EACH(step, native->state->steps, native->state->step_count)
 		if (find_same_step(simulated, *step) < simulated->step_count)
-			return NULL;
+			return shape_difference(native, simulated, arena);
 	return step_difference(native->state->busiest, simulated->state->busiest, arena);
 }
 

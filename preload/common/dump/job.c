@@ -14,5 +14,6 @@ const struct wire_layout dump_job_layout = WIRE_LAYOUT(struct dump_job,
 	WIRE_VALUE(struct dump_job, account),
 	WIRE_VALUE(struct dump_job, partition),
 	WIRE_VALUE(struct dump_job, name),
-	WIRE_VALUE(struct dump_job, run));
+	WIRE_VALUE(struct dump_job, run),
+	WIRE_VALUE(struct dump_job, label));
 /* clang-format on */

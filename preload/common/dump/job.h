@@ -18,7 +18,8 @@ struct dump_job {
 	const char *account;
 	const char *partition;
 	const char *name;
-	const char *run; /* the id made by the "dramtally run" that waits for this launch */
+	const char *run;   /* the id made by the "dramtally run" that waits for this launch */
+	const char *label; /* the user's name for the run */
 };
 
 extern const struct wire_layout dump_job_layout;

@@ -2,6 +2,11 @@
 #include "preload/common/dump/process.h"
 
 /* clang-format off */
+static const struct wire_layout dump_input_layout = WIRE_LAYOUT(struct dump_input,
+	WIRE_VALUE(struct dump_input, name),
+	WIRE_VALUE(struct dump_input, bytes),
+	WIRE_VALUE(struct dump_input, hash));
+
 static const struct wire_layout dump_thread_layout = WIRE_LAYOUT(struct dump_thread,
 	WIRE_VALUE(struct dump_thread, tid),
 	WIRE_ENUM(struct dump_thread, role, THREAD_ROLE_COUNT),
@@ -78,6 +83,7 @@ const struct wire_layout dump_process_layout = WIRE_LAYOUT(struct dump_process,
 	WIRE_STRUCTS(struct dump_process, snapshots, snapshot_count, dump_snapshot_layout,
 		     DUMP_SNAPSHOTS_MAX),
 	WIRE_STRUCT(struct dump_process, usage, dump_usage_layout),
+	WIRE_STRUCTS(struct dump_process, inputs, input_count, dump_input_layout, DUMP_INPUTS_MAX),
 	WIRE_STRUCTS(struct dump_process, call_sites, call_site_count, dump_call_site_layout,
 		     DUMP_CALL_SITES_MAX));
 /* clang-format on */

@@ -16,6 +16,7 @@
  * or without MPI, the life of the process.
  */
 
+#define DUMP_INPUTS_MAX 32
 #define DUMP_THREADS_MAX 16384
 #define DUMP_READ_PERIODS_MAX 4096
 
@@ -63,6 +64,13 @@ enum ending {
 	ENDING_ABORT,
 	ENDING_EXEC, /* a record of the same lineage goes on from here, if there is one */
 	ENDING_COUNT,
+};
+
+/* A file that the run was given, and did not change. */
+struct dump_input {
+	const char *name; /* as in the arguments or the directory; or "standard input" */
+	uint64_t bytes;
+	uint64_t hash; /* of its first and last 256 KiB */
 };
 
 struct dump_process {
@@ -125,6 +133,10 @@ struct dump_process {
 	/* Some of these calls are known to be missing, and a note says why. */
 	bool mpi_unrecorded;
 	bool openmp_unrecorded;
+
+	/* Of the first task under "dramtally run" or "simulate". */
+	struct dump_input *inputs;
+	size_t input_count;
 
 	/* Of a process that was sampled: */
 	struct dump_stack_node *stack_nodes;

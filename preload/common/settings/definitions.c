@@ -10,6 +10,7 @@
 #include "preload/common/settings/definitions.h"
 #include "preload/common/settings/words.h"
 
+#define NAME_BYTES_MAX 64
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (64 * NS_PER_SECOND)
 #define IN(member) offsetof(struct settings, member)
@@ -18,6 +19,8 @@
 const struct setting settings_table[SETTING_COUNT] = {
 	{ "dir", "DRAMTALLY_DIR", IN(dir), "DIR", "./dramtally-out",
 	  "write the dumps under this directory", SETTING_PATH },
+	{ "label", "DRAMTALLY_LABEL", IN(label), "NAME", "",
+	  "a name by which report, compare and scale find the run again", SETTING_NAME },
 	{ "disable", "DRAMTALLY_DISABLE", IN(disable), NULL, "no",
 	  "record nothing",
 	  SETTING_SWITCH, .starts_recording = true },
@@ -53,6 +56,7 @@ const char *setting_expects(const struct setting *setting)
 {
 	static const char *const expected[] = {
 		[SETTING_SWITCH] = "1 or 0 (or yes, no, on, off)",
+		[SETTING_NAME] = "a name of at most 64 bytes, with no '/'",
 		[SETTING_LIST] = "a list with commas",
 		[SETTING_PATH] = "a path",
 		[SETTING_ABSOLUTE_PATH] = "a path that starts with /",
@@ -145,6 +149,8 @@ int setting_parse(const struct setting *setting, const char *value, struct setti
 	if (setting->type == SETTING_INTERVAL || setting->type == SETTING_DURATION)
 		return parse_time(value, setting->type, member);
 	if (setting->type == SETTING_PATH && !value[0])
+		return -EINVAL;
+	if (setting->type == SETTING_NAME && (strlen(value) > NAME_BYTES_MAX || strchr(value, '/')))
 		return -EINVAL;
 	if (setting->type == SETTING_ABSOLUTE_PATH && value[0] && value[0] != '/')
 		return -EINVAL;

@@ -9,6 +9,7 @@
 struct settings {
 	/* may be relative; it is the spool, if there is one and the user names no other */
 	const char *dir;
+	const char *label;
 	bool disable;
 	bool all;
 	const char *events;
@@ -27,6 +28,7 @@ struct settings {
 
 enum setting_type {
 	SETTING_SWITCH,
+	SETTING_NAME,
 	SETTING_LIST,
 	SETTING_PATH,
 	SETTING_ABSOLUTE_PATH,
@@ -46,7 +48,7 @@ struct setting {
 	bool starts_recording; /* is needed before the library reads the site's file */
 };
 
-#define SETTING_COUNT 12
+#define SETTING_COUNT 13
 extern const struct setting settings_table[SETTING_COUNT];
 
 /* Stores the value, which a text setting then points to. 0, or -EINVAL with nothing changed. */

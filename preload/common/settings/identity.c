@@ -131,9 +131,9 @@ int identity_find_job(struct dump_job *job, struct arena *arena)
 	struct launch_names launch;
 	bool is_launched = launcher_find_names(&launch);
 
-	*job = (struct dump_job){ .scheduler = "",
-				  .run = run,
-				  .step = is_launched ? launch.step : "0" };
+	*job = (struct dump_job){
+		.scheduler = "", .run = run, .label = "", .step = is_launched ? launch.step : "0"
+	};
 	if (!scheduler_describe_job(job, arena))
 		job->id = run ? run : is_launched ? launch.job : id_of_lone_process();
 	else if (!is_launched)

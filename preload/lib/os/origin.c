@@ -100,7 +100,11 @@ static int gather(void)
 	process->task = origin.launch.task;
 	process->tasks = origin.launch.tasks;
 	process->boot = hash_text(HASH_START, boot);
-	return process->host && settings->dir ? identity_find_job(&process->job, &arena) : -ENOMEM;
+	origin.keeps_evidence = getenv(VARIABLE_RUN) && origin.launch.task <= 0;
+	if (!process->host || !settings->dir || identity_find_job(&process->job, &arena) < 0)
+		return -ENOMEM;
+	process->job.label = settings->label;
+	return 0;
 }
 
 struct origin *origin_get(void)

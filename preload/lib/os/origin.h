@@ -9,6 +9,8 @@ struct origin {
 	struct settings settings; /* with an absolute dir */
 	struct launch launch;
 	struct dump_process process; /* the fields that never change */
+	/* The first task under "dramtally run" notes its inputs, and keeps its binaries. */
+	bool keeps_evidence;
 };
 
 /* From the constructor: what the application may change before it is recorded. Opens nothing. */

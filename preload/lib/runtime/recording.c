@@ -104,6 +104,8 @@ void recording_prepare(struct recording *recording)
 	process->lineage = procfs_lineage();
 	process->key = hash_bytes(process->lineage, &now, sizeof(now)) >> 16 & KEY_MASK;
 
+	if (recording->origin->keeps_evidence && recording->has_own_table)
+		inputs_watch(&recording->inputs, &recording->origin->process, &recording->arena);
 	obtain_plan(recording);
 	thread_list_init(&recording->thread_list, plan, &recording->origin->settings,
 			 &recording->arena);
@@ -214,6 +216,7 @@ void recording_close_window(struct recording *recording, enum ending ending, uin
 	thread_list_end(&recording->thread_list, recording->process.end_ns);
 	add_sample(recording);
 	maps_for_each(look_for_unhooked, NULL);
+	inputs_end(&recording->inputs);
 }
 
 void recording_tick(struct recording *recording, bool ends_interval)
@@ -280,6 +283,7 @@ static void gather_totals(struct recording *recording, struct dump_process *proc
 	election_describe(&recording->election, &totals);
 	RECORDERS_CALL(describe, &totals);
 	gaps_describe(&totals);
+	inputs_describe(&recording->inputs, &totals);
 }
 
 static bool has_earned_its_record(const struct recording *recording)
@@ -304,5 +308,7 @@ void recording_publish(struct recording *recording)
 		placement_charge_rest(&recording->thread_list.context.placement);
 	recording->process.sequence++;
 	gather_totals(recording, &totals);
+	if (recording->origin->keeps_evidence)
+		kept_builds_add(&recording->writer.builds, &totals, &recording->arena);
 	writer_thread_post(&recording->writer, &totals, totals.ending != ENDING_NONE);
 }

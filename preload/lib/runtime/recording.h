@@ -4,6 +4,7 @@
 #include "preload/common/dump/timeline.h"
 #include "preload/lib/node/election.h"
 #include "preload/lib/node/planning.h"
+#include "preload/lib/runtime/inputs.h"
 #include "preload/lib/runtime/writer_thread.h"
 #include "preload/lib/threads/thread_list.h"
 
@@ -44,6 +45,7 @@ struct recording {
 
 	struct arena arena;
 	struct dump_process process;
+	struct inputs inputs;
 	struct self_start self_start;
 	bool has_own_table;
 	bool prepares_early;

@@ -111,6 +111,8 @@ static void write_on(void *argument)
 		writer->busy_since_ns = clock_now();
 		if (is_due && (err = write_frames(writer, &dump)) < 0)
 			note_failure(writer, &dump, err);
+		if (is_due && dump.is_open)
+			kept_builds_store(&writer->builds, writer->origin);
 		if (stopping || !has_own_table)
 			close_dump(&dump);
 		writer->busy_since_ns = 0;

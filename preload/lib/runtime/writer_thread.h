@@ -3,6 +3,7 @@
 
 #include "preload/common/dump/writer.h"
 #include "preload/lib/os/origin.h"
+#include "preload/lib/runtime/kept_builds.h"
 #include "preload/lib/threads/own_thread.h"
 
 /*
@@ -25,6 +26,8 @@ struct writer_thread {
 	/* The plan: set before the first post, and written again to a file that we remake. */
 	struct frame_buffer preamble;
 	bool preamble_is_due;
+
+	struct kept_builds builds;
 
 	struct lock lock; /* for these four */
 	struct frame_buffer samples;
