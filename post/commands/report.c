@@ -2,6 +2,7 @@
 #include "post/analysis/load/load.h"
 #include "post/analysis/verdict/rules.h"
 #include "post/cli/command.h"
+#include "post/commands/report_list.h"
 #include "post/commands/roof_options.h"
 #include "post/dumps/locate.h"
 #include "post/output/destination.h"
@@ -11,6 +12,8 @@
 #include "preload/common/support/message.h"
 #include "preload/common/support/word_list.h"
 #include <strings.h>
+
+#define RUNS_LISTED 20
 
 static const struct format *const formats[] = {
 	&format_text, &format_json, &format_csv,	&format_html,
@@ -29,6 +32,7 @@ static struct {
 	const char *output;
 	uint64_t top;
 	bool verbose;
+	bool list;
 	struct load_request request;
 	struct roof_request roofs;
 } given = { .format = -1, .view = -1 };
@@ -43,8 +47,11 @@ static const struct command_option *make_options(struct arena *arena)
 		{ "by", 'b', "WHAT", "a table with a row for each",
 		  OPTION_CHOICE(&given.view, view_names) },
 		{ "top", 0, "N", "only the first N rows of that table", OPTION_COUNT(&given.top) },
-		{ "job", 'j', "JOB[.STEP]", "this job, array task or step, and not the newest",
+		{ "job", 'j', "JOB[.STEP]",
+		  "this job, array task, step or label, and not the newest",
 		  OPTION_TEXT(&given.request.job) },
+		{ "list", 0, NULL, "list the runs, the newest first, with their labels",
+		  OPTION_SWITCH(&given.list) },
 		{ "with", 0, "PATH",
 		  "pair it with this simulated or native run, even if they differ",
 		  OPTION_PATH(&given.request.with) },
@@ -122,6 +129,47 @@ static void complete_request(struct load_request *request, char **operands, size
 	request->options.show_progress = true;
 }
 
+static int list_runs(const struct format *format, size_t count, char **operands,
+		     struct arena *arena)
+{
+	struct replacement destination;
+
+	if (!format->takes_view || given.view >= 0 || given.request.job || given.request.with ||
+	    count > 1)
+		return message_usage(
+			"--list takes one directory of jobs at most, --top, and text, json or csv");
+	if (count && !catalogue_is_dir(operands[0]))
+		return message_failure(
+			"%s is no directory of jobs; name one that 'dramtally run -o' wrote to",
+			operands[0]);
+	if (destination_open(&destination, given.output, arena))
+		return EXIT_FAILURE;
+	report_list(destination.file, runs_in(count ? operands[0] : NULL, arena),
+		    given.top
+			    ?: format == &format_text ? RUNS_LISTED
+						      : SIZE_MAX,
+		    format, arena);
+	return destination_close(&destination);
+}
+
+/* A word that is a label, and no job, directory or dump, stands for the newest run with that label.
+ */
+static void resolve_label(struct load_request *request, char **operands, size_t *count,
+			  struct arena *arena)
+{
+	struct stored_runs runs = {};
+
+	if (request->job && *count == 1)
+		runs = runs_with_label(operands[0], request->job, arena);
+	else if (*count == (request->job ? 0 : 1))
+		runs_add_named(&runs, request->job ?: operands[0], false, arena);
+	if (!runs.count || !*runs.items->label)
+		return;
+	if (!request->job)
+		*count = 0;
+	request->job = runs.items[runs.count - 1].name;
+}
+
 static int run_report(struct arena *arena, size_t count, char **operands)
 {
 	const char *selection = describe_selection(operands, count, arena);
@@ -134,6 +182,8 @@ static int run_report(struct arena *arena, size_t count, char **operands)
 	    destination_check_ending(given.output,
 				     ".html, .svg, .json, .csv, .prom, .folded or .txt"))
 		return EXIT_USAGE;
+	if (given.list)
+		return list_runs(format, count, operands, arena);
 	if (given.view >= 0 && !format->takes_view)
 		return message_usage(
 			"--format %s has no use for --by: leave that out, or choose text, json or csv",
@@ -143,6 +193,7 @@ static int run_report(struct arena *arena, size_t count, char **operands)
 			"--top cuts a table short: choose one with --by, as in '--by line --top 10'");
 	if (roof_options_check(&given.roofs))
 		return EXIT_FAILURE;
+	resolve_label(&given.request, operands, &count, arena);
 	complete_request(&given.request, operands, count, arena);
 	if (model_load(&given.request, &model, &failure) < 0)
 		return message_failure("%s", failure.text);
@@ -158,6 +209,7 @@ static const struct command_example examples[] = {
 	{ "dramtally report", "Sums up the newest job on one screen." },
 	{ "dramtally report --by socket --job 4711", "Shows each socket of job 4711." },
 	{ "dramtally report --by loop --top 5", "Describes the five costliest loops." },
+	{ "dramtally report --list", "Lists the runs, with their labels." },
 	{ "dramtally report -o report.html", "Writes a page to send to a colleague." },
 	{ "dramtally report --format csv --by time", "Prints the timeline, for pandas." },
 	{},

@@ -27,7 +27,9 @@
 	X(RANK_IMBALANCE, "rank_imbalance", VERDICT_IMBALANCE, "Bound by imbalance")         \
 	X(SMALL_MESSAGES, "small_messages", VERDICT_COMMUNICATION, "Bound by communication") \
 	X(IO_BOUND, "io_bound", VERDICT_NONE, "Bound by I/O")                                \
-	X(OVERSUBSCRIBED, "oversubscribed", VERDICT_NONE, "Bound by a lack of CPUs")
+	X(OVERSUBSCRIBED, "oversubscribed", VERDICT_NONE, "Bound by a lack of CPUs")         \
+	X(COMMUNICATION, "communication", VERDICT_COMMUNICATION, "Bound by communication")   \
+	X(WORK_INFLATION, "work_inflation", VERDICT_NONE, "Bound by extra work")
 
 #define FINDING_CONSTANT(name, ...) FINDING_##name,
 enum finding_kind {

@@ -9,7 +9,7 @@
 
 	// "10 GFLOP/s" is 1e10.
 	const number = (text) => {
-		const [, digits, prefix] = text.match(/^([-+.\de]+) ?([kMGTPE](?=[BF]))?/);
+		const [, digits, prefix] = text.replaceAll(",", "").match(/^([-+.\de]+) ?([kMGTPE](?=[BF]))?/);
 		return digits * 1000 ** (prefix ? "kMGTPE".indexOf(prefix) + 1 : 0);
 	};
 
@@ -54,6 +54,16 @@
 		all(".curve", chart).map((curve) => scale(chart, "y")(curve.getBoundingClientRect().top)),
 	]));
 
+	// The points of each plot of a scaling study.
+	const sizes = () => Object.fromEntries([...new Set(all("circle.size").map((mark) => mark.ownerSVGElement))].map((chart) => {
+		const name = chart.getAttribute("aria-label") ?? chart.querySelector("title").textContent;
+		return [name, all("circle.size", chart).map((mark) => ({
+			series: mark.textContent.replace(/,.*/, ""),
+			cores: scale(chart, "x", true)(middle(mark).x),
+			value: scale(chart, "y", name === "Speed-up")(middle(mark).y),
+		}))];
+	}));
+
 	const root = document.documentElement;
 	return {
 		text: document.body?.innerText ?? root.textContent,
@@ -67,5 +77,6 @@
 		bars: all(".bar").length,
 		roofline: roofline(),
 		curves: curves(),
+		sizes: sizes(),
 	};
 })();

@@ -85,3 +85,26 @@ at_place='def at($row): $row.metrics as $m
 	holds seen.json "$at_place"' INDEX(.roofline.points[]; .name) as $points
 		| every(.report | .functions[], .regions[], {name: "solver", metrics}; . as $row | $points[.name] | at($row))'
 }
+
+@test "the plots of a scaling study have each run at its place, on a phone too" {
+	make_study memory 1 16 64 4096
+	dramtally scale memory --roof-bandwidth 160 -o page.html
+	for width in 1200 360; do
+		look page.html --width $width
+		holds seen.json '(.overflows | not) and (.text | contains("Ask for 16 ranks"))'
+		holds seen.json '[.sizes["Speed-up"], [[1, 1], [16, 16], [64, 16], [4096, 1024]]] | transpose
+			| every(.[]; .[1] as [$cores, $speedup] | .[0] | (.cores | near($cores; 0.05)) and (.value | near($speedup; 0.05)))'
+		holds seen.json '[[.sizes.Efficiencies[] | select(.series == "Efficiency").value], [100, 100, 25, 25]] | transpose
+			| every(.[]; .[1] as $percent | .[0] | within($percent; 1))'
+		holds seen.json '[[.sizes["Bandwidth of a node"][] | select(.series == "Bandwidth").value], [10, 160, 160, 160]] | transpose
+			| every(.[]; .[1] as $rate | .[0] / 1e9 | within($rate; 2))'
+	done
+}
+
+@test "the SVG file of a study has a line for each number of threads" {
+	make_study imbalance "1 1" "8 1" "64 1" "1 8" "8 8"
+	dramtally scale imbalance -o speedup.svg
+	look speedup.svg
+	holds seen.json '.sizes["Speed-up"] | (map(.series) | unique | length == 2)
+		and ([.[] | select(.series | startswith("8 threads")).value] | (.[0] | near(8; 0.03)) and (.[1] | near(64 / 1.5; 0.03)))'
+}

@@ -97,3 +97,30 @@ compare() {
 	run -2 dramtally compare a b --fail-above dram_byte=5
 	contains "$output" dram_bytes
 }
+
+@test "several runs of a side are repeats, by which a change is told from noise" {
+	make_up usual slower leaner
+	dramtally compare "$JOBS"/{usual,leaner} vs "$JOBS"/{slower,usual} --format json >repeats.json
+	holds repeats.json '.changes[0] | .a.value == 60 and .b.value == 63 and .verdict == "noise"'
+	run -0 dramtally compare "$JOBS"/{usual,leaner} VS "$JOBS"/{slower,usual} --fail-above elapsed_seconds=1%
+	contains "$output" "within the noise"
+	contains "$output" "No time has changed by more than its noise."
+	fits_the_width "$output"
+	run -1 dramtally compare "$JOBS"/{usual,leaner} vs "$JOBS"/slower --fail-above elapsed_seconds=1%
+	grep -Ex 'Slower +region solve, from 30.0 s to 33.0 s' <<<"$output"
+
+	mkdir both
+	cp -r "$JOBS"/{usual,leaner}/* both
+	dramtally compare --all both "$JOBS"/slower --format json >all.json
+	holds all.json '(.a.runs | length == 2) and .changes[0].verdict == "real"'
+	dramtally compare both "$JOBS"/slower --format json >newest.json
+	holds newest.json '(.a.runs | length == 1) and .changes[0].verdict == null'
+}
+
+@test "sides that are not clear, and a run that is named twice, are refused" {
+	run -2 dramtally compare a b c
+	contains "$output" "write 'vs'"
+	make_up usual
+	run -1 dramtally compare "$JOBS"/{usual,usual} vs "$JOBS"/usual
+	contains "$output" "named twice"
+}

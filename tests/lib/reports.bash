@@ -34,3 +34,13 @@ fits_the_width() {
 	wide=$(LC_ALL=C.UTF-8 grep -E '^.{81}' <<<"$1") || return 0
 	fail "wider than 80 columns: $wide"
 }
+
+# make_study LIMIT "RANKS [THREADS]"...: writes a job of each size to ./LIMIT.
+make_study() {
+	local size
+	[[ -x $BUILD/tests/lib/scaling_job ]] || skip "needs the test programs, which need cmocka"
+	for size in "${@:2}"; do
+		# shellcheck disable=SC2086 # it may be two words
+		"$BUILD/tests/lib/scaling_job" "$1" "$1" $size
+	done
+}

@@ -20,6 +20,7 @@ enum needs {
 	NEEDS_CPUS = 2, /* it judges waits, which mean nothing among threads that lack CPUs */
 };
 
+/* A kind without a rule takes runs of several sizes to find. */
 static const struct {
 	finding_rule *find;
 	unsigned int needs;
@@ -106,7 +107,7 @@ struct findings findings_make(struct model *model, const struct roofs *roofs)
 	if (model->job.simulated || model->job.elapsed_seconds <= 0)
 		return (struct findings){};
 	for (diagnosis.kind = 0; diagnosis.kind < FINDING_KIND_COUNT; diagnosis.kind++)
-		if (!(rules[diagnosis.kind].needs & ~has))
+		if (rules[diagnosis.kind].find && !(rules[diagnosis.kind].needs & ~has))
 			rules[diagnosis.kind].find(&diagnosis);
 	all = join_by_routine(diagnosis.found);
 	SORT(all.items, all.count, by_falling_gain);

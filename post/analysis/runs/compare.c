@@ -1,19 +1,33 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/analysis/runs/compare.h"
 
-#include <math.h>
-
+#include "post/analysis/runs/differences.h"
+#include "post/analysis/runs/noise.h"
+#include "post/analysis/runs/places.h"
+#include "post/util/map.h"
 #include "preload/common/base/text.h"
-#include "preload/common/support/alloc.h"
 
-#define ELAPSED "elapsed_seconds"
-/*
- * How many of each run's costliest regions and functions are compared. A cheaper one is compared
- * only if it is among the other run's costliest.
- */
+/* So many of each run's costliest regions, functions and loops are compared. */
 #define PLACES_MAX 200
-/* A partial figure is too low by as much as it lacks, which would pass for an improvement. */
-#define LEAST_COVERAGE 0.99
+
+/*
+ * The chance of a false alarm: in each figure of the job, and in all places of a scope together.
+ * Those share it by their time (a weighted Bonferroni correction), so that a hundred small
+ * functions do not blunt the test of a large one.
+ */
+static const double false_alarms[CHANGE_SCOPE_COUNT] = {
+	[CHANGE_OF_JOB] = 0.05,
+	[CHANGE_OF_REGION] = 0.005,
+	[CHANGE_OF_FUNCTION] = 0.035,
+	[CHANGE_OF_LOOP] = 0.005,
+};
+
+/* Sampled times come in steps of up to this, so runs that agree exactly do so by chance. */
+#define SAMPLE_SECONDS 0.02
+/* A smaller change in a place, as a share of the time of all, is of no interest. */
+#define PLACE_CHANGE_MIN 0.005
+/* A finding that keeps less than this part of its gain is gone. */
+#define GAIN_LEFT_MIN 0.25
 
 static const struct {
 	int worse;
@@ -41,18 +55,75 @@ static const struct {
 	[METRIC_PEAK_MEMORY_BYTES] = { 1, true },
 };
 
-static void add_change(struct comparison *comparison, struct change change, struct arena *arena)
+int metric_worsens_by(enum metric metric)
 {
-	double a = change.a.value, b = change.b.value;
-
-	if (!figure_known(&change.a) || !figure_known(&change.b))
-		change.relative = NAN;
-	else
-		change.relative = a == b ? 0 : (b - a) / a;
-	*APPEND(arena, comparison->changes, comparison->change_count) = change;
+	return traits[metric].worse;
 }
 
-static struct change change_in(enum metric metric, const struct figure *a, const struct figure *b)
+struct side side_of(const struct report *runs, size_t count)
+{
+	struct side side = { runs, count, runs };
+
+	FOR_EACH(run, runs, count) {
+		double seconds = run->model->job.elapsed_seconds;
+		size_t shorter = 0;
+
+		FOR_EACH(other, runs, count)
+			shorter += (ORDER(other->model->job.elapsed_seconds, seconds)
+					    ?: ORDER(other, run)) < 0;
+		if (shorter == (count - 1) / 2)
+			side.typical = run;
+	}
+	return side;
+}
+
+/* The work in hand. Arrays have one item for each run: A's, and then B's. */
+struct comparing {
+	struct comparison *comparison;
+	struct arena *arena;
+	const struct model **models;
+	size_t count;
+	struct figure *figures;
+};
+
+/* The mean has the weakest origin and the least coverage of the runs, and is missing if one is. */
+static struct figure mean_of(const struct figure *figures, size_t count, struct scatter *scatter)
+{
+	struct figure weakest = figures[0];
+	double coverage = 1;
+
+	FOR_EACH(figure, figures, count) {
+		if (!figure_known(figure))
+			return *figure;
+		if (figure->quality < weakest.quality)
+			weakest = *figure;
+		coverage = fmin(coverage, figure->coverage);
+		scatter_add(scatter, figure->value);
+	}
+	weakest.coverage = coverage;
+	return count == 1 ? weakest : figure_with_value(&weakest, scatter->mean);
+}
+
+/* Completes the change from the figures of all runs. */
+static struct change *add_change(struct comparing *work, struct change change, double probability,
+				 double least_deviation)
+{
+	struct comparison *comparison = work->comparison;
+	struct change *added = APPEND(work->arena, comparison->changes, comparison->change_count);
+	struct scatter a = {}, b = {};
+
+	change.a = mean_of(work->figures, comparison->a.count, &a);
+	change.b = mean_of(work->figures + comparison->a.count, comparison->b.count, &b);
+	change.relative = change.noise = NAN;
+	if (figure_known(&change.a) && figure_known(&change.b)) {
+		change.relative = a.mean == b.mean ? 0 : (b.mean - a.mean) / a.mean;
+		change.noise = noise_of_difference(a, b, least_deviation, probability);
+	}
+	*added = change;
+	return added;
+}
+
+static struct change change_in(enum metric metric)
 {
 	const struct metric_info *info = &metric_table[metric];
 
@@ -60,9 +131,7 @@ static struct change change_in(enum metric metric, const struct figure *a, const
 				.label = info->label,
 				.unit = info->unit,
 				.worse = traits[metric].worse,
-				.headline = traits[metric].headline,
-				.a = *a,
-				.b = *b };
+				.headline = traits[metric].headline };
 }
 
 static struct figure time_of(const struct model *model, double seconds)
@@ -73,237 +142,198 @@ static struct figure time_of(const struct model *model, double seconds)
 	return figure_measured(seconds, "clock");
 }
 
-static void compare_jobs(struct comparison *comparison, struct arena *arena)
+static void compare_jobs(struct comparing *work)
 {
-	const struct model *a = comparison->a, *b = comparison->b;
-
-	add_change(comparison,
-		   (struct change){ CHANGE_OF_JOB, NULL, ELAPSED, "Elapsed time", UNIT_SECONDS, 1,
-				    true, time_of(a, a->job.elapsed_seconds),
-				    time_of(b, b->job.elapsed_seconds) },
-		   arena);
+	for (size_t run = 0; run < work->count; run++)
+		work->figures[run] =
+			time_of(work->models[run], work->models[run]->job.elapsed_seconds);
+	add_change(work,
+		   (struct change){ CHANGE_OF_JOB, NULL, "elapsed_seconds", "Elapsed time",
+				    UNIT_SECONDS, 1, true },
+		   false_alarms[CHANGE_OF_JOB], 0);
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-		if (metric_table[metric].levels & LEVEL_JOB)
-			add_change(
-				comparison,
-				change_in(metric, &a->metrics.of[metric], &b->metrics.of[metric]),
-				arena);
+		if (!(metric_table[metric].levels & LEVEL_JOB))
+			continue;
+		for (size_t run = 0; run < work->count; run++)
+			work->figures[run] = work->models[run]->metrics.of[metric];
+		add_change(work, change_in(metric), false_alarms[CHANGE_OF_JOB], 0);
 	}
 }
 
-/* A region or a function; it has no metrics in a run that lacks it. */
-struct compared_place {
-	const char *name;
-	double seconds;
-	const struct metrics *metrics;
-};
-
-static struct compared_place place_at(const struct model *model, enum change_scope scope,
-				      size_t index)
+/* The place in the first run of this run's side that has it; or NULL. */
+static const struct sighting *seen_on_side(const struct comparing *work,
+					   const struct matched_place *place, size_t run)
 {
-	if (scope == CHANGE_OF_REGION && index < model->region_count)
-		return (struct compared_place){ model->regions[index].name,
-						model->regions[index].seconds,
-						&model->regions[index].metrics };
-	if (scope == CHANGE_OF_FUNCTION && index < model->function_count)
-		return (struct compared_place){ model->functions[index].name,
-						model->functions[index].seconds,
-						&model->functions[index].metrics };
-	return (struct compared_place){};
+	size_t first_of_b = work->comparison->a.count;
+
+	for (size_t i = run < first_of_b ? 0 : first_of_b;
+	     i < (run < first_of_b ? first_of_b : work->count); i++)
+		if (place->in_run[i])
+			return place->in_run[i];
+	return NULL;
 }
 
-/* Returns an index past the last if the model has none of that name. */
-static size_t find_place(const struct model *model, enum change_scope scope, const char *name)
+/* Its time, or with a metric that figure. A place that only some repeats have took no time in the
+ * rest. */
+static struct figure figure_of_place(const struct comparing *work,
+				     const struct matched_place *place, size_t run,
+				     const enum metric *metric)
 {
-	size_t index = 0;
+	const struct sighting *sighting = place->in_run[run];
 
-	for (const char *other; (other = place_at(model, scope, index).name); index++) {
-		if (text_equal(other, name))
-			break;
-	}
-	return index;
+	if (sighting && metric)
+		return sighting->metrics->of[*metric];
+	if (sighting || (!metric && seen_on_side(work, place, run)))
+		return time_of(work->models[run], sighting ? sighting->seconds : 0);
+	return figure_missing("absent", "This run has none of that name.", NULL);
 }
 
-static void compare_place(struct comparison *comparison, enum change_scope scope,
-			  struct compared_place a, struct compared_place b, struct arena *arena)
+static double mean_seconds(const struct comparing *work, const struct matched_place *place)
+{
+	double sum = 0;
+
+	for (size_t run = 0; run < work->count; run++)
+		if (place->in_run[run] && !isnan(place->in_run[run]->seconds))
+			sum += place->in_run[run]->seconds;
+	return sum / (double)work->count;
+}
+
+static void compare_place(struct comparing *work, enum change_scope scope,
+			  const struct matched_place *place, double all_seconds)
 {
 	static const enum metric metrics[] = { METRIC_DRAM_BYTES, METRIC_FLOPS,
 					       METRIC_ARITHMETIC_INTENSITY };
-	struct figure absent = figure_missing("absent", "This run has none of that name.", NULL);
-	const char *name = a.name ?: b.name;
+	const struct sighting *a = seen_on_side(work, place, 0);
+	const struct sighting *b = seen_on_side(work, place, work->count - 1);
+	const char *name = (a ?: place->latest)->name;
+	const char *moved_to = b && !text_equal(name, b->name) ? b->name : NULL;
+	double probability = false_alarms[scope] *
+			     (all_seconds > 0 ? mean_seconds(work, place) / all_seconds : 1);
+	struct change *time;
 
-	add_change(comparison,
-		   (struct change){ scope, name, "seconds", "Time", UNIT_SECONDS, 1, true,
-				    a.metrics ? time_of(comparison->a, a.seconds) : absent,
-				    b.metrics ? time_of(comparison->b, b.seconds) : absent },
-		   arena);
-	FOR_EACH(metric, metrics, ARRAY_SIZE(metrics)) {
-		struct change change =
-			change_in(*metric, a.metrics ? &a.metrics->of[*metric] : &absent,
-				  b.metrics ? &b.metrics->of[*metric] : &absent);
+	for (size_t run = 0; run < work->count; run++)
+		work->figures[run] = figure_of_place(work, place, run, NULL);
+	time = add_change(
+		work,
+		(struct change){ scope, name, "seconds", "Time", UNIT_SECONDS, 1, true, moved_to },
+		probability, scope == CHANGE_OF_REGION ? 0 : SAMPLE_SECONDS / 2);
+	if (time->noise < PLACE_CHANGE_MIN * all_seconds)
+		time->noise = PLACE_CHANGE_MIN * all_seconds;
+	FOR_EACH(metric, metrics, place->latest->metrics ? ARRAY_SIZE(metrics) : 0) {
+		struct change change = change_in(*metric);
 
 		change.scope = scope;
 		change.place = name;
-		add_change(comparison, change, arena);
+		change.moved_to = moved_to;
+		for (size_t run = 0; run < work->count; run++)
+			work->figures[run] = figure_of_place(work, place, run, metric);
+		add_change(work, change, probability, 0);
 	}
 }
 
-/* Takes from the two runs in turn, so that the costliest of either come first. */
-static void compare_places(struct comparison *comparison, enum change_scope scope,
-			   struct arena *arena)
+static void compare_places(struct comparing *work, enum change_scope scope)
 {
-	const struct model *a = comparison->a, *b = comparison->b;
+	struct matched_places places = places_match(work->models, work->count, scope, work->arena);
+	double all_seconds = 0;
 
-	for (size_t i = 0; i < PLACES_MAX; i++) {
-		struct compared_place of_a = place_at(a, scope, i), of_b = place_at(b, scope, i);
-		size_t in_b = of_a.name ? find_place(b, scope, of_a.name) : 0;
-		size_t in_a = of_b.name ? find_place(a, scope, of_b.name) : 0;
+	FOR_EACH(place, places.items, places.count)
+		all_seconds += mean_seconds(work, *place);
+	FOR_EACH(place, places.items, places.count)
+		if ((*place)->rank < PLACES_MAX)
+			compare_place(work, scope, *place, all_seconds);
+}
 
-		if (of_a.name && (in_b >= i || !place_at(b, scope, in_b).name))
-			compare_place(comparison, scope, of_a, place_at(b, scope, in_b), arena);
-		if (of_b.name && (in_a > i || !place_at(a, scope, in_a).name))
-			compare_place(comparison, scope, place_at(a, scope, in_a), of_b, arena);
+/* One change mends all routines that have these, so the routine that is named may be another. */
+static bool is_same_finding(const struct finding *a, const struct finding *b)
+{
+	return a->kind == b->kind &&
+	       (a->kind == FINDING_UNOPTIMISED_BUILD || a->kind == FINDING_OVERSUBSCRIBED ||
+		text_equal(a->place.function ?: "", b->place.function ?: ""));
+}
+
+static const struct finding *same_finding_in(const struct report *report,
+					     const struct finding *finding)
+{
+	FOR_EACH(other, report->findings.items, report->findings.count)
+		if (other->gain > 0 && is_same_finding(finding, other))
+			return other;
+	return NULL;
+}
+
+/* Gains overlap. Each is taken to save its share of the time that the others leave. */
+static void follow_findings(struct comparison *comparison, struct arena *arena)
+{
+	const struct report *a = comparison->a.typical, *b = comparison->b.typical;
+	double length_of_b = 1 + comparison->changes->relative, left = 1;
+
+	comparison->measured_gain = 1 - length_of_b;
+	comparison->forecast_gain = NAN;
+	if (isnan(length_of_b) || !a->model->profile != !b->model->profile)
+		return;
+	FOR_EACH(finding, a->findings.items, a->findings.count) {
+		const struct finding *later = same_finding_in(b, finding);
+
+		if (finding->gain == 0)
+			continue;
+		if (later && later->gain * length_of_b < GAIN_LEFT_MIN * finding->gain)
+			later = NULL;
+		*APPEND(arena, comparison->fates, comparison->fate_count) =
+			(struct fate){ finding, later };
+		if (!later)
+			comparison->forecast_gain = 1 - (left *= 1 - finding->gain);
 	}
+	FOR_EACH(finding, b->findings.items, b->findings.count)
+		if (finding->gain > 0 && !same_finding_in(a, finding))
+			*APPEND(arena, comparison->fates, comparison->fate_count) =
+				(struct fate){ NULL, finding };
 }
 
-static void note_if_different(struct comparison *comparison, const char *code, const char *what,
-			      const char *a, const char *b, struct arena *arena)
+static void note_strangers(struct notes *notes, const struct side *side, const char *letter)
 {
-	if (*a && *b && !text_equal(a, b))
-		*APPEND(arena, comparison->notes, comparison->note_count) = (struct model_warning){
-			code, FORMAT(arena, "The runs differ in %s: %s in A, %s in B.", what, a, b)
-		};
-}
+	FOR_EACH(run, side->runs, side->count) {
+		struct named_pair pair = { side->typical->model, run->model,
+					   FORMAT(notes->arena, "%s's job %s", letter,
+						  side->typical->model->job.id),
+					   FORMAT(notes->arena, "its job %s", run->model->job.id) };
 
-static const char *quality_of(const struct model *model, enum metric metric, struct arena *arena)
-{
-	const struct figure *figure = &model->metrics.of[metric];
-
-	if (!figure_known(figure) || figure->coverage >= LEAST_COVERAGE)
-		return quality_name(figure->quality);
-	return FORMAT(arena, "%s for %s of the run", quality_name(figure->quality),
-		      quantity(figure->coverage, UNIT_SHARE).text);
+		note_other_size(notes, &pair);
+		note_other_machine(notes, &pair);
+		note_other_program(notes, &pair);
+		note_other_build(notes, &pair);
+		note_other_input(notes, &pair);
+	}
 }
 
 static void note_differences(struct comparison *comparison, struct arena *arena)
 {
-	const struct model *a = comparison->a, *b = comparison->b;
+	struct named_pair pair = { comparison->a.typical->model, comparison->b.typical->model, "A",
+				   "B" };
+	struct notes notes = { .arena = arena };
 
-#define NOTE_COUNT(member)                                                                        \
-	note_if_different(comparison, #member, #member, quantity(a->job.member, UNIT_COUNT).text, \
-			  quantity(b->job.member, UNIT_COUNT).text, arena)
-	NOTE_COUNT(ranks);
-	NOTE_COUNT(threads);
-	NOTE_COUNT(nodes);
-#undef NOTE_COUNT
-	note_if_different(comparison, "machine", "their processor", a->nodes[0]->processor,
-			  b->nodes[0]->processor, arena);
-	note_if_different(comparison, "state", "their state",
-			  a->job.complete ? "completed" : "incomplete",
-			  b->job.complete ? "completed" : "incomplete", arena);
-	note_if_different(comparison, "quality", "the quality of their bytes",
-			  quality_of(a, METRIC_DRAM_BYTES, arena),
-			  quality_of(b, METRIC_DRAM_BYTES, arena), arena);
-	note_if_different(comparison, "quality", "the quality of their FLOPs",
-			  quality_of(a, METRIC_FLOPS, arena), quality_of(b, METRIC_FLOPS, arena),
-			  arena);
-	if (a->simulation && b->simulation)
-		note_if_different(comparison, "machine", "their simulated cache",
-				  quantity((double)a->simulation->cache_bytes, UNIT_BYTES).text,
-				  quantity((double)b->simulation->cache_bytes, UNIT_BYTES).text,
-				  arena);
+	note_other_size(&notes, &pair);
+	note_other_machine(&notes, &pair);
+	note_other_quality(&notes, &pair);
+	note_other_input(&notes, &pair);
+	note_strangers(&notes, &comparison->a, "A");
+	note_strangers(&notes, &comparison->b, "B");
+	comparison->notes = notes.items;
+	comparison->note_count = notes.count;
 }
 
-struct comparison comparison_of(const struct model *a, const struct model *b, struct arena *arena)
+struct comparison comparison_of(struct side a, struct side b, struct arena *arena)
 {
 	struct comparison comparison = { a, b };
+	struct comparing work = { &comparison, arena };
 
-	compare_jobs(&comparison, arena);
-	compare_places(&comparison, CHANGE_OF_REGION, arena);
-	compare_places(&comparison, CHANGE_OF_FUNCTION, arena);
+	FOR_EACH(run, a.runs, a.count)
+		*APPEND(arena, work.models, work.count) = run->model;
+	FOR_EACH(run, b.runs, b.count)
+		*APPEND(arena, work.models, work.count) = run->model;
+	work.figures = NEW(arena, struct figure, work.count);
+	compare_jobs(&work);
+	for (enum change_scope scope = CHANGE_OF_REGION; scope < CHANGE_SCOPE_COUNT; scope++)
+		compare_places(&work, scope);
+	follow_findings(&comparison, arena);
 	note_differences(&comparison, arena);
 	return comparison;
-}
-
-const char *const *comparison_gate_names(struct arena *arena)
-{
-	const char **names = NEW(arena, const char *, METRIC_COUNT + 2);
-	size_t count = 0;
-
-	names[count++] = ELAPSED;
-	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-		if (traits[metric].worse)
-			names[count++] = metric_table[metric].name;
-	}
-	return names;
-}
-
-/* Measured and scaled counts can be compared: multiplexing only makes a count less exact. */
-static enum quality kind_of(const struct figure *figure)
-{
-	return MIN(figure->quality, QUALITY_SCALED);
-}
-
-/* Why the change would mislead, or NULL. */
-static const char *doubt_about(const struct comparison *comparison, const struct change *change,
-			       struct arena *arena)
-{
-	if (!comparison->a->job.complete || !comparison->b->job.complete)
-		return FORMAT(arena, "run %s is incomplete",
-			      comparison->b->job.complete ? "A" : "B");
-	if (kind_of(&change->a) != kind_of(&change->b))
-		return FORMAT(arena, "it is %s in A and %s in B", quality_name(change->a.quality),
-			      quality_name(change->b.quality));
-	if (!figure_known(&change->a))
-		return "it is unavailable in both runs";
-	if (MIN(change->a.coverage, change->b.coverage) < LEAST_COVERAGE)
-		return "it covers only a part of a run";
-	return NULL;
-}
-
-static const char *movement(const struct change *change, struct arena *arena)
-{
-	if (change->relative == 0)
-		return "did not change";
-	if (isinf(change->relative))
-		return "rose from 0";
-	return FORMAT(arena, "%s by %s", change->relative < 0 ? "fell" : "rose",
-		      quantity_round(fabs(change->relative), UNIT_SHARE).text);
-}
-
-static void judge(const struct comparison *comparison, struct gate *gate, struct arena *arena)
-{
-	const struct change *change = comparison->changes;
-	const char *doubt;
-
-	while (!text_equal(change->name, gate->name))
-		change++;
-	doubt = doubt_about(comparison, change, arena);
-	if (doubt) {
-		gate->outcome = gate->optional ? GATE_SKIPPED : GATE_UNDECIDED;
-		gate->message = FORMAT(arena, "%s cannot be judged: %s.", gate->name, doubt);
-		return;
-	}
-	/* The allowance is for rounding: 10% more is not above 10%. */
-	gate->outcome =
-		change->relative * change->worse > gate->most + 1e-12 ? GATE_FAILED : GATE_PASSED;
-	gate->message = FORMAT(arena, "%s %s; it may %s by %s.", gate->name,
-			       movement(change, arena), change->worse > 0 ? "rise" : "fall",
-			       quantity_round(gate->most, UNIT_SHARE).text);
-}
-
-void comparison_judge(struct comparison *comparison, struct gate *gates, size_t count,
-		      struct arena *arena)
-{
-	size_t skipped = 0;
-
-	comparison->gates = gates;
-	comparison->gate_count = count;
-	FOR_EACH(gate, gates, count) {
-		judge(comparison, gate, arena);
-		skipped += gate->outcome == GATE_SKIPPED;
-		comparison->failed |=
-			gate->outcome == GATE_FAILED || gate->outcome == GATE_UNDECIDED;
-	}
-	comparison->failed |= count && skipped == count;
 }

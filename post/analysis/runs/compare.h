@@ -3,9 +3,10 @@
 
 #include "post/model/comparison.h"
 
-struct comparison comparison_of(const struct model *a, const struct model *b, struct arena *arena);
+/* There is at least one run. */
+struct side side_of(const struct report *runs, size_t count);
 
-/* The names that a gate may have, ending with NULL. */
-const char *const *comparison_gate_names(struct arena *arena);
-void comparison_judge(struct comparison *comparison, struct gate *gates, size_t count,
-		      struct arena *arena);
+struct comparison comparison_of(struct side a, struct side b, struct arena *arena);
+
+/* 1 if a rise in the metric is for the worse, -1 if a fall is, and 0 if neither is. */
+int metric_worsens_by(enum metric metric);

@@ -58,6 +58,7 @@ static void fill_job(struct row *row, const void *item)
 	row_text(row, "finding", NULL, first ? finding_kinds[first->kind].name : NULL);
 	row_text(row, "finding_function", NULL, first ? first->place.function : NULL);
 	row_number(row, "finding_gain", NULL, UNIT_SHARE, first ? first->gain : NAN);
+	row_text(row, "label", NULL, text_or_missing(job->identity.label));
 }
 
 static struct table job_table(const struct report *report, struct arena *arena)
