@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #define SPRINGS 8000000
-#define STEPS 20
+#define STEPS 100
 #define DT 0.01
 #define DAMPING 0.1
 

@@ -16,7 +16,7 @@ only_ours() {
 	grep -E '^([A-Z_]+=[^ ]+ )*((srun|mpirun) .*)?dramtally ' || true
 }
 
-# A prefix of our own, a small ./app, two finished jobs, and launchers that need no cluster.
+# A prefix of our own, a small ./app, four finished jobs, and launchers that need no cluster.
 set_the_scene() {
 	need_mpi
 	need_feature VALGRIND
@@ -34,8 +34,9 @@ set_the_scene() {
 	printf '#!/bin/sh\nexec ./small 1 2\n' >app
 	chmod +x app prefix/bin/srun
 	export PATH=$PWD/prefix/bin:$PATH OMP_NUM_THREADS=1
-	for job in 4711 4712; do
-		SLURM_JOB_ID=$job dramtally run ./app >/dev/null 2>&1
+	for job in 4711:1:before 4712:1:after 4713:2:study 4714:1:study; do
+		IFS=: read -r id threads label <<<"$job"
+		SLURM_JOB_ID=$id OMP_NUM_THREADS=$threads dramtally run --label "$label" ./app >/dev/null 2>&1
 	done
 	dramtally acct ingest --quiet dramtally-out
 }
@@ -78,19 +79,21 @@ type_line() {
 	((count >= 20))
 }
 
-@test "the tutorial leads from the slow program to the fast one" {
-	need_feature VALGRIND
+@test "the tutorial leads from the slow program to the fast one, and to a size to ask for" {
+	need_feature ZYDIS
 	ln -s "$SOURCE/docs" docs
 	typed_lines "$SOURCE/docs/user/tutorial.md" >steps.sh
-	run -0 bash -e steps.sh
+	OMP_NUM_THREADS=2 run -0 bash -e steps.sh
 	[[ $(grep '^energy' <<<"$output" | sort -u | wc -l) == 1 ]]
-	[[ -s slow.html ]]
+	[[ -s slow.html && -s scaling.html ]]
+	contains "$output" "#SBATCH --nodes=1 --ntasks=1 --cpus-per-task="
 
-	# For each of 8 million springs: 48 bytes to set up, then 20 steps of 112 bytes, or of 40.
-	dramtally report --format json slow-runs >slow.json
-	dramtally report --format json fast-runs >fast.json
-	holds slow.json '.metrics.flops.value | near(8e6 * 20 * 12; 0.01)'
-	holds fast.json '.metrics.flops.value | near(8e6 * 20 * 12; 0.01)'
-	holds slow.json '.metrics.dram_bytes.value | near(8e6 * (48 + 20 * 112); 0.05)'
-	holds fast.json '.metrics.dram_bytes.value | near(8e6 * (48 + 20 * 40); 0.05)'
+	# For each of 8 million springs: 48 bytes to set up, then 100 steps of 112 bytes, or of 40.
+	dramtally report --format json slow >slow.json
+	dramtally report --format json fast >fast.json
+	holds slow.json '.metrics.flops.value | near(8e6 * 100 * 12; 0.01)'
+	holds fast.json '.metrics.flops.value | near(8e6 * 100 * 12; 0.01)'
+	holds slow.json '.metrics.dram_bytes.value | near(8e6 * (48 + 100 * 112); 0.05)'
+	holds fast.json '.metrics.dram_bytes.value | near(8e6 * (48 + 100 * 40); 0.05)'
+	holds slow.json 'any(.functions[]; .name == "find_forces") and (warns("unnamed_code") | not)'
 }

@@ -130,6 +130,17 @@ leads() {
 	holds scale.json '[.runs[] | [.threads, .repeats]] == [[1, 1], [2, 2]] and .warnings == []'
 }
 
+@test "more threads than CPUs are named, and nothing else is judged" {
+	local cpu
+	cpu=$(taskset -cp $$ | grep -o '[0-9]*$')
+	compile app cc rebuilt.c -fopenmp -DEDITED
+	for threads in 1 4; do
+		OMP_NUM_THREADS=$threads taskset -c "$cpu" dramtally run ./app 20 2>/dev/null
+	done
+	scale
+	holds scale.json '[.findings[].kind] == ["oversubscribed"] and .functions == []'
+}
+
 @test "the steps of a lone job are its runs" {
 	compile app cc rebuilt.c -fopenmp
 	for threads in 1 2; do

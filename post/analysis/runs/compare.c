@@ -9,6 +9,8 @@
 
 /* So many of each run's costliest regions, functions and loops are compared. */
 #define PLACES_MAX 200
+/* A cheaper loop is sampled in one run and not in the next. */
+#define LOOP_SHARE_MIN 0.01
 
 /*
  * The chance of a false alarm: in each figure of the job, and in all places of a scope together.
@@ -239,7 +241,9 @@ static void compare_places(struct comparing *work, enum change_scope scope)
 	FOR_EACH(place, places.items, places.count)
 		all_seconds += mean_seconds(work, *place);
 	FOR_EACH(place, places.items, places.count)
-		if ((*place)->rank < PLACES_MAX)
+		if ((*place)->rank < PLACES_MAX &&
+		    (scope != CHANGE_OF_LOOP ||
+		     mean_seconds(work, *place) >= LOOP_SHARE_MIN * all_seconds))
 			compare_place(work, scope, *place, all_seconds);
 }
 

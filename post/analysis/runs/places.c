@@ -6,8 +6,6 @@
 
 /* Of one run's OpenMP regions. Aligning takes the square of that. */
 #define ALIGNED_MAX 1000
-/* A cheaper loop is sampled in one run and not in the next. */
-#define LOOP_SHARE_MIN 0.005
 
 struct sightings {
 	struct sighting *items; /* the costliest first */
@@ -91,8 +89,7 @@ static struct sightings loops_of(const struct model *model, struct arena *arena)
 		sum->seconds += spent_seconds(&loop->spent);
 	}
 	MAP_FOR_EACH(const struct sighting, sum, &lines)
-		if (sum->seconds >= LOOP_SHARE_MIN * spent_seconds(&profile->all))
-			*APPEND(arena, all.items, all.count) = *sum;
+		*APPEND(arena, all.items, all.count) = *sum;
 	SORT(all.items, all.count, by_falling_time);
 	return all;
 }

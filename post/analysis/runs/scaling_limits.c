@@ -104,8 +104,7 @@ static bool is_a_wait(enum finding_kind kind)
 {
 	return kind == FINDING_SERIAL_SECTION || kind == FINDING_THREAD_IMBALANCE ||
 	       kind == FINDING_LOCK_CONTENTION || kind == FINDING_FINE_GRAINED_REGIONS ||
-	       kind == FINDING_RANK_IMBALANCE || kind == FINDING_SMALL_MESSAGES ||
-	       kind == FINDING_OVERSUBSCRIBED;
+	       kind == FINDING_RANK_IMBALANCE || kind == FINDING_SMALL_MESSAGES;
 }
 
 static bool is_left_to_one_rank(const struct search *search, const struct finding *finding)
@@ -133,6 +132,19 @@ static void find_waits(struct search *search)
 		search->diagnosis->found.items[search->diagnosis->found.count - 1].seconds =
 			finding->seconds;
 	}
+}
+
+/* Its other waits then say nothing, nor do the times of its routines. */
+static void add_lack_of_cpus(struct search *search)
+{
+	const struct model *model = search->largest.report->model;
+
+	add(search, FINDING_OVERSUBSCRIBED, NOWHERE, 1 - search->largest.run->efficiency,
+	    SAY(search->diagnosis,
+		"The %s of the largest run wait for CPUs, so it shows nothing of the program.",
+		quantity_of(search->largest.run->cores, "thread").text),
+	    SAY(search->diagnosis, "Give each thread a core to itself, or leave out job %s.",
+		model->job.id));
 }
 
 static double communication_seconds(const struct end *end)
@@ -365,9 +377,11 @@ void scaling_diagnose(struct scaling *scaling, const struct report *base,
 	search.diagnosis = &search.largest.diagnosis;
 	if (scaling->base == scaling->largest)
 		return;
-	list_routines(&search);
-	find_waits(&search);
-	if (!job_lacks_cpus(largest->model)) {
+	if (job_lacks_cpus(largest->model)) {
+		add_lack_of_cpus(&search);
+	} else {
+		list_routines(&search);
+		find_waits(&search);
 		find_communication(&search);
 		find_growth(&search);
 	}

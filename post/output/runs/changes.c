@@ -171,14 +171,20 @@ static void print_side(struct terminal *terminal, const char *letter, const stru
 		       struct arena *arena)
 {
 	const struct model *model = side->typical->model;
-	const char *label = model->job.identity.label;
+	const char *label = model->job.identity.label, *size = phrase_size(model, arena);
+	const char *what =
+		FORMAT(arena, "%s%s, %s: %s;", model->job.program,
+		       *label ? FORMAT(arena, " (%s)", label) : "",
+		       side->count > 1 ? FORMAT(arena, "the mean of %zu runs", side->count)
+				       : FORMAT(arena, "job %s", model->job.id),
+		       state_name(model->job.complete));
+	bool fits;
 
 	terminal_print(terminal, STYLE_BOLD, "%s  ", letter);
-	terminal_wrap(terminal, STYLE_PLAIN, terminal->column, "%s%s, %s: %s; %s",
-		      model->job.program, *label ? FORMAT(arena, " (%s)", label) : "",
-		      side->count > 1 ? FORMAT(arena, "the mean of %zu runs", side->count)
-				      : FORMAT(arena, "job %s", model->job.id),
-		      state_name(model->job.complete), phrase_size(model, arena));
+	fits = terminal->column + terminal_width_of(what) + terminal_width_of(size) <
+	       TERMINAL_WIDTH;
+	terminal_wrap(terminal, STYLE_PLAIN, terminal->column, "%s%s%s", what, fits ? " " : "\n",
+		      size);
 }
 
 static bool is_a_time(const struct change *change)
