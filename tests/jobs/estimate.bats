@@ -24,11 +24,11 @@ estimated() {
 ESTIMATE='.quality == "estimated" and .bound == null and (.error | above(0))'
 
 @test "one run gives FLOPs, bytes, rates and a timeline, each with its error" {
-	estimated --cache 2M ./kernels triad $N 200
+	estimated --cache 2M ./kernels triad $N 800
 	[[ $(<out) == 7 ]]
 	holds report.json ".metrics | every(.flops, .flops_per_second, .dram_bytes, .dram_read_bytes,
 		.dram_write_bytes, .dram_bytes_per_second, .arithmetic_intensity; $ESTIMATE)"
-	holds report.json ".metrics | (.flops.value | near(200 * 2 * $N; 0.5))
+	holds report.json ".metrics | (.flops.value | near(800 * 2 * $N; 0.5))
 		and (.arithmetic_intensity.value | near(2 / 32; 0.2))
 		and (.dram_write_bytes.value / .dram_bytes.value | near(8 / 32; 0.2))
 		and .double_precision_share.value == 1 and .scalar_share.value == 1
@@ -46,21 +46,21 @@ ESTIMATE='.quality == "estimated" and .bound == null and (.error | above(0))'
 	need_feature LIBDW
 	compile kernels cc paper_kernels.c -fopenmp
 	OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive estimated --cache 2M --functions \
-		"$MPIRUN" -n 2 ./kernels triad $N 150
+		"$MPIRUN" -n 2 ./kernels triad $N 800
 	holds report.json ".functions[] | select(.name | startswith(\"triad\")) | select(.metrics.flops.value > 0)
 		| .metrics | (.flops | $ESTIMATE) and (.arithmetic_intensity.value | near(2 / 32; 0.2))"
 	dramtally report --format json --by thread >report.json
 	holds report.json "(.threads | length == 4)
-		and every(.threads[].metrics.flops; $ESTIMATE and (.value | near(150 * $N; 0.5)))"
+		and every(.threads[].metrics.flops; $ESTIMATE and (.value | near(800 * $N; 0.5)))"
 	dramtally report --format json --by rank >report.json
 	holds report.json "(.ranks | length == 2) and every(.ranks[].metrics | .flops, .dram_bytes; $ESTIMATE)"
 }
 
 @test "a simulated run takes the place of the totals, and leaves the timeline" {
-	estimated --cache 2M ./kernels triad $N 50
-	dramtally simulate --cache 2M ./kernels triad $N 50
+	estimated --cache 2M ./kernels triad $N 200
+	dramtally simulate --cache 2M ./kernels triad $N 200
 	dramtally report --format json >report.json
-	holds report.json ".metrics.flops | .quality == \"simulated\" and .value == 50 * 2 * $N and (has(\"error\") | not)"
+	holds report.json ".metrics.flops | .quality == \"simulated\" and .value == 200 * 2 * $N and (has(\"error\") | not)"
 	holds report.json 'every(.timeline[]; .flops_quality == "estimated")'
 }
 

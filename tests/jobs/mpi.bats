@@ -15,20 +15,19 @@ use_mpi() {
 	fi
 }
 
-# with_lines FILE: adds to each call the line that has it.
+# Adds to each call its line in ./app, as objdump has it: gfortran gives some calls another than their own.
 with_lines() {
 	local name rest
 	while read -r name rest; do
-		echo "$name $rest $1:$(grep -nF "$name(" "$SOURCE/tests/programs/$1" | cut -d: -f1)"
+		echo "$name $rest $(objdump -dl app | awk -v call="<${name,,}(_f08(ts)?)?_?@plt>$" '
+			/^\/.*:[0-9]+/ { place = $1; sub(/.*\//, "", place) } tolower($0) ~ call { print place }')"
 	done
 }
 
 # binding MPI C|MPIF_H|USE_MPI|USE_MPI_F08
 binding() {
-	local file=mpi_bindings.F90
 	use_mpi "$1"
 	if [[ $2 == C ]]; then
-		file=mpi_bindings.c
 		compile app "$MPICC" mpi_bindings.c
 	else
 		need "$MPIFC" gfortran
@@ -43,7 +42,7 @@ binding() {
 	diff <(calls_of_bindings) <(mpi_calls)
 	grep -q '^#define HAVE_LIBDW' "$BUILD/config.h" || return 0
 	dramtally report --by callsite --format json >sites.json
-	diff <(calls_of_bindings | with_lines "$file") \
+	diff <(calls_of_bindings | with_lines) \
 		<(jq -r '.mpi_call_sites[] | "\(.name) \(.count) \(.bytes) \(.file):\(.line)"' sites.json | LC_ALL=C sort)
 }
 

@@ -193,7 +193,7 @@ END
 
 @test "an empty table says how to fill it" {
 	run -0 report usual --by function
-	contains "$output" "--functions"
+	contains "$output" "dramtally run"
 }
 
 @test "the text is ASCII outside UTF-8, and has a sparkline in either" {

@@ -20,7 +20,7 @@ setup_file() {
 # main_job BIN: natively and simulated, with nothing of the build tree within reach.
 main_job() {
 	need_mpi
-	"$MPICC" -O2 -fopenmp "$SOURCE/docs/example/heat.c" -o heat
+	"$MPICC" -O2 -fopenmp -DSWAP "$SOURCE/docs/example/heat.c" -o heat
 	export OMP_NUM_THREADS=1
 	rm -rf dramtally-out
 	"$MPIRUN" -n 2 "$1/dramtally" run ./heat 8 3
