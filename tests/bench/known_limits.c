@@ -71,6 +71,18 @@ ROUTINE triad(double *a, long n)
 		a[i] = a[n + i] + 0.5 * a[2 * n + i];
 }
 
+static double *new_arrays(long n)
+{
+	double *arrays = malloc(n * sizeof(double));
+
+	if (!arrays)
+		abort();
+#pragma omp parallel for
+	for (long i = 0; i < n; i++)
+		arrays[i] = 1;
+	return arrays;
+}
+
 static void step(const char *kind, long percent)
 {
 	static double *arrays;
@@ -82,10 +94,8 @@ static void step(const char *kind, long percent)
 	} else if (!strcmp(kind, "imbalance")) {
 		skewed();
 	} else if (!strcmp(kind, "memory")) {
-		if (!arrays && (arrays = malloc(3 * STREAMED / ranks * sizeof(double))))
-			memset(arrays, 1, 3 * STREAMED / ranks * sizeof(double));
-		if (arrays)
-			triad(arrays, STREAMED / ranks);
+		arrays = arrays ?: new_arrays(3 * STREAMED / ranks);
+		triad(arrays, STREAMED / ranks);
 	} else {
 		even();
 		if (rank == 0 || !strcmp(kind, "repeated"))

@@ -16,7 +16,7 @@
  * The standard deviations that tests/bench/runs.bench has found on a shared virtual machine,
  * rounded up: of a whole run, and of a function beyond that. One run in ten is disturbed far more.
  */
-#define RUN_NOISE 0.03
+#define RUN_NOISE 0.035
 #define FUNCTION_NOISE 0.02
 #define DISTURBANCE 0.1
 #define SAMPLE_SECONDS 0.008
