@@ -37,6 +37,9 @@ finds() {
 @test "a library's time leads back to the routine that called it, inlined or not" {
 	profile ./app powers
 	finds slow_arithmetic wall
+	# It is told once, though JSON has it in the verdict too.
+	run -0 dramtally report --format html
+	[[ $(grep -cF "$(jq -r '.findings[0].advice[:24]' report.json)" <<<"$output") == 1 ]]
 	profile ./app copies
 	finds needless_copies copies
 	profile ./app allocations

@@ -212,7 +212,7 @@ void verdict_advise(struct verdict *verdict, const struct evidence *evidence)
 	if (evidence->model->profile && evidence->findings.count) {
 		verdict->advice[verdict->advice_count++] =
 			(struct advice){ METRIC_TIME_SHARE, evidence->findings.items->advice,
-					 true };
+					 .is_findings = true };
 		if (kind == VERDICT_UNKNOWN)
 			on_unknown(&adviser);
 		return;

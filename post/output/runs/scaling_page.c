@@ -193,17 +193,22 @@ static void draw_speedup(FILE *out, const struct scaling *scaling, bool standalo
 	chart_end(&plot.chart);
 }
 
-/* A section with a linear plot, unless its first series is missing throughout. */
+/* A section with a linear plot, unless its last series, which lies on top, is missing throughout.
+ */
 static void print_plot(struct plot plot, const char *id, enum unit unit, const struct series *all,
 		       size_t count)
 {
-	double most = NAN;
+	double most = 0;
 
 	FOR_EACH(series, all, count) {
-		FOR_EACH(run, plot.scaling->runs, plot.scaling->run_count)
-			if (is_in_series(&plot, series, run))
-				most = fmax(most, series->value(run));
-		if (isnan(most))
+		bool has_point = false;
+
+		FOR_EACH(run, plot.scaling->runs, plot.scaling->run_count) {
+			has_point |= is_in_series(&plot, series, run);
+			most = fmax(most,
+				    is_in_series(&plot, series, run) ? series->value(run) : 0);
+		}
+		if (!has_point && series == &all[count - 1])
 			return;
 	}
 	plot.chart.y = axis_linear(most, unit);
@@ -246,14 +251,14 @@ static void print_answers(FILE *out, const struct scaling *scaling, struct arena
 void scaling_print_html(FILE *out, const struct scaling *scaling, struct arena *arena)
 {
 	static const struct series efficiencies[] = {
-		{ "Efficiency", "blue", efficiency_of },
 		{ "Load balance", "red", balance_of },
 		{ "Communication efficiency", "orange", communication_of },
 		{ "Computation scalability", "green", computation_of },
+		{ "Efficiency", "blue", efficiency_of },
 	};
 	static const struct series bandwidths[] = {
-		{ "Bandwidth", "blue", bandwidth_of },
 		{ "Memory roof", "grey", roof_of },
+		{ "Bandwidth", "blue", bandwidth_of },
 	};
 
 	page_begin(out, FORMAT(arena, "%s: dramtally scale", scaling_title(scaling, arena)));
