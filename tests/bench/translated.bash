@@ -1,4 +1,4 @@
-# The programs that the benchmarks of the simulator and of estimates run. Each takes some 10 s natively.
+# The programs that the benchmarks of the simulator and of estimates run. Each takes 3 to 10 s natively.
 # shellcheck source=overhead.bash
 . "$(dirname "$0")/overhead.bash"
 # shellcheck source=../apps/inputs.bash
