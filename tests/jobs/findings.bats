@@ -158,7 +158,7 @@ finds() {
 @test "the manual has a section for each kind of finding" {
 	local kinds
 	mapfile -t kinds < <(grep -oP '^\s*X\(\w+, "\K\w+' "$SOURCE/post/model/finding.h")
-	((${#kinds[@]} == 18))
+	((${#kinds[@]} >= 20))
 	for kind in "${kinds[@]}"; do
 		grep -qx "### $kind" "$SOURCE/docs/user/findings.md"
 		grep -q "\"$kind\"" "$SOURCE/post/output/report.schema.json"
