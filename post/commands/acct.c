@@ -79,9 +79,7 @@ static enum format chosen_format(void)
 static int parse_time(const char *flag, const char *text, bool *is_given, time_t *result)
 {
 	*is_given = text;
-	if (text && date_parse(text, time(NULL), result) < 0)
-		return message_usage("%s '%s' is not a time; write " DATE_FORMS, flag, text);
-	return 0;
+	return text ? date_of_option(flag, text, result) : 0;
 }
 
 static int parse_filters(struct query *query, struct arena *arena)

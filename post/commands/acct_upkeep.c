@@ -7,6 +7,7 @@
 #include "post/commands/roof_options.h"
 #include "post/ledger/ingest.h"
 #include "post/ledger/prune.h"
+#include "post/util/dates.h"
 #include "preload/common/base/path.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
@@ -141,17 +142,12 @@ const struct command acct_ingest_command = {
 	.run = run_ingest,
 };
 
-static int parse_age(uint64_t *ns)
+static int parse_age(const char *what, const char *example, uint64_t *ns)
 {
-	const char *age = given.older_than;
-
-	if (!age)
-		return message_usage("say which dumps to remove, as in --older-than 30d");
-	/* A bare 30 is seconds everywhere else, and would surely be meant as days here. */
-	if (setting_parse_duration(age, ns) < 0 || (*ns && !strpbrk(age, "smhdwSMHDW")))
-		return message_usage(
-			"--older-than '%s' needs a number and a unit, as in 30d or 12h", age);
-	return 0;
+	if (!given.older_than)
+		return message_usage("say which %s to remove, as in --older-than %s", what,
+				     example);
+	return age_of_option("--older-than", given.older_than, ns);
 }
 
 static void print_prune_counts(const struct prune_counts *counts)
@@ -172,7 +168,7 @@ static int run_prune(struct arena *arena, size_t count, char **operands)
 	struct settings settings;
 	int status = EXIT_SUCCESS;
 
-	if (parse_age(&request.age_ns))
+	if (parse_age("dumps", "30d", &request.age_ns))
 		return EXIT_USAGE;
 	acct_load_settings(&settings, given.ledger, arena);
 	ledger_open(&ledger, settings.ledger, LEDGER_WRITE);
@@ -205,7 +201,7 @@ const struct command acct_prune_command = {
 		},
 	.options =
 		(const struct command_option[]){
-			{ "older-than", 0, "AGE", "such as 30d or 12h; required",
+			{ "older-than", 0, "AGE", "such as 12h, 30d or 3months; required",
 			  OPTION_TEXT(&given.older_than) },
 			{ "dry-run", 'n', NULL, "only list the jobs' directories",
 			  OPTION_SWITCH(&given.dry_run) },

@@ -15,6 +15,8 @@ static void read_environment(void)
 
 	settings_from_environment(&settings, &arena);
 	settings_excludes(&settings, settings.dir);
+	settings_admit(&settings,
+		       &(struct dump_job){ .user = settings.dir, .account = "", .partition = "p" });
 	if (!settings.dir[0] || (settings.warning && strpbrk(settings.warning, "\r\n\033")))
 		abort();
 	if (identity_find_job(&job, &arena) < 0 || !job.id[0] || !job.step[0] ||

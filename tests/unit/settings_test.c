@@ -168,6 +168,114 @@ static void programs_are_excluded_by_name_or_path(void **state)
 	assert_false(settings_excludes(&settings, ""));
 }
 
+static struct settings load_line(const char *name, const char *value)
+{
+	const char *line = arena_printf(&arena, "%s = %s\n", name, value);
+
+	return load_with_file(line, strlen(line));
+}
+
+static void exclusions_are_read_as_people_write_them(void **state)
+{
+	static const char *const lists[] = {
+		"gdb;solver2",
+		"solver2; gdb",
+		"gdb ; solver2",
+		"[gdb, solver2]",
+		"[\"gdb\", \"solver2\"]",
+		"(gdb solver2)",
+		"{gdb,solver2}",
+		"\"gdb\", \"solver2\" # x",
+		"gdb, 'solver2'",
+		"gdb|solver2",
+		"gdb:solver2",
+		"solver[0-9]",
+		"[rs]olver[!1]",
+		"[gdb, solver[12]]",
+		"/opt/my apps",
+		"/opt/my apps/",
+		"/opt/*/bin",
+		"\"/opt/my apps\", gdb",
+		"bin/",
+		"bin/solver2",
+	};
+
+	FOR_EACH(list, lists, ARRAY_SIZE(lists)) {
+		struct settings settings = load_line("exclude", *list);
+
+		if (settings.warning || !settings_excludes(&settings, "/opt/my apps/bin/solver2"))
+			fail_msg("not obeyed: %s", *list);
+		if (settings_excludes(&settings, "/opt/my apps2/sbin/solver"))
+			fail_msg("excludes too much: %s", *list);
+	}
+}
+
+static void patterns_that_could_never_match_are_refused(void **state)
+{
+	static const char *const lists[] = { "vasp_{std,gam}", "^vasp$", "~/bin/x", "$HOME/x",
+					     "[gdb, x",	       "a[1,2]", "“gdb”",   "!gdb" };
+
+	FOR_EACH(list, lists, ARRAY_SIZE(lists))
+		assert_mentions(load_line("exclude", *list).warning, "line 1: exclude is");
+}
+
+static void a_delay_of_zero_is_never_silently_off(void **state)
+{
+	assert_mentions(load_line("longer-than", "0").warning, "a bare 0 could mean either");
+	assert_int_equal(load_line("longer-than", "0s").longer_than_ns, 1);
+	assert_int_equal(load_line("longer-than", "off").longer_than_ns, 0);
+	assert_null(load_line("shortest-job", "0").warning);
+}
+
+static void a_size_needs_its_unit(void **state)
+{
+	assert_int_equal(load_line("default-memory", "1.5 GiB ; each").default_memory_bytes,
+			 3U << 29);
+	assert_int_equal(load_line("default-memory", "2000m").default_memory_bytes, 2000U << 20);
+	assert_mentions(load_line("default-memory", "2000").warning, "a size with its unit");
+}
+
+static void variables_lose_the_quotes_that_a_file_left_them(void **state)
+{
+	struct settings settings;
+
+	setenv("DRAMTALLY_DIR", "\"/my dumps\"\r", 1);
+	setenv("DRAMTALLY_DISABLE", "'1'", 1);
+	setenv("DRAMTALLY_EXCLUDE", "\"gdb\",\"x\"", 1);
+	settings_from_environment(&settings, &arena);
+	assert_null(settings.warning);
+	assert_string_equal(settings.dir, "/my dumps");
+	assert_true(settings.disable && settings_excludes(&settings, "x"));
+}
+
+static void policy_goes_by_user_account_and_partition(void **state)
+{
+	const struct dump_job job = { .user = "ada", .account = "chem", .partition = "gpu-a" };
+	const char *uid = arena_printf(&arena, "%u", getuid());
+	const struct {
+		const char *name, *list;
+		bool admits;
+	} rows[] = {
+		{ "only-users", "bob; ADA", true },
+		{ "only-users", "adam", false },
+		{ "only-users", uid, true },
+		{ "exclude-users", uid, false },
+		{ "exclude-users", "bob", true },
+		{ "only-accounts", "phys", false },
+		{ "exclude-accounts", "[Chem]", false },
+		{ "only-partitions", "gpu*", true },
+		{ "exclude-partitions", "gpu*", false },
+		{ "exclude-partitions", "gpu", true },
+	};
+
+	FOR_EACH(row, rows, ARRAY_SIZE(rows)) {
+		struct settings settings = load_line(row->name, row->list);
+
+		if (settings.warning || settings_admit(&settings, &job) != row->admits)
+			fail_msg("misjudged: %s = %s", row->name, row->list);
+	}
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup(name, start_afresh)
@@ -181,6 +289,12 @@ int main(void)
 		TEST(users_override_the_site),
 		TEST(the_spool_yields_to_the_users_own_directory),
 		TEST(programs_are_excluded_by_name_or_path),
+		TEST(exclusions_are_read_as_people_write_them),
+		TEST(patterns_that_could_never_match_are_refused),
+		TEST(a_delay_of_zero_is_never_silently_off),
+		TEST(a_size_needs_its_unit),
+		TEST(variables_lose_the_quotes_that_a_file_left_them),
+		TEST(policy_goes_by_user_account_and_partition),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Two lists of patterns. An empty "only" admits all. */
+struct admission {
+	const char *only;
+	const char *exclude;
+};
+
 /* The DRAMTALLY_* variables, with the defaults of the site's file. No text is NULL. */
 struct settings {
 	/* may be relative; it is the spool, if there is one and the user names no other */
@@ -21,6 +27,14 @@ struct settings {
 	uint64_t longer_than_ns; /* record any program that lives this long; 0: off */
 	const char *spool;
 	const char *ledger;
+	struct admission users, accounts, partitions; /* whose jobs are recorded */
+
+	/* For the ledger: */
+	bool slurm;		  /* Slurm's commands may be asked */
+	uint64_t shortest_job_ns; /* that is kept; 0: all are */
+	uint64_t spare_below_ns;  /* shorter jobs waste nothing */
+	uint64_t default_memory_bytes;
+	uint64_t threads_per_core; /* as Slurm counts CPUs; 0: as the dumps say */
 
 	/* A warning about the first value that was invalid; NULL if all were valid. */
 	const char *warning;
@@ -30,10 +44,14 @@ enum setting_type {
 	SETTING_SWITCH,
 	SETTING_NAME,
 	SETTING_LIST,
+	SETTING_PATTERNS,
 	SETTING_PATH,
 	SETTING_ABSOLUTE_PATH,
 	SETTING_INTERVAL,
 	SETTING_DURATION,
+	SETTING_DELAY, /* a duration of which "at once" is the opposite of "off" */
+	SETTING_SIZE,
+	SETTING_NUMBER,
 };
 
 struct setting {
@@ -48,13 +66,13 @@ struct setting {
 	bool starts_recording; /* is needed before the library reads the site's file */
 };
 
-#define SETTING_COUNT 13
+#define SETTING_COUNT 24
 extern const struct setting settings_table[SETTING_COUNT];
 
 /* Stores the value, which a text setting then points to. 0, or -EINVAL with nothing changed. */
 int setting_parse(const struct setting *setting, const char *value, struct settings *settings);
 
-/* "90", "1.5 s", "500ms", "5m", "2h" or "30d". 0 or -EINVAL. */
+/* "90", "1.5 s", "500ms", "5m", "2h", "30d", "3 months" or "1y". 0 or -EINVAL. */
 int setting_parse_duration(const char *text, uint64_t *ns);
 
 /* The value of its variable, or NULL if that counts as not set. */

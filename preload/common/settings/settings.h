@@ -2,11 +2,13 @@
 #pragma once
 
 #include "preload/common/base/arena.h"
+#include "preload/common/dump/job.h"
 #include "preload/common/settings/definitions.h"
 
 /*
  * The defaults, overridden by the environment. Texts point into the environment. This runs in every
- * process of a site, so it makes no system call unless there is a warning to store.
+ * process of a site, so it makes no system call unless there is a warning or a quoted value to
+ * store.
  */
 void settings_from_environment(struct settings *settings, struct arena *arena);
 
@@ -15,6 +17,9 @@ void settings_load(struct settings *settings, struct arena *arena);
 
 /* Is the program, given by its path or name, among those that settings->exclude names? */
 bool settings_excludes(const struct settings *settings, const char *program);
+
+/* Does the site's policy let the caller's job be recorded? Under "dramtally run" it always does. */
+bool settings_admit(const struct settings *settings, const struct dump_job *job);
 
 /*
  * "dramtally run" sets this variable to "<pid> <job id>" for the library. It turns on the recording

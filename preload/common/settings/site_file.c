@@ -20,21 +20,34 @@ static const struct setting *find_setting(const char *name)
 	return NULL;
 }
 
-/* Takes off the quotes and a comment. NULL if a quote is left open or more follows it. */
-static char *bare_value(char *value)
+/* A comment begins with one of these marks, at the start or after a blank. */
+static char *without_comment(char *value, const char *marks)
 {
+	char *end = value + strcspn(value, marks);
+
+	while (*end && end > value && !strchr(BLANKS, end[-1]))
+		end += 1 + strcspn(end + 1, marks);
+	*end = '\0';
+	return text_trim(value);
+}
+
+/*
+ * Takes off the quotes and a comment. NULL if a quote is left open, or if more follows it in what
+ * is no list.
+ */
+static char *bare_value(char *value, const struct setting *setting)
+{
+	bool is_list = setting->type == SETTING_PATTERNS || setting->type == SETTING_LIST;
+	const char *marks = is_list ? "#" : "#;";
 	char *end;
 
-	if (value[0] != '"' && value[0] != '\'') {
-		end = strchrnul(value, '#');
-		while (*end && end > value && !strchr(BLANKS, end[-1]))
-			end = strchrnul(end + 1, '#');
-		*end = '\0';
-		return text_trim(value);
-	}
+	if (value[0] != '"' && value[0] != '\'')
+		return without_comment(value, marks);
 	end = strchr(value + 1, value[0]);
-	if (!end || !strchr("#", end[1 + strspn(end + 1, BLANKS)]))
+	if (!end)
 		return NULL;
+	if (!strchr(marks, end[1 + strspn(end + 1, BLANKS)]))
+		return setting->type == SETTING_PATTERNS ? without_comment(value, marks) : NULL;
 	*end = '\0';
 	return value + 1;
 }
@@ -58,7 +71,7 @@ static const char *parse_line(struct site_file *file, char *line, struct arena *
 	setting = find_setting(line);
 	if (!setting)
 		return arena_printf(arena, "no setting is called '%.40s'", text_trim(line));
-	value = bare_value(text_trim(value));
+	value = bare_value(text_trim(value), setting);
 	if (!value)
 		return "the quotes must enclose the whole value";
 	if (!value[0])
@@ -84,7 +97,7 @@ static char *cut_line(char **rest)
 void site_file_parse(struct site_file *file, char *text, size_t size, const char *path,
 		     struct arena *arena)
 {
-	char faults[WARNINGS_MAX * 160] = "", *message;
+	char faults[WARNINGS_MAX * 200] = "", *message;
 	unsigned int bad_lines = 0;
 
 	*file = (struct site_file){ 0 };

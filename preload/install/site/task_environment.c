@@ -2,6 +2,7 @@
 /* Prints the lines with which a TaskProlog has Slurm preload the library into a task. */
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
+#include "preload/common/settings/identity.h"
 #include "preload/common/settings/settings.h"
 #include "preload/common/settings/site_file.h"
 
@@ -48,9 +49,13 @@ int main(void)
 	const char *preload = getenv("LD_PRELOAD");
 	struct settings settings;
 	char library[PATH_MAX];
+	struct dump_job job;
 
 	settings_load(&settings, &arena);
-	if (settings.disable || layout_path(library, LAYOUT_LIB, "libdramtally.so") < 0)
+	if (identity_find_job(&job, &arena) < 0)
+		return EXIT_FAILURE;
+	if (settings.disable || !settings_admit(&settings, &job) ||
+	    layout_path(library, LAYOUT_LIB, "libdramtally.so") < 0)
 		return EXIT_SUCCESS;
 	/* The loader would complain at the start of every program. */
 	if (access(library, R_OK) < 0 || strpbrk(library, PRELOAD_SEPARATORS))

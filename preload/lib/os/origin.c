@@ -104,7 +104,7 @@ static int gather(void)
 	if (!process->host || !settings->dir || identity_find_job(&process->job, &arena) < 0)
 		return -ENOMEM;
 	process->job.label = settings->label;
-	return 0;
+	return settings_admit(settings, &process->job) ? 0 : -ECANCELED;
 }
 
 struct origin *origin_get(void)
