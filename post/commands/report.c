@@ -7,6 +7,7 @@
 #include "post/dumps/locate.h"
 #include "post/output/destination.h"
 #include "post/output/format.h"
+#include "post/util/dates.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
@@ -29,7 +30,7 @@ static const struct view *const views[] = {
 
 static struct {
 	int format, view;
-	const char *output;
+	const char *output, *before;
 	uint64_t top;
 	bool verbose;
 	bool list;
@@ -52,6 +53,9 @@ static const struct command_option *make_options(struct arena *arena)
 		  OPTION_TEXT(&given.request.job) },
 		{ "list", 0, NULL, "list the runs, the newest first, with their labels",
 		  OPTION_SWITCH(&given.list) },
+		{ "before", 0, "TIME",
+		  "if its number was used again, the job that began before then",
+		  OPTION_TEXT(&given.before) },
 		{ "with", 0, "PATH",
 		  "pair it with this simulated or native run, even if they differ",
 		  OPTION_PATH(&given.request.with) },
@@ -107,26 +111,38 @@ static const char *describe_selection(char **operands, size_t count, struct aren
 		text = FORMAT(arena, " %s", words_quote(arena, operands[0]));
 	if (request->job)
 		text = FORMAT(arena, "%s --job %s", text, words_quote(arena, request->job));
+	if (given.before)
+		text = FORMAT(arena, "%s --before %s", text, words_quote(arena, given.before));
 	if (request->with)
 		text = FORMAT(arena, "%s --with %s", text, words_quote(arena, request->with));
 	return text;
 }
 
-static void complete_request(struct load_request *request, char **operands, size_t count,
-			     struct arena *arena)
+static int complete_request(struct load_request *request, char **operands, size_t count,
+			    struct arena *arena)
 {
 	struct job_location location;
+	time_t before = 0;
 
+	if (given.before && date_of_option("--before", given.before, &before))
+		return EXIT_USAGE;
 	/* "report 4711", as "compare" takes it. */
 	if (count == 1 && !request->job && !strchr(operands[0], '/') &&
 	    !text_ends_with(operands[0], ".dump") && access(operands[0], F_OK) < 0)
 		request->job = operands[--count];
 	location = dumps_locate(request->job, arena);
+	if (location.is_not_in_spool && request->job && !count)
+		return message_failure(
+			"no job %s in %s: it was not recorded, has been pruned, or is another user's",
+			request->job, location.dir);
 	request->dir = location.dir;
 	request->job = count ? dumps_locate_in(operands[0], request->job, arena).job : location.job;
 	request->paths = (const char *const *)operands;
 	request->path_count = count;
-	request->options.show_progress = true;
+	request->options = (struct load_options){ .follow_no_links = location.is_anothers && !count,
+						  .show_progress = true,
+						  .before = (double)before };
+	return 0;
 }
 
 static int list_runs(const struct format *format, size_t count, char **operands,
@@ -177,6 +193,7 @@ static int run_report(struct arena *arena, size_t count, char **operands)
 	AUTO_MODEL struct model *model = NULL;
 	struct failure failure;
 	struct report report;
+	int status;
 
 	if (given.format < 0 &&
 	    destination_check_ending(given.output,
@@ -194,7 +211,9 @@ static int run_report(struct arena *arena, size_t count, char **operands)
 	if (roof_options_check(&given.roofs))
 		return EXIT_FAILURE;
 	resolve_label(&given.request, operands, &count, arena);
-	complete_request(&given.request, operands, count, arena);
+	status = complete_request(&given.request, operands, count, arena);
+	if (status)
+		return status;
 	if (model_load(&given.request, &model, &failure) < 0)
 		return message_failure("%s", failure.text);
 	report = report_of(model, &given.roofs);

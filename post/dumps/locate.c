@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/dumps/locate.h"
 
-#include <libgen.h>
 #include <limits.h>
 
 #include "post/dumps/reader.h"
@@ -62,27 +61,58 @@ static bool find_array_task(struct job_location *location, const char *dir, stru
 }
 
 /* An array's tasks get their numbers as they start, so they can be on any of the user's shelves. */
-static void find_array_task_in_spool(struct job_location *location, const struct settings *settings,
-				     struct arena *arena)
+static bool find_array_task_of_user(struct job_location *location, const char *directory,
+				    struct arena *arena)
 {
-	char newest_shelf[PATH_MAX];
-	const char *directory, **shelves;
 	struct failure failure;
+	const char **shelves;
 	size_t count;
 
-	if (spool_find_dir(newest_shelf, settings, NULL) < 0)
-		return;
-	directory = dirname(newest_shelf);
-	if (find_job_directories(directory, &shelves, &count, arena, &failure) < 0)
-		return;
+	find_job_directories(directory, &shelves, &count, arena, &failure);
 	FOR_EACH(shelf, shelves, count)
 		if (find_array_task(location, FORMAT(arena, "%s/%s", directory, *shelf), arena))
-			return;
+			return true;
+	return false;
+}
+
+static bool is_callers(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && status.st_uid == geteuid();
+}
+
+static bool find_array_task_in_spool(struct job_location *location, const char *spool,
+				     bool is_anybodys, struct arena *arena)
+{
+	struct failure failure;
+	const char **users;
+	size_t count;
+
+	find_job_directories(spool, &users, &count, arena, &failure);
+	FOR_EACH(user, users, count) {
+		const char *directory = FORMAT(arena, "%s/%s", spool, *user);
+
+		if ((is_anybodys || is_callers(directory)) &&
+		    find_array_task_of_user(location, directory, arena))
+			return true;
+	}
+	return false;
+}
+
+const char *job_without_component(const char *job, struct arena *arena)
+{
+	int digits = job ? (int)strspn(job, DIGITS) : 0;
+
+	if (!digits || job[digits] != '+')
+		return job;
+	return FORMAT(arena, "%.*s%s", digits, job,
+		      job + digits + 1 + strspn(job + digits + 1, DIGITS));
 }
 
 struct job_location dumps_locate_in(const char *dir, const char *job, struct arena *arena)
 {
-	struct job_location location = { dir, job };
+	struct job_location location = { dir, job_without_component(job, arena) };
 
 	if (names_array_task(job))
 		find_array_task(&location, dir, arena);
@@ -92,15 +122,21 @@ struct job_location dumps_locate_in(const char *dir, const char *job, struct are
 struct job_location dumps_locate(const char *job, struct arena *arena)
 {
 	char *dir = NEW(arena, char, PATH_MAX);
-	struct job_location location = { dir, job };
+	struct job_location location = { dir, job_without_component(job, arena) };
 	struct settings settings;
+	bool is_anybodys;
 
 	settings_load(&settings, arena);
 	if (settings.warning)
 		message_note("%s", settings.warning);
-	if (spool_find_dir(dir, &settings, job) == 0)
-		return dumps_locate_in(dir, job, arena);
-	if (names_array_task(job))
-		find_array_task_in_spool(&location, &settings, arena);
+	is_anybodys = job && spool_is_open_to_caller(&settings);
+	if ((is_anybodys ? spool_find_anybodys_dir : spool_find_dir)(dir, &settings,
+								     location.job) == 0)
+		location = dumps_locate_in(dir, job, arena);
+	else if (!names_array_task(job) ||
+		 !find_array_task_in_spool(&location, settings.spool, is_anybodys, arena))
+		location.is_not_in_spool = true;
+	location.is_anothers =
+		is_anybodys && !location.is_not_in_spool && !is_callers(location.dir);
 	return location;
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "post/dumps/pauses.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
 
@@ -60,7 +61,7 @@ static int compare_read_periods(const void *left, const void *right)
 {
 	const struct dump_read_period *a = left, *b = right;
 
-	return ORDER(a->domain, b->domain) ?: ORDER(a->begin_ns, b->begin_ns);
+	return ORDER(a->domain, b->domain) ?: ORDER(a->begin_ns, b->begin_ns) ?: ORDER(b->end_ns, a->end_ns);
 }
 
 /* Returns false if the process claims to have read a domain twice at once, which shows damage. */
@@ -123,6 +124,20 @@ static int add_traffic(struct records *records, const struct frame *frame)
 	return 0;
 }
 
+static int add_past_period(struct records *records, const struct frame *frame)
+{
+	struct dump_past_period past;
+	struct record *record;
+	int err = wire_decode(&dump_past_period_layout, &past, frame->payload, frame->size,
+			      records->scratch);
+
+	if (err < 0)
+		return err;
+	record = record_of(records, past.key);
+	*APPEND(records->scratch, record->past_periods, record->past_period_count) = past.period;
+	return 0;
+}
+
 /*
  * A frame that cannot be decoded counts as damage, and reading goes on. One that exceeds a limit is
  * an error.
@@ -157,6 +172,8 @@ int records_add(struct records *records, const struct reader *reader, const char
 			err = add_sample(records, &frame);
 		else if (frame.type == FRAME_TRAFFIC)
 			err = add_traffic(records, &frame);
+		else if (frame.type == FRAME_PAST_PERIOD)
+			err = add_past_period(records, &frame);
 		else if (frame.type == FRAME_PROCESS)
 			err = note_totals(records, &frame, &pending, &pending_count);
 		else if (frame.type == FRAME_PLAN)
@@ -214,6 +231,25 @@ static size_t put_in_order(void *items, size_t count, size_t size,
 		if (compare(bytes + (kept - 1) * size, bytes + i * size) != 0)
 			memmove(bytes + kept++ * size, bytes + i * size, size);
 	return kept;
+}
+
+/* Totals that were written before a period moved out have it too, perhaps unfinished. */
+static void join_past_periods(struct record *record, struct arena *arena)
+{
+	struct dump_process *process = &record->process;
+	struct dump_read_period *kept;
+
+	if (!record->past_period_count)
+		return;
+	FOR_EACH(period, process->read_periods, process->read_period_count)
+		*APPEND(arena, record->past_periods, record->past_period_count) = *period;
+	SORT(record->past_periods, record->past_period_count, compare_read_periods);
+	process->read_periods = kept = record->past_periods;
+	FOR_EACH(period, record->past_periods, record->past_period_count)
+		if (period->domain != kept->domain ||
+		    period->begin_ns >= MAX(kept->end_ns, kept->begin_ns + 1))
+			*++kept = *period;
+	process->read_period_count = (size_t)(kept + 1 - process->read_periods);
 }
 
 static int compare_in_boot(const void *left, const void *right)
@@ -316,9 +352,12 @@ void records_finish(struct records *records, bool (*wanted)(const struct dump_pr
 						    sizeof(*record->samples), compare_samples);
 		record->traffic_count = put_in_order(record->traffic, record->traffic_count,
 						     sizeof(*record->traffic), compare_traffic);
+		join_past_periods(record, records->scratch);
 		*APPEND(records->scratch, records->items, records->count) = record;
 	}
 	place_in_time(records);
+	FOR_EACH(record, records->items, records->count)
+		record_take_out_pauses(*record, records->scratch);
 	SORT(records->items, records->count, compare_records);
 }
 

@@ -19,10 +19,13 @@ struct record {
 		process;	 /* its latest totals, with the read periods by domain and time */
 	const struct plan *plan; /* NULL if it had none, or if that frame is lost */
 	struct span window;	 /* on the host's time */
-	struct dump_sample *samples; /* in order of time */
+	struct spans running, pauses; /* these divide the window */
+	struct dump_sample *samples;  /* in order of time */
 	size_t sample_count;
 	struct dump_traffic *traffic; /* by domain and time */
 	size_t traffic_count;
+	struct dump_read_period *past_periods; /* until they join the process's own */
+	size_t past_period_count;
 
 	bool decoded;
 	struct frame newest; /* of the file being read, if it is newer than the process above */

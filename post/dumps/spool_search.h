@@ -9,3 +9,9 @@
  * -ENOENT if the spool is in use and has no such job.
  */
 int spool_find_dir(char dir[PATH_MAX], const struct settings *settings, const char *job);
+
+/* Whether the caller is root or in the spool's group, and so may read everybody's dumps. */
+bool spool_is_open_to_caller(const struct settings *settings);
+
+/* As spool_find_dir(), but among everybody's jobs. Of several with that number, the newest. */
+int spool_find_anybodys_dir(char dir[PATH_MAX], const struct settings *settings, const char *job);

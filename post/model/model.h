@@ -202,8 +202,8 @@ struct model_warning {
 struct model_job {
 	struct dump_job identity; /* its step is empty unless one was asked for */
 	const char *id;		  /* "JOB", or "JOB.STEP" if one step was asked for */
-	const char *program;	  /* these two: of the step that took the most CPU time */
-	const char *command;
+	const char *program;	  /* the one that took the most CPU time, over all steps */
+	const char *command;	  /* of its busiest step */
 	const struct model_step *busiest_step;
 	bool complete;
 	bool simulated; /* there is only a simulated run: counts and an intensity, but no rates */
@@ -218,6 +218,9 @@ struct model_job {
 	double thread_slots; /* the threads that could work at one time, summed over ranks */
 	uid_t owner;	     /* of the dump files, whatever they claim */
 	bool mixed_owners;   /* then owner is the first file's */
+	/* If the dumps also hold an earlier job of this number: an instant between the two. Or 0.
+	 */
+	double namesake_before;
 };
 
 /* The simulated run whose counts fill in what the native run lacks, or that stands alone. */

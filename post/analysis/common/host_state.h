@@ -35,6 +35,7 @@ struct unrecorded {
 
 struct rank_detail {
 	struct span window;
+	double suspended_seconds; /* a part of the window, and none of the rank's seconds */
 	bool simulated;
 	bool uses_mpi;
 	bool is_singleton; /* rank 0 of 1, though the launcher started more tasks */
@@ -110,6 +111,7 @@ struct host {
 	bool placed;
 
 	struct spans windows;
+	double suspended_seconds; /* of the process that was stopped for longest */
 	struct node_step *node_steps;
 	size_t node_step_count;
 	struct model_rank *ranks; /* in the order of the node steps */

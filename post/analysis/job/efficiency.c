@@ -16,6 +16,7 @@ struct peers {
 struct stretch {
 	struct peers threads;
 	struct peers ranks;
+	double suspended_seconds;
 };
 
 static void add_unrecorded(struct unrecorded *sum, struct unrecorded part)
@@ -84,14 +85,17 @@ void activity_add_step(struct activity *activity, struct model_rank *const *rank
 		double outside_mpi = MAX(rank->seconds - rank->mpi_seconds, 0);
 
 		activity_add_rank(activity, rank);
+		stretch->suspended_seconds =
+			MAX(stretch->suspended_seconds, rank->detail->suspended_seconds);
 		join(&stretch->ranks, 1, outside_mpi, outside_mpi);
 		join(&stretch->threads, rank->detail->slots, rank->detail->useful_seconds,
 		     rank->detail->greatest_useful_seconds);
 	}
 	for (size_t i = 0; i < together.count; i++) {
-		add_peers(&activity->threads, &stretches[i].threads,
-			  span_length(together.items[i]));
-		add_peers(&activity->ranks, &stretches[i].ranks, span_length(together.items[i]));
+		double elapsed = span_length(together.items[i]) - stretches[i].suspended_seconds;
+
+		add_peers(&activity->threads, &stretches[i].threads, elapsed);
+		add_peers(&activity->ranks, &stretches[i].ranks, elapsed);
 	}
 }
 

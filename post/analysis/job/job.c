@@ -32,6 +32,43 @@ static void list_machines(struct model *model)
 	}
 }
 
+struct program_time {
+	const char *name;
+	double cpu_seconds;
+};
+
+/* The ranks of an MPI step are one program, whatever their files are called. */
+static const char *busiest_program(const struct model *model)
+{
+	AUTO_ARENA struct arena scratch = { 0 };
+	struct program_time busiest = { model->state->busiest->model->program };
+	struct map programs = { 0 };
+
+	FOR_EACH(item, model->ranks, model->rank_count) {
+		const struct model_rank *rank = *item;
+		const char *name = rank->detail->uses_mpi ? rank->step->program : rank->program;
+		struct program_time *program = MAP_GET(&programs, hash_text(HASH_START, name),
+						       struct program_time, &scratch);
+
+		program->name = name;
+		program->cpu_seconds += rank->detail->cpu_seconds;
+		if (program->cpu_seconds > busiest.cpu_seconds)
+			busiest = *program;
+	}
+	return busiest.name;
+}
+
+static const char *command_of(const struct job_state *state, const char *program)
+{
+	const struct step *busiest = NULL;
+
+	FOR_EACH(step, state->steps, state->step_count)
+		if (text_equal((*step)->model->program, program) &&
+		    (!busiest || (*step)->cpu_seconds > busiest->cpu_seconds))
+			busiest = *step;
+	return busiest ? busiest->model->command : program;
+}
+
 static void set_identity(struct model *model)
 {
 	struct job_state *state = model->state;
@@ -50,8 +87,8 @@ static void set_identity(struct model *model)
 			busiest = *each;
 	state->busiest = busiest;
 	job->busiest_step = busiest->model;
-	job->program = busiest->model->program;
-	job->command = busiest->model->command;
+	job->program = busiest_program(model);
+	job->command = command_of(state, job->program);
 }
 
 /* Sums the steps into the job. Returns the share of the ranks' time that has a record. */
@@ -188,6 +225,10 @@ static void find_outliers(struct model *model, struct arena *scratch)
 	FOR_EACH(candidate, candidates, count)
 		candidate->score = fabs(candidate->score - median);
 	SORT(candidates, count, compare_candidates);
+	/* Unless most sockets are near the median, it is the rule for none, and none an exception.
+	 */
+	if (candidates[(count - 1) / 2].score > OUTLYING_SHARE * median)
+		return;
 	FOR_EACH(candidate, candidates, MIN(count, MODEL_OUTLIERS_MAX))
 		if (candidate->score > OUTLYING_SHARE * median)
 			model->outliers[model->outlier_count++] = model->sockets[candidate->index];
@@ -224,6 +265,19 @@ static void warn_of_requeue(struct model *model)
 			&model->state->warnings, &model->arena, "requeued",
 			"The job was requeued %s. The figures cover all its runs, and not the time between them.",
 			quantity_of(model->job.identity.restarts, "time").text);
+}
+
+static void warn_of_suspension(struct model *model)
+{
+	double seconds = 0;
+
+	FOR_EACH(host, model->state->hosts, model->state->host_count)
+		seconds = MAX(seconds, (*host)->suspended_seconds);
+	if (seconds > 0)
+		warnings_add(
+			&model->state->warnings, &model->arena, "suspended",
+			"The job was stopped for %s. Its times and rates leave that out, but a single call or region may still hold some of it.",
+			quantity(seconds, UNIT_SECONDS).text);
 }
 
 /* Totals the user's events for the job, and gives each socket its own. */
@@ -268,6 +322,7 @@ void job_analyse(struct model *model)
 	find_slowest_and_outliers(model);
 	warn_of_gaps(model);
 	warn_of_requeue(model);
+	warn_of_suspension(model);
 	FOR_EACH(host, state->hosts, state->host_count)
 		warnings_join(&state->warnings, &(*host)->warnings, &model->arena);
 }

@@ -8,6 +8,7 @@
 #include "post/analysis/load/gather.h"
 
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -15,6 +16,8 @@
 #include "post/analysis/common/job_state.h"
 #include "post/analysis/common/warnings.h"
 #include "post/analysis/node/host.h"
+#include "post/dumps/namesakes.h"
+#include "post/util/dates.h"
 #include "post/util/feedback.h"
 #include "preload/common/base/text.h"
 
@@ -29,6 +32,7 @@ struct host_task {
 	size_t label_count;
 	struct host *host; /* NULL if it has nothing of the run */
 	struct warnings warnings;
+	struct sightings sightings;
 	bool has_other_kind;
 	int error;
 	const char *error_text;
@@ -38,6 +42,7 @@ struct worker_pool {
 	const struct catalogue *catalogue;
 	bool simulated;
 	const struct load_options *options;
+	struct span period; /* in which the processes that are wanted began */
 	struct host_task *tasks;
 	size_t task_count;
 	atomic_size_t next;
@@ -56,6 +61,7 @@ struct worker {
 struct filter {
 	const struct worker_pool *pool;
 	struct host_task *task;
+	struct arena *arena;
 	size_t foreign_records;
 };
 
@@ -68,6 +74,10 @@ static bool is_wanted(const struct dump_process *process, void *context)
 		filter->foreign_records++;
 		return false;
 	}
+	if (sighting_time(process) < filter->pool->period.begin ||
+	    sighting_time(process) > filter->pool->period.end)
+		return false;
+	sightings_add(&filter->task->sightings, process, filter->arena);
 	filter->task->has_other_kind |= process->simulated != filter->pool->simulated;
 	return process->simulated == filter->pool->simulated;
 }
@@ -105,7 +115,7 @@ static int do_task(struct worker *worker, struct host_task *task, struct reader 
 {
 	struct worker_pool *pool = worker->pool;
 	struct records records = { scratch, worker->arena };
-	struct filter filter = { pool, task };
+	struct filter filter = { pool, task, worker->arena };
 	struct host_work work = {
 		.host = NEW(worker->arena, struct host, 1),
 		.arena = worker->arena,
@@ -230,19 +240,70 @@ static int collect(const struct worker_pool *pool, struct model *model, struct f
 			   pool->simulated ? "simulate" : "run");
 }
 
+static struct model *read_hosts(struct worker_pool *pool)
+{
+	struct model *model = must_have(calloc(1, sizeof(*model)));
+
+	model->state = NEW(&model->arena, struct job_state, 1);
+	if (pool->catalogue->step)
+		model->job.identity.step = FORMAT(&model->arena, "%s", pool->catalogue->step);
+	list_tasks(pool, model);
+	run_workers(pool, model);
+	return model;
+}
+
+static struct spans jobs_sighted(const struct worker_pool *pool, struct arena *arena)
+{
+	struct sightings all = { 0 };
+
+	FOR_EACH(task, pool->tasks, pool->task_count)
+		FOR_EACH(sighting, task->sightings.items, task->sightings.count)
+			*APPEND(arena, all.items, all.count) = *sighting;
+	return sightings_divide(&all, arena);
+}
+
+static void tell_of_namesake(struct model *model, const char *id, const struct span *job)
+{
+	model->job.namesake_before = (job[-1].end + job->begin) / 2;
+	warnings_add(
+		&model->state->warnings, &model->arena, "reused_job_number",
+		"Another job had the number %s on %s, and is left out; '--job %s --before %s' reports it.",
+		id, date_format(job[-1].begin, "%Y-%m-%d").text, id,
+		date_format(floor(job[-1].begin) + 1, "%Y-%m-%dT%H:%M:%S").text);
+}
+
+/* Only the dumps' contents show that they are of several jobs. One of those is then read again. */
+static int keep_to_one_job(struct worker_pool *pool, struct model **model, struct failure *failure)
+{
+	AUTO_ARENA struct arena scratch = { 0 };
+	struct spans jobs = jobs_sighted(pool, &scratch);
+	const struct span *job = NULL;
+	double before = pool->options->before ?: INFINITY;
+
+	FOR_EACH(each, jobs.items, jobs.count)
+		if (each->begin < before)
+			job = each;
+	if (jobs.count && !job)
+		return failure_set(
+			failure, -ENOENT, "no job %s began before %s: give a later time, or none",
+			pool->catalogue->job, date_format(before, "%Y-%m-%d %H:%M").text);
+	if (jobs.count < 2)
+		return 0;
+	model_free(*model);
+	*pool = (struct worker_pool){ pool->catalogue, pool->simulated, pool->options, *job };
+	*model = read_hosts(pool);
+	if (job > jobs.items)
+		tell_of_namesake(*model, pool->catalogue->job, job);
+	return 0;
+}
+
 int gather_run(const struct catalogue *catalogue, bool simulated,
 	       const struct load_options *options, struct model **result, struct failure *failure)
 {
-	struct model *model = must_have(calloc(1, sizeof(*model)));
-	struct worker_pool pool = { catalogue, simulated, options };
-	int err;
+	struct worker_pool pool = { catalogue, simulated, options, { -INFINITY, INFINITY } };
+	struct model *model = read_hosts(&pool);
+	int err = keep_to_one_job(&pool, &model, failure) ?: collect(&pool, model, failure);
 
-	model->state = NEW(&model->arena, struct job_state, 1);
-	if (catalogue->step)
-		model->job.identity.step = FORMAT(&model->arena, "%s", catalogue->step);
-	list_tasks(&pool, model);
-	run_workers(&pool, model);
-	err = collect(&pool, model, failure);
 	if (err < 0) {
 		model_free(model);
 		return err;

@@ -10,6 +10,8 @@ struct load_options {
 	bool native_only;     /* pass over simulated dumps: -ENODATA if there are no others */
 	bool totals_only;   /* no regions and functions, so that no file but the dumps is opened */
 	bool show_progress; /* of long work, if stderr is a terminal */
+	double before; /* of the jobs with this number, the last that began before then; 0: the last
+			*/
 	unsigned int threads; /* 0: choose by the CPUs and the size of the dumps */
 };
 

@@ -176,7 +176,10 @@ static void add_domain(struct socket_sums *sums, const struct domain_readings *d
 			continue;
 		sums->plan = reading->record->plan;
 		add_reading(sums, domain, coverage, reading, portion);
-		seconds += span_length(reading->whole) * portion.of_time;
+		seconds +=
+			(span_length(reading->whole) -
+			 (windows ? 0 : spans_overlap(&reading->record->pauses, reading->whole))) *
+			portion.of_time;
 		busy += (double)reading->read_period->busy_ns / 1e9 * portion.of_busy_time;
 		readings++;
 	}
@@ -258,8 +261,11 @@ static struct figure energy(const struct socket_sums *sums, const struct event_s
 {
 	const struct plan_capability *capability = &sums->plan->capabilities[SUBJECT_ENERGY];
 	struct figure origin = origin_in_plan(capability, "energy counters");
+	struct figure joules =
+		sum->domains ? sum_figure(sum, &origin) : why_not_planned(capability);
 
-	return sum->domains ? sum_figure(sum, &origin) : why_not_planned(capability);
+	/* A socket that runs takes power, so a counter that stands still is none. */
+	return figure_known(&joules) && joules.value <= 0 ? *why(WHY_NO_ENERGY) : joules;
 }
 
 struct socket_count controllers_count(const struct host_work *work, uint32_t socket,

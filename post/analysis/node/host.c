@@ -52,7 +52,10 @@ static void add_node_step(struct host_work *work, struct record **records, size_
 		const struct record *record = *item;
 		const struct dump_process *process = &record->process;
 
-		spans_add(&node_step->windows, record->window, work->arena);
+		FOR_EACH(span, record->running.items, record->running.count)
+			spans_add(&node_step->windows, *span, work->arena);
+		host->suspended_seconds =
+			MAX(host->suspended_seconds, spans_length(&record->pauses));
 		calls_add(work, process);
 		pass_on_notes(work, process->notes, process->note_count, seen_notes);
 		if (record->plan && record->plan != last_plan)
@@ -134,7 +137,8 @@ bool host_analyse(struct host_work *work)
 	size_t node_step_count = 0;
 
 	FOR_EACH(record, work->records->items, work->records->count) {
-		spans_add(&work->all_windows, (*record)->window, work->scratch);
+		FOR_EACH(span, (*record)->running.items, (*record)->running.count)
+			spans_add(&work->all_windows, *span, work->scratch);
 		if (host_wants(work, *record)) {
 			node_step_count += !last || !record_same_step(last, *record);
 			last = *record;

@@ -196,7 +196,8 @@ static void build_rank(struct host_work *work, struct node_step *node_step, stru
 	};
 	set_rank_number(rank, process);
 	FOR_EACH(record, lineage->records, lineage->count) {
-		rank->seconds += span_length((*record)->window);
+		rank->seconds += spans_length(&(*record)->running);
+		detail->suspended_seconds += spans_length(&(*record)->pauses);
 		add_threads(work, node_step, rank, *record);
 		add_totals(work->host, detail, *record);
 	}

@@ -21,10 +21,11 @@
 #define FRAME_PAYLOAD_MAX 0xffffff
 
 enum frame_type {
-	FRAME_PLAN = 1,	   /* struct plan */
-	FRAME_PROCESS = 2, /* struct dump_process */
-	FRAME_SAMPLE = 3,  /* struct dump_sample */
-	FRAME_TRAFFIC = 4, /* struct dump_traffic */
+	FRAME_PLAN = 1,	       /* struct plan */
+	FRAME_PROCESS = 2,     /* struct dump_process */
+	FRAME_SAMPLE = 3,      /* struct dump_sample */
+	FRAME_TRAFFIC = 4,     /* struct dump_traffic */
+	FRAME_PAST_PERIOD = 5, /* struct dump_past_period */
 };
 
 struct frame {

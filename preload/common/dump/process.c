@@ -30,6 +30,14 @@ static const struct wire_layout dump_read_period_layout = WIRE_LAYOUT(struct dum
 	WIRE_VALUE(struct dump_read_period, busy_ns),
 	WIRE_STRUCT(struct dump_read_period, counts, dump_counts_layout));
 
+const struct wire_layout dump_past_period_layout = WIRE_LAYOUT(struct dump_past_period,
+	WIRE_VALUE(struct dump_past_period, key),
+	WIRE_STRUCT(struct dump_past_period, period, dump_read_period_layout));
+
+static const struct wire_layout dump_pause_layout = WIRE_LAYOUT(struct dump_pause,
+	WIRE_VALUE(struct dump_pause, begin_ns),
+	WIRE_VALUE(struct dump_pause, end_ns));
+
 const struct wire_layout dump_process_layout = WIRE_LAYOUT(struct dump_process,
 	WIRE_VALUE(struct dump_process, key),
 	WIRE_VALUE(struct dump_process, sequence),
@@ -85,5 +93,6 @@ const struct wire_layout dump_process_layout = WIRE_LAYOUT(struct dump_process,
 	WIRE_STRUCT(struct dump_process, usage, dump_usage_layout),
 	WIRE_STRUCTS(struct dump_process, inputs, input_count, dump_input_layout, DUMP_INPUTS_MAX),
 	WIRE_STRUCTS(struct dump_process, call_sites, call_site_count, dump_call_site_layout,
-		     DUMP_CALL_SITES_MAX));
+		     DUMP_CALL_SITES_MAX),
+	WIRE_STRUCTS(struct dump_process, pauses, pause_count, dump_pause_layout, DUMP_PAUSES_MAX));
 /* clang-format on */

@@ -19,6 +19,7 @@
 #define DUMP_INPUTS_MAX 32
 #define DUMP_THREADS_MAX 16384
 #define DUMP_READ_PERIODS_MAX 4096
+#define DUMP_PAUSES_MAX 1024
 
 enum thread_role {
 	THREAD_OTHER,
@@ -55,6 +56,18 @@ struct dump_read_period {
 	uint64_t end_ns;
 	uint64_t busy_ns; /* everybody's CPU time on the whole socket, in steps of 10 ms a CPU */
 	struct dump_counts counts;
+};
+
+/* A read period that has ended, and has left its process's totals to make room for another. */
+struct dump_past_period {
+	uint64_t key; /* of the process */
+	struct dump_read_period period;
+};
+
+/* A stretch of the window in which the process was stopped, as by "scontrol suspend". */
+struct dump_pause {
+	uint64_t begin_ns;
+	uint64_t end_ns;
 };
 
 enum ending {
@@ -146,9 +159,13 @@ struct dump_process {
 	struct dump_usage usage;
 	struct dump_call_site *call_sites;
 	size_t call_site_count;
+
+	struct dump_pause *pauses; /* in order of time */
+	size_t pause_count;
 };
 
 /* For wire_peek(): the fields up to and including the sequence number. */
 #define DUMP_PROCESS_FIELDS_TO_SEQUENCE 2
 
 extern const struct wire_layout dump_process_layout;
+extern const struct wire_layout dump_past_period_layout;

@@ -8,6 +8,7 @@
 #include "preload/lib/os/alloc.h"
 #include "preload/lib/os/guest.h"
 #include "preload/lib/os/procfs.h"
+#include "preload/lib/runtime/pauses.h"
 
 #define PATIENCE_NS (3 * NS_PER_SECOND / 2)
 #define ORPHAN_CHECK_NS NS_PER_SECOND
@@ -133,6 +134,7 @@ static void sample_on(void *argument)
 {
 	struct recording *recording = argument;
 	uint64_t born_ns = clock_now(), checked_ns = born_ns, tick_at = 0;
+	struct pause_watch pauses = { 0 };
 
 	recording->has_own_table = descriptors_make_private() == 0;
 	for (;;) {
@@ -147,8 +149,11 @@ static void sample_on(void *argument)
 			end_if_orphaned(recording);
 			checked_ns = clock_now();
 		}
-		futex_wait(&recording->mailbox.bell, bell,
-			   MIN(wake_at, clock_now() + ORPHAN_CHECK_NS));
+		wake_at = MIN(wake_at, clock_now() + ORPHAN_CHECK_NS);
+		pause_watch_expect(&pauses, wake_at);
+		futex_wait(&recording->mailbox.bell, bell, wake_at);
+		if (recording->window == WINDOW_OPEN)
+			pause_watch_check(&pauses, &recording->process, &recording->arena);
 	}
 	mailbox_close(&recording->mailbox);
 	watch_stop(&recording->watch);

@@ -71,12 +71,31 @@ static void close_counters(void *state)
 	uncore_close(&reader->uncore);
 }
 
+/*
+ * The totals are written again and again, and must not grow without end. So the newest period moves
+ * into a frame of its own, and its place is used again.
+ */
+static struct dump_read_period *reuse_period(struct socket_reader *reader)
+{
+	const struct domain_context *context = &reader->context;
+	struct dump_read_period *period = &reader->periods->record;
+
+	context->add_frame(context->sink, FRAME_PAST_PERIOD, &dump_past_period_layout,
+			   &(struct dump_past_period){ context->process_key, *period });
+	dump_counts_clear(&period->counts);
+	period->busy_ns = 0;
+	return period;
+}
+
 static struct dump_read_period *add_period(struct socket_reader *reader)
 {
 	struct arena *arena = reader->context.arena;
 	size_t count = domain_of(reader)->event_count;
-	struct read_period *period = ARENA_NEW(arena, struct read_period, 1);
+	struct read_period *period;
 
+	if (reader->period_count == READ_PERIODS_MAX)
+		return reuse_period(reader);
+	period = ARENA_NEW(arena, struct read_period, 1);
 	if (!period || dump_counts_init(&period->record.counts, count, count, arena) < 0)
 		return NULL;
 	period->record.domain = reader->context.index;
@@ -91,7 +110,7 @@ static void begin(void *state)
 	struct socket_reader *reader = state;
 	struct dump_read_period *period;
 
-	if (!reader->uncore.domain || reader->period_count == READ_PERIODS_MAX)
+	if (!reader->uncore.domain)
 		return;
 	period = reader->current = add_period(reader);
 	if (!period)
