@@ -122,5 +122,6 @@ void runs_add_named(struct stored_runs *runs, const char *name, bool whole_direc
 		*APPEND(arena, runs->items, runs->count) = *run;
 	if (!found.count)
 		*APPEND(arena, runs->items, runs->count) =
-			(struct stored_run){ location.dir, location.job, "" };
+			(struct stored_run){ location.dir, location.job, "",
+					     .is_anothers = location.is_anothers };
 }

@@ -293,6 +293,19 @@ static void test_many_nodes_do_not_repeat_a_warning_and_outliers_are_found(void 
 	assert_string_equal(model->outliers[0]->node->host, "n10");
 }
 
+static void test_two_sockets_that_differ_are_no_outliers(void **state)
+{
+	const struct plan *plan = plan_new(*state, 2, 4, 2);
+	const struct model *model;
+
+	for (uint32_t i = 0; i < 2; i++)
+		fake_read(ADD_PROCESS(*state, plan, .rank = (int)i, .ranks = 2, .socket = i), i, 0,
+			  10, 1, STEADY(i ? 1e9 : 9e9, 0));
+	model = LOAD(*state);
+	assert_near(model->median_socket_bytes_per_second, 5e9);
+	assert_int_equal(model->outlier_count, 0);
+}
+
 static void test_skewed_clocks_give_no_wrong_rate(void **state)
 {
 	static const double skews[] = { 0, 0.7, -3600 };
@@ -351,6 +364,7 @@ int main(void)
 		WITH_FIXTURE(test_every_task_being_rank_0),
 		WITH_FIXTURE(test_mistakes_in_binding),
 		WITH_FIXTURE(test_many_nodes_do_not_repeat_a_warning_and_outliers_are_found),
+		WITH_FIXTURE(test_two_sockets_that_differ_are_no_outliers),
 		WITH_FIXTURE(test_skewed_clocks_give_no_wrong_rate),
 		WITH_FIXTURE(test_a_requeued_job_gives_no_wrong_rate),
 	};

@@ -228,6 +228,21 @@ static void test_steps_side_by_side_total_the_socket_once(void **state)
 	assert_near(model->points[0].bytes_per_second, 2e9);
 }
 
+static void test_an_energy_counter_that_stands_still_is_no_measurement(void **state)
+{
+	struct plan *plan = plan_new(*state, 1, 4, 2);
+	const struct model *model;
+
+	plan_add_socket_event(*state, plan, 0,
+			      (struct plan_event){ "package", ROLE_PACKAGE_JOULES, 1 });
+	plan->capabilities[SUBJECT_ENERGY].quality = QUALITY_MEASURED;
+	fake_read(ADD_PROCESS(*state, plan), 0, 0, 10, 1, STEADY(1e9, 0));
+	model = LOAD(*state);
+	assert_missing(FIGURE(model, PACKAGE_JOULES), "not_reported");
+	assert_missing(FIGURE(model, ENERGY_JOULES), "not_reported");
+	assert_false(figure_known(FIGURE(model, POWER_WATTS)));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -244,6 +259,7 @@ int main(void)
 		WITH_FIXTURE(test_shares_by_fills_add_up_to_the_count),
 		WITH_FIXTURE(test_steps_in_turn_leave_out_the_time_between),
 		WITH_FIXTURE(test_steps_side_by_side_total_the_socket_once),
+		WITH_FIXTURE(test_an_energy_counter_that_stands_still_is_no_measurement),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
