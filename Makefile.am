@@ -85,6 +85,7 @@ include preload/install/packaging/local.am
 include mpi/local.am
 include omp/local.am
 include post/util/local.am
+include post/slurm/local.am
 include post/dumps/local.am
 include post/symbols/local.am
 include post/calibrate/local.am
