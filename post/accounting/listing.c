@@ -1,16 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/accounting/listing.h"
 
+#include "post/accounting/waste_tables.h"
+#include "post/ledger/waste.h"
 #include "post/util/dates.h"
 #include "preload/common/support/alloc.h"
+
+void listing_open_empty(struct listing *listing, struct ledger *ledger, const struct query *query)
+{
+	*listing = (struct listing){ .ledger = ledger, .steps = query->steps };
+	listing->fetch =
+		ledger_prepare(ledger, "SELECT * FROM %s WHERE key = ?", query_table(query));
+}
 
 void listing_open(struct listing *listing, struct ledger *ledger, const struct query *query,
 		  struct arena *arena)
 {
-	*listing = (struct listing){ .ledger = ledger, .steps = query->steps };
+	listing_open_empty(listing, ledger, query);
 	listing->keys = query_keys(ledger, query, &listing->count, arena);
-	listing->fetch =
-		ledger_prepare(ledger, "SELECT * FROM %s WHERE key = ?", query_table(query));
 }
 
 void listing_close(struct listing *listing)
@@ -21,13 +28,8 @@ void listing_close(struct listing *listing)
 /* No lock is held between rows, so a reader who stops at a pager holds up no ingest. */
 struct job_row listing_fetch(const struct listing *listing, int64_t key, struct arena *arena)
 {
-	struct job_row job = {};
-
-	sqlite3_bind_int64(listing->fetch, 1, key);
-	if (ledger_step(listing->ledger, listing->fetch))
-		job = job_row_read(listing->fetch, arena);
-	sqlite3_reset(listing->fetch);
-	return job;
+	return job_row_fetch(listing->ledger, listing->fetch, key,
+			     listing->steps ? COLUMNS_OF_STEPS : COLUMNS_OF_JOBS, arena);
 }
 
 static const char *if_wide(const struct row *row, const char *heading)
@@ -35,16 +37,6 @@ static const char *if_wide(const struct row *row, const char *heading)
 	const struct listing *listing = row->context;
 
 	return listing->wide ? heading : NULL;
-}
-
-/* As Slurm shows it: an array's task by the array's number. */
-static const char *display_id(const struct job_row *job, struct arena *arena)
-{
-	const char *id = job->id;
-
-	if (job->array_job && job->array_task)
-		id = FORMAT(arena, "%s_%s", job->array_job, job->array_task);
-	return id && job->step ? FORMAT(arena, "%s.%s", id, job->step) : id;
 }
 
 static void add_time(struct row *row, const char *key, const char *heading, double seconds)
@@ -59,7 +51,7 @@ static void add_identity(struct row *row, const struct job_row *job)
 {
 	const struct listing *listing = row->context;
 
-	row_text(row, NULL, listing->steps ? "Step" : "Job", display_id(job, &row->arena));
+	row_text(row, NULL, listing->steps ? "Step" : "Job", job_row_display_id(job, &row->arena));
 	row_text(row, "id", if_wide(row, "Raw id"), job->id);
 	if (listing->steps)
 		row_text(row, "step", NULL, job->step);
@@ -76,6 +68,7 @@ static void add_identity(struct row *row, const struct job_row *job)
 	row_text(row, "program", "Program", job->program);
 	row_text(row, "processor", NULL, job->processor);
 	row_text(row, "state", "State", job->state);
+	row_text(row, NULL, "In Slurm", job->granted.slurm_state);
 }
 
 static void add_size(struct row *row, const struct job_row *job)
@@ -85,6 +78,7 @@ static void add_size(struct row *row, const struct job_row *job)
 	row_number(row, "elapsed_seconds", "Time", UNIT_SECONDS, job->elapsed_seconds);
 	row_number(row, "core_seconds", NULL, UNIT_SECONDS, job->core_seconds);
 	row_number(row, NULL, if_wide(row, "Core h"), UNIT_RATIO, job->core_seconds / 3600);
+	row_number(row, NULL, "Alloc h", UNIT_RATIO, job->granted.allocated_core_seconds / 3600);
 	row_number(row, "nodes", if_wide(row, "Nodes"), UNIT_COUNT, job->nodes);
 	row_number(row, "ranks", if_wide(row, "Ranks"), UNIT_COUNT, job->ranks);
 	row_number(row, "threads", NULL, UNIT_COUNT, job->threads);
@@ -105,9 +99,34 @@ static void add_traffic(struct row *row, const struct figure *bytes)
 	row_figure(row, NULL, "Estimated", UNIT_BYTES, estimated ? bytes : &none);
 }
 
+static void add_allocation(struct row *row, const struct job_row *job)
+{
+	const struct granted *granted = &job->granted;
+
+	row_flag(row, "seen", NULL, job_row_is_seen(job));
+	row_text(row, "slurm_state", NULL, granted->slurm_state);
+	row_number(row, "exit_code", if_wide(row, "Exit"), UNIT_INDEX, granted->exit_code);
+	row_number(row, "exit_signal", NULL, UNIT_INDEX, granted->exit_signal);
+	row_text(row, "node_list", NULL, granted->node_list);
+	row_number(row, "components", NULL, UNIT_COUNT, granted->components);
+	row_number(row, "allocated_seconds", NULL, UNIT_SECONDS, granted->allocated_seconds);
+	row_number(row, "time_limit_seconds", NULL, UNIT_SECONDS, granted->time_limit_seconds);
+	row_number(row, "allocated_core_seconds", NULL, UNIT_SECONDS,
+		   granted->allocated_core_seconds);
+	row_number(row, "allocated_cpus", if_wide(row, "CPUs"), UNIT_COUNT,
+		   granted->allocated_cpus);
+	row_number(row, "allocated_nodes", NULL, UNIT_COUNT, granted->allocated_nodes);
+	row_number(row, "allocated_gpus", NULL, UNIT_COUNT, granted->allocated_gpus);
+	row_number(row, "allocated_memory_bytes", NULL, UNIT_BYTES,
+		   granted->allocated_memory_bytes);
+	row_number(row, "used_memory_bytes", NULL, UNIT_BYTES, waste_used_memory_bytes(job));
+	row_number(row, "slurm_cpu_seconds", NULL, UNIT_SECONDS, granted->slurm_cpu_seconds);
+}
+
 static void fill_job(struct row *row, const void *key)
 {
-	struct job_row job = listing_fetch(row->context, *(const int64_t *)key, &row->arena);
+	const struct listing *listing = row->context;
+	struct job_row job = listing_fetch(listing, *(const int64_t *)key, &row->arena);
 	struct figure bandwidth = job_row_rate(&job.dram_bytes, job.elapsed_seconds);
 	struct figure flop_rate = job_row_rate(&job.flops, job.elapsed_seconds);
 
@@ -127,6 +146,12 @@ static void fill_job(struct row *row, const void *key)
 	row_figure(row, "energy_joules", NULL, UNIT_JOULES, &job.energy_joules);
 	row_figure(row, "parallel_efficiency", NULL, UNIT_SHARE, &job.parallel_efficiency);
 	row_text(row, "verdict", if_wide(row, "Bound by"), job.verdict);
+	if (listing->steps)
+		return;
+	add_allocation(row, &job);
+	waste_cells_add(row, &job.waste, false);
+	row_text(row, "spared", NULL, job.waste.spared);
+	finding_cells_add(row, &job, if_wide(row, "Finding"));
 }
 
 struct table listing_table(const struct listing *listing)

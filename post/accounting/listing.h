@@ -17,6 +17,8 @@ struct listing {
 
 void listing_open(struct listing *listing, struct ledger *ledger, const struct query *query,
 		  struct arena *arena);
+/* For listing_fetch() alone. */
+void listing_open_empty(struct listing *listing, struct ledger *ledger, const struct query *query);
 void listing_close(struct listing *listing);
 #define AUTO_LISTING __attribute__((cleanup(listing_close)))
 

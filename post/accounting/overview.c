@@ -5,6 +5,7 @@
 
 #include "post/accounting/groups_table.h"
 #include "post/accounting/listing.h"
+#include "post/accounting/waste_tables.h"
 #include "post/ledger/groups.h"
 #include "post/output/chart.h"
 #include "post/output/markup.h"
@@ -79,7 +80,13 @@ static void print_tiles(const struct overview *page)
 	double bound = group_memory_bound_share(total);
 
 	markup(page->out, "<div class=\"tiles\">\n");
-	print_tile(page->out, "Core hours", quantity(total->core_seconds / 3600, UNIT_RATIO).text,
+	if (total->sums[SUM_ALLOCATED] > 0)
+		print_tile(page->out, "Seen",
+			   quantity(group_coverage(total, SUM_SEEN), UNIT_SHARE).text,
+			   FORMAT(page->arena, "of the %s core hours that Slurm allocated",
+				  quantity(total->sums[SUM_ALLOCATED] / 3600, UNIT_RATIO).text));
+	print_tile(page->out, "Core hours",
+		   quantity(group_core_seconds(total) / 3600, UNIT_RATIO).text,
 		   FORMAT(page->arena, "%s without a count of traffic",
 			  quantity_of((double)uncounted, "job").text));
 	print_traffic_tile(page, "Measured DRAM traffic", &total->measured);
@@ -87,7 +94,7 @@ static void print_tiles(const struct overview *page)
 	print_tile(page->out, "Bound by memory",
 		   isnan(bound) ? "not known" : quantity(bound, UNIT_SHARE).text,
 		   isnan(bound) ? "needs counters, and 'dramtally calibrate' on the nodes"
-				: "of the core hours that have a verdict");
+				: "of the core hours that have bytes and a verdict");
 	markup(page->out, "</div>\n");
 }
 
@@ -213,15 +220,27 @@ static void print_largest_jobs(const struct overview *page)
 	markup(page->out, "</section>\n");
 }
 
+static void print_waste(const struct overview *page)
+{
+	struct query query = top(page, SORT_WASTE, ROWS_MAX);
+	AUTO_LISTING struct listing jobs = {};
+	struct table table;
+
+	if (!(page->total.sums[SUM_WASTED] > 0))
+		return;
+	listing_open(&jobs, page->ledger, &query, page->arena);
+	table = waste_table_of_jobs(&jobs);
+	markup(page->out, "<section><h2>Jobs that wasted the most</h2>\n<p>%s</p>\n",
+	       waste_summary(&page->total, page->arena));
+	table_print_html(page->out, &table);
+	markup(page->out, "</section>\n");
+}
+
 void overview_print(FILE *out, struct ledger *ledger, const struct query *query,
 		    struct arena *arena)
 {
-	struct overview page = { out, ledger, query, arena };
-	struct groups all = {};
+	struct overview page = { out, ledger, query, arena, groups_total(ledger, query, arena) };
 
-	groups_sum(&all, ledger, query, arena);
-	if (all.count)
-		page.total = all.items[0];
 	page_begin(out, "dramtally: site overview");
 	print_header(&page);
 	print_tiles(&page);
@@ -231,5 +250,6 @@ void overview_print(FILE *out, struct ledger *ledger, const struct query *query,
 	print_groups(&page, GROUP_ACCOUNT, "Leading accounts");
 	print_groups(&page, GROUP_PARTITION, "Partitions");
 	print_largest_jobs(&page);
+	print_waste(&page);
 	page_end(out);
 }

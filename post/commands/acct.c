@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The ledger's queries. acct_upkeep.c has the subcommands that change it. */
+/* The ledger's lists and sums. acct_upkeep.c has the subcommands that change it. */
 #include "post/commands/acct.h"
 
 #include "post/accounting/groups_table.h"
 #include "post/accounting/listing.h"
 #include "post/accounting/overview.h"
+#include "post/accounting/waste_tables.h"
+#include "post/commands/acct_selection.h"
 #include "post/ledger/groups.h"
 #include "post/output/destination.h"
 #include "post/output/json.h"
@@ -15,6 +17,9 @@
 
 #define NOT_GIVEN UINT64_MAX
 #define ROWS_FOR_A_TERMINAL 1000
+#define WORST_ROWS 20
+/* It rises only if a field changes its meaning. */
+#define JSON_SCHEMA 1
 
 enum format {
 	FORMAT_TEXT,
@@ -24,45 +29,37 @@ enum format {
 };
 
 static const char *const formats[] = { "text", "csv", "json", "html", NULL };
-static const char *const states[] = { "completed", "incomplete", NULL };
+static const char *const table_formats[] = { "text", "csv", "json", NULL };
 
 static struct {
-	struct option_list filters[FILTER_COUNT], group_by;
-	const char *start, *end, *output, *ledger;
+	struct acct_selection selection;
+	struct option_list group_by;
+	const char *output, *ledger;
 	int format, sort;
 	uint64_t limit;
-	bool steps, reverse, wide, as_sacct;
+	bool steps, reverse, wide;
+	bool waste; /* it is "acct waste" */
 } given = { .format = -1, .sort = -1, .limit = NOT_GIVEN };
 
-#define FILTER(which) OPTION_LIST(&given.filters[FILTER_##which])
+/* clang-format off */
+#define TABLE_OPTIONS \
+	{ "by", 'b', "LIST", \
+	  "sum by user, account, partition, program, name, cluster, processor, state, verdict, finding, host, day, week or month", \
+	  OPTION_LIST(&given.group_by) }, \
+	{ "sort", 0, "KEY", "the order, with the greatest amounts first", OPTION_CHOICE(&given.sort, sort_names) }, \
+	{ "reverse", 0, NULL, "the opposite order", OPTION_SWITCH(&given.reverse) }, \
+	{ "limit", 0, "N", "only the first N rows; 0 for all", OPTION_COUNT(&given.limit) }, \
+	{ "long", 'l', NULL, "more columns in the text", OPTION_SWITCH(&given.wide) }, \
+	{ "output", 'o', "FILE", "write to FILE, whose extension can stand for --format", OPTION_PATH(&given.output) }, \
+	ACCT_LEDGER_OPTION(&given.ledger)
+/* clang-format on */
 
 static const struct command_option options[] = {
-	{ "jobs", 'j', "LIST", "these jobs: JOB, ARRAY, ARRAY_TASK or JOB.STEP", FILTER(JOB) },
-	{ "user", 'u', "LIST", "these users' jobs, by name or number", FILTER(USER) },
-	{ "accounts", 'A', "LIST", "these accounts' jobs", FILTER(ACCOUNT) },
-	{ "partition", 'r', "LIST", "jobs in these partitions", FILTER(PARTITION) },
-	{ "program", 0, "LIST", "jobs of these programs; * and ? match anything", FILTER(PROGRAM) },
-	{ "name", 0, "LIST", "jobs with these names, likewise", FILTER(NAME) },
-	{ "clusters", 'M', "LIST", "jobs on these clusters", FILTER(CLUSTER) },
-	{ "state", 's', "STATE", "completed or incomplete jobs", FILTER(STATE) },
-	{ "starttime", 'S', "TIME", "jobs that ran after this time", OPTION_TEXT(&given.start) },
-	{ "endtime", 'E', "TIME", "jobs that ran before this time", OPTION_TEXT(&given.end) },
-	{ "allusers", 'a', NULL, "as for sacct; the default here", OPTION_SWITCH(&given.as_sacct) },
-	{ "allocations", 'X', NULL, "likewise", OPTION_SWITCH(&given.as_sacct) },
+	ACCT_SELECTION_OPTIONS(&given.selection),
 	{ "steps", 0, NULL, "a row for each step", OPTION_SWITCH(&given.steps) },
-	{ "by", 'b', "LIST",
-	  "sum by user, account, partition, program, name, cluster, processor, state, verdict, day or month",
-	  OPTION_LIST(&given.group_by) },
-	{ "sort", 0, "KEY", "the order, with the greatest amounts first",
-	  OPTION_CHOICE(&given.sort, sort_names) },
-	{ "reverse", 0, NULL, "the opposite order", OPTION_SWITCH(&given.reverse) },
-	{ "limit", 0, "N", "only the first N rows; 0 for all", OPTION_COUNT(&given.limit) },
-	{ "long", 'l', NULL, "more columns in the text", OPTION_SWITCH(&given.wide) },
 	{ "format", 'f', "FORMAT", "a table, or the overview as html",
 	  OPTION_CHOICE(&given.format, formats) },
-	{ "output", 'o', "FILE", "write to FILE, whose extension can stand for --format",
-	  OPTION_PATH(&given.output) },
-	ACCT_LEDGER_OPTION(&given.ledger),
+	TABLE_OPTIONS,
 	{},
 };
 
@@ -76,85 +73,74 @@ static enum format chosen_format(void)
 	return MAX(given.format, FORMAT_TEXT);
 }
 
-static int parse_time(const char *flag, const char *text, bool *is_given, time_t *result)
-{
-	*is_given = text;
-	return text ? date_of_option(flag, text, result) : 0;
-}
-
-static int parse_filters(struct query *query, struct arena *arena)
-{
-	const struct filter_items *wanted_states = &query->filters[FILTER_STATE];
-
-	for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
-		FOR_EACH(list, given.filters[filter].items, given.filters[filter].count)
-			query_add_filter(query, filter, *list, arena);
-	FOR_EACH(state, wanted_states->items, wanted_states->count) {
-		int index = option_find_choice("--state", *state, states);
-
-		if (index < 0)
-			return EXIT_USAGE;
-		*state = states[index];
-	}
-	if (parse_time("-S", given.start, &query->has_start, &query->start) ||
-	    parse_time("-E", given.end, &query->has_end, &query->end))
-		return EXIT_USAGE;
-	if (query->has_start && query->has_end && query->start > query->end)
-		return message_usage("-S '%s' is later than -E '%s'; swap them", given.start,
-				     given.end);
-	return 0;
-}
-
 static int parse_groupings(struct groups *groups, struct arena *arena)
 {
-	FOR_EACH(list, given.group_by.items, given.group_by.count) {
-		char *rest = FORMAT(arena, "%s", *list);
+	struct typed_list names = {};
 
-		for (char *name; (name = strsep(&rest, ","));) {
-			int by = option_find_choice("--by", text_trim(name), grouping_names);
+	FOR_EACH(list, given.group_by.items, given.group_by.count)
+		typed_list_add(&names, *list, " ", arena);
+	FOR_EACH(name, names.items, names.count) {
+		int by = option_find_choice("--by", strcasecmp(*name, "node") ? *name : "host",
+					    grouping_names);
 
-			if (by < 0)
-				return EXIT_USAGE;
-			if (groups->by_count == GROUPINGS_MAX)
-				return message_usage("--by takes %d keys at most; leave some out",
-						     GROUPINGS_MAX);
-			groups->by[groups->by_count++] = by;
-		}
+		if (by < 0)
+			return EXIT_USAGE;
+		if (groups->by_count == GROUPINGS_MAX)
+			return message_usage("--by takes %d keys at most; leave some out",
+					     GROUPINGS_MAX);
+		groups->by[groups->by_count++] = by;
 	}
 	return 0;
 }
 
-static int parse_query(struct query *query, struct groups *groups, struct arena *arena)
+static int check_output(void)
 {
-	bool is_overview = chosen_format() == FORMAT_HTML;
-
-	*query = (struct query){ .steps = given.steps,
-				 .reverse = given.reverse,
-				 .limit = given.limit == NOT_GIVEN ? 0 : given.limit };
-	*groups = (struct groups){ .wide = given.wide };
-	if (parse_filters(query, arena) || parse_groupings(groups, arena))
-		return EXIT_USAGE;
 	if (given.output && strchr(given.output, ',') && !strpbrk(given.output, "./"))
 		return message_usage(
 			"-o names a file here, and not columns as for sacct; use --long, or --format csv for all of them");
-	if (given.format < 0 &&
-	    destination_check_ending(given.output, ".html, .json, .csv or .txt"))
-		return EXIT_USAGE;
-	if (given.sort >= 0)
-		query->sort = given.sort;
-	else if (groups->by_count && !groups_can_sort(groups, SORT_START))
-		query->sort = SORT_BYTES;
+	if (given.waste && chosen_format() == FORMAT_HTML)
+		return message_usage(
+			"the waste is a table of text, csv or json; 'dramtally acct -o %s' has it in the overview",
+			given.output);
+	return given.format < 0
+		       ? destination_check_ending(given.output, ".html, .json, .csv or .txt")
+		       : 0;
+}
+
+static int check_query(const struct query *query, const struct groups *groups)
+{
+	bool is_overview = chosen_format() == FORMAT_HTML;
+
 	if (query->steps && (groups->by_count || is_overview))
 		return message_usage(
 			"steps cannot be summed, since those that ran side by side share their traffic; ask for whole jobs");
+	if (query->steps && (given.waste || query->sort >= SORT_ALLOCATED))
+		return message_usage("steps have no allocation of their own; ask for whole jobs");
 	if (is_overview && (groups->by_count || given.sort >= 0 || query->limit))
 		return message_usage(
 			"the overview has its own tables; leave out --by, --sort and --limit, or choose text, csv or json");
 	if (groups->by_count && !groups_can_sort(groups, query->sort))
 		return message_usage(
-			"these sums have no %s; sort by jobs, core-hours, bytes, bandwidth, flops or intensity",
+			"these sums have no %s; sort by jobs, core-hours, bytes, bandwidth, flops, intensity or waste",
 			sort_names[query->sort]);
 	return 0;
+}
+
+static int parse_query(struct query *query, struct groups *groups, struct arena *arena)
+{
+	*query = (struct query){ .steps = given.steps,
+				 .reverse = given.reverse,
+				 .limit = given.limit == NOT_GIVEN ? 0 : given.limit };
+	*groups = (struct groups){ .wide = given.wide };
+	if (acct_selection_parse(&given.selection, query, arena) ||
+	    parse_groupings(groups, arena) || check_output())
+		return EXIT_USAGE;
+	if (given.sort >= 0)
+		query->sort = given.sort;
+	else if (!groups->by_count || !groups_can_sort(groups, SORT_START))
+		query->sort = given.waste ? SORT_WASTE : groups->by_count ? SORT_BYTES : SORT_START;
+	groups->with_waste = given.waste || query->sort >= SORT_WASTE;
+	return check_query(query, groups);
 }
 
 static void print_table(FILE *out, const char *key, const struct table *table)
@@ -165,7 +151,7 @@ static void print_table(FILE *out, const char *key, const struct table *table)
 	if (chosen_format() == FORMAT_CSV) {
 		table_print_csv(out, table);
 	} else if (chosen_format() == FORMAT_JSON) {
-		json_stream_value(&stream, "schema", json_integer(LEDGER_VERSION));
+		json_stream_value(&stream, "schema", json_integer(JSON_SCHEMA));
 		json_stream_table(&stream, key, table);
 		json_stream_end(&stream);
 	} else if (table->count) {
@@ -190,6 +176,41 @@ static void shorten_for_terminal(struct listing *listing, const struct query *qu
 	listing->count = ROWS_FOR_A_TERMINAL;
 }
 
+/* The text has the worst rows, and below them the sum of all. */
+static void answer_waste(FILE *out, struct ledger *ledger, const struct query *query,
+			 struct groups *groups, struct arena *arena)
+{
+	bool is_text = chosen_format() == FORMAT_TEXT;
+	struct terminal terminal = terminal_open(out);
+	AUTO_LISTING struct listing jobs = {};
+	struct waste_sums sums = { groups, &jobs };
+	struct query worst = *query;
+	struct table table;
+
+	if (is_text && given.limit == NOT_GIVEN && query->sort >= SORT_WASTE)
+		worst.limit = WORST_ROWS;
+	if (groups->by_count) {
+		groups_sum(groups, ledger, &worst, arena);
+		listing_open_empty(&jobs, ledger, query);
+		table = waste_table_of_sums(&sums);
+	} else {
+		listing_open(&jobs, ledger, &worst, arena);
+		jobs.wide = given.wide;
+		table = waste_table_of_jobs(&jobs);
+	}
+	if (is_text && (!groups->by_count || groups_by_host(groups)))
+		groups->total = groups_total(ledger, query, arena);
+	if (ledger->error)
+		return;
+	print_table(out, groups->by_count ? "groups" : "jobs", &table);
+	if (!is_text || !table.count)
+		return;
+	terminal_end_line(&terminal);
+	terminal_wrap(&terminal, STYLE_PLAIN, 0, "%s%s", waste_summary(&groups->total, arena),
+		      worst.limit == table.count && !query->limit ? " For all rows, add --limit 0."
+								  : "");
+}
+
 static void answer(FILE *out, struct ledger *ledger, const struct query *query,
 		   struct groups *groups, struct arena *arena)
 {
@@ -198,6 +219,10 @@ static void answer(FILE *out, struct ledger *ledger, const struct query *query,
 
 	if (chosen_format() == FORMAT_HTML) {
 		overview_print(out, ledger, query, arena);
+		return;
+	}
+	if (given.waste) {
+		answer_waste(out, ledger, query, groups, arena);
 		return;
 	}
 	if (groups->by_count) {
@@ -220,15 +245,14 @@ static int run_query(struct arena *arena, size_t count, char **operands)
 	struct settings settings;
 	struct groups groups;
 	struct query query;
+	int status;
 
 	if (parse_query(&query, &groups, arena))
 		return EXIT_USAGE;
 	acct_load_settings(&settings, given.ledger, arena);
-	if (ledger_open(&ledger, settings.ledger, LEDGER_READ) < 0)
-		return message_failure("%s", ledger.failure.text);
-	if (given.output && ledger_is_at(&ledger, given.output))
-		return message_usage("-o %s would overwrite the ledger; name another file",
-				     given.output);
+	status = acct_open_for_query(&ledger, settings.ledger, &query, given.output);
+	if (status)
+		return status;
 	if (destination_open(&destination, given.output, arena))
 		return EXIT_FAILURE;
 	answer(destination.file, &ledger, &query, &groups, arena);
@@ -238,6 +262,35 @@ static int run_query(struct arena *arena, size_t count, char **operands)
 		replace_abandon(&destination);
 	return message_failure("%s", ledger.failure.text);
 }
+
+static int run_waste(struct arena *arena, size_t count, char **operands)
+{
+	given.waste = true;
+	return run_query(arena, count, operands);
+}
+
+static const struct command waste_command = {
+	.name = "waste",
+	.summary = "list or sum what jobs held and did not use, worst first",
+	.description =
+		"Shows the core hours in which allocated cores were idle or waited for each other, and the memory that was asked for and not used, with each job's leading finding. Their sum counts unused memory as the cores that could have run in it. Hours that were bound by memory are shown too, and are no waste.\n"
+		"Short jobs, jobs with GPUs, spare hardware threads and the default memory are spared. Idle cores and unused memory need Slurm's records: see 'dramtally acct ingest --help'.",
+	.examples =
+		(const struct command_example[]){
+			{ "dramtally acct waste -S now-7days", "List last week's worst jobs." },
+			{ "dramtally acct waste --by account", "Show whose jobs waste the most." },
+			{},
+		},
+	.options =
+		(const struct command_option[]){
+			ACCT_SELECTION_OPTIONS(&given.selection),
+			{ "format", 'f', "FORMAT", "what to write",
+			  OPTION_CHOICE(&given.format, table_formats) },
+			TABLE_OPTIONS,
+			{},
+		},
+	.run = run_waste,
+};
 
 static const struct command_example examples[] = {
 	{ "dramtally acct ingest", "Bring the ledger up to date with the dumps." },
@@ -251,12 +304,14 @@ DEFINE_COMMAND(acct) = {
 	.name = "acct",
 	.summary = ACCT_SUMMARY,
 	.description =
-		"Lists or sums the jobs in the ledger, an SQLite file that 'dramtally acct ingest' fills from the dumps. Without filters it shows everybody's jobs, of any time. A LIST has commas. Sums keep measured and estimated bytes apart.\n"
+		"Lists or sums the jobs in the ledger, an SQLite file that 'dramtally acct ingest' fills from the dumps. Without filters it shows everybody's jobs, of any time. A LIST has commas. Sums keep measured and estimated bytes apart, and say what share of Slurm's allocations left dumps.\n"
 		"A TIME is written as for sacct: " DATE_FORMS ".\n"
 		"The ledger is the file named by --ledger, DRAMTALLY_LEDGER or the site's settings, or else ~/.local/share/dramtally/ledger.db.",
 	.examples = examples,
 	.options = options,
-	.subcommands = (const struct command *const[]){ &acct_ingest_command, &acct_prune_command,
+	.subcommands = (const struct command *const[]){ &acct_ingest_command, &waste_command,
+							&acct_explain_command, 
+							&acct_prune_command, &acct_retire_command,
 							NULL },
 	.run = run_query,
 };

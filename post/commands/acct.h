@@ -16,4 +16,6 @@
  */
 void acct_load_settings(struct settings *settings, const char *given_ledger, struct arena *arena);
 
-extern const struct command acct_ingest_command, acct_prune_command;
+extern const struct command acct_ingest_command, acct_prune_command, acct_retire_command,
+	acct_explain_command;
+

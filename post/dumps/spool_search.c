@@ -88,6 +88,14 @@ int spool_find_dir(char dir[PATH_MAX], const struct settings *settings, const ch
 	return find_dir(dir, settings, job, false);
 }
 
+bool spool_has_its_mode(const char *path)
+{
+	const mode_t bits = S_ISGID | S_ISVTX;
+	struct stat status;
+
+	return stat(path, &status) == 0 && (status.st_mode & bits) == bits;
+}
+
 bool spool_is_open_to_caller(const struct settings *settings)
 {
 	struct stat spool;

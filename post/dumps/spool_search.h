@@ -10,6 +10,9 @@
  */
 int spool_find_dir(char dir[PATH_MAX], const struct settings *settings, const char *job);
 
+/* Whether the directory is sticky and set-group-ID, as a spool is. */
+bool spool_has_its_mode(const char *path);
+
 /* Whether the caller is root or in the spool's group, and so may read everybody's dumps. */
 bool spool_is_open_to_caller(const struct settings *settings);
 

@@ -84,7 +84,8 @@ static void descend(struct walk *walk, struct level *parent, int parent_fd, cons
 		scan(walk, &level, fd);
 		if (level.dump_count && walk->leave_job_directory)
 			walk->leave_job_directory(walk, parent_fd, name);
-	} else if (error != ENOTDIR && error != ELOOP && error != ENOENT) {
+	} else if (error != ENOTDIR && error != ELOOP && error != ENOENT &&
+		   (error != EACCES || !walk->expects_refusals)) {
 		message_note("passing over %s: %s; run as a user who may read it", path,
 			     strerror(error));
 		walk->unreadable++;
@@ -119,7 +120,7 @@ static void scan(struct walk *walk, struct level *level, int fd)
 	if (is_shelf && !walk->enter_shelf(walk, level->path, modified_ns(&status)))
 		return;
 	scan_entries(walk, level, directory);
-	if (is_shelf && !walk->stop)
+	if (is_shelf && !walk->stop && walk->leave_shelf)
 		walk->leave_shelf(walk, level->path, modified_ns(&status));
 }
 
@@ -135,4 +136,34 @@ int walk_jobs(struct walk *walk, const char *root)
 	FOR_EACH(arena, arenas, ARRAY_SIZE(arenas))
 		arena_free(arena);
 	return 0;
+}
+
+struct gathering {
+	struct job_files *files;
+	uid_t owner;
+	struct arena *arena;
+};
+
+static void gather(struct walk *walk, const struct found_job *job)
+{
+	const struct gathering *all = walk->context;
+
+	FOR_EACH(file, job->files.files, job->owner == all->owner ? job->files.file_count : 0) {
+		struct dump_file copy = *file;
+
+		copy.path = FORMAT(all->arena, "%s", file->path);
+		job_files_add(all->files, &copy, all->arena);
+	}
+}
+
+void walk_gather_dumps(struct job_files *files, const char *directory, uid_t owner,
+		       struct arena *arena)
+{
+	AUTO_FREE char *without_links = realpath(directory, NULL);
+	struct walk walk = { gather, .context = &(struct gathering){ files, owner, arena } };
+
+	if (!files->directory)
+		files->directory = FORMAT(arena, "%s", directory);
+	if (without_links && text_equal(directory, without_links))
+		walk_jobs(&walk, directory);
 }

@@ -29,9 +29,17 @@ struct walk {
 	void *context;
 
 	bool is_spool;
-	bool stop;	   /* set it to end the walk */
-	size_t unreadable; /* directories, each of which has had a message */
+	bool expects_refusals; /* a directory that the caller may not read gets no message */
+	bool stop;	       /* set it to end the walk */
+	size_t unreadable;     /* directories, each of which has had a message */
 };
 
 /* The root itself may be a link. 0, or -errno if it cannot be read. */
 int walk_jobs(struct walk *walk, const char *root);
+
+/*
+ * Adds one owner's dumps in a job's directory that a walk has found earlier. It adds nothing if the
+ * path has a link in it by now.
+ */
+void walk_gather_dumps(struct job_files *files, const char *directory, uid_t owner,
+		       struct arena *arena);

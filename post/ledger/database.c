@@ -3,14 +3,19 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <stdarg.h>
+#include <string.h>
 #include <sys/stat.h>
 
-#include "post/ledger/job_row.h"
+#include "post/ledger/schema.h"
+#include "post/util/file_system.h"
+#include "preload/common/base/clock.h"
 #include "preload/common/support/alloc.h"
 
-#define APPLICATION_ID 0x64746c79 /* "dtly" */
-#define READER_PATIENCE_MS 60000
+#define PATIENCE_MS 60000
+/* A writer waits for another for as long as it takes. */
+#define WRITERS_PATIENCE_MS (INT_MAX / 2)
 
 static const char *advice_for(int code)
 {
@@ -22,7 +27,7 @@ static const char *advice_for(int code)
 	case SQLITE_FULL:
 		return "make room and run this again; nothing is lost";
 	case SQLITE_BUSY:
-		return "try again later";
+		return "end the program that has it open, or try again later";
 	case SQLITE_READONLY:
 	case SQLITE_CANTOPEN:
 		return "check the rights to it and its directory, or have its owner run 'dramtally acct ingest'";
@@ -80,6 +85,14 @@ bool ledger_step(struct ledger *ledger, sqlite3_stmt *statement)
 	return false;
 }
 
+/* Without a write-ahead log it waits for readers, and one of those may never go on. */
+void ledger_commit(struct ledger *ledger)
+{
+	sqlite3_busy_timeout(ledger->db, PATIENCE_MS);
+	ledger_execute(ledger, "COMMIT");
+	sqlite3_busy_timeout(ledger->db, WRITERS_PATIENCE_MS);
+}
+
 int64_t ledger_ask_number(struct ledger *ledger, const char *sql)
 {
 	AUTO_STATEMENT sqlite3_stmt *statement = ledger_prepare(ledger, "%s", sql);
@@ -87,34 +100,36 @@ int64_t ledger_ask_number(struct ledger *ledger, const char *sql)
 	return ledger_step(ledger, statement) ? sqlite3_column_int64(statement, 0) : 0;
 }
 
-static bool is_empty(struct ledger *ledger)
+int64_t ledger_get_note(struct ledger *ledger, const char *name)
 {
-	return ledger_ask_number(ledger, "SELECT count(*) FROM sqlite_master") == 0;
+	AUTO_STATEMENT sqlite3_stmt *note =
+		ledger_prepare(ledger, "SELECT value FROM notes WHERE name = %Q", name);
+
+	return ledger_step(ledger, note) ? sqlite3_column_int64(note, 0) : 0;
 }
 
-static void create_schema(struct ledger *ledger)
+void ledger_set_note(struct ledger *ledger, const char *name, int64_t value)
 {
-	AUTO_ARENA struct arena arena = {};
-	const char *columns = job_row_column_definitions(&arena);
+	ledger_execute(ledger, "REPLACE INTO notes VALUES (%Q, %lld)", name, (long long)value);
+}
 
-	/* Check again under the write lock, since another ingest may be creating the schema too. */
-	ledger_execute(ledger, "BEGIN IMMEDIATE");
-	if (is_empty(ledger))
-		ledger_execute(
-			ledger,
-			"PRAGMA application_id = %d; PRAGMA user_version = %d;"
-			"CREATE TABLE jobs (key INTEGER PRIMARY KEY, %s);"
-			"CREATE INDEX jobs_by_id ON jobs (id);"
-			"CREATE INDEX jobs_by_array ON jobs (array_job) WHERE array_job IS NOT NULL;"
-			"CREATE TABLE steps (key INTEGER PRIMARY KEY, %s, job INTEGER NOT NULL);"
-			"CREATE INDEX steps_by_job ON steps (job);"
-			"CREATE TABLE sources (folder TEXT, uid INTEGER, files INTEGER,"
-			" modified_ns INTEGER, fingerprint INTEGER, complete INTEGER, job INTEGER,"
-			" PRIMARY KEY (folder, uid)) WITHOUT ROWID;"
-			"CREATE INDEX sources_by_job ON sources (job);"
-			"CREATE TABLE shelves (folder TEXT PRIMARY KEY, modified_ns INTEGER) WITHOUT ROWID",
-			APPLICATION_ID, LEDGER_VERSION, columns, columns);
-	ledger_execute(ledger, "COMMIT");
+void ledger_bind_text(sqlite3_stmt *statement, int index, const char *text)
+{
+	sqlite3_bind_text(statement, index, text && text[0] ? text : NULL, -1, SQLITE_STATIC);
+}
+
+double ledger_column_number(sqlite3_stmt *statement, int index)
+{
+	return sqlite3_column_type(statement, index) == SQLITE_NULL
+		       ? NAN
+		       : sqlite3_column_double(statement, index);
+}
+
+const char *ledger_column_text(sqlite3_stmt *statement, int index, struct arena *arena)
+{
+	const char *text = (const char *)sqlite3_column_text(statement, index);
+
+	return text ? must_have(arena_copy(arena, text, strlen(text) + 1)) : NULL;
 }
 
 static int check_version(struct ledger *ledger)
@@ -124,7 +139,7 @@ static int check_version(struct ledger *ledger)
 
 	if (ledger->error)
 		return ledger->error;
-	if (application != APPLICATION_ID)
+	if (application != LEDGER_APPLICATION_ID)
 		return failure_set(&ledger->failure, -EINVAL, "%s is not a ledger; %s",
 				   ledger->path, advice_for(SQLITE_NOTADB));
 	if (version > LEDGER_VERSION)
@@ -135,13 +150,91 @@ static int check_version(struct ledger *ledger)
 	return 0;
 }
 
+/*
+ * With a write-ahead log no reader holds up a writer. But its users share memory, so they must all
+ * be on one machine. SQLite does not wait for another connection when it makes the change.
+ */
+static void use_write_ahead_log(struct ledger *ledger)
+{
+	uint64_t deadline = clock_now() + PATIENCE_MS * NS_PER_MS;
+	int result;
+
+	if (file_system_is_remote(ledger->path))
+		return;
+	while ((result = sqlite3_exec(ledger->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL)) ==
+		       SQLITE_BUSY &&
+	       clock_now() < deadline)
+		sqlite3_sleep(10);
+	if (result != SQLITE_OK)
+		note_error(ledger);
+	/* A power cut can then undo the last transactions, which the next ingest makes again. */
+	ledger_execute(ledger, "PRAGMA synchronous = NORMAL");
+}
+
+static int connect_to(struct ledger *ledger, const char *name, int flags)
+{
+	int persists = 1;
+
+	if (sqlite3_open_v2(name, &ledger->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+		note_error(ledger);
+		return ledger->error;
+	}
+	sqlite3_busy_timeout(ledger->db, PATIENCE_MS);
+	/* The log's two files stay, empty: those who may only read need them, and cannot make them.
+	 */
+	sqlite3_file_control(ledger->db, "main", SQLITE_FCNTL_PERSIST_WAL, &persists);
+	return 0;
+}
+
+/*
+ * Another client has removed the log's files, or the ledger was copied without them. Nobody is
+ * writing then, and the file is read as it stands.
+ */
+static void do_without_log(struct ledger *ledger)
+{
+	AUTO_ARENA struct arena arena = {};
+	const char *uri = "file:";
+
+	if (sqlite3_exec(ledger->db, "PRAGMA user_version", NULL, NULL, NULL) == SQLITE_OK ||
+	    (sqlite3_extended_errcode(ledger->db) != SQLITE_READONLY_DIRECTORY &&
+	     sqlite3_errcode(ledger->db) != SQLITE_CANTOPEN) ||
+	    access(FORMAT(&arena, "%s-wal", sqlite3_db_filename(ledger->db, "main")), F_OK) == 0)
+		return;
+	for (const char *letter = ledger->path; *letter; letter++)
+		uri = FORMAT(&arena, "%s%%%02x", uri, (unsigned char)*letter);
+	ledger_close(ledger);
+	connect_to(ledger, FORMAT(&arena, "%s?immutable=1", uri),
+		   SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+}
+
+static void prepare_to_read(struct ledger *ledger)
+{
+	do_without_log(ledger);
+	ledger->error = check_version(ledger);
+	/* A sum goes over the whole table, and would spend much of its time copying pages. */
+	ledger_execute(ledger, "PRAGMA mmap_size = %d", INT_MAX);
+	schema_pretend_current(ledger);
+}
+
+static void prepare_to_write(struct ledger *ledger, bool may_create)
+{
+	if (may_create)
+		schema_create(ledger);
+	ledger->error = check_version(ledger);
+	if (ledger->error)
+		return;
+	use_write_ahead_log(ledger);
+	sqlite3_busy_timeout(ledger->db, WRITERS_PATIENCE_MS);
+	schema_migrate(ledger);
+}
+
 int ledger_open(struct ledger *ledger, const char *path, enum ledger_access access_wanted)
 {
 	/*
 	 * Even a reader opens the file for writing if it may, so that it can roll back what a
 	 * killed ingest left.
 	 */
-	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+	int flags = SQLITE_OPEN_READWRITE;
 
 	*ledger = (struct ledger){ .path = path };
 	if (access_wanted == LEDGER_CREATE)
@@ -151,19 +244,14 @@ int ledger_open(struct ledger *ledger, const char *path, enum ledger_access acce
 			       &ledger->failure, -ENOENT,
 			       "there is no ledger at %s; make it with 'dramtally acct ingest', or name another with --ledger",
 			       path);
-	if (sqlite3_open_v2(path, &ledger->db, flags, NULL) != SQLITE_OK) {
-		note_error(ledger);
+	if (connect_to(ledger, path, flags) < 0)
 		return ledger->error;
-	}
-	/* A writer waits for another for as long as it takes. */
-	sqlite3_busy_timeout(ledger->db,
-			     access_wanted == LEDGER_READ ? READER_PATIENCE_MS : INT_MAX / 2);
-	/* A sum goes over the whole table, and would spend much of its time copying pages. */
 	if (access_wanted == LEDGER_READ)
-		ledger_execute(ledger, "PRAGMA mmap_size = %d", INT_MAX);
-	if (access_wanted == LEDGER_CREATE && is_empty(ledger))
-		create_schema(ledger);
-	return ledger->error = check_version(ledger);
+		prepare_to_read(ledger);
+	else
+		prepare_to_write(ledger, access_wanted == LEDGER_CREATE);
+	ledger_execute(ledger, "PRAGMA journal_size_limit = 0");
+	return ledger->error;
 }
 
 void ledger_close(struct ledger *ledger)

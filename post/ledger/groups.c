@@ -57,6 +57,18 @@ struct figure group_bandwidth_per_core(const struct group *group)
 	return job_row_rate(&bytes, sum->core_seconds);
 }
 
+double group_core_seconds(const struct group *group)
+{
+	return group->jobs > group->unseen_jobs ? group->core_seconds : NAN;
+}
+
+double group_coverage(const struct group *group, enum group_sum part)
+{
+	double allocated = group->sums[SUM_ALLOCATED];
+
+	return allocated > 0 ? fmax(group->sums[part], 0) / allocated : NAN;
+}
+
 double group_memory_bound_share(const struct group *group)
 {
 	if (group->judged_core_seconds <= 0)
@@ -75,7 +87,7 @@ static double amount(const struct group *group, enum sort sort)
 	case SORT_JOBS:
 		return (double)group->jobs;
 	case SORT_CORE_HOURS:
-		return group->core_seconds;
+		return group_core_seconds(group);
 	case SORT_BYTES:
 		return group->measured.jobs || group->estimated.jobs
 			       ? group->measured.bytes + group->estimated.bytes
@@ -86,6 +98,18 @@ static double amount(const struct group *group, enum sort sort)
 		return group->flop_quality == QUALITY_UNAVAILABLE ? NAN : group->flops;
 	case SORT_INTENSITY:
 		return value_or_nan(group_intensity(group));
+	case SORT_ALLOCATED:
+		return group->sums[SUM_ALLOCATED];
+	case SORT_WASTE:
+		return group->sums[SUM_WASTED];
+	case SORT_IDLE:
+		return group->sums[SUM_IDLE];
+	case SORT_WAITING:
+		return group->sums[SUM_WAITING];
+	case SORT_MEMORY_BOUND:
+		return group->sums[SUM_MEMORY_BOUND];
+	case SORT_UNUSED_MEMORY:
+		return group->sums[SUM_UNUSED_MEMORY];
 	default:
 		return 0;
 	}
@@ -104,6 +128,7 @@ static enum sort sort_of(enum grouping by)
 	case GROUP_PROGRAM:
 		return SORT_PROGRAM;
 	case GROUP_DAY:
+	case GROUP_WEEK:
 	case GROUP_MONTH:
 		return SORT_START;
 	default:

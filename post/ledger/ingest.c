@@ -2,12 +2,12 @@
 #include "post/ledger/ingest.h"
 
 #include <errno.h>
-#include <pwd.h>
 
 #include "post/analysis/load/load.h"
 #include "post/analysis/verdict/rules.h"
 #include "post/ledger/ingest_log.h"
-#include "post/ledger/job_row.h"
+#include "post/ledger/join.h"
+#include "post/util/users.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
@@ -19,44 +19,29 @@
  */
 #define QUIET_IF_COMPLETE_NS (3600 * NS_PER_SECOND)
 #define QUIET_IF_INCOMPLETE_NS (7 * 24 * QUIET_IF_COMPLETE_NS)
+#define STARTING_NS (10 * NS_PER_SECOND)
 /* A user who copies a job thousands of times must not make the work grow as the square. */
 #define OTHER_DIRECTORIES_MAX 4
+#define NAMESAKES_MAX 16
 
 struct ingest {
 	struct ledger *ledger;
 	const struct ingest_request *request;
 	struct ingest_counts *counts;
+	struct job_store store;
 	struct ingest_log log;
-	sqlite3_stmt *find_job, *find_other_directories, *store_job, *delete_steps, *store_step;
+	sqlite3_stmt *find_job, *find_other_directories, *store_step, *store_host;
 
 	uint64_t now_ns;
 	bool shelf_is_settled;
 	size_t unreadable_before_shelf;
-	/* a cache of one name: jobs come by user, and a look-up may go over the network */
-	uid_t named_uid;
-	char user[256];
 };
 
-static const char *user_name(struct ingest *ingest, uid_t uid)
+/* With the job's code, as "dramtally report" does, so that both reach the same verdict. */
+static int load(const struct job_files *files, double before, struct model **model,
+		struct failure *failure)
 {
-	const struct passwd *entry;
-
-	if (ingest->user[0] && uid == ingest->named_uid)
-		return ingest->user;
-	ingest->named_uid = uid;
-	entry = getpwuid(uid);
-	if (!entry || text_format(ingest->user, sizeof(ingest->user), "%s", entry->pw_name) < 0)
-		text_format(ingest->user, sizeof(ingest->user), "%u", uid);
-	return ingest->user;
-}
-
-static int load(const struct job_files *files, struct model **model, struct failure *failure)
-{
-	static const struct load_options options = {
-		.follow_no_links = true,
-		.native_only = true,
-		.totals_only = true,
-	};
+	const struct load_options options = { .follow_no_links = true, .before = before };
 
 	return model_load_files(files, &options, model, failure);
 }
@@ -72,29 +57,12 @@ static int64_t find_job(struct ingest *ingest, const struct model_job *job)
 	sqlite3_bind_text(row, 3, job->identity.cluster, -1, SQLITE_STATIC);
 	sqlite3_bind_double(row, 4, job->end_time);
 	sqlite3_bind_double(row, 5, job->begin_time);
+	ledger_bind_text(row, 6, user_name(job->owner));
+	sqlite3_bind_int(row, 7,
+			 job->identity.restarts ? JOIN_REQUEUE_SECONDS : JOIN_SLACK_SECONDS);
 	key = ledger_step(ingest->ledger, row) ? sqlite3_column_int64(row, 0) : 0;
 	sqlite3_reset(row);
 	return key;
-}
-
-struct gathering {
-	struct job_files files;
-	uid_t owner;
-	struct arena arena;
-};
-
-static void gather(struct walk *walk, const struct found_job *job)
-{
-	struct gathering *all = walk->context;
-
-	if (job->owner != all->owner)
-		return;
-	FOR_EACH(file, job->files.files, job->files.file_count) {
-		struct dump_file copy = *file;
-
-		copy.path = FORMAT(&all->arena, "%s", file->path);
-		job_files_add(&all->files, &copy, &all->arena);
-	}
 }
 
 /*
@@ -102,51 +70,92 @@ static void gather(struct walk *walk, const struct found_job *job)
  * once: the merge counts once what they have in common.
  */
 static int load_with_other_directories(struct ingest *ingest, const struct found_job *job,
-				       int64_t key, struct model **model, struct failure *failure)
+				       int64_t key, double before, struct model **model,
+				       struct failure *failure)
 {
-	struct gathering all = { .files.directory = job->files.directory, .owner = job->owner };
-	struct walk walk = { .visit_job = gather, .context = &all };
+	struct job_files all = { job->files.directory };
 	sqlite3_stmt *row = ingest->find_other_directories;
-	int err = 0;
+	AUTO_ARENA struct arena arena = {};
 
 	sqlite3_bind_int64(row, 1, key);
 	sqlite3_bind_text(row, 2, job->files.directory, -1, SQLITE_STATIC);
-	while (ledger_step(ingest->ledger, row)) {
-		const char *directory = (const char *)sqlite3_column_text(row, 0);
-		AUTO_FREE char *without_links = realpath(directory, NULL);
-
-		if (without_links && text_equal(directory, without_links))
-			walk_jobs(&walk, directory);
-	}
-	if (all.files.file_count) {
-		gather(&walk, job);
-		model_free(*model);
-		*model = NULL;
-		err = load(&all.files, model, failure);
-	}
-	arena_free(&all.arena);
-	return err;
+	while (ledger_step(ingest->ledger, row))
+		walk_gather_dumps(&all, (const char *)sqlite3_column_text(row, 0), job->owner,
+				  &arena);
+	if (!all.file_count)
+		return 0;
+	FOR_EACH(file, job->files.files, job->files.file_count)
+		job_files_add(&all, file, &arena);
+	model_free(*model);
+	*model = NULL;
+	return load(&all, before, model, failure);
 }
 
-/* Returns the key of its row, which is a new one if 0 is given. */
+static void store_steps(struct ingest *ingest, const struct model *model, const struct job_row *job,
+			int64_t key)
+{
+	sqlite3_stmt *statement = ingest->store_step;
+
+	FOR_EACH(step, model->steps, model->step_count) {
+		struct job_row row = job_row_of_step(job, step);
+
+		sqlite3_bind_int64(statement, job_row_bind(&row, COLUMNS_OF_STEPS, statement), key);
+		ledger_step(ingest->ledger, statement);
+	}
+}
+
+static void store_hosts(struct ingest *ingest, const struct model *model, int64_t key)
+{
+	sqlite3_stmt *row = ingest->store_host;
+
+	FOR_EACH(node, model->nodes, model->node_count) {
+		const struct figure *of = (*node)->metrics.of;
+
+		sqlite3_bind_int64(row, 1, key);
+		sqlite3_bind_text(row, 2, (*node)->host, -1, SQLITE_STATIC);
+		sqlite3_bind_double(row, 3, (*node)->job_cores * (*node)->elapsed_seconds);
+		sqlite3_bind_double(row, 4, figure_value(&of[METRIC_DRAM_BYTES]));
+		sqlite3_bind_double(row, 5, figure_value(&of[METRIC_FLOPS]));
+		sqlite3_bind_double(row, 6, figure_value(&of[METRIC_ARITHMETIC_INTENSITY]));
+		ledger_step(ingest->ledger, row);
+	}
+}
+
+/* A job that may still be running is never too short. */
+static bool is_worth_keeping(const struct ingest *ingest, const struct model_job *job)
+{
+	bool is_over = job->complete ||
+		       job->end_time < (double)(ingest->now_ns - QUIET_IF_COMPLETE_NS) / 1e9;
+	bool is_short = job->end_time - job->begin_time <
+			(double)ingest->request->settings->shortest_job_ns / 1e9;
+
+	return !(is_over && is_short) && job->end_time >= ingest->store.retired_before;
+}
+
+/* Returns the key of its row, which is a new one if 0 is given; or JOB_NOT_KEPT. */
 static int64_t store_job(struct ingest *ingest, struct model *model, int64_t key)
 {
-	struct report report = report_of(model, &ingest->request->roofs);
-	struct job_row job = job_row_of_job(&report, user_name(ingest, model->job.owner));
+	AUTO_ARENA struct arena arena = {};
+	struct job_row old = job_store_fetch(&ingest->store, key, &arena), job;
+	bool has_figures = key && job_row_is_seen(&old);
+	struct report report;
 
-	sqlite3_bind_int64(ingest->store_job, 1, key);
-	job_row_bind(&job, ingest->store_job);
-	ledger_step(ingest->ledger, ingest->store_job);
-	key = sqlite3_last_insert_rowid(ingest->ledger->db);
-
-	sqlite3_bind_int64(ingest->delete_steps, 1, key);
-	ledger_step(ingest->ledger, ingest->delete_steps);
-	FOR_EACH(step, model->steps, model->step_count) {
-		struct job_row row = job_row_of_step(&job, step);
-
-		sqlite3_bind_int64(ingest->store_step, job_row_bind(&row, ingest->store_step), key);
-		ledger_step(ingest->ledger, ingest->store_step);
+	if (!key && !is_worth_keeping(ingest, &model->job)) {
+		ingest->counts->not_kept++;
+		return JOB_NOT_KEPT;
 	}
+	++*(has_figures ? &ingest->counts->updated : &ingest->counts->added);
+	report = report_of(model, &ingest->request->roofs);
+	job = job_row_of_job(&report, user_name(model->job.owner), &arena);
+	join_carry_over(&job, &old);
+	if (has_figures)
+		ledger_execute(
+			ingest->ledger,
+			"DELETE FROM steps WHERE job = %lld; DELETE FROM hosts WHERE job = %lld",
+			(long long)key, (long long)key);
+	key = job_store_put(&ingest->store, key, &old, &job);
+	store_steps(ingest, model, &job, key);
+	store_hosts(ingest, model, key);
 	return key;
 }
 
@@ -176,28 +185,48 @@ static void tell_of_bad_dumps(const struct model *model)
 			message_note("job %s: %s", model->job.id, warning->message);
 }
 
-static struct ingest_entry read_job(struct ingest *ingest, const struct found_job *job)
+/*
+ * Stores the last job that began before this instant, or the last of all for 0. The instant then
+ * becomes one for the job that had the number earlier, or 0.
+ */
+static struct ingest_entry read_one(struct ingest *ingest, const struct found_job *job,
+				    double *before)
 {
 	AUTO_MODEL struct model *model = NULL;
 	struct ingest_entry entry = { .is_current = true };
 	struct failure failure;
-	int err = check_rights(job, &failure) ?: load(&job->files, &model, &failure);
-	int64_t key = err < 0 ? 0 : find_job(ingest, &model->job);
+	int err = check_rights(job, &failure) ?: load(&job->files, *before, &model, &failure);
+	int64_t key = err < 0 || model->job.simulated ? 0 : find_job(ingest, &model->job);
+	double earlier = err < 0 ? 0 : model->job.namesake_before;
 
 	if (key)
-		err = load_with_other_directories(ingest, job, key, &model, &failure);
-	if (err == -ENODATA) {
-		ingest->counts->simulated++;
-	} else if (err < 0) {
+		err = load_with_other_directories(ingest, job, key, *before, &model, &failure);
+	*before = earlier;
+	if (err < 0) {
 		message_note("passing over %s: %s", job->files.directory, failure.text);
 		ingest->counts->bad++;
 		entry.is_current = !may_pass(err);
+	} else if (model->job.simulated) {
+		ingest->counts->simulated++;
 	} else {
-		++*(key ? &ingest->counts->updated : &ingest->counts->added);
 		tell_of_bad_dumps(model);
 		entry.job = store_job(ingest, model, key);
 		entry.complete = model->job.complete;
 	}
+	return entry;
+}
+
+static struct ingest_entry read_job(struct ingest *ingest, const struct found_job *job)
+{
+	double before = 0;
+	struct ingest_entry entry;
+
+	/* Its first process has made the file, and is about to write. */
+	if (!job->files.bytes && job->files.modified_ns > ingest->now_ns - STARTING_NS)
+		return (struct ingest_entry){};
+	entry = read_one(ingest, job, &before);
+	for (int namesakes = 0; before && namesakes < NAMESAKES_MAX; namesakes++)
+		entry.is_current &= read_one(ingest, job, &before).is_current;
 	if (entry.is_current)
 		ingest_log_store(&ingest->log, job, &entry);
 	return entry;
@@ -220,7 +249,7 @@ static void visit_job(struct walk *walk, const struct found_job *job)
 		entry = read_job(ingest, job);
 	if (!entry.is_current || !is_quiet(ingest, job->files.modified_ns, entry.complete))
 		ingest->shelf_is_settled = false;
-	ingest_log_checkpoint(&ingest->log);
+	batch_checkpoint(&ingest->store.batch);
 	walk->stop = ingest->ledger->error;
 }
 
@@ -252,37 +281,44 @@ int ledger_ingest(struct ledger *ledger, const struct ingest_request *request,
 		  struct ingest_counts *counts)
 {
 	AUTO_ARENA struct arena arena = {};
-	const char *parameters = job_row_column_parameters(&arena);
+	/* A row without figures has only Slurm's times, and those may be of a job that ran on. */
 	AUTO_STATEMENT sqlite3_stmt *find = ledger_prepare(
-		ledger, "SELECT key FROM jobs WHERE id = ? AND uid = ? AND ifnull(cluster, '') = ?"
-			" AND begin_time <= ? AND end_time >= ?");
+		ledger,
+		"SELECT key FROM jobs WHERE id = ?1 AND (uid = ?2 OR uid IS NULL AND user = ?6) AND CASE WHEN unseen"
+		" THEN ifnull(cluster = nullif(?3, '') COLLATE NOCASE, 1) AND begin_time - %d <= ?4"
+		" AND (release_time IS NULL OR end_time + ?7 >= ?5)"
+		" ELSE (ifnull(cluster, '') = ?3 COLLATE NOCASE OR ?3 = '' AND slurm_state NOT NULL)"
+		" AND begin_time <= ?4 AND end_time >= ?5 END ORDER BY unseen, begin_time DESC",
+		JOIN_SLACK_SECONDS);
 	AUTO_STATEMENT sqlite3_stmt *others = ledger_prepare(
 		ledger, "SELECT folder FROM sources WHERE job = ? AND folder != ? LIMIT %d",
 		OTHER_DIRECTORIES_MAX);
-	AUTO_STATEMENT sqlite3_stmt *job =
-		ledger_prepare(ledger, "REPLACE INTO jobs VALUES (nullif(?, 0), %s)", parameters);
-	AUTO_STATEMENT sqlite3_stmt *no_steps =
-		ledger_prepare(ledger, "DELETE FROM steps WHERE job = ?");
 	AUTO_STATEMENT sqlite3_stmt *step =
-		ledger_prepare(ledger, "INSERT INTO steps VALUES (?, %s, ?)", parameters);
+		ledger_prepare(ledger, "INSERT INTO steps VALUES (?, %s, ?)",
+			       job_row_list_parameters(COLUMNS_OF_STEPS, &arena));
+	AUTO_STATEMENT sqlite3_stmt *host =
+		ledger_prepare(ledger, "REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?)");
 	struct ingest ingest = {
 		.ledger = ledger,
 		.request = request,
 		.counts = counts,
 		.find_job = find,
 		.find_other_directories = others,
-		.store_job = job,
-		.delete_steps = no_steps,
 		.store_step = step,
+		.store_host = host,
 		.now_ns = clock_ns(CLOCK_REALTIME),
 	};
 	struct walk walk = { visit_job, enter_shelf, leave_shelf, .context = &ingest,
 			     .is_spool = request->is_spool };
 	int err;
 
-	ingest_log_begin(&ingest.log, ledger);
+	job_store_open(&ingest.store, ledger, request->settings);
+	ingest_log_open(&ingest.log, ledger);
 	err = walk_jobs(&walk, request->root);
-	ingest_log_end(&ingest.log);
+	ingest_log_close(&ingest.log);
+	if (request->is_spool && err == 0)
+		ledger_set_note(ledger, NOTE_INGESTED_AT, (int64_t)(ingest.now_ns / NS_PER_SECOND));
+	job_store_close(&ingest.store);
 	counts->bad += walk.unreadable;
 	return err;
 }

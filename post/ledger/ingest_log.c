@@ -1,36 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/ledger/ingest_log.h"
 
-#include "preload/common/base/clock.h"
-
-#define TRANSACTION_NS (NS_PER_SECOND / 2)
-
-static void begin_transaction(struct ingest_log *log)
-{
-	ledger_execute(log->ledger, "BEGIN IMMEDIATE");
-	log->began_ns = clock_now();
-}
-
-void ingest_log_begin(struct ingest_log *log, struct ledger *ledger)
+void ingest_log_open(struct ingest_log *log, struct ledger *ledger)
 {
 	log->ledger = ledger;
 	log->find = ledger_prepare(ledger, "SELECT files, modified_ns, fingerprint, complete, job"
 					   " FROM sources WHERE folder = ? AND uid = ?");
 	log->store = ledger_prepare(ledger, "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)");
-	begin_transaction(log);
 }
 
-void ingest_log_checkpoint(struct ingest_log *log)
+void ingest_log_close(struct ingest_log *log)
 {
-	if (clock_now() - log->began_ns < TRANSACTION_NS)
-		return;
-	ledger_execute(log->ledger, "COMMIT");
-	begin_transaction(log);
-}
-
-void ingest_log_end(struct ingest_log *log)
-{
-	ledger_execute(log->ledger, "COMMIT");
 	sqlite3_finalize(log->find);
 	sqlite3_finalize(log->store);
 }

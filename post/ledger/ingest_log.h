@@ -10,7 +10,6 @@ struct ingest_log {
 	struct ledger *ledger;
 	sqlite3_stmt *find;
 	sqlite3_stmt *store;
-	uint64_t began_ns; /* when the open transaction began */
 };
 
 /* What the log says of one owner's dumps in one job's directory. */
@@ -20,11 +19,11 @@ struct ingest_entry {
 	int64_t job;	 /* the key of its row; 0 if the dumps made none */
 };
 
-/* Takes the ledger's write lock, waiting for whoever has it. */
-void ingest_log_begin(struct ingest_log *log, struct ledger *ledger);
-/* Commits now and then, so that a killed run keeps most of its work. Call it between jobs. */
-void ingest_log_checkpoint(struct ingest_log *log);
-void ingest_log_end(struct ingest_log *log);
+/* As an entry's job: it was read, and has no row since it was too short or too old. */
+#define JOB_NOT_KEPT (-1)
+
+void ingest_log_open(struct ingest_log *log, struct ledger *ledger);
+void ingest_log_close(struct ingest_log *log);
 
 struct ingest_entry ingest_log_find(struct ingest_log *log, const struct found_job *job);
 void ingest_log_store(struct ingest_log *log, const struct found_job *job,

@@ -3,8 +3,11 @@
 
 #include <math.h>
 
+#include "preload/common/base/cpulist.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
+
+#define UNSEEN_FIX "The job left no dumps. To record serial programs too, set longer-than."
 
 enum column_type {
 	COLUMN_TEXT,
@@ -24,6 +27,8 @@ struct job_row_column {
 
 /* clang-format off */
 #define PLAIN(member, type) { #member, COLUMN_##type, offsetof(struct job_row, member) }
+#define GRANTED(member, type) { #member, COLUMN_##type, offsetof(struct job_row, granted.member) }
+#define WASTE(member, type) { #member, COLUMN_##type, offsetof(struct job_row, waste.member) }
 #define PART(name, suffix, type, inner) \
 	{ #name suffix, COLUMN_##type, offsetof(struct job_row, name) + (inner) }
 #define FIGURE(name) PART(name, "", VALUE, 0), PART(name, "_quality", QUALITY, 0)
@@ -53,8 +58,70 @@ static const struct job_row_column columns[] = {
 	ORIGIN(dram_bytes), ORIGIN(flops), ORIGIN(arithmetic_intensity),
 	FIGURE(dram_read_bytes), FIGURE(dram_write_bytes), FIGURE(peak_dram_bytes_per_second),
 	FIGURE(cpu_seconds), FIGURE(energy_joules), FIGURE(parallel_efficiency),
+
+	/* Since version 2, in jobs alone: */
+	PLAIN(unseen, INTEGER), GRANTED(allocated_core_seconds, REAL),
+	WASTE(wasted_core_seconds, REAL), WASTE(idle_core_seconds, REAL),
+	WASTE(waiting_core_seconds, REAL), WASTE(memory_bound_core_seconds, REAL),
+	WASTE(unused_memory_byte_seconds, REAL), WASTE(spared, TEXT),
+	GRANTED(slurm_state, TEXT), GRANTED(node_list, TEXT),
+	GRANTED(exit_code, INTEGER), GRANTED(exit_signal, INTEGER),
+	GRANTED(submit_time, INTEGER), GRANTED(release_time, INTEGER),
+	GRANTED(allocated_seconds, INTEGER), GRANTED(allocated_cpus, INTEGER),
+	GRANTED(allocated_nodes, INTEGER), GRANTED(allocated_gpus, INTEGER),
+	GRANTED(allocated_memory_bytes, INTEGER), GRANTED(time_limit_seconds, INTEGER),
+	GRANTED(components, INTEGER), GRANTED(slurm_cpu_seconds, REAL),
+	GRANTED(slurm_memory_bytes, INTEGER),
+	PLAIN(peak_memory_bytes, INTEGER), PLAIN(host_cpus, INTEGER), PLAIN(host_cores, INTEGER),
+	PLAIN(finding, TEXT), PLAIN(finding_gain, REAL), PLAIN(finding_place, TEXT),
+	PLAIN(finding_advice, TEXT),
 };
 /* clang-format on */
+
+struct column_range {
+	const struct job_row_column *first;
+	size_t count;
+};
+
+static struct column_range range_of(enum column_set set)
+{
+	size_t of_steps = 0;
+
+	if (set == COLUMNS_OF_JOBS)
+		return (struct column_range){ columns, ARRAY_SIZE(columns) };
+	while (columns[of_steps].offset != offsetof(struct job_row, unseen))
+		of_steps++;
+	if (set == COLUMNS_OF_STEPS)
+		return (struct column_range){ columns, of_steps };
+	return (struct column_range){ columns + of_steps, ARRAY_SIZE(columns) - of_steps };
+}
+
+struct job_row job_row_blank(void)
+{
+	struct job_row row = {};
+
+	FOR_EACH(column, columns, ARRAY_SIZE(columns))
+		if (column->type == COLUMN_INTEGER || column->type == COLUMN_REAL)
+			*(double *)((char *)&row + column->offset) = NAN;
+	return row;
+}
+
+const char *job_row_display_id(const struct job_row *row, struct arena *arena)
+{
+	const char *id = row->id;
+
+	if (row->array_job && row->array_task)
+		id = FORMAT(arena, "%s_%s", row->array_job, row->array_task);
+	return id && row->step ? FORMAT(arena, "%s.%s", id, row->step) : id;
+}
+
+/* A job can get another verdict, such as imbalance, without memory having been ruled out. */
+bool job_row_judges_memory(const char *verdict, double dram_bytes, double bandwidth_roof)
+{
+	if (!verdict || isnan(dram_bytes) || text_equal(verdict, verdict_name(VERDICT_UNKNOWN)))
+		return false;
+	return bandwidth_roof > 0 || text_equal(verdict, verdict_name(VERDICT_MEMORY));
+}
 
 static void take_metrics(struct job_row *row, const struct metrics *metrics)
 {
@@ -74,7 +141,32 @@ static double per_core(const struct figure *roof, uint32_t cores)
 	return figure_known(roof) && cores ? roof->value / cores : NAN;
 }
 
-struct job_row job_row_of_job(const struct report *report, const char *user)
+static void take_hosts(struct job_row *row, const struct model *model)
+{
+	row->host_cpus = row->host_cores = 0;
+	FOR_EACH(node, model->nodes, model->node_count) {
+		const struct plan *plan = (*node)->plan;
+		struct cpulist cpus;
+
+		row->host_cores += plan && (*node)->cores ? (double)(*node)->cores : NAN;
+		for (size_t i = 0; plan && i < plan->socket_count; i++)
+			row->host_cpus += cpulist_parse(&cpus, plan->sockets[i].cpus) < 0
+						  ? NAN
+						  : (double)cpulist_count(&cpus);
+	}
+	if (isnan(row->host_cores))
+		row->host_cpus = NAN;
+}
+
+static void take_finding(struct job_row *row, const struct finding *finding, struct arena *arena)
+{
+	row->finding = finding_kinds[finding->kind].name;
+	row->finding_gain = finding->gain;
+	row->finding_place = finding->place.function ? place_label(&finding->place, arena) : NULL;
+	row->finding_advice = finding->advice;
+}
+
+struct job_row job_row_of_job(const struct report *report, const char *user, struct arena *arena)
 {
 	const struct model *model = report->model;
 	const struct roofs *roofs = report->roofs;
@@ -104,11 +196,18 @@ struct job_row job_row_of_job(const struct report *report, const char *user)
 		.steps = (double)model->step_count,
 		.bandwidth_roof = per_core(&roofs->job.of[ROOF_BANDWIDTH], roofs->job.cores),
 		.compute_roof = per_core(&roofs->job.compute, roofs->job.cores),
+		.unseen = NAN,
+		.peak_memory_bytes = figure_value(&model->metrics.of[METRIC_PEAK_MEMORY_BYTES]),
+		.finding_gain = NAN,
+		.granted = job_row_blank().granted,
 	};
 
 	FOR_EACH(step, model->steps, model->step_count)
 		row.restarts = MAX(row.restarts, step->restarts);
 	take_metrics(&row, &model->metrics);
+	take_hosts(&row, model);
+	if (report->findings.count)
+		take_finding(&row, report->findings.items, arena);
 	return row;
 }
 
@@ -132,50 +231,49 @@ struct job_row job_row_of_step(const struct job_row *job, const struct model_ste
 	return row;
 }
 
-const char *job_row_column_definitions(struct arena *arena)
+const char *job_row_list_columns(enum column_set set, const char *prefix, bool with_types,
+				 const char *separator, struct arena *arena)
 {
 	static const char *const sql_types[] = {
-		[COLUMN_TEXT] = "TEXT",	 [COLUMN_INTEGER] = "INTEGER", [COLUMN_REAL] = "REAL",
-		[COLUMN_VALUE] = "REAL", [COLUMN_QUALITY] = "TEXT",    [COLUMN_BOUND] = "TEXT",
+		[COLUMN_TEXT] = " TEXT",  [COLUMN_INTEGER] = " INTEGER", [COLUMN_REAL] = " REAL",
+		[COLUMN_VALUE] = " REAL", [COLUMN_QUALITY] = " TEXT",	 [COLUMN_BOUND] = " TEXT",
 	};
+	struct column_range range = range_of(set);
 	const char *text = "";
 
-	FOR_EACH(column, columns, ARRAY_SIZE(columns))
-		text = FORMAT(arena, "%s%s%s %s", text, *text ? ", " : "", column->name,
-			      sql_types[column->type]);
+	FOR_EACH(column, range.first, range.count)
+		text = FORMAT(arena, "%s%s%s%s%s", text, *text ? separator : "", prefix,
+			      column->name, with_types ? sql_types[column->type] : "");
 	return text;
 }
 
-const char *job_row_column_parameters(struct arena *arena)
+const char *job_row_list_parameters(enum column_set set, struct arena *arena)
 {
 	const char *text = "?";
 
-	for (size_t i = 1; i < ARRAY_SIZE(columns); i++)
+	for (size_t left = range_of(set).count; left > 1; left--)
 		text = FORMAT(arena, "%s, ?", text);
 	return text;
 }
 
-static void bind_text(sqlite3_stmt *statement, int index, const char *text)
-{
-	sqlite3_bind_text(statement, index, text && text[0] ? text : NULL, -1, SQLITE_STATIC);
-}
-
 /* SQLite stores NAN as NULL, and a whole number in a column of integers as one. */
-int job_row_bind(const struct job_row *row, sqlite3_stmt *statement)
+int job_row_bind(const struct job_row *row, enum column_set set, sqlite3_stmt *statement)
 {
+	struct column_range range = range_of(set);
 	int index = 2;
 
-	FOR_EACH(column, columns, ARRAY_SIZE(columns)) {
+	FOR_EACH(column, range.first, range.count) {
 		const void *member = (const char *)row + column->offset;
 		const struct figure *figure = member;
 
 		if (column->type == COLUMN_TEXT)
-			bind_text(statement, index, *(const char *const *)member);
+			ledger_bind_text(statement, index, *(const char *const *)member);
 		else if (column->type == COLUMN_QUALITY)
-			bind_text(statement, index, quality_name(figure->quality));
+			ledger_bind_text(statement, index,
+					 job_row_is_seen(row) ? quality_name(figure->quality)
+							      : NULL);
 		else if (column->type == COLUMN_BOUND)
-			bind_text(statement, index,
-				  figure->bound ? bound_name(figure->bound) : NULL);
+			ledger_bind_text(statement, index, bound_name(figure->bound));
 		else if (column->type == COLUMN_VALUE)
 			sqlite3_bind_double(statement, index, figure_value(figure));
 		else
@@ -204,26 +302,21 @@ enum bound job_row_parse_bound(const char *name)
 static void read_column(void *member, enum column_type type, sqlite3_stmt *statement, int index,
 			struct arena *arena)
 {
-	bool is_null = sqlite3_column_type(statement, index) == SQLITE_NULL;
 	struct figure *figure = member;
-	const char *text;
 
-	if (type == COLUMN_INTEGER || type == COLUMN_REAL) {
-		*(double *)member = is_null ? NAN : sqlite3_column_double(statement, index);
-		return;
-	}
-	if (type == COLUMN_VALUE) {
+	if (type == COLUMN_INTEGER || type == COLUMN_REAL)
+		*(double *)member = ledger_column_number(statement, index);
+	else if (type == COLUMN_VALUE)
 		*figure = (struct figure){ sqlite3_column_double(statement, index), .coverage = 1,
 					   .source = "the job's dumps" };
-		return;
-	}
-	text = (const char *)sqlite3_column_text(statement, index);
-	if (type == COLUMN_QUALITY)
-		figure->quality = job_row_parse_quality(text);
+	else if (type == COLUMN_QUALITY)
+		figure->quality =
+			job_row_parse_quality((const char *)sqlite3_column_text(statement, index));
 	else if (type == COLUMN_BOUND)
-		figure->bound = job_row_parse_bound(text);
+		figure->bound =
+			job_row_parse_bound((const char *)sqlite3_column_text(statement, index));
 	else
-		*(const char **)member = text ? FORMAT(arena, "%s", text) : NULL;
+		*(const char **)member = ledger_column_text(statement, index, arena);
 }
 
 /*
@@ -240,25 +333,42 @@ static void restore_origins(struct job_row *row)
 		&row->cpu_seconds, &row->energy_joules, &row->parallel_efficiency
 	};
 
+	/* The first release kept an energy counter that stood still as a measured 0. */
+	if (row->energy_joules.value <= 0)
+		row->energy_joules.quality = QUALITY_UNAVAILABLE;
 	FOR_EACH(figure, of_traffic, ARRAY_SIZE(of_traffic))
 		if ((*figure)->quality == row->dram_bytes.quality)
 			**figure = figure_with_value(&row->dram_bytes, (*figure)->value);
 	FOR_EACH(figure, all, ARRAY_SIZE(all)) {
 		if (!figure_known(*figure) && !(*figure)->reason)
-			**figure = figure_missing("not_counted", NULL, NULL);
+			**figure = figure_missing(
+				job_row_is_seen(row) ? "not_counted" : "not_recorded", NULL, NULL);
 		if ((*figure)->reason)
-			(*figure)->fix = JOB_ROW_FIX;
+			(*figure)->fix = job_row_is_seen(row) ? JOB_ROW_FIX : UNSEEN_FIX;
 	}
 }
 
-struct job_row job_row_read(sqlite3_stmt *statement, struct arena *arena)
+struct job_row job_row_read(sqlite3_stmt *statement, enum column_set set, struct arena *arena)
 {
-	struct job_row row = {};
+	struct column_range range = range_of(set);
+	struct job_row row = job_row_blank();
 	int index = 1;
 
-	FOR_EACH(column, columns, ARRAY_SIZE(columns))
+	FOR_EACH(column, range.first, range.count)
 		read_column((char *)&row + column->offset, column->type, statement, index++, arena);
 	restore_origins(&row);
+	return row;
+}
+
+struct job_row job_row_fetch(struct ledger *ledger, sqlite3_stmt *statement, int64_t key,
+			     enum column_set set, struct arena *arena)
+{
+	struct job_row row;
+
+	sqlite3_bind_int64(statement, 1, key);
+	row = ledger_step(ledger, statement) ? job_row_read(statement, set, arena)
+					     : job_row_blank();
+	sqlite3_reset(statement);
 	return row;
 }
 

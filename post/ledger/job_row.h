@@ -1,9 +1,32 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include <sqlite3.h>
-
+#include "post/ledger/database.h"
 #include "post/model/report.h"
+
+/* A job's allocations, summed. All is NAN or NULL until Slurm's records have been joined. */
+struct granted {
+	const char *slurm_state; /* this, the exit and the sizes: of the last run */
+	const char *node_list;
+	double exit_code, exit_signal;
+	double submit_time;
+	double release_time; /* NAN while it runs */
+	double allocated_seconds, allocated_core_seconds;
+	double allocated_cpus, allocated_nodes, allocated_gpus, allocated_memory_bytes;
+	double time_limit_seconds;
+	double components;
+	double slurm_cpu_seconds, slurm_memory_bytes;
+};
+
+/* What waste.h makes of a job. What cannot be told is NAN. */
+struct waste {
+	double wasted_core_seconds;
+	double idle_core_seconds;
+	double waiting_core_seconds;
+	double memory_bound_core_seconds;
+	double unused_memory_byte_seconds;
+	const char *spared; /* why it is not judged; NULL if it is */
+};
 
 /* What the ledger keeps of a job, or of one of its steps. A text that is not known is NULL. */
 struct job_row {
@@ -44,21 +67,68 @@ struct job_row {
 	struct figure cpu_seconds;
 	struct figure energy_joules;
 	struct figure parallel_efficiency;
+
+	/* Steps have none of the rest. */
+	double unseen; /* 1 if the job left no dumps, and only Slurm tells of it; else NAN */
+	double peak_memory_bytes;
+	double host_cpus, host_cores;			      /* all that its nodes have */
+	const char *finding, *finding_place, *finding_advice; /* the leading one */
+	double finding_gain;
+	struct granted granted;
+	struct waste waste;
 };
 
+static inline bool job_row_is_seen(const struct job_row *row)
+{
+	return !(row->unseen > 0);
+}
+
+static inline bool job_row_is_joined(const struct job_row *row)
+{
+	return row->granted.slurm_state;
+}
+
+/* A sum is NAN until it has a part. */
+static inline void add_known(double *sum, double amount)
+{
+	if (!isnan(amount))
+		*sum = isnan(*sum) ? amount : *sum + amount;
+}
+
+/* A row of which nothing is known. */
+struct job_row job_row_blank(void);
+
+/* As Slurm shows it: an array's task by the array's number. */
+const char *job_row_display_id(const struct job_row *row, struct arena *arena);
+
+/* Whether there is enough to say that memory limits the job, or that it does not. */
+bool job_row_judges_memory(const char *verdict, double dram_bytes, double bandwidth_roof);
+
 /* The rows point into the model and to the user's name, and copy neither. */
-struct job_row job_row_of_job(const struct report *report, const char *user);
+struct job_row job_row_of_job(const struct report *report, const char *user, struct arena *arena);
 struct job_row job_row_of_step(const struct job_row *job, const struct model_step *step);
 
-/* For SQL: "id TEXT, ..." and "?, ...", with a part for each column that follows the key. */
-const char *job_row_column_definitions(struct arena *arena);
-const char *job_row_column_parameters(struct arena *arena);
+/* The columns that follow the key. Jobs have those of steps, and then their own. */
+enum column_set {
+	COLUMNS_OF_STEPS,
+	COLUMNS_OF_JOBS_ALONE,
+	COLUMNS_OF_JOBS,
+};
+
+/* For SQL: each column's name after the prefix, and perhaps its type; and "?, ?, ...". */
+const char *job_row_list_columns(enum column_set set, const char *prefix, bool with_types,
+				 const char *separator, struct arena *arena);
+const char *job_row_list_parameters(enum column_set set, struct arena *arena);
 
 /* Binds the parameters from the second on, and returns the number of the next. */
-int job_row_bind(const struct job_row *row, sqlite3_stmt *statement);
+int job_row_bind(const struct job_row *row, enum column_set set, sqlite3_stmt *statement);
 
 /* Reads the current row of a "SELECT *". */
-struct job_row job_row_read(sqlite3_stmt *statement, struct arena *arena);
+struct job_row job_row_read(sqlite3_stmt *statement, enum column_set set, struct arena *arena);
+
+/* Runs a "SELECT * ... WHERE key = ?". The row is blank if there is none. */
+struct job_row job_row_fetch(struct ledger *ledger, sqlite3_stmt *statement, int64_t key,
+			     enum column_set set, struct arena *arena);
 
 /* An amount of the row, divided by a time. */
 struct figure job_row_rate(const struct figure *amount, double seconds);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "post/ledger/batch.h"
 #include "post/ledger/ingest_log.h"
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
@@ -13,6 +14,7 @@
 struct prune {
 	const struct prune_request *request;
 	struct prune_counts *counts;
+	struct batch batch;
 	struct ingest_log log;
 	uint64_t cutoff_ns;
 	bool directory_was_pruned;
@@ -77,7 +79,7 @@ static void visit_job(struct walk *walk, const struct found_job *job)
 		if (prune->request->dry_run)
 			print_directory(job->files.directory);
 	}
-	ingest_log_checkpoint(&prune->log);
+	batch_checkpoint(&prune->batch);
 	walk->stop = prune->log.ledger->error;
 }
 
@@ -100,9 +102,11 @@ int ledger_prune(struct ledger *ledger, const struct prune_request *request,
 			     .context = &prune };
 	int err;
 
-	ingest_log_begin(&prune.log, ledger);
+	batch_begin(&prune.batch, ledger);
+	ingest_log_open(&prune.log, ledger);
 	err = walk_jobs(&walk, request->root);
-	ingest_log_end(&prune.log);
+	ingest_log_close(&prune.log);
+	batch_end(&prune.batch);
 	counts->failed += walk.unreadable;
 	return err;
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "post/ledger/query.h"
 
+#include "post/dumps/locate.h"
+#include "post/slurm/host_list.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 
@@ -18,6 +20,12 @@ const char *const sort_names[SORT_COUNT + 1] = {
 	[SORT_BANDWIDTH] = "bandwidth",
 	[SORT_FLOPS] = "flops",
 	[SORT_INTENSITY] = "intensity",
+	[SORT_ALLOCATED] = "allocated",
+	[SORT_WASTE] = "waste",
+	[SORT_IDLE] = "idle",
+	[SORT_WAITING] = "waiting",
+	[SORT_MEMORY_BOUND] = "memory-bound",
+	[SORT_UNUSED_MEMORY] = "unused-memory",
 };
 
 static const char *const sort_expressions[SORT_COUNT] = {
@@ -34,19 +42,36 @@ static const char *const sort_expressions[SORT_COUNT] = {
 	[SORT_BANDWIDTH] = "-dram_bytes / elapsed_seconds",
 	[SORT_FLOPS] = "-flops",
 	[SORT_INTENSITY] = "-arithmetic_intensity",
+	[SORT_ALLOCATED] = "-allocated_core_seconds",
+	[SORT_WASTE] = "-wasted_core_seconds",
+	[SORT_IDLE] = "-idle_core_seconds",
+	[SORT_WAITING] = "-waiting_core_seconds",
+	[SORT_MEMORY_BOUND] = "-memory_bound_core_seconds",
+	[SORT_UNUSED_MEMORY] = "-unused_memory_byte_seconds",
 };
+
+/* Slurm writes an array's tasks as it does hosts: 80_[1-3,7]. */
+static void add_jobs(struct query *query, const char *item, struct arena *arena)
+{
+	struct typed_list *wanted = &query->filters[FILTER_JOB];
+	const char **jobs = &item;
+	size_t count = strchr(item, '[') ? host_list_expand(item, &jobs, arena) : 0;
+
+	FOR_EACH(job, jobs, MAX(count, 1))
+		*APPEND(arena, wanted->items, wanted->count) = job_without_component(*job, arena);
+	query->steps |= strchr(item, '.') != NULL;
+}
 
 void query_add_filter(struct query *query, enum filter filter, const char *list,
 		      struct arena *arena)
 {
-	struct filter_items *wanted = &query->filters[filter];
-	char *rest = FORMAT(arena, "%s", list);
+	bool may_have_blanks = filter == FILTER_NAME || filter == FILTER_PROGRAM;
+	struct typed_list jobs = {};
 
-	for (char *item; (item = strsep(&rest, ","));) {
-		item = text_trim(item);
-		*APPEND(arena, wanted->items, wanted->count) = item;
-		query->steps |= filter == FILTER_JOB && strchr(item, '.');
-	}
+	typed_list_add(filter == FILTER_JOB ? &jobs : &query->filters[filter], list,
+		       may_have_blanks ? "" : " \t|", arena);
+	FOR_EACH(item, jobs.items, jobs.count)
+		add_jobs(query, *item, arena);
 }
 
 const char *query_table(const struct query *query)
@@ -69,7 +94,7 @@ static void match_job(sqlite3_str *sql, const char *item)
 		sqlite3_str_appendf(sql, " AND step = %Q", item + length + 1);
 }
 
-static void match_item(sqlite3_str *sql, enum filter filter, const char *item)
+static void match_item(sqlite3_str *sql, enum filter filter, bool of_steps, const char *item)
 {
 	static const char *const tests[FILTER_COUNT] = {
 		[FILTER_USER] = "%Q IN (user, CAST(uid AS TEXT))",
@@ -78,25 +103,29 @@ static void match_item(sqlite3_str *sql, enum filter filter, const char *item)
 		[FILTER_PROGRAM] = "program GLOB %Q",
 		[FILTER_NAME] = "name GLOB %Q",
 		[FILTER_CLUSTER] = "cluster = %Q COLLATE NOCASE",
-		[FILTER_STATE] = "state = lower(%Q)",
+		[FILTER_STATE] =
+			"%Q IN (slurm_state, CASE WHEN slurm_state != 'COMPLETED' THEN 'incomplete' ELSE state END)",
 	};
 
 	if (filter == FILTER_JOB)
 		match_job(sql, item);
+	else if (filter == FILTER_STATE && of_steps)
+		sqlite3_str_appendf(sql, "state = %Q", item);
 	else
 		sqlite3_str_appendf(sql, tests[filter], item);
 }
 
 /* As a balanced tree, since SQLite limits an expression's depth and a script's list can be long. */
-static void match_any(sqlite3_str *sql, enum filter filter, const char **items, size_t count)
+static void match_any(sqlite3_str *sql, enum filter filter, bool of_steps, const char **items,
+		      size_t count)
 {
 	sqlite3_str_appendall(sql, "(");
 	if (count == 1) {
-		match_item(sql, filter, items[0]);
+		match_item(sql, filter, of_steps, items[0]);
 	} else {
-		match_any(sql, filter, items, count / 2);
+		match_any(sql, filter, of_steps, items, count / 2);
 		sqlite3_str_appendall(sql, " OR ");
-		match_any(sql, filter, items + count / 2, count - count / 2);
+		match_any(sql, filter, of_steps, items + count / 2, count - count / 2);
 	}
 	sqlite3_str_appendall(sql, ")");
 }
@@ -111,7 +140,8 @@ const char *query_condition(const struct query *query, struct arena *arena)
 		if (!query->filters[filter].count)
 			continue;
 		sqlite3_str_appendall(sql, " AND ");
-		match_any(sql, filter, query->filters[filter].items, query->filters[filter].count);
+		match_any(sql, filter, query->steps, query->filters[filter].items,
+			  query->filters[filter].count);
 	}
 	if (query->has_start)
 		sqlite3_str_appendf(sql, " AND end_time >= %lld", (long long)query->start);

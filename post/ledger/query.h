@@ -5,19 +5,19 @@
 #include <time.h>
 
 #include "post/ledger/database.h"
-#include "preload/common/base/arena.h"
+#include "post/util/typed_list.h"
 
 /* Which jobs are wanted, and in what order. */
 
 enum filter {
-	FILTER_JOB, /* JOB, ARRAY, ARRAY_TASK or JOB.STEP */
+	FILTER_JOB, /* JOB, ARRAY, ARRAY_TASK, JOB+COMPONENT or JOB.STEP */
 	FILTER_USER,
 	FILTER_ACCOUNT,
 	FILTER_PARTITION,
 	FILTER_PROGRAM,
 	FILTER_NAME,
 	FILTER_CLUSTER,
-	FILTER_STATE,
+	FILTER_STATE, /* ours in small letters, and Slurm's in capitals */
 	FILTER_COUNT,
 };
 
@@ -36,6 +36,12 @@ enum sort {
 	SORT_BANDWIDTH,
 	SORT_FLOPS,
 	SORT_INTENSITY,
+	SORT_ALLOCATED,
+	SORT_WASTE,
+	SORT_IDLE,
+	SORT_WAITING,
+	SORT_MEMORY_BOUND,
+	SORT_UNUSED_MEMORY,
 	SORT_COUNT,
 };
 
@@ -43,10 +49,7 @@ extern const char *const sort_names[SORT_COUNT + 1];
 
 struct query {
 	/* A job must match one item of each list that has any. */
-	struct filter_items {
-		const char **items;
-		size_t count;
-	} filters[FILTER_COUNT];
+	struct typed_list filters[FILTER_COUNT];
 	bool has_start, has_end;
 	time_t start, end;   /* it ran at some time between them */
 	bool steps;	     /* rows are steps */
@@ -56,7 +59,7 @@ struct query {
 	uint64_t limit; /* 0: none */
 };
 
-/* Adds the items of a list with commas. */
+/* Adds the items of a list, as typed_list_add() reads it. */
 void query_add_filter(struct query *query, enum filter filter, const char *list,
 		      struct arena *arena);
 

@@ -139,3 +139,25 @@ fill_ledger() {
 injest|acct ingest
 END
 }
+
+@test "lists and dates are read as they were meant, or refused" {
+	local list
+	fill_ledger
+	for list in '1;3' '1 3' '"1", "3"' '[1, 3]' "'1,3'" $'1\r\n3\r\n' '1,,3,' '1+0|3+1'; do
+		ids_are "1 3" -j "$list"
+	done
+	ids_are "1 2 3 4 5" --program '"lmp"; [u-w]asp'
+	ids_are "" -j ,
+	ids_are "3 4 5" -S 17.01.2027
+	run -2 dramtally acct -S 01.02.2027
+	contains "$output" "ambiguous"
+	run -2 dramtally acct -S now-3M
+	contains "$output" "minutes or months"
+}
+
+@test "a verdict without bytes says nothing of memory" {
+	write_jobs <<<'dramtally-out 1 0 app a p uncounted 0 100 2 0 0 mpi=0.6'
+	dramtally acct ingest
+	ask --by verdict
+	holds answer.json '.groups | map([.verdict, .memory_bound_share]) == [["communication", null]]'
+}

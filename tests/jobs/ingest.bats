@@ -57,6 +57,50 @@ END
 	ids_are "1 1" -j 1
 }
 
+@test "two jobs with one number in one directory are two rows, and two reports" {
+	write_jobs <<'END'
+dramtally-out 7 0 spring chem p measured       0 100 2 64 1
+dramtally-out 7 0 autumn chem p measured 9000000  10 1 32 1 host=n1
+END
+	ingest_says "2 jobs added, 0 updated, 0 unchanged"
+	ask
+	holds answer.json '.jobs | map([.program, .core_seconds]) == [["spring", 200], ["autumn", 10]]'
+	dramtally report --job 7 --format json >report.json
+	holds report.json '.job.program == "autumn" and .metrics.dram_bytes.value == 32e9 and warns("reused_job_number")'
+	dramtally report --job 7+1 --before 2027-02-01 --format json >report.json
+	holds report.json '.job.program == "spring" and .metrics.dram_bytes.value == 64e9'
+}
+
+@test "a task farm is booked to the program that ran most, over all its steps" {
+	write_jobs <<'END'
+dramtally-out 7 0 mesher a p measured  0 20 1 64 1
+dramtally-out 7 1 solver a p measured 20 15 1 64 1
+dramtally-out 7 2 solver a p measured 40 15 1 64 1
+END
+	dramtally acct ingest
+	ids_are 7 --program solver
+}
+
+@test "a dump that was cut short is damaged, and not simulated" {
+	write_usual_jobs
+	truncate -s 100 dramtally-out/2/0/n0.dump
+	ingest_says "4 jobs added, 0 updated, 0 unchanged, 1 passed over"
+	contains "$stderr" "cut short"
+}
+
+@test "a dump that shrinks at any read does not kill the command" {
+	local read
+	need strace
+	write_usual_jobs
+	# To the command, a read that finds nothing is a file that has just been emptied.
+	for read in 1 2; do
+		ASAN_OPTIONS=detect_leaks=0 run -1 strace -o calls -P "$PWD/dramtally-out/1/0/n0.dump" \
+			-e "inject=read:retval=0:when=$read+" dramtally report "$PWD/dramtally-out/1"
+		grep -q INJECTED calls
+		run -1 grep -c mmap calls
+	done
+}
+
 @test "a job whose dumps lie in two directories is one job" {
 	write_jobs <<'END'
 dramtally-out/a 7 0 app a p measured 0 20 1 128 1
@@ -117,14 +161,14 @@ END
 	mkdir -m 3777 spool
 	export DRAMTALLY_SPOOL=$PWD/spool
 	write_jobs <<END
-spool/$UID/xxx  1    0 app a p measured 0 10 1 64 1
+spool/$UID/xxx  1    0 app a p measured 0 10 1 64 1 epoch=$(($(date +%s) - 2 * 86400))
 spool/$UID/1xxx 1001 0 app a p running  0 10 1 64 1
 END
 	find spool -exec touch -d '2 days ago' {} +
 	ingest_says "2 jobs added, 0 updated, 0 unchanged"
 	ingest_says "0 jobs added, 0 updated, 1 unchanged"
 	compile job cc batch_job.c -fopenmp
-	SLURM_JOB_ID=1 SLURM_STEP_ID=1 LD_PRELOAD=$LIBRARY ./job 1
+	SLURM_JOB_ID=1 SLURM_JOB_ACCOUNT=a SLURM_STEP_ID=1 LD_PRELOAD=$LIBRARY ./job 1
 	ingest_says "0 jobs added, 1 updated, 1 unchanged"
 }
 
@@ -170,7 +214,7 @@ END
 	echo 'my thesis, all of it' >text
 	sqlite3 other.db 'CREATE TABLE mine (x)'
 	dramtally acct ingest --ledger newer.db
-	sqlite3 newer.db 'PRAGMA user_version = 2'
+	sqlite3 newer.db 'PRAGMA user_version = 3'
 	for file in text other.db newer.db; do
 		cp "$file" before
 		run -1 dramtally acct ingest --ledger "$file" --again
