@@ -103,6 +103,9 @@ include post/analysis/load/local.am
 include post/output/local.am
 include post/ledger/local.am
 include post/accounting/local.am
+include post/feeds/local.am
+include post/live/local.am
+include post/site/local.am
 include post/cli/local.am
 include post/launch/local.am
 include post/commands/local.am

@@ -310,7 +310,7 @@ DEFINE_COMMAND(acct) = {
 	.examples = examples,
 	.options = options,
 	.subcommands = (const struct command *const[]){ &acct_ingest_command, &waste_command,
-							&acct_explain_command, 
+							&acct_explain_command, &acct_export_command,
 							&acct_prune_command, &acct_retire_command,
 							NULL },
 	.run = run_query,

@@ -2,6 +2,18 @@
 #include "post/commands/acct.h"
 #include "preload/common/support/message.h"
 
+void acct_find_settled_shelves(struct map *shelves, const struct settings *settings,
+			       struct arena *arena)
+{
+}
+
+void acct_check_ledger(struct site_check *check)
+{
+	site_check_add(
+		check, "ledger", CHECK_WARNING,
+		"This build lacks SQLite, so it can keep no ledger. Install libsqlite3-dev or sqlite-devel, and build again.");
+}
+
 static int refuse(struct arena *arena, size_t count, char **operands)
 {
 	return message_failure(

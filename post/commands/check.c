@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "post/cli/command.h"
+#include "post/commands/check_site.h"
 #include "post/launch/node_plan.h"
 #include "preload/common/base/cpulist.h"
 #include "preload/common/counters/open.h"
@@ -25,6 +26,8 @@ static struct {
 	const char *events;
 	bool verbose;
 	bool every_node;
+	bool site;
+	const char *user;
 } given;
 
 static void blame_limit(struct checkup *checkup, enum subject subject, double coverage,
@@ -122,10 +125,12 @@ static int check(struct arena *arena, size_t count, char **operands)
 	among_many = launch.is_task && (launch.tasks > 1 || launch.task > 0);
 	if (among_many && launch.local_task > 0)
 		return EXIT_SUCCESS;
+	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	if (given.site || given.user)
+		return check_site(given.user, given.format == FORMAT_JSON, arena);
 	if (examine(&checkup) != 0)
 		return EXIT_FAILURE;
 
-	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	if (given.format == FORMAT_JSON)
 		checkup_print_json(stdout, &checkup, among_many);
 	else if (among_many && launch.task > 0 && !given.every_node)
@@ -149,12 +154,18 @@ static const struct command_option options[] = {
 	  OPTION_SWITCH(&given.verbose) },
 	{ "every-node", 0, NULL, "under a launcher, have every node answer in full",
 	  OPTION_SWITCH(&given.every_node) },
+	{ "site", 0, NULL,
+	  "test the site's file, spool, prolog, ledger and Slurm instead, with a trial job; the status is 1 for a fault",
+	  OPTION_SWITCH(&given.site) },
+	{ "user", 'u', "USER", "for root: test the site as this user, and not as nobody",
+	  OPTION_TEXT(&given.user) },
 	{},
 };
 
 static const struct command_example examples[] = {
 	{ "dramtally check", "Checks this node." },
 	{ "srun -N8 dramtally check", "Checks eight compute nodes." },
+	{ "srun dramtally check --site", "Tests the site's set-up as a job meets it." },
 	{},
 };
 

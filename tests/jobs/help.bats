@@ -32,7 +32,7 @@ offers() {
 }
 
 @test "every command has help that fits the screen, with an example" {
-	[[ $(commands_of | xargs) == "acct calibrate check compare events report run simulate" ]]
+	[[ $(commands_of | xargs) == "acct calibrate check compare events report run scale simulate top" ]]
 	contains "$(all_commands)" "acct ingest"
 	while read -ra words; do
 		run -0 dramtally "${words[@]}" --help

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The installed site files, as far as they can be tried without Slurm and other users.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; a subject is quoted
 
 load ../lib/common
 
@@ -139,4 +139,78 @@ modules_work() {
 	echo 'exclude = j?b' >>site.conf
 	LD_PRELOAD=$LIBRARY ./job 1
 	is_silent ls spool
+}
+
+# recorded [NAME=VALUE...]: prints how many dumps a job with these variables leaves.
+recorded() {
+	find spool -mindepth 1 -delete
+	env SLURM_JOB_ID=1 SLURM_STEP_ID=0 "$@" LD_PRELOAD="$LIBRARY" ./job 1 >/dev/null
+	find spool -name '*.dump' | wc -l
+}
+
+@test "the policy chooses jobs by user, account and partition, in the prolog and in the library" {
+	make_spool
+	printf '%s\n' 'exclude-users = bob; "eve"' 'only-accounts = chem*' 'exclude-partitions = [debug, gpu]' >>site.conf
+	[[ $(recorded SLURM_JOB_USER=ada SLURM_JOB_ACCOUNT=Chem2 SLURM_JOB_PARTITION=long) == 1 ]]
+	[[ $(recorded SLURM_JOB_USER=eve SLURM_JOB_ACCOUNT=chem) == 0 ]]
+	[[ $(recorded SLURM_JOB_USER=ada SLURM_JOB_ACCOUNT=phys) == 0 ]]
+	[[ $(recorded SLURM_JOB_USER=ada SLURM_JOB_ACCOUNT=chem SLURM_JOB_PARTITION=gpu) == 0 ]]
+	contains "$(env -u LD_PRELOAD SLURM_JOB_ID=1 SLURM_JOB_ACCOUNT=chem "$PROLOG")" libdramtally.so
+	is_silent env -u LD_PRELOAD SLURM_JOB_ID=1 SLURM_JOB_ACCOUNT=phys "$PROLOG"
+}
+
+@test "what a shell or a second line would seem to do gets a message" {
+	local text advice
+	compile job cc batch_job.c -fopenmp
+	while IFS='|' read -r text advice; do
+		printf '%b\n' "$text" >site.conf
+		run -0 --separate-stderr env LD_PRELOAD="$LIBRARY" ./job 1
+		contains "$stderr" "$advice"
+	done <<'END'
+dir = ~/dumps|without ~
+dir = /tmp/${USER}/dumps|without ~ or $NAME
+exclude = .*job|only patterns are
+exclude = gdb\nexclude = vasp|line 2: exclude replaces the earlier list
+END
+	[[ ! -e '~' ]]
+}
+
+@test "the time for which a job was stopped is no running time" {
+	local job began stopped resumed
+	compile job cc batch_job.c -fopenmp
+	began=$EPOCHREALTIME
+	LD_PRELOAD=$LIBRARY ./job 2000 under-way 3>&- &
+	job=$!
+	await 60 test -e under-way
+	kill -STOP "$job"
+	stopped=$EPOCHREALTIME
+	sleep 4
+	resumed=$EPOCHREALTIME
+	kill -CONT "$job"
+	wait "$job"
+	dramtally report --format json >report.json
+	# The sampler was due within a second of the stop.
+	holds report.json "warns(\"suspended\") and .job.elapsed_seconds < $EPOCHREALTIME - $began - ($resumed - $stopped) + 1.1"
+}
+
+@test "the manual's lines for a batch script leave its status alone" {
+	local recipe status count=0
+	mkdir bin
+	printf '#!/bin/sh\nexit 1\n' >bin/scontrol
+	chmod +x bin/scontrol
+	while read -r recipe; do
+		for status in 0 3; do
+			PATH=$PWD/bin:$PATH SLURM_JOB_ID=1 run "-$status" bash -ec "$recipe; exit $status"
+			contains "$output" "no job 1"
+		done
+		count=$((count + 1))
+	done < <(grep '^trap ' "$SOURCE/docs/admin/site.md")
+	((count >= 2))
+}
+
+@test "the mail goes out whatever becomes of our part" {
+	printf '#!/bin/sh\nprintf "%%s|" "$@"; cat\n' >sender
+	chmod +x sender
+	DRAMTALLY_MAIL=$PWD/sender SLURM_JOB_ID=1 SLURM_JOB_STATE=FAILED run -0 "$PREFIX/libexec/dramtally/mail-prog" -s 'Job $(1) ended' ada
+	[[ $output == '-s|Job $(1) ended|ada|' ]]
 }

@@ -20,6 +20,12 @@ setup() {
 	contains "$output" "SQLite"
 }
 
+@test "top needs no ledger" {
+	mkdir dramtally-out
+	run -0 dramtally top
+	contains "$output" "no recorded job is running"
+}
+
 @test "without libdw a region is named by its program and offset" {
 	compile process cc process_habits.c -fopenmp
 	run -3 dramtally run ./process plain

@@ -164,6 +164,53 @@ END
 	holds jobs.json '.jobs | map([.user, .nodes]) == [["ada", 2]]'
 }
 
+@test "root and the accountant can report anybody's job, and other users cannot" {
+	job=$(submit ada <<<'threaded')
+	finish ada "$job"
+	contains "$(as root dramtally report --job "$job")" threaded
+	contains "$(as tally dramtally report --job "$job")" threaded
+	run -1 as bob dramtally report --job "$job"
+	contains "$output" "is another user's"
+}
+
+@test "a user who may only read the ledger can, also after a client has removed its log" {
+	need sqlite3
+	as ada srun -J readable threaded 1
+	look_up
+	as tally sqlite3 ledger.db 'SELECT count(*) FROM jobs'
+	[[ ! -e $SITE/home/tally/ledger.db-wal ]]
+	contains "$(as bob dramtally acct --name readable --by program)" threaded
+}
+
+# faults_are EXPECTED: the faults that root is told of, with the site's file in site.conf.
+faults_are() {
+	as root env DRAMTALLY_CONFIG="$SITE/site.conf" dramtally check --site --user bob -f json >check.json || [[ $1 ]]
+	[[ $(jq -r '[.checks[] | select(.result == "fault").name] | join(" ")' check.json) == "$1" ]] || fail "$(<check.json)"
+}
+
+@test "check --site meets the set-up as a user's job does, even for root" {
+	install -d -m 3777 "$SITE/tried"
+	echo "spool = $SITE/tried" >"$SITE/site.conf"
+	faults_are ""
+	holds check.json '.user == "bob" and any(.checks[]; .name == "job" and .result == "ok")'
+	is_silent find "$SITE/tried" -name '*.dump'
+	chmod 600 "$SITE/site.conf"
+	faults_are "file spool"
+	chmod 644 "$SITE/site.conf"
+	echo 'longer-than = 0' >>"$SITE/site.conf"
+	chmod 3775 "$SITE/tried"
+	faults_are "file spool"
+	contains "$(<check.json)" "line 2"
+	echo "spool = $SITE/tried" >"$SITE/site.conf"
+	chmod 00777 "$SITE/tried"
+	faults_are spool
+	chmod 3777 "$SITE/tried"
+	find "$PREFIX" -name libdramtally.so -exec chmod 700 {} +
+	run faults_are prolog
+	find "$PREFIX" -name libdramtally.so -exec chmod 755 {} +
+	((status == 0))
+}
+
 @test "a job belongs to the owner of its files, whoever it claims to be" {
 	as bob srun -J forged env SLURM_JOB_USER=ada USER=ada threaded 1
 	look_up --name forged
@@ -171,12 +218,13 @@ END
 }
 
 @test "the recipe in the manual puts the summary in the job's Comment" {
-	recipe=$(grep -m1 '^scontrol update' "$SOURCE/docs/admin/site.md")
-	job=$(submit ada -n2 <<<"srun hybrid; $recipe")
+	recipe=$(grep -m1 '^trap .*scontrol update' "$SOURCE/docs/admin/site.md")
+	job=$(submit ada -n2 <<<"$recipe; srun hybrid; exit 3")
 	finish ada "$job"
 	line=$(as ada dramtally report --job "$job" --format line)
 	contains "$line" "ranks=2"
 	[[ $(as ada squeue -h -t all -j "$job" -o %k) == "$line" ]]
+	[[ $(as ada squeue -h -t all -j "$job" -o %T) == FAILED ]]
 }
 
 @test "the manual's questions have answers" {

@@ -8,7 +8,8 @@ export OMPI_MCA_btl=self,vader,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_t
 export OMP_WAIT_POLICY=passive
 unset TMPDIR
 
-# start_cluster [LINE...]: sets SITE, its directory. In a line for slurm.conf, @PREFIX@ is replaced.
+# start_cluster [LINE...]: sets SITE, its directory. In a line for slurm.conf, @PREFIX@ and
+# @SITE@ are replaced.
 start_cluster() {
 	need_root
 	need slurmctld slurmd srun munged unshare nsenter setpriv ip pgrep
@@ -24,6 +25,7 @@ start_cluster() {
 	compile hybrid "$MPICC" batch_job.c -DUSE_MPI -fopenmp
 	compile threaded cc batch_job.c -fopenmp
 	compile serial cc batch_job.c
+	set -- "${@//@SITE@/$SITE}"
 	"$CLUSTER" start "$SITE" MpiDefault=pmix "${@//@PREFIX@/$PREFIX}"
 }
 

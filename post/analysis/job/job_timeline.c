@@ -12,11 +12,9 @@ static double finite_or_nan(double value)
 	return isfinite(value) ? value : NAN;
 }
 
-static struct model_point point_at(const struct job_state *state, const struct series *paired,
-				   size_t i)
+static struct model_point point_at(const struct series *series, const struct series *paired,
+				   const struct spans *windows, size_t i)
 {
-	const struct series *series = &state->series;
-	const struct spans *windows = &state->windows;
 	const double *amounts = series->bins[i].of;
 
 	return (struct model_point){
@@ -34,16 +32,40 @@ static struct model_point point_at(const struct job_state *state, const struct s
 	};
 }
 
+/* One of the host's series, in the job's bins. The host's windows are moved to the job's time too.
+ */
+static struct series on_jobs_time(const struct model *model, const struct host *host,
+				  const struct series *part, struct spans *windows,
+				  struct arena *arena)
+{
+	struct series series;
+
+	FOR_EACH(window, host->windows.items, host->windows.count)
+		spans_add(windows, span_moved(*window, host->offset), arena);
+	series_init(&series, model->state->series.width, model->state->series.extent, arena);
+	series_merge(&series, part, &host->windows, host->offset, 1);
+	return series;
+}
+
+struct model_point *timeline_of_node(const struct model *model, const struct model_node *node,
+				     struct arena *arena)
+{
+	const struct host *host = (const struct host *)node;
+	struct model_point *points = NEW(arena, struct model_point, model->point_count + 1);
+	struct spans windows = { 0 };
+	struct series series = on_jobs_time(model, host, &host->series, &windows, arena);
+
+	for (size_t i = 0; i < model->point_count; i++)
+		points[i] = point_at(&series, &series, &windows, i);
+	return points;
+}
+
 static void set_socket_rates(struct model *model, const struct host *host,
 			     struct host_socket *socket, struct arena *scratch)
 {
 	struct spans windows = { 0 };
-	struct series series;
+	struct series series = on_jobs_time(model, host, &socket->series, &windows, scratch);
 
-	FOR_EACH(window, host->windows.items, host->windows.count)
-		spans_add(&windows, span_moved(*window, host->offset), scratch);
-	series_init(&series, model->state->series.width, model->state->series.extent, scratch);
-	series_merge(&series, &socket->series, &host->windows, host->offset, 1);
 	socket->model.bytes_per_second = NEW(&model->arena, double, series.count);
 	for (size_t i = 0; i < series.count; i++)
 		socket->model.bytes_per_second[i] = series_rate(&series, i, TRACE_BYTES, &windows);
@@ -69,7 +91,8 @@ static void set_points(struct model *model)
 				     1);
 	model->points = NEW(&model->arena, struct model_point, state->series.count);
 	for (; model->point_count < state->series.count; model->point_count++)
-		model->points[model->point_count] = point_at(state, &paired, model->point_count);
+		model->points[model->point_count] =
+			point_at(&state->series, &paired, &state->windows, model->point_count);
 	FOR_EACH(host, state->hosts, state->host_count)
 		FOR_EACH(socket, (*host)->sockets, (*host)->socket_count)
 			if (socket->series.count)

@@ -182,7 +182,8 @@ static struct roof_set roofs_of_node(struct search *search, const struct model_n
 
 static struct roof_set roofs_of_socket(struct search *search, const struct model_socket *socket)
 {
-	uint32_t cores = socket->shared || !socket->job_cores ? socket->cores : socket->job_cores;
+	bool is_whole = socket->shared || !socket->job_cores || search->request->whole_sockets;
+	uint32_t cores = is_whole ? socket->cores : socket->job_cores;
 	struct roof_set set = look_up(search, socket->node, cores);
 	bool is_jobs = cores && cores == socket->job_cores && socket->node->job_cores;
 

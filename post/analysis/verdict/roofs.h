@@ -8,6 +8,8 @@ struct roof_request {
 	const char *path;	     /* a calibration, or a directory of them, to use instead */
 	double gigabytes_per_second; /* this and the next: of the job's cores on one node; or 0 */
 	double gigaflops_per_second;
+	bool whole_sockets; /* a socket's roofs are for all its cores, whatever the job had of them
+			     */
 };
 
 /*

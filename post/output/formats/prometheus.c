@@ -3,9 +3,9 @@
  * For node_exporter's textfile collector, which passes over a file with timestamps, and wants the
  * same help in every file. The label is "jobid" because Prometheus has its own use for "job".
  */
+#include "post/output/exposition.h"
 #include "post/output/format.h"
 #include "post/output/phrases.h"
-#include "preload/common/base/text.h"
 #include "preload/common/support/alloc.h"
 
 struct exporter {
@@ -23,26 +23,12 @@ static void begin_family(struct exporter *exporter, const char *scope, const cha
 	exporter->help = help;
 }
 
-static void print_quoted(struct exporter *exporter, const char *value)
-{
-	char *text = FORMAT(exporter->arena, "%s", value);
-
-	text_make_printable(text);
-	fputc('"', exporter->out);
-	for (; *text; text++) {
-		if (*text == '"' || *text == '\\')
-			fputc('\\', exporter->out);
-		fputc(*text, exporter->out);
-	}
-	fputc('"', exporter->out);
-}
-
 static void add_label(struct exporter *exporter, const char *name, const char *value)
 {
 	if (!value || !*value)
 		return;
 	fprintf(exporter->out, ",%s=", name);
-	print_quoted(exporter, value);
+	exposition_print_quoted(exporter->out, value, exporter->arena);
 }
 
 static void begin_series(struct exporter *exporter)
@@ -52,7 +38,7 @@ static void begin_series(struct exporter *exporter)
 			exporter->help, exporter->name);
 	exporter->help = NULL;
 	fprintf(exporter->out, "%s{jobid=", exporter->name);
-	print_quoted(exporter, exporter->model->job.id);
+	exposition_print_quoted(exporter->out, exporter->model->job.id, exporter->arena);
 }
 
 static void end_series(struct exporter *exporter, double value)
