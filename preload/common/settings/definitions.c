@@ -67,7 +67,7 @@ const struct setting settings_table[SETTING_COUNT] = {
 	  "ask Slurm about the jobs, with sacct, squeue and scontrol",
 	  SETTING_SWITCH, .site_only = true },
 	{ "shortest-job", "DRAMTALLY_SHORTEST_JOB", IN(shortest_job_ns), "TIME", "off",
-	  "keep the dumps of shorter jobs out of the ledger", SETTING_DURATION, .site_only = true },
+	  "keep shorter jobs out of the ledger", SETTING_DURATION, .site_only = true },
 	{ "spare-below", "DRAMTALLY_SPARE_BELOW", IN(spare_below_ns), "TIME", "5m",
 	  "count no waste in shorter jobs", SETTING_DURATION, .site_only = true },
 	{ "default-memory", "DRAMTALLY_DEFAULT_MEMORY", IN(default_memory_bytes), "SIZE", "4G",
@@ -85,8 +85,8 @@ const char *setting_expects(const struct setting *setting)
 		[SETTING_NAME] = "a name of at most 64 bytes, with no '/'",
 		[SETTING_LIST] = "a list with commas",
 		[SETTING_PATTERNS] = "a list with commas, whose only patterns are *, ? and [0-9]",
-		[SETTING_PATH] = "a path",
-		[SETTING_ABSOLUTE_PATH] = "a path that starts with /",
+		[SETTING_PATH] = "a path, written out without ~ or $NAME",
+		[SETTING_ABSOLUTE_PATH] = "a path that starts with /, written out without $NAME",
 		[SETTING_INTERVAL] = "auto, or a time from 10ms to 64s",
 		[SETTING_DURATION] = "off, or a time such as 30s, 5m or 1h",
 		[SETTING_DELAY] =
@@ -215,6 +215,15 @@ static int parse_time(const char *text, enum setting_type type, uint64_t *value)
 	return 0;
 }
 
+/* No shell reads a setting, so these would become directories of those very names. */
+static bool awaits_a_shell(const char *path)
+{
+	const char *dollar = path[0] == '$' ? path : strstr(path, "/$");
+
+	return text_equal(path, "~") || text_starts_with(path, "~/") ||
+	       (dollar && strspn(strchr(dollar, '$') + 1, "{ABCDEFGHIJKLMNOPQRSTUVWXYZ") > 0);
+}
+
 int setting_parse(const struct setting *setting, const char *value, struct settings *settings)
 {
 	void *member = (char *)settings + setting->offset;
@@ -229,6 +238,9 @@ int setting_parse(const struct setting *setting, const char *value, struct setti
 	if (setting->type == SETTING_NUMBER)
 		return parse_number(value, member);
 	if (setting->type == SETTING_PATTERNS && !patterns_are_plain(value))
+		return -EINVAL;
+	if ((setting->type == SETTING_PATH || setting->type == SETTING_ABSOLUTE_PATH) &&
+	    awaits_a_shell(value))
 		return -EINVAL;
 	if (setting->type == SETTING_PATH && !value[0])
 		return -EINVAL;

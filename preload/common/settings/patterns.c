@@ -41,8 +41,9 @@ bool patterns_are_plain(const char *text)
 	for (const char *at = list.begin; at < list.end; at++) {
 		bool begins_item = at == list.begin || strchr(SEPARATORS BLANKS, at[-1]);
 
-		if (strchr("{}$\\", *at) || (begins_item && strchr("^~!", *at)) ||
-		    text_starts_with(at, TYPOGRAPHY) ||
+		if (strchr("{}$\\", *at) ||
+		    (begins_item && (strchr("^~!", *at) || text_starts_with(at, ".*"))) ||
+		    text_starts_with(at, "//") || text_starts_with(at, TYPOGRAPHY) ||
 		    (in_class ? strchr("[" SEPARATORS BLANKS, *at) != NULL : *at == ']'))
 			return false;
 		in_class = *at == '[' || (in_class && *at != ']');

@@ -57,6 +57,7 @@ static const char *parse_line(struct site_file *file, char *line, struct arena *
 {
 	const struct setting *setting;
 	struct settings trial;
+	const char *earlier;
 	char *value;
 
 	line = text_trim(line);
@@ -74,13 +75,16 @@ static const char *parse_line(struct site_file *file, char *line, struct arena *
 	value = bare_value(text_trim(value), setting);
 	if (!value)
 		return "the quotes must enclose the whole value";
-	if (!value[0])
-		file->values[setting - settings_table] = NULL;
-	else if (setting_parse(setting, value, &trial) == 0)
-		file->values[setting - settings_table] = value;
-	else
+	if (value[0] && setting_parse(setting, value, &trial) < 0)
 		return arena_printf(arena, "%s is '%.40s', expected %s", setting->name, value,
 				    setting_expects(setting));
+	earlier = file->values[setting - settings_table];
+	file->values[setting - settings_table] = value[0] ? value : NULL;
+	/* Other programs add such lines up. */
+	if (setting->type == SETTING_PATTERNS && earlier && value[0] && !text_equal(earlier, value))
+		return arena_printf(arena,
+				    "%s replaces the earlier list, so join the two with a comma",
+				    setting->name);
 	return NULL;
 }
 
