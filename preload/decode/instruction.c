@@ -163,6 +163,23 @@ static void note_flags(struct decoded *decoded, const struct zydis_instruction *
 		decoded->flags_killed |= flags->undefined & FLAG_AF;
 }
 
+static int32_t increment_of(const struct zydis_instruction *zydis)
+{
+	const ZydisDecodedOperand *target = &zydis->operands[0], *amount = &zydis->operands[1];
+	ZydisMnemonic mnemonic = zydis->info.mnemonic;
+
+	if (!zydis->info.operand_count || target->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+	    target->size != 64)
+		return 0;
+	if (mnemonic == ZYDIS_MNEMONIC_INC || mnemonic == ZYDIS_MNEMONIC_DEC)
+		return mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1;
+	if ((mnemonic != ZYDIS_MNEMONIC_ADD && mnemonic != ZYDIS_MNEMONIC_SUB) ||
+	    amount->type != ZYDIS_OPERAND_TYPE_IMMEDIATE || amount->imm.value.s == INT32_MIN)
+		return 0;
+	return (int32_t)(mnemonic == ZYDIS_MNEMONIC_ADD ? amount->imm.value.s
+							: -amount->imm.value.s);
+}
+
 bool decode_keeping(struct decoded *decoded, struct zydis_instruction *zydis, const uint8_t *code,
 		    size_t size, uint64_t pc)
 {
@@ -197,6 +214,7 @@ bool decode_keeping(struct decoded *decoded, struct zydis_instruction *zydis, co
 	if (decoded->flow == FLOW_OPAQUE)
 		return true;
 	note_flags(decoded, zydis);
+	decoded->increment = increment_of(zydis);
 	decoded->flops = decode_flops(zydis);
 	decode_accesses(decoded, zydis);
 	return true;

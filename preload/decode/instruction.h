@@ -101,6 +101,7 @@ struct decoded {
 	int8_t target_gpr;
 	struct rip_encoding rip;
 
+	int32_t increment;  /* if all it does is to add this constant to the whole of target_gpr */
 	uint16_t gprs_used; /* read or written */
 	uint16_t gprs_written;
 	uint8_t opmasks_written;

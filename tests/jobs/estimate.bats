@@ -64,6 +64,17 @@ ESTIMATE='.quality == "estimated" and .bound == null and (.error | above(0))'
 	holds report.json 'every(.timeline[]; .flops_quality == "estimated")'
 }
 
+@test "loops are counted by their induction variables, whichever way those go" {
+	local step
+	for step in 'sub $24, %0' 'add $-24, %0' 'dec %0; sub $23, %0' 'lea -24(%0), %0; test %0, %0'; do
+		cc -O2 -x c -o steps - <<<"int main(void) { for (long i = 0; i < 300000; i++) { long n = 24 * 1000;
+			__asm__ volatile(\"1: addsd %%xmm1, %%xmm0; addsd %%xmm1, %%xmm0; $step; jnz 1b; xor %k0, %k0\"
+				: \"+a\"(n) : : \"xmm0\"); } }"
+		estimated ./steps
+		holds report.json '.metrics.flops.value | near(300000 * 1000 * 2; 0.5)'
+	done
+}
+
 @test "a run that is too short gets no figure, and is pointed to the simulator" {
 	estimated ./kernels dot 8 1
 	holds report.json '.metrics.dram_bytes | unavailable and .reason == "too_few_bursts"

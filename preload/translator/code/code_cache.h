@@ -20,7 +20,7 @@ struct mark {
 	uint64_t borrowed : 4; /* a register whose value is in context.borrowed; rax for none */
 	uint64_t loop_register : 4; /* likewise one that stands in for a loop's counter */
 	uint32_t offset;
-	uint32_t loop_counter;
+	uint32_t loop_counter; /* without a loop_register, it lacks its induction variable */
 };
 
 struct section {
@@ -39,6 +39,9 @@ struct counter {
 	uint16_t added_cycles; /* what translation costs in MODE_COUNT, in tenths */
 	bool is_traced_only;   /* MODE_COUNT leaves it out, and so it has no instructions */
 	bool has_probes;
+	/* If not 0, MODE_COUNT sums how far this register moves, which is so much in each run. */
+	int32_t increment;
+	int8_t induction;
 	uint32_t access_bytes; /* of its loads and stores */
 	uint32_t flops[COUNTER_READ_BYTES];
 };

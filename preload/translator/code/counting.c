@@ -68,9 +68,31 @@ static void plan_accesses(struct counter *counter, const struct decoded *decoded
 	}
 }
 
-static void plan_block(uint32_t region, struct step *first, struct step *end, bool for_estimates)
+/* Its difference is added in memory, which changes the flags on the way in and on the way out. */
+static void plan_induction(struct counter *counter, const struct region *region,
+			   const struct step *first, const struct step *end)
 {
-	struct counter counter = { first->pc, region, (float)(end - first),
+	const struct step *after = region_step_at(region, step_next_pc(end - 1));
+	unsigned int written = 0, unfit = GPR_BIT(GPR_RSP) | GPR_BIT(GPR_R11);
+
+	if (!is_whole_loop(first, end) || first->live_flags || !after || after->live_flags)
+		return;
+	for (const struct step *step = first; step < end; step++) {
+		unfit |= written & step->decoded.gprs_written;
+		written |= step->decoded.gprs_written;
+	}
+	for (const struct step *step = first; step < end; step++) {
+		if (step->decoded.increment && !(unfit & step->decoded.gprs_written)) {
+			counter->increment = step->decoded.increment;
+			counter->induction = step->decoded.target_gpr;
+		}
+	}
+}
+
+static void plan_block(const struct region *region, uint32_t number, struct step *first,
+		       struct step *end, bool for_estimates)
+{
+	struct counter counter = { first->pc, number, (float)(end - first),
 				   cost_of_transfer(end[-1].decoded.flow) };
 	bool is_needed = for_estimates && (first->is_loop_head || counter.added_cycles);
 	struct step *masked[OPMASKS] = { 0 };
@@ -79,7 +101,7 @@ static void plan_block(uint32_t region, struct step *first, struct step *end, bo
 		const struct decoded *decoded = &step->decoded;
 
 		if (decoded->flops.per_lane && decoded->mask_kind == MASK_OPMASK)
-			plan_lanes(region, step, masked);
+			plan_lanes(number, step, masked);
 		else
 			counter.flops[decoded->flops.counter] +=
 				decoded->flops.per_lane * decoded->flops.lanes;
@@ -90,6 +112,8 @@ static void plan_block(uint32_t region, struct step *first, struct step *end, bo
 			if (decoded->opmasks_written >> k & 1)
 				masked[k] = NULL;
 	}
+	if (for_estimates)
+		plan_induction(&counter, region, first, end);
 	if (!is_whole_loop(first, end))
 		counter.added_cycles += COST_OF_COUNTER;
 	if (for_estimates && step_repeats(first)) {
@@ -131,7 +155,8 @@ void counting_plan(const struct region *region, bool for_estimates)
 			code_cache.region_count += loop_end != NULL;
 		}
 		end = region_block_end(region, first);
-		plan_block(loop_end && first <= loop_end ? code_cache.region_count - 1
+		plan_block(region,
+			   loop_end && first <= loop_end ? code_cache.region_count - 1
 							 : region->number,
 			   first, end, for_estimates);
 	}
@@ -169,10 +194,17 @@ bool emit_loop_start(struct emitter *emitter, const struct step *first, const st
 {
 	unsigned int used =
 		GPR_BIT(GPR_RAX) | GPR_BIT(GPR_RCX) | GPR_BIT(GPR_RSP) | GPR_BIT(GPR_R11);
+	const struct counter *counter = &code_cache.counters[first->counter];
 	enum gpr gpr;
 
 	if (!is_counted(emitter, first) || !is_whole_loop(first, end))
 		return false;
+	if (emitter->mode == MODE_COUNT && counter->increment) {
+		emit_with_context(emitter, OP_SUBTRACT_FROM_MEMORY, counter->induction,
+				  counter_offset(first->counter));
+		emitter->mark.loop_counter = first->counter;
+		return true;
+	}
 	for (const struct step *step = first; step < end; step++)
 		used |= step->decoded.gprs_used;
 	gpr = __builtin_ctz(~used);
@@ -193,6 +225,8 @@ static void emit_loop_store(struct emitter *emitter)
 
 void emit_loop_count(struct emitter *emitter, bool stores)
 {
+	if (!emitter->mark.loop_register)
+		return;
 	emit_increment(emitter, emitter->mark.loop_register);
 	if (stores)
 		emit_loop_store(emitter);
@@ -200,8 +234,16 @@ void emit_loop_count(struct emitter *emitter, bool stores)
 
 void emit_loop_end(struct emitter *emitter)
 {
-	emit_loop_store(emitter);
-	emit_with_context(emitter, OP_LOAD, emitter->mark.loop_register, CONTEXT_AT(loop_register));
+	uint32_t counter = emitter->mark.loop_counter;
+
+	if (emitter->mark.loop_register) {
+		emit_loop_store(emitter);
+		emit_with_context(emitter, OP_LOAD, emitter->mark.loop_register,
+				  CONTEXT_AT(loop_register));
+	} else {
+		emit_with_context(emitter, OP_ADD_TO_MEMORY, code_cache.counters[counter].induction,
+				  counter_offset(counter));
+	}
 	emitter->mark.loop_register = emitter->mark.loop_counter = 0;
 }
 

@@ -16,7 +16,9 @@ void emit_block_count(struct emitter *emitter, const struct step *first);
 
 /*
  * A loop of one block counts in a register that it does not use, since an increment in memory takes
- * longer than all of such a loop may. False if there is no such register, or nothing to count.
+ * longer than all of such a loop may. False if there is no such register, or nothing to count. In
+ * MODE_COUNT it must also be as fast as natively, so it adds nothing to the body if it can: the
+ * count then follows from how far its induction variable has moved.
  */
 bool emit_loop_start(struct emitter *emitter, const struct step *first, const struct step *end);
 /* Another thread can read the count only if it is also stored. */

@@ -9,6 +9,7 @@
 enum opcode {
 	OP_ADD_TO_MEMORY = 0x01,
 	OP_ADD = 0x03,
+	OP_SUBTRACT_FROM_MEMORY = 0x29,
 	OP_CMP = 0x3b,
 	OP_MOVSXD = 0x63,
 	OP_STORE = 0x89,

@@ -101,10 +101,13 @@ void recover_program_state(struct machine *machine, struct context *context)
 		gprs[GPR_RSP] += sizeof(uint64_t);
 	if (mark.borrowed)
 		gprs[mark.borrowed] = context->borrowed;
-	if (mark.loop_counter)
+	if (mark.loop_register) {
 		context->counters[mark.loop_counter] = gprs[mark.loop_register];
-	if (mark.loop_register)
 		gprs[mark.loop_register] = context->loop_register;
+	} else if (mark.loop_counter) {
+		context->counters[mark.loop_counter] +=
+			gprs[code_cache.counters[mark.loop_counter].induction];
+	}
 }
 
 void resume_at_entry(struct context *context, const struct machine *machine,
@@ -116,6 +119,9 @@ void resume_at_entry(struct context *context, const struct machine *machine,
 	if (entry->loop_register) {
 		context->loop_register = machine->gprs[entry->loop_register];
 		context->registers[entry->loop_register] = context->counters[entry->loop_counter];
+	} else if (entry->loop_counter) {
+		context->counters[entry->loop_counter] -=
+			machine->gprs[code_cache.counters[entry->loop_counter].induction];
 	}
 	context->origin = code_of(entry);
 }

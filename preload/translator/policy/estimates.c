@@ -166,9 +166,22 @@ static void add_sample(struct sampled_sum *sum, double rate, double native_ns)
 	sum->last_rate = rate;
 }
 
-void estimate_add_counting(struct estimate *estimate, uint64_t *counters, struct burst_time time)
+/* Turns the distances that induction variables have moved into runs. Returns how many counters
+ * there are. */
+static uint32_t settle_inductions(uint64_t *counters)
 {
 	uint32_t count = code_cache.counter_count;
+
+	for (uint32_t i = 1; i < count; i++)
+		if (counters[i] && code_cache.counters[i].increment)
+			counters[i] = (uint64_t)MAX(
+				(int64_t)counters[i] / code_cache.counters[i].increment, 0);
+	return count;
+}
+
+void estimate_add_counting(struct estimate *estimate, uint64_t *counters, struct burst_time time)
+{
+	uint32_t count = settle_inductions(counters);
 	uint64_t burst_ns = time.inside_ns + time.outside_ns;
 	double added_ns = find_added_ns(counters, count, time.inside_ns);
 	uint64_t *stood_for_ns = &estimate->native_ns[stratum_of(burst_ns)];
