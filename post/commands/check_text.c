@@ -232,11 +232,11 @@ static void print_events(struct check_page *page)
 
 static const char *summarize(const struct checkup *checkup, enum subject subject)
 {
-	const struct plan_capability *capability = &checkup->plan.capabilities[subject];
+	struct figure figure = checkup_figure(checkup, subject);
 
-	return FORMAT(checkup->arena, "%s %s%s%s%s", subject == SUBJECT_BYTES ? "bytes" : "FLOPs",
-		      quality_name(capability->quality), capability->reason[0] ? " (" : "",
-		      capability->reason, capability->reason[0] ? ")" : "");
+	return FORMAT(checkup->arena, "%s %s%s", subject == SUBJECT_BYTES ? "bytes" : "FLOPs",
+		      quality_name(figure.quality),
+		      figure.reason ? FORMAT(checkup->arena, " (%s)", figure.reason) : "");
 }
 
 static void print_ticket(struct check_page *page)

@@ -21,7 +21,14 @@ struct figure checkup_figure_of(const struct plan_capability *capability, double
 
 struct figure checkup_figure(const struct checkup *checkup, enum subject subject)
 {
-	return checkup_figure_of(&checkup->plan.capabilities[subject], checkup->coverage[subject]);
+	const struct plan *plan = &checkup->plan;
+	const struct plan_capability *capability = &plan->capabilities[subject];
+
+	/* The bytes are those of both kinds of memory, and as weak as the weaker. */
+	if (subject == SUBJECT_BYTES && plan->hbm_capability.quality != QUALITY_UNAVAILABLE &&
+	    plan->hbm_capability.quality < capability->quality)
+		capability = &plan->hbm_capability;
+	return checkup_figure_of(capability, checkup->coverage[subject]);
 }
 
 bool checkup_sockets_count(const struct checkup *checkup, enum event_role role)

@@ -1,6 +1,7 @@
 # Runs in the guest, as root, before the script that run-guest was given.
 # shellcheck disable=SC2034 # the variables are for that script
 set -eu
+shopt -s extglob
 
 STANDIN=/sys/kernel/debug/standin
 PREFIX=/opt/dramtally

@@ -1,19 +1,21 @@
 #!/usr/bin/env bats
 # Each processor's bytes and FLOPs against the rates in its description, which has the traps that have
 # misled other tools. A guest has one model of CPU, so each test boots its own.
+# shellcheck disable=SC2016 # jq expands these
 
 load guest
 
-# guest_scenes MACHINE EVENTS
+# guest_scenes MACHINE EVENTS [MORE]: MORE is a function with further scenes for this machine.
 guest_scenes() {
-	plug
+	plug '!(uncore_hbm)'
 	measure "$1"
 	scene "$1-events" env DRAMTALLY_EVENTS="$2" LD_PRELOAD="$LIBRARY" work spin 1
+	${3-}
 }
 
-# run_on MACHINE EVENT...
+# [MORE=FUNCTION] run_on MACHINE EVENT...
 run_on() {
-	boot "$1" guest_scenes "$1" "${*:2}"
+	boot "$1" guest_scenes "$1" "${*:2}" "${MORE-}"
 	after "$1"
 }
 
@@ -46,15 +48,15 @@ NO_FLOPS=cpu/event=0xc8,umask=0x01/
 	counts_nothing uncore_imc/event=0x05,umask=0xcf/
 }
 
-@test "Knights Landing: DDR and MCDRAM apart, and FLOPs as an estimate from two counters" {
+@test "Knights Landing in flat mode: DDR and MCDRAM add up, and FLOPs are an estimate" {
 	run_on knights-landing UNC_M_CAS_COUNT:RD uncore_imc/event=0x04,umask=0x03/
-	has_traffic 1 150 63
+	has_traffic 1 '(150 + 484)' '(63 + 216)'
 	holds report.json '.metrics | .hbm_bytes.value / .ddr_bytes.value | near(700 / 213; 0.02)'
-	is dram_bytes measured
+	is dram_bytes estimated
 	counts_at flops '(100 + 8 * 50)'
 	is flops estimated
 	after knights-landing-events
-	counts_reads 1 150 213
+	counts_reads 1 150 913
 	counts_nothing uncore_imc/event=0x04,umask=0x03/
 }
 
@@ -82,8 +84,24 @@ NO_FLOPS=cpu/event=0xc8,umask=0x01/
 	counts_nothing uncore_imc/cas_count_write/ $NO_FLOPS
 }
 
-@test "Sapphire Rapids: no aliases, and free-running PMUs that count cycles" {
-	run_on sapphire-rapids UNC_M_CAS_COUNT:RD uncore_imc/event=0x04,umask=0x0f/ $NO_FLOPS
+guest_xeon_max() {
+	plug
+	measure flat
+	mount -t tmpfs none /sys/devices/system/node/node0
+	mkdir /sys/devices/system/node/node0/memory_side_cache
+	measure cache
+}
+
+# intensity_and_timeline_follow: they rest on the same bytes as the total.
+intensity_and_timeline_follow() {
+	holds report.json '.metrics | (.flops.value / .dram_bytes.value) as $known
+		| .arithmetic_intensity.value | near($known; 1e-6)'
+	holds report.json '.metrics.dram_bytes_per_second.value as $mean
+		| [.timeline[].dram_bytes_per_second] | max | above($mean / 2)'
+}
+
+@test "Sapphire Rapids: no aliases, and free-running PMUs that count cycles; HBM in both modes" {
+	MORE=guest_xeon_max run_on sapphire-rapids UNC_M_CAS_COUNT:RD uncore_imc/event=0x04,umask=0x0f/ $NO_FLOPS
 	has_traffic 2 216 92
 	is dram_bytes measured
 	counts_at flops 732
@@ -91,6 +109,14 @@ NO_FLOPS=cpu/event=0xc8,umask=0x01/
 	has_traffic 2 216 92
 	counts_reads 2 216 308
 	counts_nothing uncore_imc/event=0x04,umask=0x0f/ $NO_FLOPS
+
+	after flat
+	has_traffic 2 '(216 + 4240 / 2)' '(92 + 2160 / 2)'
+	is dram_bytes estimated
+	intensity_and_timeline_follow
+	after cache
+	has_traffic 2 '(4240 / 2)' '(2160 / 2 - 216)'
+	intensity_and_timeline_follow
 }
 
 @test "Granite Rapids: two sub-channels, of which the aliases see one" {

@@ -55,7 +55,7 @@ fills() {
 	entry knights-landing '0x20c2*1 0x40c2*8' 'r0x101*64 r0x103*64 w0x102*64 w0x203*64' 28
 	gives '[.socket_events[] | "\(.channel | sub("_[0-9]$"; ""))=\(.memory)"] | unique[]' \
 		'uncore_edc_eclk=hbm uncore_imc=ddr'
-	finds dram_bytes measured
+	finds dram_bytes 'estimated upper approximate'
 	finds hbm_bytes 'estimated upper approximate'
 	finds flops 'estimated approximate'
 }
@@ -82,7 +82,7 @@ fills() {
 	machine 'intel 0x8f; imc 0,2 uncore_imc_{0..7} uncore_hbm_{0..31}'
 	entry sapphire-rapids "$INTEL_512" 'r0xcf05*32 r0xcf05*64 w0xf005*32 w0xf005*64' 160
 	gives '[.socket_events[] | "\(.memory)*\(.weight)"] | unique[]' 'ddr*64 hbm*32'
-	finds dram_bytes measured
+	finds dram_bytes 'estimated approximate'
 	finds hbm_bytes 'estimated approximate'
 	machine 'intel 0xcf; standin counters 10; imc 0,2 uncore_imc_{0..7}'
 	entry emerald-rapids "$INTEL_512" 'r0xcf05*64 w0xf005*64' 32

@@ -66,7 +66,7 @@ static void print_facts(const struct section *set)
 	if (set->channels)
 		printf("- %u channels; each adds 0x%x to `event`.\n", set->channels, set->step);
 	if (set->memory == MEMORY_HBM)
-		printf("- This is the memory on the package, which is reported apart from DDR.\n");
+		printf("- This is the memory on the package, which is [added to DDR or lies in front of it](#high-bandwidth-memory).\n");
 	if (set->absent)
 		printf("- **Unavailable.** %s\n", set->absent);
 	if (set->estimate && set->bound)

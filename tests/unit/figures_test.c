@@ -304,7 +304,8 @@ static void test_hbm_energy_and_users_events(void **state)
 	memcpy(fake_read(rank, 0, 0, 10, 2, STEADY(1e9, 0))->counts.values + 4, values,
 	       sizeof(values));
 	model = LOAD(*state);
-	assert_figure(FIGURE(model, DRAM_BYTES), 10e9, "measured");
+	assert_figure(FIGURE(model, DRAM_BYTES), 10e9 + 32e9, "estimated");
+	assert_figure(FIGURE(model, DDR_BYTES), 10e9, "measured");
 	assert_figure(FIGURE(model, HBM_BYTES_PER_SECOND), 3.2e9, "estimated");
 	assert_int_equal(model->sockets[0]->channels[2].memory, MEMORY_HBM);
 	assert_figure(FIGURE(model, DRAM_JOULES), 500, "measured");

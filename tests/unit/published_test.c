@@ -6,24 +6,36 @@
 #include "tests/lib/model_checks.h"
 
 static const struct section *set_of(struct dump_builder *builder, const char *processor,
-				    enum section_kind kind)
+				    enum section_kind kind, size_t index)
 {
 	struct table table = { 0 };
 	const struct section *entry;
 
 	assert_int_equal(table_load_builtin(&table, &builder->arena), 0);
 	entry = must_have((void *)table_find(&table, SECTION_PROCESSOR, processor));
-	return must_have((void *)table_find(&table, kind, entry->sets[kind].items[0]));
+	return must_have((void *)table_find(&table, kind, entry->sets[kind].items[index]));
 }
 
 /* Each channel has the set's events, in its order. */
+static void add_channels(struct dump_builder *builder, struct plan *plan, uint32_t socket,
+			 const struct section *memory, uint32_t channels)
+{
+	for (uint32_t channel = 0; channel < channels; channel++)
+		for (const struct table_event *event = memory->events; event; event = event->next)
+			plan_add_socket_event(
+				builder, plan, socket,
+				(struct plan_event){
+					event->name, event->role, table_event_weight(event),
+					.channel = FORMAT(&builder->arena, "%u", channel),
+					.memory = memory->memory });
+}
+
 static struct plan *plan_for(struct dump_builder *builder, const char *processor, uint32_t sockets,
 			     uint32_t channels)
 {
-	const struct section *memory = set_of(builder, processor, SECTION_MEMORY);
 	struct plan *plan = plan_new(builder, sockets, 24, 1);
 
-	for (const struct table_event *event = set_of(builder, processor, SECTION_FLOPS)->events;
+	for (const struct table_event *event = set_of(builder, processor, SECTION_FLOPS, 0)->events;
 	     event; event = event->next)
 		plan_add_thread_event(builder, plan,
 				      (struct plan_event){ event->name, event->role,
@@ -32,15 +44,8 @@ static struct plan *plan_for(struct dump_builder *builder, const char *processor
 							   .width = event->width });
 	for (uint32_t socket = 0; socket < sockets; socket++) {
 		plan->domains[socket].event_count = 0;
-		for (uint32_t channel = 0; channel < channels; channel++)
-			for (const struct table_event *event = memory->events; event;
-			     event = event->next)
-				plan_add_socket_event(
-					builder, plan, socket,
-					(struct plan_event){ event->name, event->role,
-							     table_event_weight(event),
-							     .channel = FORMAT(&builder->arena,
-									       "%u", channel) });
+		add_channels(builder, plan, socket, set_of(builder, processor, SECTION_MEMORY, 0),
+			     channels);
 	}
 	return plan;
 }
@@ -178,6 +183,134 @@ static void test_perf_on_a_ryzen_9_5950x(void **state)
 	}
 }
 
+/* LIKWID, in github.com/DurhamARC/HumanMobility, examples/HumanMobility/doc/paws.md. */
+static void test_eight_channels_for_twenty_minutes(void **state)
+{
+	static const uint64_t reads[] = { 296253668, 295934061, 296181293, 296381234,
+					  296422014, 296071633, 296372650, 296656051 };
+	static const uint64_t writes[] = { 198353712, 198108469, 198068319, 198231128,
+					   198429254, 198181758, 198253434, 198468244 };
+	const double seconds = 1229.3598;
+	struct fake_process *fake =
+		ADD_PROCESS(*state, plan_for(*state, "sapphire-rapids", 1, 8), .seconds = seconds);
+	struct dump_read_period *read_period = fake_read(fake, 0, 0, seconds, 1, STEADY(0, 0));
+	const struct model *model;
+
+	count_channels(fake, read_period, ROLE_READ_BYTES, reads);
+	count_channels(fake, read_period, ROLE_WRITE_BYTES, writes);
+	model = LOAD(*state);
+	assert_near(FIGURE(model, DRAM_READ_BYTES)->value / seconds, 123.3955e6);
+	assert_near(FIGURE(model, DRAM_WRITE_BYTES)->value / seconds, 82.5715e6);
+	assert_near(FIGURE(model, DRAM_BYTES_PER_SECOND)->value, 205.9670e6);
+	assert_near(FIGURE(model, DRAM_BYTES)->value, 253.2075e9);
+}
+
+/* LIKWID, in github.com/kkang2097/mmul-omp-harness-instructional, hw4_runs/blas_runs.txt. */
+static void test_dgemm_on_a_xeon_phi_7250_in_cache_mode(void **state)
+{
+	/* Six channels of DDR, and then eight of MCDRAM. */
+	static const uint64_t reads[] = { 134413,  134420,  134410,  134405,  134432,
+					  134460,  5599261, 5845828, 5598243, 5847510,
+					  5599320, 5848003, 5590387, 5845912 };
+	static const uint64_t writes[] = { 4395,   4385,   4404,   4375,   4406,   4424,   831572,
+					   832535, 831936, 833521, 831126, 832223, 829965, 833654 };
+	const double seconds = 0.682845;
+	struct plan *plan = plan_for(*state, "knights-landing", 1, 6);
+	struct dump_read_period *read_period;
+	struct fake_process *fake;
+	const struct model *model;
+
+	add_channels(*state, plan, 0, set_of(*state, "knights-landing", SECTION_MEMORY, 1), 8);
+	plan->hbm_is_cache = true;
+	fake = ADD_PROCESS(*state, plan, .seconds = seconds);
+	read_period = fake_read(fake, 0, 0, seconds, 1, STEADY(0, 0));
+	count_channels(fake, read_period, ROLE_READ_BYTES, reads);
+	count_channels(fake, read_period, ROLE_WRITE_BYTES, writes);
+	model = LOAD(*state);
+	/* LIKWID also takes off the reads that missed, which are 0.08%. */
+	assert_within(FIGURE(model, HBM_BYTES_PER_SECOND)->value, 4834.7862e6, 1e-3);
+	assert_within(FIGURE(model, DRAM_BYTES_PER_SECOND)->value, 4834.7862e6, 1e-3);
+	assert_within(FIGURE(model, DDR_BYTES)->value / seconds, 78.0667e6, 1e-5);
+}
+
+/* github.com/JuliaPerf/LIKWID.jl, examples/dynamic/perfmon_threads_octavian. */
+static void test_four_threads_of_a_matrix_product_on_zen3(void **state)
+{
+	static const uint64_t counts[] = { 4967440040, 5047560040, 5047560179, 4967440040 };
+	static const double printed[] = { 44536.6e6, 45255.0e6, 45255.0e6, 44536.6e6 };
+	struct fake_process *fake =
+		ADD_PROCESS(*state, plan_for(*state, "zen3-epyc", 1, 8), .seconds = 0.111536);
+	const struct model *model;
+
+	for (uint32_t cpu = 1; cpu < ARRAY_SIZE(counts); cpu++)
+		fake_add_thread(fake, THREAD_OPENMP, cpu);
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		fake->process.threads[i].counts.values[USUAL_EVENTS] = counts[i];
+	model = LOAD(*state);
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		struct metrics metrics;
+
+		model_thread_metrics(model->ranks[0], &model->ranks[0]->threads[i], &metrics);
+		assert_within(metrics.of[METRIC_FLOPS_PER_SECOND].value, printed[i], 1e-5);
+	}
+}
+
+/* A log of LIKWID's, which read two of the eight channels. */
+static void test_a_matrix_vector_product_on_an_epyc_7702(void **state)
+{
+	const double seconds = 0.344393;
+	struct fake_process *fake =
+		ADD_PROCESS(*state, plan_for(*state, "zen2-epyc", 1, 2), .seconds = seconds);
+	const struct model *model;
+
+	count_channels(fake, fake_read(fake, 0, 0, seconds, 1, STEADY(0, 0)), ROLE_BYTES,
+		       (const uint64_t[]){ 6608612, 6610215 });
+	count_flops(fake, PRECISION_ANY, WIDTH_UNKNOWN, 200000000);
+	model = LOAD(*state);
+	assert_within(FIGURE(model, DRAM_BYTES_PER_SECOND)->value, 2456.5124e6, 1e-5);
+	/* The FLOPs were counted in a run of their own, of 0.344367 s. */
+	assert_within(FIGURE(model, FLOPS_PER_SECOND)->value, 580.7757e6, 1e-4);
+}
+
+/*
+ * Intel PCM, in github.com/LucaCanali/Miscellaneous, Tools_Linux_Memory_Perf_Measure.md. The power
+ * PMU shifts the registers' counts into units of 2^-32 J.
+ */
+static void test_energy_of_two_xeon_e5_2630_v4(void **state)
+{
+	static const struct {
+		uint64_t package, dram;
+		double package_joules, dram_joules;
+	} sockets[] = { { 21940672, 30697043, 1339.15, 469.66 },
+			{ 22058738, 31974483, 1346.36, 489.21 } };
+	const double seconds = 19.954;
+	struct plan *plan = plan_for(*state, "broadwell-ep", 2, 1);
+	struct fake_process *fake = ADD_PROCESS(*state, plan, .seconds = seconds);
+	const struct model *model;
+
+	for (uint32_t i = 0; i < 2; i++) {
+		struct dump_read_period *read_period;
+
+		plan_add_socket_event(*state, plan, i,
+				      (struct plan_event){ "pkg", ROLE_PACKAGE_JOULES, 0x1p-32 });
+		plan_add_socket_event(*state, plan, i,
+				      (struct plan_event){ "ram", ROLE_DRAM_JOULES, 0x1p-32 });
+		read_period = fake_read(fake, i, 0, seconds, 0, STEADY(0, 0));
+		count_channels(fake, read_period, ROLE_PACKAGE_JOULES,
+			       &(uint64_t){ sockets[i].package << 18 });
+		count_channels(fake, read_period, ROLE_DRAM_JOULES,
+			       &(uint64_t){ sockets[i].dram << 16 });
+	}
+	model = LOAD(*state);
+	for (size_t i = 0; i < 2; i++) {
+		assert_within(FIGURE(model->sockets[i], PACKAGE_JOULES)->value,
+			      sockets[i].package_joules, 1e-5);
+		/* PCM takes DRAM's unit for 15.3 uJ, and the kernel for 2^-16 J: 0.27% less. */
+		assert_within(FIGURE(model->sockets[i], DRAM_JOULES)->value, sockets[i].dram_joules,
+			      3e-3);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +318,11 @@ int main(void)
 		WITH_FIXTURE(test_saxpy_on_a_xeon_gold_6246),
 		WITH_FIXTURE(test_mem_dp_on_a_xeon_gold_6132),
 		WITH_FIXTURE(test_perf_on_a_ryzen_9_5950x),
+		WITH_FIXTURE(test_eight_channels_for_twenty_minutes),
+		WITH_FIXTURE(test_dgemm_on_a_xeon_phi_7250_in_cache_mode),
+		WITH_FIXTURE(test_four_threads_of_a_matrix_product_on_zen3),
+		WITH_FIXTURE(test_a_matrix_vector_product_on_an_epyc_7702),
+		WITH_FIXTURE(test_energy_of_two_xeon_e5_2630_v4),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

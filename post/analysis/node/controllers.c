@@ -9,6 +9,7 @@
 #include "post/analysis/common/warnings.h"
 #include "post/model/reasons.h"
 #include "preload/common/base/text.h"
+#include "preload/common/plan/traffic.h"
 
 /* A reader can take this long to open its events. That delay does not lower the coverage. */
 #define STARTING_SECONDS 0.5
@@ -268,6 +269,38 @@ static struct figure energy(const struct socket_sums *sums, const struct event_s
 	return figure_known(&joules) && joules.value <= 0 ? *why(WHY_NO_ENERGY) : joules;
 }
 
+/* The socket's bytes, from both kinds of memory. They are as weak as the weaker count. */
+static void join_memories(struct socket_sums *sums)
+{
+	struct total all = { 0 }, reads = { 0 }, writes = { 0 };
+	struct traffic of[MEMORY_KIND_COUNT] = { 0 }, joined;
+	struct socket_count *count = &sums->count;
+
+	FOR_EACH(memory, sums->memories, MEMORY_KIND_COUNT) {
+		struct figure bytes = traffic_bytes(sums, memory);
+		struct figure read = traffic_direction(sums, memory, READS);
+		struct figure written = traffic_direction(sums, memory, WRITES);
+
+		if (!is_planned(memory))
+			continue;
+		total_add(&all, &bytes, 1);
+		total_add(&reads, &read, 1);
+		total_add(&writes, &written, 1);
+		of[memory->memory] = (struct traffic){ memory->of[READS].tally.value,
+						       memory->of[WRITES].tally.value,
+						       memory->of[UNSPLIT].tally.value };
+	}
+	joined = traffic_of_memories(sums->plan, of);
+	all.figure.value = traffic_all(&joined);
+	reads.figure.value = joined.read_bytes;
+	writes.figure.value = joined.write_bytes;
+	count->bytes = total_figure(&all);
+	count->read_bytes = total_figure(&reads);
+	count->write_bytes = total_figure(&writes);
+	if (sums->plan->hbm_is_cache)
+		count->hbm_bytes = figure_with_value(&count->hbm_bytes, traffic_all(&joined));
+}
+
 struct socket_count controllers_count(const struct host_work *work, uint32_t socket,
 				      const struct spans *windows)
 {
@@ -288,12 +321,9 @@ struct socket_count controllers_count(const struct host_work *work, uint32_t soc
 		count->hbm_bytes = *why(WHY_NO_HBM);
 		return *count;
 	}
-	count->memory = is_planned(ddr) ? MEMORY_DDR : MEMORY_HBM;
 	count->ddr_bytes = is_planned(ddr) ? traffic_bytes(&sums, ddr) : *why(WHY_NO_DDR);
 	count->hbm_bytes = is_planned(hbm) ? traffic_bytes(&sums, hbm) : *why(WHY_NO_HBM);
-	count->bytes = is_planned(ddr) ? count->ddr_bytes : count->hbm_bytes;
-	count->read_bytes = traffic_direction(&sums, &sums.memories[count->memory], READS);
-	count->write_bytes = traffic_direction(&sums, &sums.memories[count->memory], WRITES);
+	join_memories(&sums);
 	return *count;
 }
 
@@ -370,12 +400,4 @@ void controllers_itemise(struct host_work *work, struct host_socket *socket,
 		total_add(event_total_in(&socket->events, user->name, true, work->arena), &figure,
 			  spans_length(&work->host->windows));
 	}
-}
-
-bool domain_has_memory(const struct plan_domain *domain, enum memory_kind memory)
-{
-	FOR_EACH(event, domain->events, domain->event_count)
-		if (event_counts_bytes(event) && event->memory == memory)
-			return true;
-	return false;
 }

@@ -7,17 +7,16 @@
 
 struct socket_count {
 	uint32_t socket;
-	struct figure bytes; /* these three: DDR's, or HBM's where that is all there is */
+	struct figure bytes; /* these three: of all its memory, by traffic_of_memories() */
 	struct figure read_bytes;
 	struct figure write_bytes;
 	struct figure ddr_bytes;
 	struct figure hbm_bytes;
 	struct figure package_joules;
 	struct figure dram_joules;
-	enum memory_kind memory; /* of the first three */
-	double seconds;		 /* for which it was read */
-	double coverage;	 /* the part of the windows for which it was read */
-	double busy_seconds;	 /* everybody's CPU time */
+	double seconds;	     /* for which it was read */
+	double coverage;     /* the part of the windows for which it was read */
+	double busy_seconds; /* everybody's CPU time */
 	size_t readings;
 };
 
@@ -28,5 +27,3 @@ struct socket_count controllers_count(const struct host_work *work, uint32_t soc
 /* Gives the socket its channels and its events, and warns if it is lopsided. */
 void controllers_itemise(struct host_work *work, struct host_socket *socket,
 			 const struct spans *windows, const struct socket_count *count);
-
-bool domain_has_memory(const struct plan_domain *domain, enum memory_kind memory);

@@ -112,8 +112,7 @@ void timeline_trace_socket(struct host_work *work, struct host_socket *socket,
 	}
 	series_init(&socket->series, host->series.width, host->series.extent, work->arena);
 	FOR_EACH(domain, work->domains, work->domain_count) {
-		if (domain->socket != socket->model.id ||
-		    !domain_has_memory(domain->domain, count->memory))
+		if (domain->socket != socket->model.id || !domain_counts_bytes(domain->domain))
 			continue;
 		FOR_EACH(reading, domain->readings, domain->spans.count)
 			trace_reading(host, &socket->series, reading,

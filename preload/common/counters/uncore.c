@@ -106,26 +106,3 @@ void uncore_close(struct uncore *uncore)
 			cleanup_close(fd);
 	*uncore = (struct uncore){ 0 };
 }
-
-struct traffic uncore_traffic(const struct plan_domain *domain, const struct dump_counts *counts)
-{
-	struct traffic kinds[MEMORY_KIND_COUNT] = { 0 };
-	bool has_ddr = false;
-
-	for (size_t i = 0; i < domain->event_count; i++) {
-		const struct plan_event *event = &domain->events[i];
-		uint64_t bytes = (uint64_t)((double)counts->values[i] * event->weight);
-		struct traffic *sum = &kinds[event->memory];
-
-		if (event->role == ROLE_READ_BYTES)
-			sum->read_bytes += bytes;
-		else if (event->role == ROLE_WRITE_BYTES)
-			sum->write_bytes += bytes;
-		else if (event->role == ROLE_BYTES)
-			sum->unsplit_bytes += bytes;
-		else
-			continue;
-		has_ddr |= event->memory == MEMORY_DDR;
-	}
-	return kinds[has_ddr ? MEMORY_DDR : MEMORY_HBM];
-}

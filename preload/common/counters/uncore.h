@@ -21,12 +21,3 @@ int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool th
 void uncore_read(struct uncore *uncore, struct dump_counts *counts);
 void uncore_settle(struct uncore *uncore, struct dump_counts *counts);
 void uncore_close(struct uncore *uncore);
-
-struct traffic {
-	uint64_t read_bytes;
-	uint64_t write_bytes;
-	uint64_t unsplit_bytes;
-};
-
-/* The counts with their weights: of DDR, or of HBM where the domain has nothing else. */
-struct traffic uncore_traffic(const struct plan_domain *domain, const struct dump_counts *counts);

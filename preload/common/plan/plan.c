@@ -72,7 +72,8 @@ const struct wire_layout plan_layout = WIRE_LAYOUT(struct plan,
 	WIRE_STRUCTS(struct plan, notes, note_count, note_layout, 1024),
 	WIRE_VALUE(struct plan, table_file),
 	WIRE_VALUE(struct plan, events_refused),
-	WIRE_STRUCT(struct plan, hbm_capability, capability_layout));
+	WIRE_STRUCT(struct plan, hbm_capability, capability_layout),
+	WIRE_VALUE(struct plan, hbm_is_cache));
 /* clang-format on */
 
 int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *arena)
@@ -120,12 +121,19 @@ const char *bound_name(enum bound bound)
 	return names[bound];
 }
 
+bool domain_counts_bytes(const struct plan_domain *domain)
+{
+	FOR_EACH(event, domain->events, domain->event_count)
+		if (event_counts_bytes(event))
+			return true;
+	return false;
+}
+
 bool plan_reads_controllers(const struct plan *plan)
 {
 	FOR_EACH(domain, plan->domains, plan->domain_count)
-		FOR_EACH(event, domain->events, domain->event_count)
-			if (event_counts_bytes(event))
-				return true;
+		if (domain_counts_bytes(domain))
+			return true;
 	return false;
 }
 

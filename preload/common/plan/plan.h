@@ -198,6 +198,7 @@ struct plan {
 	bool events_refused;
 	/* Set only where HBM is counted. capabilities[SUBJECT_BYTES] is then about DDR alone. */
 	struct plan_capability hbm_capability;
+	bool hbm_is_cache; /* it lies in front of DDR, and not beside it */
 };
 
 extern const struct wire_layout plan_layout;
@@ -218,7 +219,8 @@ static inline bool event_counts_bytes(const struct plan_event *event)
 	       event->role == ROLE_BYTES;
 }
 
-/* Whether any domain has such an event. */
+/* Whether the domain, or any domain, has such an event. */
+bool domain_counts_bytes(const struct plan_domain *domain);
 bool plan_reads_controllers(const struct plan *plan);
 
 bool plan_has_estimates(const struct plan *plan);

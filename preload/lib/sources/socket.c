@@ -4,6 +4,7 @@
 #include "preload/common/base/clock.h"
 #include "preload/common/counters/uncore.h"
 #include "preload/common/dump/timeline.h"
+#include "preload/common/plan/traffic.h"
 #include "preload/lib/api/source.h"
 #include "preload/lib/os/procfs.h"
 
@@ -124,12 +125,21 @@ static void begin(void *state)
 	reader->last_tick = reader->last_frame = (struct progress){ .at_ns = period->begin_ns };
 }
 
-/* Reads the counters, and returns the period's traffic so far. */
+/* The period's traffic so far. What is taken off a cache's writes must not make a total fall. */
+static struct traffic sum_traffic(const struct socket_reader *reader)
+{
+	struct traffic traffic = traffic_of_domain(reader->context.plan, domain_of(reader),
+						   reader->current->counts.values);
+
+	traffic.write_bytes = MAX(traffic.write_bytes, reader->last_tick.traffic.write_bytes);
+	return traffic;
+}
+
 static struct traffic read_traffic(struct socket_reader *reader)
 {
 	uncore_read(&reader->uncore, &reader->current->counts);
 	reader->current->end_ns = reader->uncore.read_at_ns;
-	return uncore_traffic(domain_of(reader), &reader->current->counts);
+	return sum_traffic(reader);
 }
 
 static void read_now(void *state, struct socket_reading *sum)
@@ -137,15 +147,10 @@ static void read_now(void *state, struct socket_reading *sum)
 	struct socket_reader *reader = state;
 	struct traffic traffic = reader->current ? read_traffic(reader) : (struct traffic){ 0 };
 
-	sum->read_bytes += traffic.read_bytes;
-	sum->write_bytes += traffic.write_bytes;
-	sum->unsplit_bytes += traffic.unsplit_bytes;
+	sum->read_bytes += (uint64_t)traffic.read_bytes;
+	sum->write_bytes += (uint64_t)traffic.write_bytes;
+	sum->unsplit_bytes += (uint64_t)traffic.unsplit_bytes;
 	sum->is_read |= reader->current != NULL;
-}
-
-static uint64_t all_bytes(const struct traffic *traffic)
-{
-	return traffic->read_bytes + traffic->write_bytes + traffic->unsplit_bytes;
 }
 
 /*
@@ -155,17 +160,17 @@ static uint64_t all_bytes(const struct traffic *traffic)
 static void read_and_find_peak(struct socket_reader *reader)
 {
 	struct progress before = reader->last_tick, *now = &reader->last_tick;
-	uint64_t length_ns, bytes;
+	uint64_t length_ns;
+	double bytes;
 
 	now->traffic = read_traffic(reader);
 	now->at_ns = reader->uncore.read_at_ns;
 	length_ns = now->at_ns - before.at_ns;
-	bytes = all_bytes(&now->traffic) - all_bytes(&before.traffic);
+	bytes = traffic_all(&now->traffic) - traffic_all(&before.traffic);
 	reader->ticks_in_frame++;
 	if (length_ns >= NS_PER_SECOND / 2)
-		reader->peak_bytes_per_second =
-			MAX(reader->peak_bytes_per_second,
-			    (uint64_t)((double)bytes * 1e9 / (double)length_ns));
+		reader->peak_bytes_per_second = MAX(reader->peak_bytes_per_second,
+						    (uint64_t)(bytes * 1e9 / (double)length_ns));
 }
 
 /* Makes a frame of the traffic from the last frame to the last tick. */
@@ -186,9 +191,10 @@ static void add_frame(struct socket_reader *reader)
 		.domain = context->index,
 		.begin_us = from->at_ns / 1000,
 		.length_us = to->at_ns / 1000 - from->at_ns / 1000,
-		.read_bytes = to->traffic.read_bytes - from->traffic.read_bytes,
-		.write_bytes = to->traffic.write_bytes - from->traffic.write_bytes,
-		.unsplit_bytes = to->traffic.unsplit_bytes - from->traffic.unsplit_bytes,
+		.read_bytes = (uint64_t)(to->traffic.read_bytes - from->traffic.read_bytes),
+		.write_bytes = (uint64_t)(to->traffic.write_bytes - from->traffic.write_bytes),
+		.unsplit_bytes =
+			(uint64_t)(to->traffic.unsplit_bytes - from->traffic.unsplit_bytes),
 		.peak_bytes_per_second =
 			reader->ticks_in_frame > 1 ? reader->peak_bytes_per_second : 0,
 		.busy_ms = (to->busy_ns - from->busy_ns) / NS_PER_MS,
@@ -218,7 +224,7 @@ static void end(void *state)
 		return;
 	read_and_find_peak(reader);
 	uncore_settle(&reader->uncore, &reader->current->counts);
-	reader->last_tick.traffic = uncore_traffic(domain_of(reader), &reader->current->counts);
+	reader->last_tick.traffic = sum_traffic(reader);
 	add_frame(reader);
 	reader->current = NULL;
 }

@@ -7,6 +7,7 @@
 #include "preload/common/counters/broker_protocol.h"
 #include "preload/libexec/probe/common/domains.h"
 #include "preload/libexec/probe/common/kernel.h"
+#include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
 
 /* How many of the domains before this index are on the socket. */
@@ -70,6 +71,20 @@ static struct plan_capability judge_memory(struct probe *probe, const struct dom
 	return capability;
 }
 
+/*
+ * Newer firmware declares a cache in front of a NUMA node's memory. Older firmware does not, and
+ * there the sign is that the HBM has no node of its own.
+ */
+static bool hbm_is_cache(const struct probe *probe)
+{
+	const struct section *set = probe->memory.sets[MEMORY_HBM];
+
+	if (!set || !probe->memory.sets[MEMORY_DDR])
+		return false;
+	return system_has(probe, NODE_DIRECTORY "/node0/memory_side_cache") ||
+	       (set->undeclared_cache && !system_has_node_without_cpus(probe));
+}
+
 static struct broker_trial try_broker(struct probe *probe, struct domain_test *test)
 {
 	char *path = NEW(probe->arena, char, PATH_MAX);
@@ -113,6 +128,7 @@ bool sockets_plan_memory(struct probe *probe)
 		return false;
 	}
 	tell_dies_apart(probe);
+	probe->plan.hbm_is_cache = hbm_is_cache(probe);
 	if (probe->memory.sets[MEMORY_HBM])
 		*capability = probe->plan.hbm_capability = judge_memory(probe, &test, MEMORY_HBM);
 	if (probe->memory.sets[MEMORY_DDR])

@@ -34,6 +34,7 @@ static const struct key keys[] = {
 	{ "kernel", FLOPS, take_text, AT(kernel) },
 	{ "may_read_zero", FLOPS, take_choice, AT(may_read_zero), "no yes" },
 	{ "kind", MEMORY, take_choice, AT(memory), "ddr hbm" },
+	{ "undeclared_cache", MEMORY, take_choice, AT(undeclared_cache), "no yes" },
 	{ "channels", MEMORY, take_number, AT(channels) },
 	{ "step", MEMORY, take_number, AT(step) },
 	{ "caches_per_die", MEMORY, take_number, AT(caches_per_die) },

@@ -84,7 +84,8 @@ struct section {
 	unsigned int may_read_zero;
 
 	/* Of a set of memory events: */
-	unsigned int memory;   /* enum memory_kind */
+	unsigned int memory;	       /* enum memory_kind */
+	unsigned int undeclared_cache; /* of HBM whose firmware does not say when it is one */
 	unsigned int channels; /* if one PMU serves several; each adds "step" to the event term */
 	unsigned int step;
 	unsigned int caches_per_die; /* if every die should be in the cpumask */

@@ -48,6 +48,25 @@ const char *system_cpu_numbers(const struct probe *probe)
 		      (unsigned int)numbers[CPU_FAMILY], (unsigned int)numbers[CPU_MODEL]);
 }
 
+static struct cpulist read_nodes(const struct probe *probe, const char *kind)
+{
+	struct cpulist nodes = { 0 }; /* they are written as CPUs are */
+
+	cpulist_parse(&nodes, system_read(probe, FORMAT(probe->arena, NODE_DIRECTORY "/%s", kind)));
+	return nodes;
+}
+
+bool system_has_node_without_cpus(const struct probe *probe)
+{
+	struct cpulist with_memory = read_nodes(probe, "has_memory");
+	struct cpulist with_cpus = read_nodes(probe, "has_cpu");
+
+	for (int node = -1; (node = cpulist_next(&with_memory, node)) >= 0;)
+		if (!cpulist_has(&with_cpus, (unsigned int)node))
+			return true;
+	return false;
+}
+
 long system_paranoid(const struct probe *probe)
 {
 	return strtol(system_read(probe, "/proc/sys/kernel/perf_event_paranoid"), NULL, 10);

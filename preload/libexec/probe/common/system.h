@@ -8,6 +8,8 @@
  * works is decided by trying it.
  */
 
+#define NODE_DIRECTORY "/sys/devices/system/node"
+
 /* The start of a file, or "" if it cannot be read. */
 const char *system_read(const struct probe *probe, const char *path);
 bool system_has(const struct probe *probe, const char *path);
@@ -17,6 +19,9 @@ const char *system_release(const struct probe *probe);
 bool system_is_older(const struct probe *probe, const char *release);
 /* As a table would match them: "vendor=GenuineIntel family=0x6 model=0x55". */
 const char *system_cpu_numbers(const struct probe *probe);
+
+/* Has some NUMA node memory, and no CPU? */
+bool system_has_node_without_cpus(const struct probe *probe);
 
 long system_paranoid(const struct probe *probe);
 bool system_is_filtered(const struct probe *probe);
