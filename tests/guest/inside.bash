@@ -41,6 +41,11 @@ counters() {
 	echo "$2" >"$STANDIN/$1/counters"
 }
 
+# dead PMU PATTERN: events of the signals that match count nothing, until the next call.
+dead() {
+	echo "$1 $2" >$STANDIN/dead
+}
+
 # As docs/admin/broker.md has it, for the group "counters", whose id is 2000.
 install_broker() {
 	chgrp counters "$BROKER"

@@ -57,6 +57,10 @@ guest_vm() {
 	paranoid 2
 	plug cpu
 	measure cores-only
+	dead cpu '*le'
+	measure dead-flops
+	dead cpu '*'
+	measure dead-counters
 }
 
 advises_nothing_useless() {
@@ -67,7 +71,7 @@ advises_nothing_useless() {
 	lacks "$advice" setcap
 }
 
-@test "a VM without a PMU, or with core counters only: no_pmu, and no advice that cannot help" {
+@test "a VM without a PMU, with core counters only, or with dead ones: never 0, and no advice that cannot help" {
 	boot skylake-vm guest_vm
 	for scene in no-pmu no-pmu-forbidden; do
 		after $scene
@@ -79,6 +83,16 @@ advises_nothing_useless() {
 	is dram_bytes 'estimated|unavailable' no_pmu
 	counts_at flops 732
 	advises_nothing_useless
+
+	after dead-flops
+	is flops unavailable no_event
+	is arithmetic_intensity unavailable
+	explains flops hypervisor
+	counts_at instructions 3000
+	after dead-counters
+	is flops unavailable no_event
+	is cycles unavailable no_event
+	is dram_bytes unavailable
 }
 
 guest_haswell_job() {

@@ -96,6 +96,21 @@ VM='intel 0x55 4 hypervisor; paranoid 2'
 	finds dram_bytes 'unavailable no_pmu'
 }
 
+@test "FLOP events that count nothing give no 0, and one alone gives a lower bound" {
+	machine "$VM; standin dead_select 0xc7"
+	finds flops 'unavailable no_event'
+	says flops cause hypervisor
+	finds cycles measured
+	machine 'amd 0x19 0x01; standin dead_select 0x03'
+	finds flops 'unavailable no_event'
+	machine "$VM; standin dead 0x08c7"
+	finds flops 'estimated lower no_event'
+	says flops cause 128B_PACKED_SINGLE
+	machine "$VM; standin dead -1"
+	finds flops 'unavailable no_event'
+	finds cycles 'unavailable no_event'
+}
+
 @test "seccomp, whichever errno it gives, is told from a security module and a bare kernel" {
 	local errno
 	for errno in 1 13 38; do

@@ -186,9 +186,11 @@ fills() {
 	finds dram_bytes 'estimated lower kernel_config'
 }
 
-@test "AMD's FLOPs are in doubt before Linux 5.6" {
-	machine 'amd 0x17 0x31; release 5.4.0-42-generic'
+@test "AMD's FLOPs are in doubt on an old kernel, unless it pairs the counters" {
+	machine 'amd 0x17 0x31; release 5.4.0-42-generic; standin paired -1'
 	finds flops 'estimated old_kernel'
+	machine 'amd 0x17 0x31; release 4.18.0-305.el8.x86_64'
+	finds flops measured
 	machine 'amd 0x17 0x31; release 5.14.0'
 	finds flops measured
 }

@@ -13,6 +13,9 @@
  *   allowed_cpus     the cpuset, as a mask
  *   vector_bits      of SVE (128)
  *   dead             the config of an event that counts 0, or -1 for every one
+ *   dead_select      the lowest byte of the configs that count 0
+ *   paired           the lowest byte of the configs that take two counters
+ *   fixed            0 if cycles and instructions need general counters too
  */
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -80,7 +83,9 @@ static long counters_needed(int leader, bool beside_watchdog)
 
 		if (!member->open || member->leader != leader || event->type == PERF_TYPE_SOFTWARE)
 			continue;
-		count += event->type != PERF_TYPE_HARDWARE ||
+		count += event->type != PERF_TYPE_HARDWARE &&
+			 (uint8_t)event->config == setting("paired", -1);
+		count += event->type != PERF_TYPE_HARDWARE || !setting("fixed", 1) ||
 			 generic > PERF_COUNT_HW_INSTRUCTIONS ||
 			 (generic == PERF_COUNT_HW_CPU_CYCLES && beside_watchdog);
 	}
@@ -134,17 +139,24 @@ static bool socket_event_fits(int fd)
 	return pinned != -1 && pinned != type && ahead < setting("socket_counters", 4);
 }
 
+static bool is_dead(const struct plan_event *event)
+{
+	long dead = setting("dead", -2);
+
+	return dead == -1 || (uint64_t)dead == event->config ||
+	       (uint8_t)event->config == setting("dead_select", -1);
+}
+
 /* A millisecond passes with each read. */
 int kernel_read(int fd, bool is_group, struct event_reading *reading)
 {
 	struct event_reading *state = &descriptors[fd].reading;
 	bool enabled = descriptors[fd].enabled;
-	long dead = setting("dead", -2);
 
 	state->enabled_ns += enabled ? NS_PER_MS : 0;
 	if (enabled && (is_group ? group_fits(fd) : socket_event_fits(fd))) {
 		state->running_ns += NS_PER_MS;
-		state->value += dead != -1 && (uint64_t)dead != descriptors[fd].event.config;
+		state->value += !is_dead(&descriptors[fd].event);
 	}
 	*reading = *state;
 	return 0;

@@ -75,9 +75,8 @@ static void print_facts(const struct section *set)
 		printf("- %s%s\n", set->kind == SECTION_FILLS ? "" : "**Estimated.** ",
 		       set->estimate);
 	if (set->kernel)
-		printf("- Estimated on kernels before %s, which miscount it.\n", set->kernel);
-	if (set->may_read_zero)
-		printf("- Unavailable where a hypervisor lets the events open and count nothing.\n");
+		printf("- Estimated on kernels before %s that lack the fix: they miscount it.\n",
+		       set->kernel);
 	if (set->module)
 		printf("- Driver: `%s` (`%s`).\n", set->module, set->option);
 	if (set->note)

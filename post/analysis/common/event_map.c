@@ -154,12 +154,46 @@ static void follow_plan(struct event_map *event_map, const struct plan *plan)
 		set_native_origins(event_map->derived_events, plan);
 }
 
+static bool has_counted_anything(const struct dump_process *process)
+{
+	FOR_EACH(thread, process->threads, process->thread_count)
+		FOR_EACH(value, thread->counts.values, thread->counts.value_count)
+			if (*value)
+				return true;
+	return false;
+}
+
+/*
+ * Counters that counted nothing for the probe are still opened. Their zeros are believed only if
+ * something has moved for this process.
+ */
+static bool has_dead_counters(const struct record *record)
+{
+	return record->plan &&
+	       record->plan->capabilities[SUBJECT_CYCLES].obstacle == OBSTACLE_DEAD_COUNTERS &&
+	       !has_counted_anything(&record->process);
+}
+
+static void blame_dead_counters(struct event_map *event_map)
+{
+	const struct plan_capability *capabilities = event_map->plan->capabilities;
+
+	FOR_EACH(derived, event_map->derived_events, DERIVED_FIRST_USER_EVENT) {
+		size_t index = (size_t)(derived - event_map->derived_events);
+		enum subject subject = index == DERIVED_FLOPS ? SUBJECT_FLOPS : SUBJECT_CYCLES;
+
+		if (derived->events && !derived->error_events)
+			derived->origin = why_not_planned(&capabilities[subject]);
+	}
+}
+
 const struct event_map *event_map_of(const struct record *record, struct map *event_maps,
 				     struct arena *arena)
 {
 	const struct plan *plan = record->plan;
+	bool is_dead = has_dead_counters(record);
 	struct event_map *event_map =
-		MAP_GET(event_maps, record->process.plan_id, struct event_map, arena);
+		MAP_GET(event_maps, record->process.plan_id ^ is_dead, struct event_map, arena);
 
 	if (event_map->derived_events)
 		return event_map;
@@ -174,6 +208,8 @@ const struct event_map *event_map_of(const struct record *record, struct map *ev
 	else
 		FOR_EACH(derived, event_map->derived_events, event_map->derived_count)
 			derived->origin = *why(WHY_PLAN_LOST);
+	if (is_dead)
+		blame_dead_counters(event_map);
 	return event_map;
 }
 

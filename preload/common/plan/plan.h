@@ -145,6 +145,7 @@ enum obstacle {
 	OBSTACLE_NO_DESCRIPTOR,	  /* the probe itself ran out */
 	OBSTACLE_FEW_DESCRIPTORS, /* a job would */
 	OBSTACLE_EVENT_REFUSED,
+	OBSTACLE_DEAD_COUNTERS, /* they run, and count nothing */
 };
 
 /*

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
+#include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
@@ -85,6 +86,14 @@ static int schedule_generic(struct probe *probe, const char *name, enum event_ro
 	return probe->kind_count ? 0 : -ENOENT;
 }
 
+static bool instructions_are_dead(const struct probe *probe)
+{
+	struct plan_event event =
+		schedule_generic_event(probe, probe->kinds, PERF_COUNT_HW_INSTRUCTIONS);
+
+	return trial_finds_dead(&event);
+}
+
 void cores_plan_cycles(struct probe *probe)
 {
 	struct plan_capability *capability = &probe->plan.capabilities[SUBJECT_CYCLES];
@@ -99,12 +108,27 @@ void cores_plan_cycles(struct probe *probe)
 	if (err == 0) {
 		*capability =
 			(struct plan_capability){ QUALITY_MEASURED, .source = "core counters" };
+		probe->counts_nothing = instructions_are_dead(probe);
+		if (probe->counts_nothing)
+			*capability = diagnose_dead_counters(probe);
 		return;
 	}
 	schedule_undo(probe, mark);
 	if (err == -ENOENT && probe->pmus.count == 0)
 		probe->kind_count = 0;
 	*capability = diagnose_thread_event(probe, name, err);
+}
+
+/*
+ * Distributions backport what AMD's FLOP event needs: a second counter beside its own. So ask the
+ * kernel. Of six counters, it then gives a group no more than three such events.
+ */
+static bool kernel_pairs_counters(const struct probe *probe, const struct section *set)
+{
+	struct plan_event event;
+
+	return core_event_encode(probe->kinds, set->events, &event) == 0 &&
+	       schedule_count_copies(&event) <= 3;
 }
 
 static void add_flop_caveats(struct probe *probe, const struct section *set,
@@ -119,17 +143,42 @@ static void add_flop_caveats(struct probe *probe, const struct section *set,
 	}
 	if (set->estimate)
 		probe_weaken(probe, capability, set->bound, set->estimate);
-	if (set->kernel && system_is_older(probe, set->kernel))
+	if (set->kernel && system_is_older(probe, set->kernel) &&
+	    !kernel_pairs_counters(probe, set))
 		diagnose_old_kernel(probe, set->kernel, capability);
 }
 
-static bool set_is_dead(const struct probe *probe, const struct section *set)
-{
-	struct plan_event event;
+struct trials {
+	size_t count;
+	size_t dead;
+	const char *dead_names;
+};
 
-	return probe->kind_count == 1 && set->events &&
-	       core_event_encode(probe->kinds, set->events, &event) == 0 &&
-	       trial_finds_dead(&event);
+/* A hypervisor can hide single events, so each is tried on work of its own kind. */
+static struct trials try_flop_events(struct probe *probe)
+{
+	struct trials trials = { 0 };
+
+	FOR_EACH(kind, probe->kinds, probe->kind_count) {
+		const struct section *set = core_set_find(probe, kind, SECTION_FLOPS);
+
+		if (!set || (probe->kind_count > 1 && !kernel_move_to(&kind->cpus)))
+			continue;
+		for (struct table_event *entry = set->events; entry; entry = entry->next) {
+			struct plan_event event;
+
+			if (entry->per_128_bits || core_event_encode(kind, entry, &event) < 0 ||
+			    !trial_has_work_for(&event))
+				continue;
+			trials.count++;
+			if (trial_finds_dead(&event))
+				trials.dead_names = trials.dead++
+							    ? FORMAT(probe->arena, "%s, %s",
+								     trials.dead_names, entry->name)
+							    : entry->name;
+		}
+	}
+	return trials;
 }
 
 static struct plan_capability schedule_flops(struct probe *probe)
@@ -139,6 +188,7 @@ static struct plan_capability schedule_flops(struct probe *probe)
 	size_t mark = schedule_mark(probe);
 	struct encode_failure culprit = { 0 };
 	int count = schedule_sets(probe, SECTION_FLOPS, &culprit);
+	struct trials trials;
 
 	if (count < 0 && culprit.entry)
 		return count == -EILSEQ ? diagnose_encode_failure(probe, &culprit)
@@ -146,10 +196,15 @@ static struct plan_capability schedule_flops(struct probe *probe)
 	if (count == 0)
 		return set ? diagnose_no_flop_event(probe, set->absent)
 			   : diagnose_unknown_processor(probe, "count FLOPs");
-	if (set && set->may_read_zero && set_is_dead(probe, set)) {
+	if (probe->counts_nothing)
+		return diagnose_dead_counters(probe);
+	trials = try_flop_events(probe);
+	if (trials.dead && trials.dead == trials.count) {
 		schedule_undo(probe, mark);
-		return diagnose_dead_event(probe, set->events->name);
+		return diagnose_dead_flops(probe, culprit.set->events->name);
 	}
+	if (trials.dead)
+		diagnose_some_dead_flops(probe, trials.dead_names, &capability);
 	FOR_EACH(kind, probe->kinds, probe->kind_count)
 		add_flop_caveats(probe, core_set_find(probe, kind, SECTION_FLOPS), &capability);
 	return capability;
@@ -164,6 +219,15 @@ void cores_plan_flops(struct probe *probe)
 	diagnose_offer_simulator(probe, &capabilities[SUBJECT_FLOPS]);
 }
 
+static bool fills_are_dead(const struct probe *probe, const struct section *set)
+{
+	struct plan_event event;
+
+	return probe->kind_count == 1 && !probe->counts_nothing && system_virtual_sign(probe) &&
+	       core_event_encode(probe->kinds, set->events, &event) == 0 &&
+	       trial_finds_dead(&event);
+}
+
 /*
  * Schedules the first set of fill events that really counts. A virtual machine may lack the
  * registers for off-core events.
@@ -176,7 +240,7 @@ static bool schedule_fills(struct probe *probe)
 		struct encode_failure last = { 0 };
 
 		if (schedule_sets(probe, SECTION_FILLS, &last) > 0 && last.set &&
-		    !(system_virtual_sign(probe) && set_is_dead(probe, last.set)))
+		    !fills_are_dead(probe, last.set))
 			return true;
 		schedule_undo(probe, mark);
 	}
@@ -189,7 +253,7 @@ void cores_plan_estimate(struct probe *probe)
 	const char *omissions =
 		"The estimate counts each thread's reads, and leaves out writes, DMA and the kernel's traffic.";
 
-	if (schedule_fills(probe)) {
+	if (schedule_fills(probe) && !probe->counts_nothing) {
 		const struct section *set = core_set_find(probe, probe->kinds, SECTION_FILLS);
 
 		probe_weaken(probe, capability, BOUND_LOWER,

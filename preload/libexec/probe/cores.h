@@ -5,7 +5,8 @@
 
 /*
  * Plans what each thread counts. Each cores_plan_*() schedules its events, and sets its capability
- * in the plan.
+ * in the plan. Where the counters count nothing at all, the events are kept though the capabilities
+ * say so: they cost nothing, and the report has them if they count after all.
  */
 
 void cores_find_kinds(struct probe *probe);

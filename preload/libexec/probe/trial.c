@@ -6,12 +6,54 @@
 #include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/table/processor_table.h"
 
-static void do_arithmetic(void)
-{
-	volatile double sum = 1;
+#define ADDITIONS 1000
 
-	while (sum < 1000)
-		sum += 1;
+/* NOLINTBEGIN(bugprone-macro-parentheses): "attributes" is no expression */
+#define DEFINE_ADDITIONS(name, attributes, bytes)                                 \
+	attributes static void name(void)                                         \
+	{                                                                         \
+		volatile __attribute__((vector_size(bytes))) double doubles = {}; \
+		volatile __attribute__((vector_size(bytes))) float singles = {};  \
+                                                                                  \
+		for (int i = 0; i < ADDITIONS; i++) {                             \
+			doubles = doubles + 1;                                    \
+			singles = singles + 1;                                    \
+		}                                                                 \
+	}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+DEFINE_ADDITIONS(add_128_bits, , 16)
+#ifdef __x86_64__
+DEFINE_ADDITIONS(add_256_bits, __attribute__((target("avx"))), 32)
+DEFINE_ADDITIONS(add_512_bits, __attribute__((target("avx512f"))), 64)
+#endif
+
+static uint32_t widest_additions(void)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx"))
+		return __builtin_cpu_supports("avx512f") ? 512 : 256;
+#endif
+	return 128;
+}
+
+/* In single and double precision: scalars, and vectors of this width or else of 128 bits. */
+static void do_arithmetic(uint32_t width)
+{
+	volatile double one_double = 0;
+	volatile float one_single = 0;
+
+	for (int i = 0; i < ADDITIONS; i++) {
+		one_double += 1;
+		one_single += 1;
+	}
+	add_128_bits();
+#ifdef __x86_64__
+	if (width == 256)
+		add_256_bits();
+	if (width == 512)
+		add_512_bits();
+#endif
 }
 
 static void evict(const volatile char *line)
@@ -34,6 +76,11 @@ static void read_from_memory(void)
 	}
 }
 
+bool trial_has_work_for(const struct plan_event *event)
+{
+	return event->precision != PRECISION_HALF && event->width <= widest_additions();
+}
+
 bool trial_finds_dead(const struct plan_event *event)
 {
 	int fd = kernel_open_thread_event(event, -1);
@@ -42,10 +89,10 @@ bool trial_finds_dead(const struct plan_event *event)
 	if (fd < 0)
 		return false;
 	kernel_enable(fd, true);
-	if (event->role == ROLE_FLOPS)
-		do_arithmetic();
-	else
+	if (event_counts_bytes(event))
 		read_from_memory();
+	else
+		do_arithmetic(event->width);
 	kernel_read(fd, true, &reading);
 	kernel_close(fd);
 	return reading.running_ns > 0 && reading.value == 0;

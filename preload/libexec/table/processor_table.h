@@ -80,8 +80,8 @@ struct section {
 	unsigned int bound;   /* enum bound */
 
 	/* Of a set of FLOP events: */
-	const char *kernel; /* the first release that counts them rightly */
-	unsigned int may_read_zero;
+	const char *kernel;	    /* the first release that counts them rightly */
+	unsigned int may_read_zero; /* of no effect; sites' files may still have the key */
 
 	/* Of a set of memory events: */
 	unsigned int memory;	       /* enum memory_kind */

@@ -89,6 +89,18 @@ static ssize_t write_feed(struct file *file, const char __user *data, size_t siz
 	return standin_feed(signal, amount, socket) ?: size;
 }
 
+/* "PMU PATTERN" */
+static ssize_t write_dead(struct file *file, const char __user *data, size_t size, loff_t *offset)
+{
+	char line[96] = "", pmu[48], signals[48];
+
+	if (size >= sizeof(line) || copy_from_user(line, data, size) ||
+	    sscanf(line, "%47s %47s", pmu, signals) < 2)
+		return -EINVAL;
+	return standin_kill(pmu, signals) ?: size;
+}
+
+static const struct file_operations dead_operations = { .write = write_dead };
 static const struct file_operations describe_operations = { .write = write_stanza };
 static const struct file_operations feed_operations = { .write = write_feed };
 static const struct file_operations opens_operations = {
@@ -108,6 +120,7 @@ static int __init standin_init(void)
 {
 	top = debugfs_create_dir("standin", NULL);
 	debugfs_create_file("describe", 0200, top, NULL, &describe_operations);
+	debugfs_create_file("dead", 0200, top, NULL, &dead_operations);
 	debugfs_create_file("feed", 0222, top, NULL, &feed_operations);
 	debugfs_create_file("opens", 0644, top, NULL, &opens_operations);
 	debugfs_create_bool("rates", 0644, top, &standin_rates_on);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/glob.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/topology.h>
@@ -127,7 +128,7 @@ static void select_signals(struct perf_event *event)
 	SIGNALS(event) = 0;
 	RATE(event) = 0;
 	for (unsigned int i = 0; i < pmu->signal_count; i++) {
-		if (!selects(event, &pmu->signals[i]))
+		if (!selects(event, &pmu->signals[i]) || pmu->signals[i].is_dead)
 			continue;
 		SIGNALS(event) |= BIT(i);
 		RATE(event) += pmu->signals[i].rate + pmu->signals[i].step * pmu->number;
@@ -254,6 +255,23 @@ int standin_feed(const char *signal, u64 amount, int socket)
 		}
 	}
 	raw_spin_unlock_irqrestore(&lock, flags);
+	return err;
+}
+
+int standin_kill(const char *pmu_name, const char *signals)
+{
+	struct standin_pmu *pmu;
+	int err = -ENOENT;
+
+	raw_spin_lock_irq(&lock);
+	list_for_each_entry(pmu, &pmus, link) {
+		if (strcmp(pmu->name, pmu_name) != 0)
+			continue;
+		for (unsigned int i = 0; i < pmu->signal_count; i++)
+			pmu->signals[i].is_dead = glob_match(signals, pmu->signals[i].name);
+		err = 0;
+	}
+	raw_spin_unlock_irq(&lock);
 	return err;
 }
 

@@ -22,6 +22,7 @@ struct standin_signal {
 	u64 rate;	/* each microsecond */
 	u64 step;	/* added to the rate for each step of the PMU's number */
 	u64 counters;	/* how many it occupies */
+	bool is_dead;	/* its events open and run, and count nothing */
 };
 
 /* The events that are on the counters of one CPU, or of one socket. */
@@ -62,6 +63,8 @@ unsigned int standin_socket_cpu(unsigned int cpu);
 /* Adds to the counters that now count this signal: the calling thread's, and those of the socket.
  */
 int standin_feed(const char *signal, u64 amount, int socket);
+/* Until the next call, new events count none of the PMU's signals that match this pattern. */
+int standin_kill(const char *pmu, const char *signals);
 
 /* control.c */
 void standin_log_open(const struct standin_pmu *pmu, const struct perf_event *event);

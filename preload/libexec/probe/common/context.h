@@ -21,7 +21,8 @@ struct probe {
 	struct pmu_list pmus;
 	struct core_kind kinds[CORE_KINDS_MAX];
 	size_t kind_count;
-	int refusal; /* the -errno with which even a software event is refused, or 0 */
+	int refusal;	     /* the -errno with which even a software event is refused, or 0 */
+	bool counts_nothing; /* the cores' counters run, and not even instructions are counted */
 
 	struct table table;
 	const struct section *processor;

@@ -188,6 +188,19 @@ bool schedule_is_crowded(const struct probe *probe)
 	return probe->schedule->crowded;
 }
 
+size_t schedule_count_copies(const struct plan_event *event)
+{
+	int fds[PLAN_THREAD_EVENTS_MAX];
+	size_t count = 0;
+
+	while (count < ARRAY_SIZE(fds) &&
+	       (fds[count] = kernel_open_thread_event(event, count ? fds[0] : -1)) >= 0)
+		count++;
+	for (size_t left = count; left > 0; left--)
+		kernel_close(fds[left - 1]);
+	return count;
+}
+
 struct plan_event schedule_generic_event(const struct probe *probe, const struct core_kind *kind,
 					 uint64_t config)
 {

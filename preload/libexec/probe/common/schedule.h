@@ -27,6 +27,9 @@ size_t schedule_group_count(const struct probe *probe);
 /* Was a group split because others hold more counters than the NMI watchdog does? */
 bool schedule_is_crowded(const struct probe *probe);
 
+/* How many of this event the kernel accepts in one group. */
+size_t schedule_count_copies(const struct plan_event *event);
+
 /* One of the kernel's generic hardware events, for this kind of core. */
 struct plan_event schedule_generic_event(const struct probe *probe, const struct core_kind *kind,
 					 uint64_t config);

@@ -245,35 +245,6 @@ struct plan_capability diagnose_no_flop_event(struct probe *probe, const char *c
 	};
 }
 
-struct plan_capability diagnose_dead_event(struct probe *probe, const char *name)
-{
-	return (struct plan_capability){
-		.reason = "no_event",
-		.cause =
-			"The hypervisor hides the FLOP events, as it may on less than a whole socket.",
-		.evidence =
-			FORMAT(probe->arena, "%s ran through 1,000 additions and counted 0.", name),
-		.fix = "Use an instance that has a whole socket.",
-	};
-}
-
-void diagnose_old_kernel(struct probe *probe, const char *release,
-			 struct plan_capability *capability)
-{
-	probe_weaken(
-		probe, capability, BOUND_NONE,
-		FORMAT(probe->arena,
-		       "Kernels before %s miscount this processor's FLOPs, unless they have the fix backported.",
-		       release));
-	capability->reason = "old_kernel";
-	capability->evidence = FORMAT(probe->arena, "The kernel is %s.", system_release(probe));
-	capability->fix = FORMAT(
-		probe->arena,
-		"Use Linux %s or later. To see whether this kernel counts known work rightly: `dramtally calibrate`",
-		release);
-	capability->needs_administrator = true;
-}
-
 void diagnose_hidden_dies(struct probe *probe, size_t seen, size_t dies,
 			  struct plan_capability *capability)
 {

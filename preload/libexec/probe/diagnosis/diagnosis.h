@@ -16,22 +16,27 @@ struct plan_capability diagnose_socket_event(struct probe *probe, const struct p
 /* The events run, but in more groups than they would if nobody else held counters. */
 void diagnose_crowding(struct probe *probe, size_t groups, struct plan_capability *capability);
 
-/* absence.c: there is nothing to open, or what there is counts wrongly. */
+/* absence.c: there is nothing to open. */
 struct plan_capability diagnose_no_core_pmu(struct probe *probe);
 struct plan_capability diagnose_no_controllers(struct probe *probe);
 struct plan_capability diagnose_encode_failure(struct probe *probe,
 					       const struct encode_failure *encode_failure);
 struct plan_capability diagnose_no_energy(struct probe *probe);
 struct plan_capability diagnose_no_flop_event(struct probe *probe, const char *cause);
-struct plan_capability diagnose_dead_event(struct probe *probe, const char *name);
 /* The task completes the phrase "which events ...", as "count FLOPs" does. */
 struct plan_capability diagnose_unknown_processor(struct probe *probe, const char *task);
-void diagnose_old_kernel(struct probe *probe, const char *release,
-			 struct plan_capability *capability);
 void diagnose_hidden_dies(struct probe *probe, size_t seen, size_t dies,
 			  struct plan_capability *capability);
 /* Adds the simulator to the fix of a figure that is unavailable. */
 void diagnose_offer_simulator(struct probe *probe, struct plan_capability *capability);
+
+/* miscounts.c: what opens counts wrongly, or nothing. */
+struct plan_capability diagnose_dead_counters(struct probe *probe);
+struct plan_capability diagnose_dead_flops(struct probe *probe, const char *name);
+void diagnose_some_dead_flops(struct probe *probe, const char *names,
+			      struct plan_capability *capability);
+void diagnose_old_kernel(struct probe *probe, const char *release,
+			 struct plan_capability *capability);
 
 /* broker.c */
 struct broker_trial {
