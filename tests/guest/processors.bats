@@ -142,11 +142,13 @@ intensity_and_timeline_follow() {
 	counts_nothing amd_df/event=0x1f,umask=0xfe/ $NO_FLOPS
 }
 
-@test "Zen 4: amd_umc, and not amd_df as well" {
+@test "Zen 4: amd_umc, and not amd_df as well; each socket's energy once" {
 	run_on zen4 amd_df/event=0x07,umask=0x38/ $NO_FLOPS
 	has_traffic 2 92 40
 	is dram_bytes measured
 	counts_at flops 500
+	holds report.json '[.sockets[] | .metrics.energy_joules.value / .read_seconds]
+		| (.[0] | near(100; 0.02)) and (.[1] | near(200; 0.02))'
 	after zen4-events
 	counts_nothing amd_df/event=0x07,umask=0x38/ $NO_FLOPS
 }

@@ -43,6 +43,21 @@ warned() {
 	gives '.sockets[].cache_bytes' '16777216 16777216'
 }
 
+@test "readers: CPUs of a cpumask that share their counters are read once" {
+	local chiplets='sockets 0 0 0 0 1 1 1 1; dies 0 0 1 1 2 2 3 3; rapl 0,2,4,6'
+	machine "amd 0x19 0x11; $chiplets; fabric 0,2,4,6 new" --events power/energy-pkg/
+	readers '0@0 1@4'
+	counted power/energy-pkg/ '0x2@0:power 0x2@1:power'
+	machine "amd 0x19 0x11; $chiplets"'; for cpu in 0 2 4 6; do umc $cpu amd_umc_{$cpu,$((cpu + 1))}; done'
+	gives '[.socket_events[].channel] | unique[]' 'amd_umc_0 amd_umc_1 amd_umc_4 amd_umc_5 power'
+	# Zen 1 has a fabric on each die, and one energy counter.
+	machine "amd 0x17 0x01; $chiplets; fabric 0,2,4,6 old"
+	readers '0@0 0@2 1@4 1@6'
+	gives '.socket_events[] | select(.channel == "power").cpu' '0 4'
+	machine "intel 0x55 7; $chiplets; rapl 0-7"
+	readers '0@0 0@2 1@4 1@6'
+}
+
 @test "readers: offline CPUs, a socket with none online, and sparse package ids" {
 	machine 'intel 0x55; sockets 7 - 7 - - - 36 2; imc 0,6,7 uncore_imc_0'
 	sockets '2=7 7=0,2 36=6'

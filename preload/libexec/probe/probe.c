@@ -7,6 +7,7 @@
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
 #include "preload/common/support/message.h"
+#include "preload/libexec/probe/common/cpumask.h"
 #include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/common/system.h"
@@ -124,6 +125,7 @@ void probe_make_plan(struct probe *probe, const char *events)
 	bool controllers_count;
 
 	describe_node(probe);
+	cpumask_drop_repeats(probe, &probe->memory.first);
 	probe->refusal = kernel_try_events(system_is_filtered(probe));
 	probe->plan.events_refused = probe->refusal < 0;
 	schedule_start(probe);

@@ -5,6 +5,7 @@
 
 #include "preload/common/base/layout.h"
 #include "preload/common/counters/broker_protocol.h"
+#include "preload/libexec/probe/common/cpumask.h"
 #include "preload/libexec/probe/common/domains.h"
 #include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/probe/common/system.h"
@@ -165,6 +166,7 @@ void sockets_plan_energy(struct probe *probe)
 		*capability = diagnose_no_energy(probe);
 		return;
 	}
+	cpumask_drop_repeats(probe, &events);
 	test = domains_test(probe, events, false);
 	test.error = test.error ?: domains_add(probe, events);
 	if (test.error < 0)

@@ -145,6 +145,10 @@ static int parse_line(struct standin_pmu *pmu, char *rest)
 	}
 	if (!strcmp(key, "cpus"))
 		return cpulist_parse(next_word(&rest), &pmu->cpus);
+	if (!strcmp(key, "listed")) {
+		pmu->listed = next_word(&rest);
+		return 0;
+	}
 	if (!strcmp(key, "counters"))
 		return kstrtou32(next_word(&rest), 0, &pmu->counters);
 	if (!strcmp(key, "filters"))
@@ -167,6 +171,8 @@ static int add_cpu_list(struct standin_pmu *pmu)
 	const char *text;
 	unsigned int cpu;
 
+	if (pmu->listed)
+		return add_file(pmu, NULL, "cpumask", pmu->listed);
 	if (!pmu->per_socket && cpumask_equal(&pmu->cpus, cpu_online_mask))
 		return 0;
 	if (!zalloc_cpumask_var(&listed, GFP_KERNEL))

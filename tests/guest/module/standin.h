@@ -38,6 +38,7 @@ struct standin_pmu {
 	unsigned int number; /* the N of uncore_imc_N */
 	bool per_socket;
 	struct cpumask cpus; /* where it counts */
+	const char *listed;  /* its cpumask, if that is not one CPU of each socket */
 
 	u32 counters;	      /* general ones */
 	u32 filters;	      /* how many different values of config1 can count at once; 0: any */

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "preload/common/base/text.h"
+#include "preload/libexec/probe/common/cpumask.h"
 #include "preload/libexec/probe/common/domains.h"
 #include "preload/libexec/probe/common/schedule.h"
 #include "preload/libexec/probe/common/topology.h"
@@ -94,12 +95,14 @@ static const char *plan_for_threads(struct probe *probe, const struct event_requ
 	return NULL;
 }
 
-static const char *plan_for_sockets(struct probe *probe, const struct event_request *request)
+static const char *plan_for_sockets(struct probe *probe, struct event_request *request)
 {
 	bool through_broker = probe->plan.through_broker;
-	int err = domains_test(probe, request->socket_parts, through_broker).error
-			  ?: domains_add(probe, request->socket_parts);
+	int err;
 
+	cpumask_drop_repeats(probe, &request->socket_parts);
+	err = domains_test(probe, request->socket_parts, through_broker).error
+		      ?: domains_add(probe, request->socket_parts);
 	if (err == 0)
 		return NULL;
 	if (through_broker && err == -ENOENT)
