@@ -77,6 +77,38 @@ VM='intel 0x55 4 hypervisor; paranoid 2'
 	says dram_bytes fix 'modprobe intel-uncore'
 }
 
+@test "a module that loads itself and has not: the kernel's age, unless its file is missing" {
+	local module='intel 0xdd; file /boot/config-6.1.0 CONFIG_PERF_EVENTS_INTEL_UNCORE=m'
+	machine "$module; file /lib/modules/6.1.0/modules.dep kernel/arch/x86/events/intel/intel-uncore.ko.xz:"
+	says dram_bytes cause 'older than the processor'
+	says dram_bytes fix 'newer kernel' 'No such device'
+	machine "$module; file /lib/modules/6.1.0/modules.dep kernel/fs/xfs/xfs.ko:"
+	says dram_bytes cause 'not installed'
+}
+
+@test "the energy driver has its name of that release, and may not know the processor" {
+	machine "$SKYLAKE"
+	says energy_joules fix 'newer kernel' 'modprobe rapl'
+	machine "$SKYLAKE; release 5.4.0"
+	says energy_joules fix 'modprobe intel-rapl-perf'
+	machine "$SKYLAKE; release 4.18.0-477; file /lib/modules/4.18.0-477/modules.dep events/rapl.ko.xz:"
+	says energy_joules fix 'modprobe rapl'
+}
+
+@test "NVIDIA's driver is advised on Grace alone, by the name that the kernel has for it" {
+	local grace='arm 0xd4f; file /sys/devices/soc0/soc_id jep106:036b:0241'
+	local new=CONFIG_NVIDIA_CORESIGHT_PMU_ARCH_SYSTEM_PMU old=CONFIG_ARM_CORESIGHT_PMU_ARCH_SYSTEM_PMU
+	machine "$grace; release 6.8.0; file /boot/config-6.8.0 $new=m"
+	says dram_bytes fix 'modprobe nvidia_cspmu'
+	machine "$grace; release 6.5.0; file /boot/config-6.5.0 $old=m"
+	finds dram_bytes 'estimated lower module_not_loaded'
+	says dram_bytes fix 'modprobe arm_cspmu_module'
+	machine "$grace; release 6.5.0; file /boot/config-6.5.0 $new=m"
+	says dram_bytes fix 'modprobe nvidia_cspmu'
+	machine 'arm 0xd4f; file /sys/class/dmi/id/sys_vendor Supermicro'
+	says dram_bytes fix 'modprobe arm-cmn'
+}
+
 @test "a virtual machine is never told to change paranoid or load a module" {
 	machine "$VM"
 	finds dram_bytes 'estimated lower no_pmu'
@@ -120,6 +152,8 @@ VM='intel 0x55 4 hypervisor; paranoid 2'
 	done
 	machine "$SKYLAKE; filtered; paranoid 2"
 	finds dram_bytes 'estimated lower paranoid'
+	machine "$SKYLAKE; filtered; standin refusal 13; standin filter_allows 1"
+	finds flops 'unavailable security_policy'
 	machine "$SKYLAKE; standin refusal 13"
 	finds flops 'unavailable security_policy'
 	machine "$SKYLAKE; standin refusal 38"

@@ -215,7 +215,8 @@ fills() {
 	machine 'arm 0xd4f; pmu nvidia_scf_pmu_0 cpumask=0 format/event=config:0-32
 		pmu nvidia_scf_pmu_1 cpumask=2 format/event=config:0-32'
 	entry neoverse-v2 '0x80c0*1 0x80c1*1' 'r0x1a5*32 w0x1db*1' 4
-	finds dram_bytes measured
+	finds dram_bytes 'estimated lower approximate'
+	says dram_bytes cause GPU
 	machine 'arm 0xd4f; standin dead 0x80c1; file /sys/class/dmi/id/sys_vendor "Amazon EC2"
 		file /sys/class/dmi/id/product_name c8g.large'
 	finds flops 'unavailable no_event'

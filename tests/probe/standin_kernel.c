@@ -8,6 +8,7 @@
  *   socket_counters  of each socket PMU (4)
  *   pinned_type      the socket PMU whose counters are all pinned, or -1 for every one
  *   refusal          the errno of every open
+ *   filter_allows    1 if the refusal comes from behind the seccomp filter
  *   absent           the config of a core event that the kernel does not have
  *   broker           enum broker_obstacle (missing)
  *   allowed_cpus     the cpuset, as a mask
@@ -95,6 +96,11 @@ static long counters_needed(int leader, bool beside_watchdog)
 int kernel_try_events(bool filtered)
 {
 	return -(int)setting("refusal", paranoid() > 2 ? EACCES : 0);
+}
+
+bool kernel_filter_forbids_events(void)
+{
+	return setting("refusal", 0) && !setting("filter_allows", 0);
 }
 
 int kernel_open_thread_event(const struct plan_event *event, int leader)

@@ -13,8 +13,18 @@
 
 #include "preload/libexec/probe/common/kernel.h"
 
-/* The errno that the probe finds under a filter that treats perf_event_open so. */
-static int try_under_filter(uint32_t action)
+static int find_errno(void)
+{
+	return -kernel_try_events(true);
+}
+
+static int blames_filter(void)
+{
+	return kernel_filter_forbids_events();
+}
+
+/* What the probe finds under a filter that treats perf_event_open so. */
+static int try_under_filter(int (*question)(void), uint32_t action)
 {
 	struct sock_filter steps[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -29,7 +39,7 @@ static int try_under_filter(uint32_t action)
 	if (child == 0) {
 		prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 		prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
-		_exit(-kernel_try_events(true));
+		_exit(question());
 	}
 	assert_int_equal(waitpid(child, &status, 0), child);
 	assert_true(WIFEXITED(status));
@@ -38,14 +48,23 @@ static int try_under_filter(uint32_t action)
 
 static void a_filter_is_survived_whatever_its_answer(void **state)
 {
-	assert_int_equal(try_under_filter(SECCOMP_RET_ERRNO | ENOSYS), ENOSYS);
-	assert_int_equal(try_under_filter(SECCOMP_RET_KILL), EPERM);
+	assert_int_equal(try_under_filter(find_errno, SECCOMP_RET_ERRNO | ENOSYS), ENOSYS);
+	assert_int_equal(try_under_filter(find_errno, SECCOMP_RET_KILL), EPERM);
+}
+
+static void a_filter_is_blamed_only_if_it_refuses(void **state)
+{
+	assert_true(try_under_filter(blames_filter, SECCOMP_RET_ERRNO | EACCES));
+	assert_true(try_under_filter(blames_filter, SECCOMP_RET_KILL));
+	/* The machine may be in a container whose own filter refuses. */
+	assert_int_equal(try_under_filter(blames_filter, SECCOMP_RET_ALLOW), blames_filter());
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_filter_is_survived_whatever_its_answer),
+		cmocka_unit_test(a_filter_is_blamed_only_if_it_refuses),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

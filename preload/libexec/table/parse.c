@@ -39,6 +39,8 @@ static const struct key keys[] = {
 	{ "step", MEMORY, take_number, AT(step) },
 	{ "caches_per_die", MEMORY, take_number, AT(caches_per_die) },
 	{ "unless", MEMORY, take_text, AT(unless) },
+	{ "soc", MEMORY, take_text, AT(soc) },
+	{ "formerly", MEMORY, take_words, AT(formerly) },
 	{ "module", MEMORY, take_text, AT(module) },
 	{ "option", MEMORY, take_text, AT(option) },
 	{ "flag", MEMORY, take_text, AT(flag) },
@@ -146,6 +148,8 @@ static int check_set(struct parser *parser, const struct section *set)
 	if (roles != split && roles != 1U << ROLE_BYTES)
 		return parser_fail(parser,
 				   "the set needs 'read' and 'write' events, or else 'both'");
+	if (set->formerly.count && set->formerly.count != 3)
+		return parser_fail(parser, "'formerly' takes a release, a module and its option");
 	if (set->channels > TABLE_CHANNELS_MAX || (set->channels > 1 && !set->step))
 		return parser_fail(parser, "'channels' is at most %d, and needs a 'step'",
 				   TABLE_CHANNELS_MAX);

@@ -90,8 +90,10 @@ struct section {
 	unsigned int step;
 	unsigned int caches_per_die; /* if every die should be in the cpumask */
 	const char *unless;	     /* a PMU whose presence rules the set out */
+	const char *soc;	     /* the chip that has these controllers, by its soc_id */
 	const char *module;
 	const char *option;
+	struct name_list formerly; /* a release, and the module and the option before it */
 	const char *flag;
 	unsigned int loads_itself;
 };

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "preload/common/counters/broker_client.h"
@@ -29,8 +30,14 @@ static int open_software_event(void)
 	return fd >= 0 || fd == -ESRCH ? 0 : fd;
 }
 
+/* The kernel refuses unknown flags before it asks any security module, but after any filter. */
+static int open_with_bad_flags(void)
+{
+	return syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 ? -errno : 0;
+}
+
 /* A seccomp filter may answer by killing the caller, so under one a child does the asking. */
-int kernel_try_events(bool filtered)
+static int ask(int (*question)(void), bool filtered)
 {
 	pid_t child;
 	int status;
@@ -39,11 +46,21 @@ int kernel_try_events(bool filtered)
 	child = filtered ? fork() : -1;
 	if (child == 0) {
 		prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
-		_exit(-open_software_event());
+		_exit(-question());
 	}
 	if (child < 0 || waitpid(child, &status, 0) < 0)
-		return open_software_event();
+		return question();
 	return WIFEXITED(status) ? -WEXITSTATUS(status) : -EPERM;
+}
+
+int kernel_try_events(bool filtered)
+{
+	return ask(open_software_event, filtered);
+}
+
+bool kernel_filter_forbids_events(void)
+{
+	return ask(open_with_bad_flags, true) != -EINVAL;
 }
 
 int kernel_open_thread_event(const struct plan_event *event, int leader)

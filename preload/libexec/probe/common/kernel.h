@@ -15,6 +15,8 @@ const char *kernel_root(void);
 
 /* May this process open any event at all? It asks for one that needs no hardware. */
 int kernel_try_events(bool filtered);
+/* Under a seccomp filter: is it the filter that refuses, and not something behind it? */
+bool kernel_filter_forbids_events(void);
 
 /* For the calling thread. The leader is -1 for a group's first event. */
 int kernel_open_thread_event(const struct plan_event *event, int leader);

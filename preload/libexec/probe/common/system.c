@@ -109,6 +109,31 @@ static FILE *open_file(const struct probe *probe, const char *path)
 	return fopen(FORMAT(probe->arena, "%s%s", probe->root, path), "re");
 }
 
+/* 1, 0, or -1 if the list of modules cannot be read. */
+static int find_module_file(const struct probe *probe, const char *module)
+{
+	AUTO_FCLOSE FILE *file = open_file(
+		probe, FORMAT(probe->arena, "/lib/modules/%s/modules.dep", system_release(probe)));
+	const char *name = FORMAT(probe->arena, "/%s.ko", module);
+	AUTO_FREE char *line = NULL;
+	size_t size = 0;
+
+	while (file && getline(&line, &size, file) > 0)
+		if (strstr(line, name))
+			return 1;
+	return file ? 0 : -1;
+}
+
+bool system_has_module_file(const struct probe *probe, const char *module)
+{
+	return find_module_file(probe, module) == 1;
+}
+
+bool system_lacks_module_file(const struct probe *probe, const char *module)
+{
+	return find_module_file(probe, module) == 0;
+}
+
 const char *system_user_name(const struct probe *probe, uid_t user)
 {
 	AUTO_FCLOSE FILE *file = open_file(probe, "/etc/passwd");

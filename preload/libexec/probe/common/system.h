@@ -28,6 +28,9 @@ bool system_is_filtered(const struct probe *probe);
 /* The sign that this is a virtual machine, as a clause; NULL on bare metal. */
 const char *system_virtual_sign(const struct probe *probe);
 bool system_has_module(const struct probe *probe, const char *module);
+/* What modules.dep says. Where that cannot be read, both are false. */
+bool system_has_module_file(const struct probe *probe, const char *module);
+bool system_lacks_module_file(const struct probe *probe, const char *module);
 
 /*
  * Names for use in a shell command. They come from /etc/passwd and /etc/group alone, since a

@@ -6,8 +6,7 @@
 #include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
 
-/* "... has no uncore_imc_N, and /proc/cpuinfo has the hypervisor flag." */
-static const char *describe_lack(struct probe *probe, const char *pmu, const char *clause)
+const char *describe_lack(struct probe *probe, const char *pmu, const char *clause)
 {
 	return FORMAT(probe->arena, PMU_DIRECTORY " has no %s%s%s.", pmu, clause ? ", and " : "",
 		      clause ?: "");
@@ -50,79 +49,26 @@ struct plan_capability diagnose_unknown_processor(struct probe *probe, const cha
 	};
 }
 
-static const char *load_module(struct probe *probe, const char *module)
+/* Arm's cores are in many makers' chips, so a set may say whose memory controllers it is for. */
+static bool is_for_this_chip(struct probe *probe, const struct section *set)
 {
-	return FORMAT(
-		probe->arena,
-		"As root: `modprobe %s` To keep it over a reboot: `echo %s >/etc/modules-load.d/%s.conf`",
-		module, module, module);
+	if (set->unless && pmu_find(&probe->pmus, set->unless))
+		return false;
+	return !set->soc || text_equal(system_read(probe, "/sys/devices/soc0/soc_id"), set->soc);
 }
 
-static struct plan_capability blame_driver(struct probe *probe, const struct section *set)
-{
-	struct arena *arena = probe->arena;
-	const char *name = set->option ?: "its option";
-	struct kernel_option option =
-		set->option ? system_find_option(probe, set->option) : (struct kernel_option){ 0 };
-	bool present = option.value == 'y' || system_has_module(probe, set->module);
-	const char *flag =
-		set->flag ? FORMAT(arena, "/proc/cpuinfo has the %s flag", set->flag) : NULL;
-	struct plan_capability capability = {
-		.reason = "kernel_config",
-		.evidence = probe_join(probe, describe_lack(probe, set->pmus.items[0], flag),
-				       option.seen),
-		.needs_administrator = true,
-	};
-
-	if (present) {
-		capability.cause = FORMAT(
-			arena,
-			"The kernel has the %s driver (%s), but it found no memory controller: the kernel is older than the processor, or the firmware hides them.",
-			set->module, name);
-		capability.fix =
-			"Boot a newer kernel, or have the firmware show the uncore's devices.";
-	} else if (option.value == 'n') {
-		capability.cause = FORMAT(arena, "The kernel was built without %s, the %s driver.",
-					  name, set->module);
-		capability.fix =
-			FORMAT(arena, "Boot a kernel that is built with %s=m, then `modprobe %s`",
-			       name, set->module);
-	} else {
-		/* A driver that loads itself, and has not, was left out of the node's image. */
-		capability.reason = set->loads_itself ? "kernel_config" : "module_not_loaded";
-		capability.cause = FORMAT(
-			arena, "The memory controllers' driver, the %s module (%s), is not loaded.",
-			set->module, name);
-		capability.fix = load_module(probe, set->module);
-		if (!set->loads_itself && system_paranoid(probe) > 0)
-			capability.fix = probe_join(
-				probe, capability.fix,
-				"Ordinary users then also need the broker, or `sysctl -w kernel.perf_event_paranoid=0`");
-	}
-	return capability;
-}
-
-/*
- * Finds the memory set that names a kernel driver. Of several it takes the first, except that
- * Amazon's machines use arm-cmn.
- */
+/* The first of the processor's memory sets that names a kernel driver. */
 static const struct section *find_driven_set(struct probe *probe)
 {
 	const struct name_list *names = &probe->processor->sets[SECTION_MEMORY];
-	bool is_amazon =
-		text_equal(system_read(probe, "/sys/class/dmi/id/sys_vendor"), "Amazon EC2");
-	const struct section *first = NULL;
 
 	FOR_EACH(name, names->items, names->count) {
 		const struct section *set = table_find(&probe->table, SECTION_MEMORY, *name);
 
-		if (!set->module || (set->unless && pmu_find(&probe->pmus, set->unless)))
-			continue;
-		if (is_amazon && text_equal(set->module, "arm-cmn"))
+		if (set->module && is_for_this_chip(probe, set))
 			return set;
-		first = first ?: set;
 	}
-	return first;
+	return NULL;
 }
 
 struct plan_capability diagnose_encode_failure(struct probe *probe,
@@ -209,7 +155,7 @@ struct plan_capability diagnose_no_controllers(struct probe *probe)
 			.fix = "Look for a switch for performance counters in the firmware's settings.",
 			.needs_administrator = true,
 		};
-	return blame_driver(probe, set);
+	return diagnose_memory_driver(probe, set);
 }
 
 struct plan_capability diagnose_no_energy(struct probe *probe)
@@ -218,21 +164,14 @@ struct plan_capability diagnose_no_energy(struct probe *probe)
 
 	if (probe->kind_count == 0)
 		return diagnose_no_core_pmu(probe);
-	if (sign || !probe->cpu.vendor[0] || pmu_find(&probe->pmus, "power") ||
-	    system_has_module(probe, "rapl"))
+	if (sign || !probe->cpu.vendor[0] || pmu_find(&probe->pmus, "power"))
 		return (struct plan_capability){
 			.reason = "no_pmu",
 			.cause = "This machine has no counter of a package's energy.",
 			.evidence = describe_lack(probe, "power/events/energy-pkg", sign),
 			.fix = "Run on bare metal, on a processor with RAPL.",
 		};
-	return (struct plan_capability){
-		.reason = "module_not_loaded",
-		.cause = "The energy counters' driver, the rapl module, is not loaded.",
-		.evidence = describe_lack(probe, "power", NULL),
-		.fix = load_module(probe, "rapl"),
-		.needs_administrator = true,
-	};
+	return diagnose_energy_driver(probe);
 }
 
 struct plan_capability diagnose_no_flop_event(struct probe *probe, const char *cause)

@@ -30,6 +30,13 @@ void diagnose_hidden_dies(struct probe *probe, size_t seen, size_t dies,
 /* Adds the simulator to the fix of a figure that is unavailable. */
 void diagnose_offer_simulator(struct probe *probe, struct plan_capability *capability);
 
+/* "... has no uncore_imc_N, and /proc/cpuinfo has the hypervisor flag." The clause may be NULL. */
+const char *describe_lack(struct probe *probe, const char *pmu, const char *clause);
+
+/* drivers.c: the hardware should be there, and the kernel shows no PMU for it. */
+struct plan_capability diagnose_memory_driver(struct probe *probe, const struct section *set);
+struct plan_capability diagnose_energy_driver(struct probe *probe);
+
 /* miscounts.c: what opens counts wrongly, or nothing. */
 struct plan_capability diagnose_dead_counters(struct probe *probe);
 struct plan_capability diagnose_dead_flops(struct probe *probe, const char *name);

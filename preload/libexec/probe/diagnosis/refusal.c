@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "preload/common/base/text.h"
+#include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
 
@@ -177,10 +178,10 @@ static struct plan_capability explain(struct probe *probe, const struct attempt 
 
 	if (error == EMFILE || error == ENFILE)
 		return blame_descriptors(probe, attempt);
+	if (probe->refusal < 0 && system_is_filtered(probe) && kernel_filter_forbids_events())
+		return blame_seccomp(probe);
 	if (error == EACCES && level > allowed)
 		return blame_paranoid(probe, attempt, level);
-	if (probe->refusal < 0 && system_is_filtered(probe))
-		return blame_seccomp(probe);
 	if (error == EACCES || error == EPERM)
 		return blame_policy(probe, attempt);
 	if (probe->refusal < 0)
