@@ -21,12 +21,15 @@ static struct dump_counts new_counts(size_t values, size_t schedules, struct are
 				     NEW(arena, struct dump_schedule, schedules), schedules };
 }
 
-static struct dump_counts read_domain(struct uncore *uncore, struct arena *arena)
+static struct dump_counts read_domain(struct uncore *uncore, const struct bank *bank,
+				      struct arena *arena)
 {
 	size_t events = uncore->domain->event_count;
 	struct dump_counts counts = new_counts(events, events, arena);
+	uint64_t asked_at_ns = clock_now();
 
-	uncore_read(uncore, &counts);
+	bank_read(bank, uncore->readings);
+	uncore_account(uncore, asked_at_ns, &counts);
 	uncore_settle(uncore, &counts);
 	return counts;
 }
@@ -34,14 +37,21 @@ static struct dump_counts read_domain(struct uncore *uncore, struct arena *arena
 struct counting counting_start_sockets(const struct plan *plan, struct arena *arena)
 {
 	struct uncore *domains = NEW(arena, struct uncore, plan->domain_count);
+	struct bank *banks = NEW(arena, struct bank, plan->domain_count);
 
-	for (size_t i = 0; i < plan->domain_count; i++)
-		if (uncore_open(&domains[i], &plan->domains[i], plan->through_broker, arena) < 0)
+	for (size_t i = 0; i < plan->domain_count; i++) {
+		const struct plan_domain *domain = &plan->domains[i];
+
+		if (bank_init(&banks[i], domain, 0, domain->event_count, arena) < 0 ||
+		    uncore_init(&domains[i], domain, arena) < 0)
 			must_have(NULL);
-	/* Discard what the first domains counted while the others were being opened. */
-	FOR_EACH(domain, domains, plan->domain_count)
-		read_domain(domain, arena);
-	return (struct counting){ plan, arena, .domains = domains };
+		bank_open(&banks[i], plan->through_broker);
+	}
+	for (size_t i = 0; i < plan->domain_count; i++) {
+		bank_read(&banks[i], domains[i].readings);
+		uncore_start(&domains[i], clock_now());
+	}
+	return (struct counting){ plan, arena, .banks = banks, .domains = domains };
 }
 
 static void add_count(struct role_sums *sums, const struct plan_event *event, uint64_t count)
@@ -80,9 +90,10 @@ static void finish_thread(const struct counting *counting, struct role_sums *sum
 	}
 }
 
-static void finish_domain(struct uncore *uncore, struct role_sums *sums, struct arena *arena)
+static void finish_domain(struct uncore *uncore, struct bank *bank, struct role_sums *sums,
+			  struct arena *arena)
 {
-	struct dump_counts counts = read_domain(uncore, arena);
+	struct dump_counts counts = read_domain(uncore, bank, arena);
 
 	for (size_t i = 0; i < counts.value_count; i++) {
 		const struct plan_event *event = &uncore->domain->events[i];
@@ -90,7 +101,7 @@ static void finish_domain(struct uncore *uncore, struct role_sums *sums, struct 
 		add_count(sums, event, counts.values[i]);
 		add_schedule(&sums->of[event->role], &counts.schedules[i]);
 	}
-	uncore_close(uncore);
+	bank_close(bank);
 }
 
 struct role_sums counting_finish(const struct counting *counting)
@@ -101,6 +112,7 @@ struct role_sums counting_finish(const struct counting *counting)
 		finish_thread(counting, &sums);
 	else
 		FOR_EACH(domain, counting->domains, counting->plan->domain_count)
-			finish_domain(domain, &sums, counting->arena);
+			finish_domain(domain, &counting->banks[domain - counting->domains], &sums,
+				      counting->arena);
 	return sums;
 }

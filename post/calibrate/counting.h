@@ -13,6 +13,7 @@ struct counting {
 	struct arena *arena;
 	struct core_counters *thread; /* NULL if sockets are counted */
 	uint64_t began_cpu_ns;
+	struct bank *banks;
 	struct uncore *domains; /* one for each of the plan's; NULL if a thread is counted */
 };
 

@@ -42,7 +42,7 @@ int node_plan_get(struct plan *plan, const char *events, struct arena *arena)
 	void *bytes = NULL;
 	size_t size = 0;
 
-	if (ask_probe(NULL, setting, arena, &bytes, &size) != 0)
+	if (ask_probe("--thorough", setting, arena, &bytes, &size) != 0)
 		return EXIT_FAILURE;
 	if (plan_decode(plan, bytes, size, arena) < 0 ||
 	    !text_equal(plan->version, PACKAGE_VERSION))

@@ -132,6 +132,9 @@ static const struct figure faults[FAULT_COUNT] = {
 	[FAULT_NO_BURST] = BECAUSE("too_few_bursts",
 		"The run was too short for an estimate.",
 		"Run it for longer, or count exactly with 'dramtally simulate'."),
+	[FAULT_HOLDER_LOST] = BECAUSE("reader_gap",
+		"Another job held the socket's counters for all, and was killed or stopped.",
+		"Run the job again if the gap matters; with --own-counters it depends on no other."),
 };
 /* clang-format on */
 

@@ -65,6 +65,8 @@ static void print_facts(const struct section *set)
 		       pmu == &set->pmus.items[set->pmus.count - 1] ? "\n" : " or ");
 	if (set->channels)
 		printf("- %u channels; each adds 0x%x to `event`.\n", set->channels, set->step);
+	if (set->counters)
+		printf("- The events take turns on %u counters.\n", set->counters);
 	if (set->memory == MEMORY_HBM)
 		printf("- This is the memory on the package, which is [added to DDR or lies in front of it](#high-bandwidth-memory).\n");
 	if (set->absent)

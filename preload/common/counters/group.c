@@ -53,7 +53,7 @@ void counter_account(struct counter_group *counter, const struct group_reading *
 	struct dump_schedule *schedule = &counts->schedules[counter->schedule];
 	uint64_t running_ns = reading->running_ns - counter->running_ns;
 
-	if (running_ns == 0 && span_ns > 0 && span_ns < CARRIED_MAX_NS) {
+	if (running_ns == 0 && span_ns > 0 && span_ns < (counter->patience_ns ?: CARRIED_MAX_NS)) {
 		counter->carried_ns = span_ns;
 		return;
 	}
@@ -86,8 +86,10 @@ void counter_settle(struct counter_group *counter, struct dump_counts *counts)
 	if (carried_ns == 0)
 		return;
 	if (schedule->counted_ns < 2 * carried_ns) {
-		/* Too little was counted to extrapolate from. That is missed time, but no fault. */
+		/* Too little was counted to extrapolate from. A brief wait is no fault, though. */
 		schedule->missed_ns += carried_ns;
+		if (carried_ns >= CARRIED_MAX_NS && !schedule->counted_ns)
+			schedule->fault = FAULT_NEVER_RAN;
 		return;
 	}
 	/* The group was only multiplexed out, so extrapolate from the time before. */

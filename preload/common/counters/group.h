@@ -21,6 +21,8 @@ struct counter_group {
 	uint64_t running_ns;
 	/* The time since then in which the group has not yet run. */
 	uint64_t carried_ns;
+	/* How long that may be, if it has to wait for more than the kernel's rotation; or 0. */
+	uint64_t patience_ns;
 };
 
 /*

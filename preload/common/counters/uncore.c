@@ -2,107 +2,82 @@
 #include "preload/common/counters/uncore.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
 
 #include "preload/common/base/clock.h"
-#include "preload/common/base/descriptors.h"
-#include "preload/common/counters/broker_client.h"
 
-/*
- * A user's event may equal one of ours. Opened twice it would take a second counter, so share it.
- */
-static int open_or_share(const struct plan_domain *domain, size_t index, const int *fds)
+/* A socket's event may wait this long for its turn: behind ours, or those of many other readers. */
+#define PATIENCE_NS (2 * NS_PER_SECOND)
+
+int uncore_init(struct uncore *uncore, const struct plan_domain *domain, struct arena *arena)
 {
-	const struct plan_event *event = &domain->events[index];
+	size_t count = domain->event_count;
+	uint64_t *values = ARENA_NEW(arena, uint64_t, count);
 
-	FOR_EACH(earlier, domain->events, index) {
-		int fd = fds[earlier - domain->events];
-
-		if (fd >= 0 && earlier->type == event->type && earlier->config == event->config &&
-		    earlier->config1 == event->config1 && earlier->config2 == event->config2)
-			return descriptors_duplicate(fd);
-	}
-	return plan_open_socket_event(event, domain->cpu);
-}
-
-int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool through_broker,
-		struct arena *arena)
-{
-	struct counter_group *counters =
-		ARENA_NEW(arena, struct counter_group, domain->event_count);
-	uint64_t *values = ARENA_NEW(arena, uint64_t, domain->event_count);
-	int *fds = ARENA_NEW(arena, int, domain->event_count);
-
-	if (!counters || !values || !fds)
+	*uncore = (struct uncore){ domain, ARENA_NEW(arena, struct bank_reading, count),
+				   ARENA_NEW(arena, struct counter_group, count) };
+	if (!values || !uncore->readings || !uncore->counters)
 		return -ENOMEM;
-	for (size_t i = 0; i < domain->event_count; i++) {
-		counters[i] = (struct counter_group){ &domain->events[i], 1, i, i, &values[i] };
-		fds[i] = through_broker ? -EACCES : open_or_share(domain, i, fds);
-	}
-	if (through_broker)
-		broker_open_events(domain, fds);
-	FOR_EACH(fd, fds, domain->event_count)
-		if (*fd >= 0)
-			ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
-	*uncore = (struct uncore){ domain, counters, fds, clock_now() };
+	for (size_t i = 0; i < count; i++)
+		uncore->counters[i] = (struct counter_group){
+			&domain->events[i], 1, i, i, &values[i], .patience_ns = PATIENCE_NS,
+		};
 	return 0;
 }
 
-/* Returns the time since its last read, by the event's own clock; 0 if it gave none. */
-static uint64_t read_event(int fd, struct counter_group *counter, uint64_t elapsed_ns,
-			   struct dump_counts *counts)
+void uncore_start(struct uncore *uncore, uint64_t read_at_ns)
 {
-	struct dump_schedule *schedule = &counts->schedules[counter->schedule];
-	struct event_reading event;
-	struct group_reading group;
-	uint64_t accounted_ns = counter->enabled_ns + counter->carried_ns;
+	for (size_t i = 0; i < uncore->domain->event_count; i++) {
+		struct counter_group *counter = &uncore->counters[i];
 
-	if (fd < 0) {
-		counter_miss(schedule, elapsed_ns, fault_of_open(fd));
-		return 0;
+		counter->values[0] = uncore->readings[i].value;
+		counter->enabled_ns = uncore->readings[i].enabled_ns;
+		counter->running_ns = uncore->readings[i].running_ns;
+		counter->carried_ns = 0;
 	}
-	if (read(fd, &event, sizeof(event)) != sizeof(event)) {
-		/* If a later read succeeds, it must not count this missed time again. */
-		counter->enabled_ns += elapsed_ns;
-		counter_miss(schedule, elapsed_ns, FAULT_READ_FAILED);
-		return 0;
-	}
-	group.enabled_ns = event.enabled_ns;
-	group.running_ns = event.running_ns;
-	group.values[0] = event.value;
-	counter_account(counter, &group,
-			event.enabled_ns - MIN(counter->enabled_ns, event.enabled_ns), counts);
-	return event.enabled_ns - MIN(accounted_ns, event.enabled_ns);
+	uncore->read_at_ns = read_at_ns;
 }
 
-void uncore_read(struct uncore *uncore, struct dump_counts *counts)
+/* Returns the time since its last reading, by the event's own clock; 0 if it gave none. */
+static uint64_t account_event(struct counter_group *counter, const struct bank_reading *reading,
+			      uint64_t elapsed_ns, struct dump_counts *counts)
 {
-	uint64_t before = clock_now(), passed_ns = 0, clocks = 0, after;
+	uint64_t accounted_ns = counter->enabled_ns + counter->carried_ns;
+	struct group_reading group;
+
+	if (reading->fault) {
+		/* If a later read succeeds, it must not count this missed time again. */
+		counter->enabled_ns += elapsed_ns;
+		counter_miss(&counts->schedules[counter->schedule], elapsed_ns,
+			     (enum fault)reading->fault);
+		return 0;
+	}
+	group.enabled_ns = reading->enabled_ns;
+	group.running_ns = reading->running_ns;
+	group.values[0] = reading->value;
+	counter_account(counter, &group,
+			reading->enabled_ns - MIN(counter->enabled_ns, reading->enabled_ns),
+			counts);
+	return reading->enabled_ns - MIN(accounted_ns, reading->enabled_ns);
+}
+
+void uncore_account(struct uncore *uncore, uint64_t asked_at_ns, struct dump_counts *counts)
+{
+	uint64_t passed_ns = 0, clocks = 0, now_ns = clock_now();
 
 	for (size_t i = 0; i < uncore->domain->event_count; i++) {
-		uint64_t own_ns = read_event(uncore->fds[i], &uncore->counters[i],
-					     before - uncore->read_at_ns, counts);
+		uint64_t own_ns = account_event(&uncore->counters[i], &uncore->readings[i],
+						asked_at_ns - uncore->read_at_ns, counts);
 
 		passed_ns += own_ns;
 		clocks += own_ns > 0;
 	}
 	/* We may have been preempted between the reads, so date them by the events' own clocks. */
-	after = clock_now();
 	uncore->read_at_ns += clocks ? passed_ns / clocks : 0;
-	uncore->read_at_ns = MIN(MAX(uncore->read_at_ns, before), after);
+	uncore->read_at_ns = MIN(MAX(uncore->read_at_ns, asked_at_ns), now_ns);
 }
 
 void uncore_settle(struct uncore *uncore, struct dump_counts *counts)
 {
 	FOR_EACH(counter, uncore->counters, uncore->domain->event_count)
 		counter_settle(counter, counts);
-}
-
-void uncore_close(struct uncore *uncore)
-{
-	if (uncore->domain)
-		FOR_EACH(fd, uncore->fds, uncore->domain->event_count)
-			cleanup_close(fd);
-	*uncore = (struct uncore){ 0 };
 }

@@ -1,23 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "preload/common/counters/group.h"
+#include "preload/common/counters/bank.h"
 
-/* The counters of one domain: a socket's memory controllers, its energy, the user's events. */
+/*
+ * Turns the running totals of a domain's events (a socket's memory controllers, its energy, the
+ * user's events) into counts, wherever the totals come from.
+ */
 struct uncore {
 	const struct plan_domain *domain;
+	struct bank_reading *readings; /* for the caller to fill: one for each event */
 	struct counter_group *counters;
-	int *fds; /* or -errno */
 	uint64_t read_at_ns;
 };
 
-/*
- * Opens and starts the domain's events. One that does not open is reported as a fault by every
- * read, so the only error is -ENOMEM.
- */
-int uncore_open(struct uncore *uncore, const struct plan_domain *domain, bool through_broker,
-		struct arena *arena);
-/* Adds what was counted since the last call. */
-void uncore_read(struct uncore *uncore, struct dump_counts *counts);
+/* 0 or -ENOMEM. */
+int uncore_init(struct uncore *uncore, const struct plan_domain *domain, struct arena *arena);
+
+/* Counts from the present readings on, which were taken at this instant. */
+void uncore_start(struct uncore *uncore, uint64_t read_at_ns);
+
+/* Adds what was counted up to the present readings, which were asked for at this instant. */
+void uncore_account(struct uncore *uncore, uint64_t asked_at_ns, struct dump_counts *counts);
 void uncore_settle(struct uncore *uncore, struct dump_counts *counts);
-void uncore_close(struct uncore *uncore);

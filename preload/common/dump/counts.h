@@ -17,6 +17,7 @@ enum fault {
 	FAULT_SHORT_LIVED,  /* one of very many short threads, which get no counters */
 	FAULT_UNTRANSLATED, /* it ran code that the translator has to leave alone */
 	FAULT_NO_BURST,
+	FAULT_HOLDER_LOST, /* the other job that held the socket's counters died, or went silent */
 	FAULT_COUNT,
 };
 

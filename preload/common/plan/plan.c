@@ -18,7 +18,8 @@ static const struct wire_layout event_layout = WIRE_LAYOUT(struct plan_event,
 	WIRE_ENUM(struct plan_event, precision, PRECISION_COUNT),
 	WIRE_VALUE(struct plan_event, width),
 	WIRE_VALUE(struct plan_event, channel),
-	WIRE_ENUM(struct plan_event, memory, MEMORY_KIND_COUNT));
+	WIRE_ENUM(struct plan_event, memory, MEMORY_KIND_COUNT),
+	WIRE_VALUE(struct plan_event, turn));
 
 static const struct wire_layout group_layout = WIRE_LAYOUT(struct plan_group,
 	WIRE_VALUE(struct plan_group, set),
@@ -91,6 +92,10 @@ int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *
 	FOR_EACH(core, plan->core_of_cpu, plan->cpu_count)
 		if (*core >= plan->cpu_count)
 			return -EBADMSG;
+	FOR_EACH(domain, plan->domains, plan->domain_count)
+		FOR_EACH(event, domain->events, domain->event_count)
+			if (event->turn >= domain->event_count)
+				return -EBADMSG;
 	return 0;
 }
 

@@ -91,6 +91,7 @@ struct plan_event {
 	/* Of a socket's events, each of which is opened alone: */
 	const char *channel; /* unique within the socket, such as "uncore_imc_3" */
 	enum memory_kind memory;
+	uint32_t turn; /* where a PMU has too few counters, those of one turn fit them */
 };
 
 /*
@@ -103,7 +104,10 @@ struct plan_group {
 	bool is_estimate; /* its events are the translator's. Such groups come last */
 };
 
-/* What one elected process reads: the events of every PMU whose cpumask holds this CPU. */
+/*
+ * What one elected process reads: the events of every PMU whose cpumask holds this CPU. Those of
+ * the memory controllers come first.
+ */
 struct plan_domain {
 	uint32_t socket; /* the package id, as in plan_socket.id */
 	uint32_t cpu;

@@ -37,6 +37,8 @@ const struct setting settings_table[SETTING_COUNT] = {
 	  "find out where in the code the time goes; 'run' does so unless told not to", SETTING_SWITCH },
 	{ "estimate", "DRAMTALLY_ESTIMATE", IN(estimate), NULL, "no",
 	  "where counters are missing, estimate FLOPs and bytes in the same run", SETTING_SWITCH },
+	{ "own-counters", "DRAMTALLY_OWN_COUNTERS", IN(own_counters), NULL, "no",
+	  "share no counts of the memory controllers with other jobs on the node", SETTING_SWITCH },
 	{ "verbose", "DRAMTALLY_VERBOSE", IN(verbose), NULL, "no",
 	  "say on standard error what is recorded, and where", SETTING_SWITCH },
 	{ "exclude", "DRAMTALLY_EXCLUDE", IN(exclude), "LIST", "",

@@ -22,6 +22,7 @@ struct settings {
 	uint64_t interval_ns; /* 0: growing with the job's age */
 	bool functions;
 	bool estimate;
+	bool own_counters;
 	bool verbose;
 	const char *exclude;	 /* programs that are never recorded */
 	uint64_t longer_than_ns; /* record any program that lives this long; 0: off */
@@ -66,7 +67,7 @@ struct setting {
 	bool starts_recording; /* is needed before the library reads the site's file */
 };
 
-#define SETTING_COUNT 24
+#define SETTING_COUNT 25
 extern const struct setting settings_table[SETTING_COUNT];
 
 /* Stores the value, which a text setting then points to. 0, or -EINVAL with nothing changed. */

@@ -67,6 +67,8 @@ struct socket_reading {
 /* What the runtime lends a source for one domain. It all lasts as long as the recording. */
 struct domain_context {
 	const struct plan *plan;
+	const struct settings *settings;
+	struct watch *watch;
 	uint32_t index; /* into the plan's domains */
 	uint64_t process_key;
 	struct arena *arena;

@@ -140,7 +140,7 @@ static int add_follower(struct domain *domain, int fd)
 static void follower_connects(struct watched *listener)
 {
 	struct domain *domain = listener->owner;
-	int fd = rendezvous_accept(listener->fd);
+	int fd = rendezvous_accept(listener->fd, RENDEZVOUS_OWN_USER);
 
 	if (fd == -EAGAIN)
 		return;
@@ -176,7 +176,7 @@ static void take_role(struct domain *domain, int fd, bool leads)
 		(struct watched){ MAX(fd, -1), leads ? follower_connects : leader_answers_or_leaves,
 				  domain };
 	domain->role = leads ? ELECTION_LEADER : ELECTION_FOLLOWER;
-	if (fd < 0 || (!leads && rendezvous_leader_is_stopped(fd)) ||
+	if (fd < 0 || (!leads && rendezvous_peer_is_stopped(fd)) ||
 	    watch_add(watch, &domain->socket) < 0) {
 		watch_remove(watch, &domain->socket);
 		domain->role = ELECTION_ALONE;
@@ -189,7 +189,8 @@ static void join(struct domain *domain)
 	bool leads = false;
 
 	if (domain->role == ELECTION_OUT) {
-		int fd = rendezvous_join(domain->name, clock_now() + ANSWER_NS, &leads);
+		int fd = rendezvous_join(domain->name, RENDEZVOUS_OWN_USER, clock_now() + ANSWER_NS,
+					 &leads);
 
 		take_role(domain, fd, leads);
 	}

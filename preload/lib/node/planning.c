@@ -133,7 +133,7 @@ static int run_probe(struct planning *planning, const struct origin *origin, str
 static void hand_over(struct watched *listener)
 {
 	struct planning *planning = listener->owner;
-	AUTO_CLOSE int fd = rendezvous_accept(listener->fd);
+	AUTO_CLOSE int fd = rendezvous_accept(listener->fd, RENDEZVOUS_OWN_USER);
 
 	if (fd >= 0)
 		send(fd, planning->encoded, planning->encoded_size, MSG_NOSIGNAL);
@@ -148,7 +148,7 @@ static int await_leader(struct planning *planning, int fd, uint64_t probing_name
 	uint64_t last_seen_probing = clock_now();
 
 	while (poll(&answer, 1, LOOK_AGAIN_MS) <= 0) {
-		if (rendezvous_leader_is_stopped(fd))
+		if (rendezvous_peer_is_stopped(fd))
 			return -EHOSTDOWN;
 		if (clock_now() >= planning->deadline)
 			return -ETIMEDOUT;
@@ -183,7 +183,8 @@ void planning_obtain(struct planning *planning, const struct origin *origin, str
 
 	/* The leader may end before it gets to us. */
 	for (int attempt = 0; attempt < 3 && status != 0 && status != -ETIMEDOUT; attempt++) {
-		fd = rendezvous_join(name, clock_now() + NS_PER_SECOND, &leads);
+		fd = rendezvous_join(name, RENDEZVOUS_OWN_USER, clock_now() + NS_PER_SECOND,
+				     &leads);
 		if (fd < 0 || leads)
 			break;
 		status = receive_plan(planning, fd, probing_name, arena);

@@ -31,7 +31,7 @@ uint64_t rendezvous_name(const struct origin *origin, const char *purpose, const
 	return hash;
 }
 
-static struct ucred peer_of(int fd)
+struct ucred rendezvous_peer(int fd)
 {
 	struct ucred peer = { .uid = (uid_t)-1 };
 	socklen_t size = sizeof(peer);
@@ -40,14 +40,14 @@ static struct ucred peer_of(int fd)
 	return peer;
 }
 
-static bool is_own_user(int fd)
+static bool is_within(enum rendezvous_scope scope, int fd)
 {
-	return peer_of(fd).uid == geteuid();
+	return scope == RENDEZVOUS_ANY_USER || rendezvous_peer(fd).uid == geteuid();
 }
 
-bool rendezvous_leader_is_stopped(int fd)
+bool rendezvous_peer_is_stopped(int fd)
 {
-	return procfs_is_stopped(peer_of(fd).pid);
+	return procfs_is_stopped(rendezvous_peer(fd).pid);
 }
 
 static socklen_t name_address(struct sockaddr_un *address, uint64_t name)
@@ -58,11 +58,12 @@ static socklen_t name_address(struct sockaddr_un *address, uint64_t name)
 	return (socklen_t)(abstract + strlen(abstract) - (char *)address);
 }
 
-static int open_socket(uint64_t name, bool to_bind)
+static int open_socket(uint64_t name, enum rendezvous_scope scope, bool to_bind)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	socklen_t size = name_address(&address, name);
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), err;
+	int type = scope == RENDEZVOUS_ANY_USER ? SOCK_SEQPACKET : SOCK_STREAM;
+	int fd = socket(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), err;
 
 	if (fd < 0)
 		return -errno;
@@ -72,7 +73,7 @@ static int open_socket(uint64_t name, bool to_bind)
 	else if (connect(fd, (struct sockaddr *)&address, size) < 0)
 		err = -errno;
 	else
-		err = is_own_user(fd) ? 0 : -EPERM;
+		err = is_within(scope, fd) ? 0 : -EPERM;
 	if (err == 0)
 		return fd;
 	close(fd);
@@ -81,26 +82,26 @@ static int open_socket(uint64_t name, bool to_bind)
 
 int rendezvous_bind(uint64_t name)
 {
-	return open_socket(name, true);
+	return open_socket(name, RENDEZVOUS_OWN_USER, true);
 }
 
 bool rendezvous_is_bound(uint64_t name)
 {
-	AUTO_CLOSE int fd = open_socket(name, false);
+	AUTO_CLOSE int fd = open_socket(name, RENDEZVOUS_OWN_USER, false);
 
 	return fd >= 0 || fd == -EAGAIN;
 }
 
-int rendezvous_join(uint64_t name, uint64_t deadline, bool *leads)
+int rendezvous_join(uint64_t name, enum rendezvous_scope scope, uint64_t deadline, bool *leads)
 {
 	const struct timespec pause = clock_timespec(NS_PER_MS / 2);
 
 	do {
-		int fd = rendezvous_bind(name);
+		int fd = open_socket(name, scope, true);
 
 		*leads = fd >= 0;
 		if (fd == -EADDRINUSE)
-			fd = open_socket(name, false);
+			fd = open_socket(name, scope, false);
 		/* The leader has just gone, does not listen yet, or has a full backlog. */
 		if (fd != -ECONNREFUSED && fd != -EAGAIN)
 			return fd;
@@ -109,13 +110,13 @@ int rendezvous_join(uint64_t name, uint64_t deadline, bool *leads)
 	return -ETIMEDOUT;
 }
 
-int rendezvous_accept(int listener)
+int rendezvous_accept(int listener, enum rendezvous_scope scope)
 {
 	int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 	if (fd < 0)
 		return -errno;
-	if (is_own_user(fd))
+	if (is_within(scope, fd))
 		return fd;
 	close(fd);
 	return -EAGAIN;

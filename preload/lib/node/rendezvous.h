@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
+#include <sys/socket.h>
+
 #include "preload/lib/os/origin.h"
 
 /*
@@ -8,6 +10,11 @@
  * behind and which the kernel frees when their leader dies. Whoever binds a name is its leader, and
  * the others connect to that process. All descriptors are non-blocking.
  */
+
+enum rendezvous_scope {
+	RENDEZVOUS_OWN_USER, /* a stream, on which any other user is turned away */
+	RENDEZVOUS_ANY_USER, /* messages, to and from anybody on the node */
+};
 
 /* Private to the user, host, dump directory and job, and to what the job was asked to count. */
 uint64_t rendezvous_name(const struct origin *origin, const char *purpose, const char *detail);
@@ -19,12 +26,14 @@ int rendezvous_bind(uint64_t name);
  * Binds the name or connects to its leader, and says which. -EPERM if the leader is another user,
  * since anybody can bind any name; -ETIMEDOUT; or another -errno.
  */
-int rendezvous_join(uint64_t name, uint64_t deadline, bool *leads);
+int rendezvous_join(uint64_t name, enum rendezvous_scope scope, uint64_t deadline, bool *leads);
 
 bool rendezvous_is_bound(uint64_t name);
 
-/* For a connection to the leader: a signal or a debugger has stopped it, so it will not answer. */
-bool rendezvous_leader_is_stopped(int fd);
+struct ucred rendezvous_peer(int fd);
 
-/* The next connection from a process of our own user, or -errno. */
-int rendezvous_accept(int listener);
+/* A signal or a debugger has stopped the process at the other end, so it will not answer. */
+bool rendezvous_peer_is_stopped(int fd);
+
+/* The next connection that is within the scope, or -errno. */
+int rendezvous_accept(int listener, enum rendezvous_scope scope);

@@ -112,6 +112,8 @@ void recording_prepare(struct recording *recording)
 	election_init(&recording->election, recording->origin, &recording->watch,
 		      domain_sources_all(),
 		      &(struct domain_context){ .plan = plan,
+						.settings = &recording->origin->settings,
+						.watch = &recording->watch,
 						.process_key = process->key,
 						.arena = &recording->arena,
 						.add_frame = writer_thread_add_frame,

@@ -6,6 +6,7 @@
 #include "preload/common/dump/timeline.h"
 #include "preload/common/plan/traffic.h"
 #include "preload/lib/api/source.h"
+#include "preload/lib/node/exchange.h"
 #include "preload/lib/os/procfs.h"
 
 #define READ_PERIODS_MAX 64
@@ -24,6 +25,8 @@ struct progress {
 
 struct socket_reader {
 	struct domain_context context;
+	struct exchange exchange; /* the memory controllers, which the node's jobs share */
+	struct bank own_events;	  /* the rest */
 	struct uncore uncore;
 	struct cpulist socket_cpus;
 
@@ -45,31 +48,59 @@ static const struct plan_domain *domain_of(const struct socket_reader *reader)
 
 static void *create(const struct domain_context *context)
 {
-	struct socket_reader *reader = ARENA_NEW(context->arena, struct socket_reader, 1);
+	const struct plan_domain *domain = &context->plan->domains[context->index];
+	struct arena *arena = context->arena;
+	struct socket_reader *reader = ARENA_NEW(arena, struct socket_reader, 1);
 
-	if (!reader)
+	if (!reader || uncore_init(&reader->uncore, domain, arena) < 0 ||
+	    exchange_init(&reader->exchange, context->plan, domain, context->watch, arena) < 0 ||
+	    bank_init(&reader->own_events, domain, exchange_event_count(&reader->exchange),
+		      domain->event_count, arena) < 0)
 		return NULL;
 	reader->context = *context;
+	reader->exchange.stays_alone |= context->settings->own_counters;
 	FOR_EACH(socket, context->plan->sockets, context->plan->socket_count)
 		if (socket->id == domain_of(reader)->socket)
 			cpulist_parse(&reader->socket_cpus, socket->cpus);
 	return reader;
 }
 
+static bool is_open(const struct socket_reader *reader)
+{
+	return reader->exchange.role != EXCHANGE_CLOSED;
+}
+
 static void open_counters(void *state)
 {
 	struct socket_reader *reader = state;
+	uint64_t interval_ns = reader->context.settings->interval_ns;
 
-	if (!reader->uncore.domain)
-		uncore_open(&reader->uncore, domain_of(reader),
-			    reader->context.plan->through_broker, reader->context.arena);
+	if (is_open(reader))
+		return;
+	exchange_open(&reader->exchange);
+	bank_open(&reader->own_events, false);
+	reader->uncore.read_at_ns = clock_now();
+	if (interval_ns && interval_ns < NS_PER_SECOND)
+		exchange_expect_quick_reads(&reader->exchange);
 }
 
 static void close_counters(void *state)
 {
 	struct socket_reader *reader = state;
 
-	uncore_close(&reader->uncore);
+	exchange_close(&reader->exchange);
+	bank_close(&reader->own_events);
+}
+
+static void read_counters(struct socket_reader *reader, struct dump_counts *counts)
+{
+	uint64_t asked_at_ns = clock_now();
+	uint64_t lost_ns = exchange_read(&reader->exchange, reader->uncore.readings);
+
+	bank_read(&reader->own_events, reader->uncore.readings);
+	uncore_account(&reader->uncore, asked_at_ns, counts);
+	FOR_EACH(schedule, counts->schedules, exchange_event_count(&reader->exchange))
+		counter_miss(schedule, lost_ns, FAULT_HOLDER_LOST);
 }
 
 /*
@@ -111,15 +142,14 @@ static void begin(void *state)
 	struct socket_reader *reader = state;
 	struct dump_read_period *period;
 
-	if (!reader->uncore.domain)
-		return;
 	period = reader->current = add_period(reader);
 	if (!period)
 		return;
 	reader->busy_at_begin = procfs_busy_time(&reader->socket_cpus);
 	/* The counters may have been open for a while, and what they have so far is thrown away. */
-	uncore_read(&reader->uncore, &period->counts);
-	uncore_settle(&reader->uncore, &period->counts);
+	exchange_expect_reads(&reader->exchange);
+	read_counters(reader, &period->counts);
+	uncore_start(&reader->uncore, reader->uncore.read_at_ns);
 	dump_counts_clear(&period->counts);
 	period->begin_ns = period->end_ns = reader->uncore.read_at_ns;
 	reader->last_tick = reader->last_frame = (struct progress){ .at_ns = period->begin_ns };
@@ -137,7 +167,7 @@ static struct traffic sum_traffic(const struct socket_reader *reader)
 
 static struct traffic read_traffic(struct socket_reader *reader)
 {
-	uncore_read(&reader->uncore, &reader->current->counts);
+	read_counters(reader, &reader->current->counts);
 	reader->current->end_ns = reader->uncore.read_at_ns;
 	return sum_traffic(reader);
 }
@@ -145,12 +175,16 @@ static struct traffic read_traffic(struct socket_reader *reader)
 static void read_now(void *state, struct socket_reading *sum)
 {
 	struct socket_reader *reader = state;
-	struct traffic traffic = reader->current ? read_traffic(reader) : (struct traffic){ 0 };
+	struct traffic traffic;
 
+	if (!reader->current)
+		return;
+	exchange_expect_quick_reads(&reader->exchange);
+	traffic = read_traffic(reader);
 	sum->read_bytes += (uint64_t)traffic.read_bytes;
 	sum->write_bytes += (uint64_t)traffic.write_bytes;
 	sum->unsplit_bytes += (uint64_t)traffic.unsplit_bytes;
-	sum->is_read |= reader->current != NULL;
+	sum->is_read = true;
 }
 
 /*

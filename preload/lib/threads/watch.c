@@ -33,14 +33,38 @@ static void keep_watch(void *argument)
 	}
 }
 
+static bool dispatch_from(int epoll, int timeout_ms)
+{
+	struct epoll_event event;
+	struct watched *watched;
+
+	/* One at a time, because a handler may remove the others. */
+	if (TEMP_FAILURE_RETRY(epoll_wait(epoll, &event, 1, timeout_ms)) != 1)
+		return false;
+	watched = event.data.ptr;
+	watched->ready(watched);
+	return true;
+}
+
+static void dispatch_prompt(struct watched *prompt)
+{
+	dispatch_from(prompt->fd, 0);
+}
+
 int watch_start(struct watch *watch, struct mailbox *mailbox)
 {
 	watch->mailbox = mailbox;
+	watch->prompt = (struct watched){ -1, dispatch_prompt };
 	watch->epoll = epoll_create1(EPOLL_CLOEXEC);
 	watch->bell = eventfd(0, EFD_CLOEXEC);
 	if (watch->epoll < 0 || watch->bell < 0)
 		return -errno;
 	return own_thread_start(&watch->thread, "dramtally-watch", keep_watch, watch);
+}
+
+static int epoll_of(const struct watch *watch, const struct watched *watched)
+{
+	return watched->is_prompt ? watch->prompt.fd : watch->epoll;
 }
 
 int watch_add(struct watch *watch, struct watched *watched)
@@ -49,13 +73,19 @@ int watch_add(struct watch *watch, struct watched *watched)
 
 	if (!watch->thread.started)
 		return -ESRCH;
-	return epoll_ctl(watch->epoll, EPOLL_CTL_ADD, watched->fd, &event) < 0 ? -errno : 0;
+	if (watched->is_prompt && watch->prompt.fd < 0) {
+		watch->prompt.fd = epoll_create1(EPOLL_CLOEXEC);
+		if (watch_add(watch, &watch->prompt) < 0)
+			watch_remove(watch, &watch->prompt);
+	}
+	return epoll_ctl(epoll_of(watch, watched), EPOLL_CTL_ADD, watched->fd, &event) < 0 ? -errno
+											   : 0;
 }
 
 void watch_pause(struct watch *watch, const struct watched *watched)
 {
 	if (watch->thread.started)
-		epoll_ctl(watch->epoll, EPOLL_CTL_DEL, watched->fd, NULL);
+		epoll_ctl(epoll_of(watch, watched), EPOLL_CTL_DEL, watched->fd, NULL);
 }
 
 void watch_remove(struct watch *watch, struct watched *watched)
@@ -69,15 +99,22 @@ void watch_remove(struct watch *watch, struct watched *watched)
 
 bool watch_dispatch(struct watch *watch, int timeout_ms)
 {
-	struct epoll_event event;
-	struct watched *watched;
+	return dispatch_from(watch->epoll, timeout_ms);
+}
 
-	/* One at a time, because a handler may remove the others. */
-	if (TEMP_FAILURE_RETRY(epoll_wait(watch->epoll, &event, 1, timeout_ms)) != 1)
-		return false;
-	watched = event.data.ptr;
-	watched->ready(watched);
-	return true;
+bool watch_await(struct watch *watch, int fd, int timeout_ms)
+{
+	struct pollfd wanted[] = { { fd, POLLIN }, { watch->prompt.fd, POLLIN } };
+	uint64_t deadline = clock_now() + (uint64_t)timeout_ms * NS_PER_MS;
+
+	while (poll(wanted, ARRAY_SIZE(wanted), clock_ms_until(deadline)) > 0) {
+		if (wanted[0].revents)
+			return true;
+		dispatch_prompt(&watch->prompt);
+		if (clock_now() >= deadline)
+			break;
+	}
+	return false;
 }
 
 void watch_wake(struct watch *watch)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * dramtally-probe           writes this node's plan to standard output
- * dramtally-probe --events  lists the events that DRAMTALLY_EVENTS takes here, a line for each
+ * dramtally-probe             writes this node's plan to standard output
+ * dramtally-probe --thorough  the same, once it has seen whether the sockets' events get to run
+ * dramtally-probe --events    lists the events that DRAMTALLY_EVENTS takes here, a line for each
  */
 #include <sys/resource.h>
 
@@ -41,13 +42,15 @@ static void allow_all_descriptors(void)
 int main(int argc, char **argv)
 {
 	bool lists_events = argc == 2 && text_equal(argv[1], "--events");
+	bool is_thorough = argc == 2 && text_equal(argv[1], "--thorough");
 	AUTO_ARENA struct arena arena = { 0 };
 	struct probe probe;
 
-	if (!lists_events && (argc > 1 || isatty(STDOUT_FILENO)))
+	if (!lists_events && !is_thorough && (argc > 1 || isatty(STDOUT_FILENO)))
 		return message_usage("the probe is not run by hand: try 'dramtally check'");
 	allow_all_descriptors();
 	probe_start(&probe, &arena);
+	probe.is_thorough = is_thorough;
 	if (lists_events) {
 		write_event_list(&probe);
 	} else {

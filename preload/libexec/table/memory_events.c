@@ -2,6 +2,7 @@
 #include "preload/libexec/table/memory_events.h"
 
 #include <errno.h>
+#include <limits.h>
 
 #include "preload/common/base/text.h"
 
@@ -56,6 +57,7 @@ static int add_on_each_cpu(struct search *search, const struct plan_event *event
 
 static int add_pmu(struct search *search, const struct pmu *pmu)
 {
+	unsigned int counters = search->set->counters ?: UINT_MAX, added = 0;
 	struct cpulist cpus;
 	int err = pmu_read_cpus(pmu, "cpumask", &cpus);
 
@@ -67,8 +69,9 @@ static int add_pmu(struct search *search, const struct pmu *pmu)
 			search->entry = entry;
 			if (entry->remote && cpulist_count(&cpus) == 1)
 				continue;
-			err = encode(search, pmu, entry, channel, &event)
-				      ?: add_on_each_cpu(search, &event, &cpus);
+			err = encode(search, pmu, entry, channel, &event);
+			event.turn = added++ / counters;
+			err = err ?: add_on_each_cpu(search, &event, &cpus);
 		}
 	return err;
 }

@@ -37,6 +37,7 @@ static const struct key keys[] = {
 	{ "undeclared_cache", MEMORY, take_choice, AT(undeclared_cache), "no yes" },
 	{ "channels", MEMORY, take_number, AT(channels) },
 	{ "step", MEMORY, take_number, AT(step) },
+	{ "counters", MEMORY, take_number, AT(counters) },
 	{ "caches_per_die", MEMORY, take_number, AT(caches_per_die) },
 	{ "unless", MEMORY, take_text, AT(unless) },
 	{ "soc", MEMORY, take_text, AT(soc) },

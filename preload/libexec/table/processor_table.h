@@ -88,6 +88,7 @@ struct section {
 	unsigned int undeclared_cache; /* of HBM whose firmware does not say when it is one */
 	unsigned int channels; /* if one PMU serves several; each adds "step" to the event term */
 	unsigned int step;
+	unsigned int counters;	     /* of one PMU, if they are fewer than its events */
 	unsigned int caches_per_die; /* if every die should be in the cpumask */
 	const char *unless;	     /* a PMU whose presence rules the set out */
 	const char *soc;	     /* the chip that has these controllers, by its soc_id */

@@ -17,6 +17,7 @@ struct core_kind {
 struct probe {
 	struct arena *arena;
 	const char *root;
+	bool is_thorough; /* no job waits for it, so it can see whether sockets' events run */
 	struct cpu_identity cpu;
 	struct pmu_list pmus;
 	struct core_kind kinds[CORE_KINDS_MAX];

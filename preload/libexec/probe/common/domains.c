@@ -6,8 +6,8 @@
 #include "preload/libexec/probe/common/kernel.h"
 #include "preload/libexec/probe/common/topology.h"
 
-/* Long enough for our event to be scheduled, if it is multiplexed with another job's. */
-#define PATIENCE_MS 40
+/* A new event queues behind all the others, and moves up one place with each tick of the kernel. */
+#define PATIENCE_MS 1000
 
 static struct cpulist cpus_of(const struct socket_event *events)
 {
@@ -81,27 +81,42 @@ static void sum_up(const struct plan_domain *sample, const int *fds, const bool 
 	}
 }
 
-static void test_sample(struct probe *probe, const struct plan_domain *sample, bool through_broker,
+static void await_turns(const struct plan_domain *sample, const int *fds, bool *ran,
 			struct domain_test *test)
 {
-	int *fds = NEW(probe->arena, int, sample->event_count);
-	bool *ran = NEW(probe->arena, bool, sample->event_count), settled;
+	bool settled;
 
-	kernel_open_domain(sample, through_broker, fds);
 	FOR_EACH(fd, fds, sample->event_count)
 		if (*fd >= 0)
 			kernel_enable(*fd, true);
 	settled = look(sample, fds, ran);
-	for (size_t i = 0; i < sample->event_count; i++) {
+	FOR_EACH(fd, fds, sample->event_count) {
 		struct event_reading reading;
 
-		if (fds[i] >= 0 && kernel_read(fds[i], false, &reading) == 0)
+		if (*fd >= 0 && kernel_read(*fd, false, &reading) == 0)
 			test->multiplexed |= reading.running_ns < reading.enabled_ns / 10 * 9;
 	}
-	for (int waited = 0; !settled && waited < PATIENCE_MS; waited += 2) {
-		usleep(2000);
+	for (int waited_ms = 0; !settled && waited_ms < PATIENCE_MS; waited_ms += 4) {
+		usleep(4000);
 		settled = look(sample, fds, ran);
 	}
+}
+
+/*
+ * For a job it is enough that the events open. Running them would take counters from the jobs that
+ * are there already, and its report will say if they never ran.
+ */
+static void test_sample(struct probe *probe, const struct plan_domain *sample, bool through_broker,
+			struct domain_test *test)
+{
+	int *fds = NEW(probe->arena, int, sample->event_count);
+	bool *ran = NEW(probe->arena, bool, sample->event_count);
+
+	kernel_open_domain(sample, through_broker, fds);
+	if (probe->is_thorough)
+		await_turns(sample, fds, ran, test);
+	for (size_t i = 0; i < sample->event_count && !probe->is_thorough; i++)
+		ran[i] = fds[i] >= 0;
 	sum_up(sample, fds, ran, test);
 	FOR_EACH(fd, fds, sample->event_count)
 		if (*fd >= 0)

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#pragma once
+
+#include "preload/lib/node/holder.h"
+
+/* One job's part in the sharing of a domain's memory controllers. exchange.c has the protocol. */
+struct exchange {
+	enum exchange_role {
+		EXCHANGE_CLOSED,
+		EXCHANGE_HOLDER,
+		EXCHANGE_BORROWER,
+	} role;
+	uint64_t name;
+	bool stays_alone; /* it neither lends nor borrows */
+	struct holder holder;
+	struct watched connection; /* a borrower's */
+	struct offer *offer;	   /* and the holder's latest */
+	struct call_limit surprises;
+
+	/* Our running totals, which go on from one holder to the next, and the present one's. */
+	struct bank_reading *totals;
+	struct bank_reading *taken;
+	uint64_t taken_at_ns;
+	uint64_t lost_ns;
+};
+
+/* All of this is for the sampler. It shares the events with which the domain begins. 0 or -ENOMEM.
+ */
+int exchange_init(struct exchange *exchange, const struct plan *plan,
+		  const struct plan_domain *domain, struct watch *watch, struct arena *arena);
+
+static inline size_t exchange_event_count(const struct exchange *exchange)
+{
+	return exchange->holder.bank.end;
+}
+
+void exchange_open(struct exchange *exchange);
+
+/* Sets the readings of its events. Returns how much time since the last call has no count. */
+uint64_t exchange_read(struct exchange *exchange, struct bank_reading *readings);
+
+/* A read period begins. */
+void exchange_expect_reads(struct exchange *exchange);
+
+/* Reads will come many times a second, which is too often to ask another job or to await a turn. */
+void exchange_expect_quick_reads(struct exchange *exchange);
+
+void exchange_close(struct exchange *exchange);
