@@ -72,9 +72,9 @@ await_file() {
 	await test -s "$1"
 }
 
-# as_user COMMAND...: as an ordinary user, also in $USER_GROUPS and within $BOUNDING_SET if those are set.
+# as_user COMMAND...: as an ordinary user; as $USER_ID, in $USER_GROUPS and within $BOUNDING_SET if set.
 as_user() {
-	setpriv --reuid=1000 --regid=1000 --groups="${USER_GROUPS:-1000}" \
+	setpriv --reuid="${USER_ID:-1000}" --regid=1000 --groups="${USER_GROUPS:-1000}" \
 		${BOUNDING_SET:+"--bounding-set=$BOUNDING_SET"} "$@"
 }
 

@@ -93,18 +93,21 @@ setup_file() {
 
 has_all_that_was_fed() {
 	holds report.json '[.sockets[].metrics.dram_read_bytes.value] == [1020 * 6 * 64, 300 * 6 * 64]'
-	same "$(readers work 0) $(readers work 1)" "2 2"
 }
 
-@test "when a socket's reader ends early, another process takes over" {
+@test "when a socket's reader ends early, another goes on with its counters, and no moment is unread" {
 	after reader-ends
 	has_all_that_was_fed
+	same "$(readers work 0) $(readers work 1)" "1 1"
 	holds report.json '.job.state == "completed"'
+	holds report.json '.metrics.dram_bytes | .quality != "scaled" and .coverage == 1'
+	holds report.json '.job.elapsed_seconds as $all | every(.sockets[]; .read_seconds | above($all - 0.05))'
 }
 
 @test "when it is killed, another takes over, and the gap shows as coverage" {
 	after reader-killed
 	has_all_that_was_fed
+	same "$(readers work 0) $(readers work 1)" "2 2"
 	holds report.json '.job.state == "incomplete"'
 	# Each reader's first half second need not be held against the coverage.
 	holds report.json '.job.elapsed_seconds as $all | every(.sockets[]; ($all - .read_seconds) as $unread

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The candidates are real processes, with real sockets and a fake source that only takes notes. */
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -8,6 +10,7 @@
 
 #include "preload/common/base/text.h"
 #include "preload/lib/node/election.h"
+#include "preload/lib/node/parcel.h"
 #include "tests/lib/unit.h"
 
 #define CANDIDATES 3
@@ -30,7 +33,8 @@ static struct candidate {
 	atomic_bool has_counters;
 	atomic_bool is_reading;
 	atomic_int periods;
-	atomic_bool found_counters_taken;
+	atomic_int predecessor;
+	atomic_int descriptors_received;
 } * candidates, *self;
 
 static char job[32];
@@ -59,9 +63,6 @@ static void *fake_create(const struct domain_context *context)
 
 static void fake_open(void *state)
 {
-	FOR_EACH(other, candidates, CANDIDATES)
-		if (other != self && other->has_counters)
-			self->found_counters_taken = true;
 	self->has_counters = true;
 }
 
@@ -86,6 +87,24 @@ static void fake_forget(void *state)
 	self->periods = 0;
 }
 
+/* More descriptors than go in one message, of which every third has failed to open. */
+static void fake_hand_over(void *state, struct parcel *parcel)
+{
+	pid_t sender = getpid();
+	int fds[300];
+
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		fds[i] = parcel->is_received ? -1 : i % 3 ? STDERR_FILENO : -EACCES;
+	PARCEL_CARRY(parcel, sender);
+	parcel_carry_descriptors(parcel, fds, ARRAY_SIZE(fds));
+	if (!parcel->is_received || parcel->has_failed)
+		return;
+	self->predecessor = sender;
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		self->descriptors_received +=
+			i % 3 ? fcntl(fds[i], F_GETFD) == FD_CLOEXEC : fds[i] == -EACCES;
+}
+
 static void obey(struct election *election, enum order order)
 {
 	if (order == ORDER_LEAD)
@@ -101,8 +120,13 @@ static void obey(struct election *election, enum order order)
 static void stand(void)
 {
 	static const struct domain_source fake = {
-		fake_create,	 fake_open,	      fake_begin,
-		.end = fake_end, .close = fake_close, .forget = fake_forget,
+		fake_create,
+		fake_open,
+		fake_begin,
+		.end = fake_end,
+		.close = fake_close,
+		.forget = fake_forget,
+		.hand_over = fake_hand_over,
 	};
 	struct origin origin = { .process = { .host = "node", .job.id = job } };
 	struct plan plan = { .domains = &(struct plan_domain){ 0 }, .domain_count = 1 };
@@ -224,13 +248,31 @@ static void one_follower_takes_over_from_a_dead_leader(void **state)
 	AWAIT(follower->is_reading);
 }
 
-static void a_leader_that_resigns_frees_the_counters_first(void **state)
+static void a_leader_that_resigns_hands_over_to_one_follower(void **state)
+{
+	struct candidate *successor;
+
+	tell(A, ORDER_OPEN);
+	follow(B, A);
+	follow(C, A);
+	tell(A, ORDER_RESIGN);
+	AWAIT(B->is_reading || C->is_reading);
+	successor = B->is_reading ? B : C;
+	assert_false(A->is_reading || A->has_counters);
+	assert_int_equal(successor->predecessor, A->pid);
+	assert_int_equal(B->descriptors_received + C->descriptors_received, 300);
+}
+
+static void a_stopped_follower_takes_over_when_it_continues(void **state)
 {
 	tell(A, ORDER_OPEN);
 	follow(B, A);
+	kill(B->pid, SIGSTOP);
+	waitpid(B->pid, NULL, WUNTRACED);
 	tell(A, ORDER_RESIGN);
+	kill(B->pid, SIGCONT);
 	AWAIT(B->is_reading);
-	assert_false(A->is_reading || B->found_counters_taken);
+	assert_int_equal(B->predecessor, 0);
 }
 
 static void a_dead_follower_has_left(void **state)
@@ -282,7 +324,8 @@ int main(void)
 		WITH_CANDIDATES(the_first_reads_until_the_last_window_closes),
 		WITH_CANDIDATES(a_local_process_leads_before_its_window_and_reads_only_for_others),
 		WITH_CANDIDATES(one_follower_takes_over_from_a_dead_leader),
-		WITH_CANDIDATES(a_leader_that_resigns_frees_the_counters_first),
+		WITH_CANDIDATES(a_leader_that_resigns_hands_over_to_one_follower),
+		WITH_CANDIDATES(a_stopped_follower_takes_over_when_it_continues),
 		WITH_CANDIDATES(a_dead_follower_has_left),
 		WITH_CANDIDATES(beside_a_stopped_leader_a_process_reads_alone),
 		WITH_CANDIDATES(without_a_socket_a_process_reads_alone),

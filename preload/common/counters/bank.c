@@ -81,8 +81,7 @@ static struct bank_reading read_event(const struct bank *bank, int fd)
 		return (struct bank_reading){ .fault = fault_of_open(fd) };
 	if (read(fd, &event, sizeof(event)) != sizeof(event))
 		return (struct bank_reading){ .fault = FAULT_READ_FAILED };
-	/* To the kernel, an event that waits for its turn is not enabled. To us it is multiplexed.
-	 */
+	/* To the kernel, an event that awaits its turn is disabled. To us it is multiplexed. */
 	if (bank->turn_count > 1)
 		event.enabled_ns = clock_now() - bank->began_ns;
 	return (struct bank_reading){ event.value, event.enabled_ns, event.running_ns };

@@ -78,6 +78,8 @@ struct domain_context {
 	void *sink;
 };
 
+struct parcel;
+
 /*
  * An origin of counts for a domain, such as a socket's memory controllers. The election says when
  * this process is to read the domain: from begin() to end(), which is a read period. All calls come
@@ -102,6 +104,12 @@ struct domain_source {
 	/* Between periods: those so far were before MPI_Init, and do not count. */
 	void (*forget)(void *state);
 	void (*describe)(void *state, struct totals *totals);
+
+	/*
+	 * After end() in a reader that leaves, and before open() in its successor: passes on the
+	 * running counters, so that the next period begins where the last one ended. May be NULL.
+	 */
+	void (*hand_over)(void *state, struct parcel *parcel);
 };
 
 /* These enter a source into the library, so that an optional one is just a file to leave out. */

@@ -8,10 +8,13 @@
  * counts until its own window and all the connections have closed, so it may read on after its own
  * MPI_Finalize.
  *
- * If the leader dies or resigns, the kernel frees the name. The followers see the end of the file
- * and race to bind it: one leads, and the rest connect to that one. A leader that resigns closes
- * its counters first, so that its successor finds them free. If a follower dies, the leader sees
- * that just as if it had left.
+ * If the leader dies, the kernel frees the name. The followers see the end of the file and race to
+ * bind it: one leads, and the rest connect to that one. If a follower dies, the leader sees that
+ * just as if it had left.
+ *
+ * A leader that has to end before its followers frees the name and tells them so. The winner of the
+ * race answers, and gets the running counters with their last readings, so that no moment goes
+ * unread. The leader waits for that for half a second at most. The winner then opens its own.
  *
  * A process that can neither bind nor connect, or that finds the leader stopped or of another user,
  * counts alone. So there can be two readers, and the merge drops the overlap. A leader that stops
@@ -24,10 +27,17 @@
 #include <sys/socket.h>
 
 #include "preload/common/base/text.h"
+#include "preload/lib/node/parcel.h"
 #include "preload/lib/node/rendezvous.h"
 
 /* A leader answers in microseconds, unless it is stopped or the node is overloaded. */
 #define ANSWER_NS (NS_PER_SECOND / 2)
+
+/* The bytes that a leader sends. */
+enum news {
+	NEWS_COUNTING,
+	NEWS_RESIGNING,
+};
 
 /* Our part in one domain's election. */
 struct domain {
@@ -39,6 +49,7 @@ struct domain {
 		ELECTION_LEADER,
 		ELECTION_FOLLOWER,
 		ELECTION_ALONE,
+		ELECTION_RESIGNING,
 	} role;
 	struct watched socket; /* a leader's listener, or a follower's connection */
 	bool awaits_answer;
@@ -62,6 +73,7 @@ struct follower {
 	(domain)->election->sources.items[i_]->function((domain)->source_states[i_], ##__VA_ARGS__)
 
 static void join(struct domain *domain);
+static void take_role(struct domain *domain, int fd, bool leads);
 
 static void set_reading(struct domain *domain, bool is_reading)
 {
@@ -115,12 +127,36 @@ static void review(struct domain *domain)
 		leave(domain);
 }
 
-static void follower_left(struct watched *socket)
+static void hand_over(struct domain *domain, int fd, bool is_received)
+{
+	struct parcel parcel = { fd, is_received, clock_now() + ANSWER_NS };
+
+	for (size_t i = 0; i < domain->election->sources.count; i++) {
+		const struct domain_source *source = domain->election->sources.items[i];
+
+		if (domain->source_states[i] && source->hand_over)
+			source->hand_over(domain->source_states[i], &parcel);
+	}
+}
+
+static void follower_succeeds_or_leaves(struct watched *socket)
 {
 	struct follower *follower = socket->owner;
+	struct domain *domain = follower->domain;
+	char claim;
 
+	if (domain->role == ELECTION_RESIGNING && recv(socket->fd, &claim, 1, 0) > 0) {
+		hand_over(domain, socket->fd, false);
+		leave(domain);
+		return;
+	}
 	drop_follower(follower);
-	review(follower->domain);
+	review(domain);
+}
+
+static void tell(int fd, enum news news)
+{
+	send(fd, &(char){ (char)news }, 1, MSG_NOSIGNAL);
 }
 
 static int add_follower(struct domain *domain, int fd)
@@ -132,7 +168,9 @@ static int add_follower(struct domain *domain, int fd)
 		election->spare_followers = follower->next;
 	else if (!(follower = ARENA_NEW(election->arena, struct follower, 1)))
 		return -ENOMEM;
-	*follower = (struct follower){ { fd, follower_left, follower }, domain, domain->followers };
+	*follower = (struct follower){ { fd, follower_succeeds_or_leaves, follower },
+				       domain,
+				       domain->followers };
 	domain->followers = follower;
 	return watch_add(election->watch, &follower->socket);
 }
@@ -151,21 +189,38 @@ static void follower_connects(struct watched *listener)
 	}
 	review(domain);
 	if (fd >= 0)
-		send(fd, "", 1, MSG_NOSIGNAL);
+		tell(fd, NEWS_COUNTING);
+}
+
+/* False if another follower was quicker. */
+static bool succeed(struct domain *domain)
+{
+	int listener = rendezvous_bind(domain->name);
+
+	if (listener < 0)
+		return false;
+	send(domain->socket.fd, "", 1, MSG_NOSIGNAL);
+	hand_over(domain, domain->socket.fd, true);
+	watch_remove(domain->election->watch, &domain->socket);
+	take_role(domain, listener, true);
+	review(domain);
+	return true;
 }
 
 static void leader_answers_or_leaves(struct watched *socket)
 {
 	struct domain *domain = socket->owner;
-	char answer;
-	ssize_t got = recv(socket->fd, &answer, 1, 0);
+	char news = NEWS_COUNTING;
+	ssize_t got = recv(socket->fd, &news, 1, 0);
 
-	if (got > 0) {
+	if (got < 0 && errno == EAGAIN)
+		return;
+	if (got > 0 && (news == NEWS_COUNTING || succeed(domain))) {
 		domain->awaits_answer = false;
-	} else if (got == 0 || errno != EAGAIN) {
-		leave(domain);
-		join(domain);
+		return;
 	}
+	leave(domain);
+	join(domain);
 }
 
 static void take_role(struct domain *domain, int fd, bool leads)
@@ -269,9 +324,41 @@ void election_set_window(struct election *election, enum window_state window)
 		watch_dispatch(election->watch, clock_ms_until(deadline));
 }
 
+static void resign(struct domain *domain)
+{
+	set_reading(domain, false);
+	watch_remove(domain->election->watch, &domain->socket);
+	domain->role = ELECTION_RESIGNING;
+	for (struct follower *each = domain->followers, *next; each; each = next) {
+		next = each->next;
+		if (rendezvous_peer_is_stopped(each->socket.fd))
+			drop_follower(each);
+		else
+			tell(each->socket.fd, NEWS_RESIGNING);
+	}
+}
+
+static bool has_followers(const struct election *election)
+{
+	FOR_EACH(domain, election->domains, election->domain_count)
+		if (domain->followers)
+			return true;
+	return false;
+}
+
 void election_resign(struct election *election)
 {
+	uint64_t deadline;
+
 	election->window = WINDOW_PAST;
+	FOR_EACH(domain, election->domains, election->domain_count)
+		if (domain->followers)
+			resign(domain);
+		else
+			leave(domain);
+	deadline = clock_now() + ANSWER_NS;
+	while (has_followers(election) && clock_now() < deadline)
+		watch_dispatch(election->watch, clock_ms_until(deadline));
 	FOR_EACH(domain, election->domains, election->domain_count)
 		leave(domain);
 }

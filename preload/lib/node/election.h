@@ -40,7 +40,7 @@ void election_lead_socket(struct election *election, uint32_t socket);
 /* When this returns with WINDOW_OPEN, somebody is reading every domain. */
 void election_set_window(struct election *election, enum window_state window);
 
-/* Ends every read period, whoever still follows. */
+/* Ends every read period, and hands the counters to a process that still follows. */
 void election_resign(struct election *election);
 
 bool election_is_reading(const struct election *election);

@@ -251,6 +251,37 @@ void exchange_expect_quick_reads(struct exchange *exchange)
 	holder_stop_turns(&exchange->holder);
 }
 
+/* The holder's borrowers are not passed on. They get a last offer, and connect to the same name. */
+void exchange_hand_over(struct exchange *exchange, struct parcel *parcel)
+{
+	struct holder *holder = &exchange->holder;
+	size_t count = exchange_event_count(exchange);
+	int sockets[] = { holder->listener.fd, exchange->connection.fd };
+
+	PARCEL_CARRY(parcel, exchange->role);
+	PARCEL_CARRY(parcel, exchange->taken_at_ns);
+	PARCEL_CARRY(parcel, exchange->lost_ns);
+	PARCEL_CARRY(parcel, exchange->offer->is_last);
+	PARCEL_CARRY(parcel, holder->turn);
+	PARCEL_CARRY(parcel, holder->bank.began_ns);
+	parcel_carry(parcel, exchange->totals, count * sizeof(*exchange->totals));
+	parcel_carry(parcel, exchange->taken, count * sizeof(*exchange->taken));
+	parcel_carry_descriptors(parcel, holder->bank.fds, count);
+	parcel_carry_descriptors(parcel, sockets, ARRAY_SIZE(sockets));
+	if (!parcel->is_received)
+		return;
+	holder->listener.fd = sockets[0];
+	exchange->connection = (struct watched){ sockets[1], holder_speaks_or_leaves, exchange };
+	if (parcel->has_failed)
+		return;
+	if (exchange->role == EXCHANGE_BORROWER) {
+		parcel->has_failed = watch_add(holder->watch, &exchange->connection) < 0;
+		return;
+	}
+	bank_give_turn(&holder->bank, BANK_ALL_TURNS, holder->turn);
+	holder_start(holder, sockets[0]);
+}
+
 void exchange_close(struct exchange *exchange)
 {
 	holder_take_leave(&exchange->holder);

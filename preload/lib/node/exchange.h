@@ -2,6 +2,7 @@
 #pragma once
 
 #include "preload/lib/node/holder.h"
+#include "preload/lib/node/parcel.h"
 
 /* One job's part in the sharing of a domain's memory controllers. exchange.c has the protocol. */
 struct exchange {
@@ -24,8 +25,7 @@ struct exchange {
 	uint64_t lost_ns;
 };
 
-/* All of this is for the sampler. It shares the events with which the domain begins. 0 or -ENOMEM.
- */
+/* All of this is for the sampler. The domain's first events are shared. 0 or -ENOMEM. */
 int exchange_init(struct exchange *exchange, const struct plan *plan,
 		  const struct plan_domain *domain, struct watch *watch, struct arena *arena);
 
@@ -44,5 +44,9 @@ void exchange_expect_reads(struct exchange *exchange);
 
 /* Reads will come many times a second, which is too often to ask another job or to await a turn. */
 void exchange_expect_quick_reads(struct exchange *exchange);
+
+/* To another process of the job, whose exchange is closed. If that fails, it is to close it again.
+ */
+void exchange_hand_over(struct exchange *exchange, struct parcel *parcel);
 
 void exchange_close(struct exchange *exchange);

@@ -2,6 +2,7 @@
 /* A domain's own counters: the memory controllers, the energy, and the user's socket events. */
 
 #include "preload/common/base/clock.h"
+#include "preload/common/base/text.h"
 #include "preload/common/counters/uncore.h"
 #include "preload/common/dump/timeline.h"
 #include "preload/common/plan/traffic.h"
@@ -29,6 +30,7 @@ struct socket_reader {
 	struct bank own_events;	  /* the rest */
 	struct uncore uncore;
 	struct cpulist socket_cpus;
+	bool is_successor; /* the readings are the last of the reader before us */
 
 	struct read_period *periods; /* the newest first */
 	size_t period_count;
@@ -75,11 +77,11 @@ static void open_counters(void *state)
 	struct socket_reader *reader = state;
 	uint64_t interval_ns = reader->context.settings->interval_ns;
 
-	if (is_open(reader))
-		return;
-	exchange_open(&reader->exchange);
-	bank_open(&reader->own_events, false);
-	reader->uncore.read_at_ns = clock_now();
+	if (!is_open(reader)) {
+		exchange_open(&reader->exchange);
+		bank_open(&reader->own_events, false);
+		reader->uncore.read_at_ns = clock_now();
+	}
 	if (interval_ns && interval_ns < NS_PER_SECOND)
 		exchange_expect_quick_reads(&reader->exchange);
 }
@@ -90,6 +92,38 @@ static void close_counters(void *state)
 
 	exchange_close(&reader->exchange);
 	bank_close(&reader->own_events);
+}
+
+/* Each step has a plan and settings of its own, which nearly always come to the same. */
+static uint64_t hash_setup(const struct socket_reader *reader)
+{
+	uint64_t hash = HASH_START + reader->context.settings->own_counters;
+
+	FOR_EACH(event, domain_of(reader)->events, domain_of(reader)->event_count) {
+		const uint64_t code[] = { event->role,	  event->type,	  event->config,
+					  event->config1, event->config2, event->turn };
+
+		hash = hash_bytes(hash, code, sizeof(code));
+	}
+	return hash;
+}
+
+static void hand_over(void *state, struct parcel *parcel)
+{
+	struct socket_reader *reader = state;
+	struct uncore *uncore = &reader->uncore;
+	size_t count = domain_of(reader)->event_count;
+	uint64_t setup = hash_setup(reader);
+
+	PARCEL_CARRY(parcel, setup);
+	parcel->has_failed |= setup != hash_setup(reader);
+	PARCEL_CARRY(parcel, uncore->read_at_ns);
+	parcel_carry(parcel, uncore->readings, count * sizeof(*uncore->readings));
+	parcel_carry_descriptors(parcel, reader->own_events.fds, count);
+	exchange_hand_over(&reader->exchange, parcel);
+	reader->is_successor = parcel->is_received && !parcel->has_failed;
+	if (parcel->is_received && parcel->has_failed)
+		close_counters(reader);
 }
 
 static void read_counters(struct socket_reader *reader, struct dump_counts *counts)
@@ -140,15 +174,18 @@ static struct dump_read_period *add_period(struct socket_reader *reader)
 static void begin(void *state)
 {
 	struct socket_reader *reader = state;
+	bool is_successor = reader->is_successor;
 	struct dump_read_period *period;
 
+	reader->is_successor = false;
 	period = reader->current = add_period(reader);
 	if (!period)
 		return;
 	reader->busy_at_begin = procfs_busy_time(&reader->socket_cpus);
-	/* The counters may have been open for a while, and what they have so far is thrown away. */
 	exchange_expect_reads(&reader->exchange);
-	read_counters(reader, &period->counts);
+	/* The counters may have been open for a while, and what they have so far is thrown away. */
+	if (!is_successor)
+		read_counters(reader, &period->counts);
 	uncore_start(&reader->uncore, reader->uncore.read_at_ns);
 	dump_counts_clear(&period->counts);
 	period->begin_ns = period->end_ns = reader->uncore.read_at_ns;
@@ -298,5 +335,6 @@ static const struct domain_source socket_source = {
 	.close = close_counters,
 	.forget = forget,
 	.describe = describe,
+	.hand_over = hand_over,
 };
 DEFINE_DOMAIN_SOURCE(socket_source);

@@ -112,7 +112,10 @@ static const struct file_operations opens_operations = {
 
 void standin_add_controls(struct standin_pmu *pmu)
 {
-	debugfs_create_u32("counters", 0644, debugfs_create_dir(pmu->name, top), &pmu->counters);
+	struct dentry *directory = debugfs_create_dir(pmu->name, top);
+
+	debugfs_create_u32("counters", 0644, directory, &pmu->counters);
+	debugfs_create_u64("refusals", 0644, directory, &pmu->refusals);
 }
 
 /* There is no exit function, so the module cannot be unloaded from under its events. */

@@ -202,6 +202,7 @@ static int standin_add(struct perf_event *event, int flags)
 
 	raw_spin_lock(&lock);
 	admitted = bank_admit(bank_of(event), event);
+	pmu_of(event)->refusals += !admitted;
 	local64_set(&event->hw.prev_count, event->ctx->time);
 	raw_spin_unlock(&lock);
 	return admitted ? 0 : -EAGAIN;

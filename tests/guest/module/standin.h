@@ -48,6 +48,7 @@ struct standin_pmu {
 	struct standin_signal signals[SIGNALS_MAX];
 	unsigned int signal_count;
 	struct standin_bank *banks;
+	u64 refusals; /* of a counter, each of which keeps the perf core's rotation timer going */
 
 	/* One group for the top of its sysfs directory and one for each subdirectory, then NULL. */
 	const struct attribute_group *groups[5];

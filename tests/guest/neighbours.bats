@@ -1,0 +1,157 @@
+#!/usr/bin/env bats
+# Jobs that run on one node at once, and share the counts of its memory controllers.
+# shellcheck disable=SC2016 # jq expands these
+
+load guest
+
+# guest_start JOB NAME [VARIABLE=VALUE...]: a process that waits for the file end.NAME. Odd jobs are
+# another user's.
+guest_start() {
+	USER_ID=$((1000 + $1 % 2)) as_user env OMP_NUM_THREADS=1 SLURM_JOB_ID="$1" DRAMTALLY_DIR="job$1" \
+		LD_PRELOAD="$LIBRARY" "${@:3}" work announce "ready.$2" await "end.$2" &
+	await_file "ready.$2"
+}
+
+guest_end() {
+	: >"end.$1"
+	await test ! -e "/proc/$(<"ready.$1")"
+}
+
+# guest_eight PMU: the first job, which holds the counters, ends before the others.
+guest_eight() {
+	local job
+	for job in {1..8}; do guest_start "$job" "$job"; done
+	grep -v ^power "$STANDIN/opens" >opens.together
+	echo 0 >"$STANDIN/$1/refusals"
+	nap 1.5
+	cat "$STANDIN/$1/refusals" >refusals
+	guest_end 1
+	nap 1
+	touch end.{2..8}
+	wait
+}
+
+# In each of two jobs, the reader ends before the job's other process.
+guest_successors() {
+	guest_start 1 holder
+	guest_start 1 holders-successor
+	guest_start 2 borrower
+	guest_start 2 borrowers-successor
+	guest_end holder
+	guest_end borrower
+	nap 1
+	grep -v ^power "$STANDIN/opens" >opens.together
+	guest_end borrowers-successor
+	guest_end holders-successor
+}
+
+# guest_mishap SIGNAL: to the holder.
+guest_mishap() {
+	guest_start 1 1
+	guest_start 2 2
+	nap 0.5
+	kill "-$1" "$(<ready.1)"
+	nap 2
+	guest_end 2
+	kill -KILL "$(<ready.1)" || true
+}
+
+guest_apart() {
+	guest_start 1 1
+	guest_start 2 2 DRAMTALLY_OWN_COUNTERS=1
+	nap 1
+	touch end.1 end.2
+	wait
+}
+
+# The site closes the controllers to users after the second job has made its plan.
+guest_unentitled() {
+	guest_start 1 1
+	guest_start 2 2
+	guest_start 2 successor
+	paranoid 2
+	kill -KILL "$(<ready.2)"
+	nap 1.5
+	guest_end successor
+	guest_end 1
+}
+
+guest_milan() {
+	plug
+	scene milan guest_eight amd_df
+	scene successors guest_successors
+	scene holder-killed guest_mishap KILL
+	scene holder-stopped guest_mishap STOP
+	scene apart guest_apart
+	scene unentitled guest_unentitled
+}
+
+guest_granite_rapids() {
+	plug
+	scene granite-rapids guest_eight uncore_imc_0
+}
+
+setup_file() {
+	boot zen3 guest_milan
+	boot granite-rapids guest_granite_rapids
+}
+
+report_on() {
+	dramtally report --format json "job$1" >report.json
+}
+
+# all_eight_have READS [WRITES]
+all_eight_have() {
+	local job
+	for job in {1..8}; do
+		report_on "$job"
+		has_traffic 2 "$@"
+		holds report.json 'warns("counters_busy") | not'
+	done
+	same "$(readers work 0 opens.together) $(readers work 1 opens.together)" "1 1"
+	same "$(<refusals)" 0
+}
+
+@test "eight jobs of two users on Milan all get bytes, from counters that the kernel never rotates" {
+	after milan
+	all_eight_have 308
+}
+
+@test "so do eight on Granite Rapids, where one job's events fill the counters" {
+	after granite-rapids
+	all_eight_have 408 186
+}
+
+@test "within a job, the holder's part and the borrower's pass to the next reader" {
+	after successors
+	same "$(readers work 0 opens.together)" 1
+	for job in 1 2; do
+		report_on $job
+		has_traffic 2 308
+	done
+}
+
+@test "a job goes on counting when the holder is killed or stopped, and says what it missed" {
+	for mishap in killed stopped; do
+		after holder-$mishap
+		report_on 2
+		same "$(readers work 0)" 2
+		holds report.json '.sockets[0].metrics | .dram_bytes.coverage as $seen
+			| $seen < 1 and (.dram_bytes_per_second.value / $seen | near(308 * 64e6; 0.05))'
+		holds report.json 'warns("reader_gap")'
+	done
+}
+
+@test "with own-counters a job depends on no other" {
+	after apart
+	same "$(readers work 0)" 2
+	report_on 2
+	has_traffic 2 308
+}
+
+@test "a user who may not open the controllers gets no counts from another's job" {
+	after unentitled
+	report_on 2
+	holds report.json 'warns("open_failed")'
+	holds report.json 'every(.sockets[]; .metrics.dram_bytes | .value == null or .coverage < 1)'
+}
