@@ -5,10 +5,10 @@
 load guest
 
 # guest_start JOB NAME [VARIABLE=VALUE...]: a process that waits for the file end.NAME. Odd jobs are
-# another user's.
+# another user's. They start on one CPU, since the emulator keeps an interrupt waiting behind a busy one.
 guest_start() {
 	USER_ID=$((1000 + $1 % 2)) as_user env OMP_NUM_THREADS=1 SLURM_JOB_ID="$1" DRAMTALLY_DIR="job$1" \
-		LD_PRELOAD="$LIBRARY" "${@:3}" work announce "ready.$2" await "end.$2" &
+		LD_PRELOAD="$LIBRARY" "${@:3}" taskset -c 0 work announce "ready.$2" await "end.$2" &
 	await_file "ready.$2"
 }
 
@@ -100,12 +100,19 @@ report_on() {
 	dramtally report --format json "job$1" >report.json
 }
 
-# all_eight_have READS [WRITES]
+# moves LINES: so many each microsecond on socket 0, and twice that on socket 1, while they were read.
+# A change of holder is only scaled, and may be slow here.
+moves() {
+	holds report.json "(.sockets | length) == 2 and every(.sockets[]; (.socket + 1) as \$factor | .metrics
+		| .dram_bytes_per_second.value / .dram_bytes.coverage | near($1 * 64e6 * \$factor; 0.05))"
+}
+
+# all_eight_have LINES
 all_eight_have() {
 	local job
 	for job in {1..8}; do
 		report_on "$job"
-		has_traffic 2 "$@"
+		moves "$1"
 		holds report.json 'warns("counters_busy") | not'
 	done
 	same "$(readers work 0 opens.together) $(readers work 1 opens.together)" "1 1"
@@ -119,7 +126,7 @@ all_eight_have() {
 
 @test "so do eight on Granite Rapids, where one job's events fill the counters" {
 	after granite-rapids
-	all_eight_have 408 186
+	all_eight_have '(408 + 186)'
 }
 
 @test "within a job, the holder's part and the borrower's pass to the next reader" {
@@ -127,7 +134,7 @@ all_eight_have() {
 	same "$(readers work 0 opens.together)" 1
 	for job in 1 2; do
 		report_on $job
-		has_traffic 2 308
+		moves 308
 	done
 }
 
@@ -136,8 +143,8 @@ all_eight_have() {
 		after holder-$mishap
 		report_on 2
 		same "$(readers work 0)" 2
-		holds report.json '.sockets[0].metrics | .dram_bytes.coverage as $seen
-			| $seen < 1 and (.dram_bytes_per_second.value / $seen | near(308 * 64e6; 0.05))'
+		moves 308
+		holds report.json '.sockets[0].metrics.dram_bytes.coverage < 1'
 		holds report.json 'warns("reader_gap")'
 	done
 }
@@ -146,7 +153,7 @@ all_eight_have() {
 	after apart
 	same "$(readers work 0)" 2
 	report_on 2
-	has_traffic 2 308
+	moves 308
 }
 
 @test "a user who may not open the controllers gets no counts from another's job" {

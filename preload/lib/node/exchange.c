@@ -13,8 +13,9 @@
  * holder dies, the time since its last answer is reported as missed.
  *
  * A borrower trusts the counts, but not the holder's manners. It goes on with counters of its own
- * if the holder is stopped, takes half a second to answer, keeps talking, or sends totals that
- * cannot be. The job's threads wait for an answer only where its window opens and closes.
+ * if the holder is stopped, keeps talking, or sends totals that cannot be. A slow holder only costs
+ * it a point of the timeline, unless the silence lasts five seconds. The job's threads wait for an
+ * answer only where its window opens, for two seconds at most, and closes, for half a second.
  */
 #include "preload/lib/node/exchange.h"
 
@@ -31,6 +32,8 @@
 /* Patience comes in several parts, so that a pause of the whole machine uses up only one. */
 #define LOOK_AGAIN_MS 50
 #define LOOKS_MAX 10
+#define FIRST_LOOKS_MAX 40
+#define SILENCE_MAX_NS (5 * NS_PER_SECOND)
 /* The longest time between two holders that is scaled. */
 #define BRIDGED_MAX_NS (2 * NS_PER_SECOND)
 /* By how much a holder's clocks may seem to run ahead of ours, as when its answer was late. */
@@ -137,7 +140,7 @@ static int ask(struct exchange *exchange, bool is_first)
 	int fd = exchange->connection.fd;
 
 	send(fd, "", 1, MSG_NOSIGNAL);
-	for (int look = 0; look < LOOKS_MAX; look++) {
+	for (int look = 0; look < (is_first ? FIRST_LOOKS_MAX : LOOKS_MAX); look++) {
 		if (watch_await(exchange->holder.watch, fd, LOOK_AGAIN_MS))
 			return receive(exchange, is_first);
 		if (rendezvous_peer_is_stopped(fd))
@@ -217,17 +220,29 @@ void exchange_open(struct exchange *exchange)
 	join(exchange, false);
 }
 
-uint64_t exchange_read(struct exchange *exchange, struct bank_reading *readings)
+bool exchange_update(struct exchange *exchange, bool may_skip)
 {
-	uint64_t lost_ns;
+	int err;
 
 	/* An offer that we did not ask for is older than the answer that we want. */
 	if (exchange->role == EXCHANGE_BORROWER)
 		holder_speaks_or_leaves(&exchange->connection);
-	if (exchange->role == EXCHANGE_BORROWER)
-		react(exchange, ask(exchange, false));
-	else
+	if (exchange->role != EXCHANGE_BORROWER) {
 		take(exchange, holder_read(&exchange->holder));
+		return true;
+	}
+	err = ask(exchange, false);
+	if (err == -ETIMEDOUT && may_skip && clock_now() - exchange->taken_at_ns < SILENCE_MAX_NS &&
+	    !rendezvous_peer_is_stopped(exchange->connection.fd))
+		return false;
+	react(exchange, err);
+	return true;
+}
+
+uint64_t exchange_read(struct exchange *exchange, struct bank_reading *readings)
+{
+	uint64_t lost_ns;
+
 	memcpy(readings, exchange->totals, exchange_event_count(exchange) * sizeof(*readings));
 	lost_ns = exchange->lost_ns;
 	exchange->lost_ns = 0;

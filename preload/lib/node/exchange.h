@@ -36,6 +36,9 @@ static inline size_t exchange_event_count(const struct exchange *exchange)
 
 void exchange_open(struct exchange *exchange);
 
+/* Brings the totals up to date. With may_skip, false if the holder is only slow to answer. */
+bool exchange_update(struct exchange *exchange, bool may_skip);
+
 /* Sets the readings of its events. Returns how much time since the last call has no count. */
 uint64_t exchange_read(struct exchange *exchange, struct bank_reading *readings);
 

@@ -126,15 +126,19 @@ static void hand_over(void *state, struct parcel *parcel)
 		close_counters(reader);
 }
 
-static void read_counters(struct socket_reader *reader, struct dump_counts *counts)
+/* False if it was skipped. */
+static bool read_counters(struct socket_reader *reader, struct dump_counts *counts, bool may_skip)
 {
-	uint64_t asked_at_ns = clock_now();
-	uint64_t lost_ns = exchange_read(&reader->exchange, reader->uncore.readings);
+	uint64_t asked_at_ns = clock_now(), lost_ns;
 
+	if (!exchange_update(&reader->exchange, may_skip))
+		return false;
+	lost_ns = exchange_read(&reader->exchange, reader->uncore.readings);
 	bank_read(&reader->own_events, reader->uncore.readings);
 	uncore_account(&reader->uncore, asked_at_ns, counts);
 	FOR_EACH(schedule, counts->schedules, exchange_event_count(&reader->exchange))
 		counter_miss(schedule, lost_ns, FAULT_HOLDER_LOST);
+	return true;
 }
 
 /*
@@ -185,7 +189,7 @@ static void begin(void *state)
 	exchange_expect_reads(&reader->exchange);
 	/* The counters may have been open for a while, and what they have so far is thrown away. */
 	if (!is_successor)
-		read_counters(reader, &period->counts);
+		read_counters(reader, &period->counts, false);
 	uncore_start(&reader->uncore, reader->uncore.read_at_ns);
 	dump_counts_clear(&period->counts);
 	period->begin_ns = period->end_ns = reader->uncore.read_at_ns;
@@ -202,11 +206,12 @@ static struct traffic sum_traffic(const struct socket_reader *reader)
 	return traffic;
 }
 
-static struct traffic read_traffic(struct socket_reader *reader)
+static bool read_period(struct socket_reader *reader, bool may_skip)
 {
-	read_counters(reader, &reader->current->counts);
+	if (!read_counters(reader, &reader->current->counts, may_skip))
+		return false;
 	reader->current->end_ns = reader->uncore.read_at_ns;
-	return sum_traffic(reader);
+	return true;
 }
 
 static void read_now(void *state, struct socket_reading *sum)
@@ -217,7 +222,8 @@ static void read_now(void *state, struct socket_reading *sum)
 	if (!reader->current)
 		return;
 	exchange_expect_quick_reads(&reader->exchange);
-	traffic = read_traffic(reader);
+	read_period(reader, false);
+	traffic = sum_traffic(reader);
 	sum->read_bytes += (uint64_t)traffic.read_bytes;
 	sum->write_bytes += (uint64_t)traffic.write_bytes;
 	sum->unsplit_bytes += (uint64_t)traffic.unsplit_bytes;
@@ -228,13 +234,15 @@ static void read_now(void *state, struct socket_reading *sum)
  * The peak is the busiest second. A period's first or last stretch is skipped if it is under half a
  * second, since its rate is not comparable.
  */
-static void read_and_find_peak(struct socket_reader *reader)
+static void read_and_find_peak(struct socket_reader *reader, bool may_skip)
 {
 	struct progress before = reader->last_tick, *now = &reader->last_tick;
 	uint64_t length_ns;
 	double bytes;
 
-	now->traffic = read_traffic(reader);
+	if (!read_period(reader, may_skip))
+		return;
+	now->traffic = sum_traffic(reader);
 	now->at_ns = reader->uncore.read_at_ns;
 	length_ns = now->at_ns - before.at_ns;
 	bytes = traffic_all(&now->traffic) - traffic_all(&before.traffic);
@@ -282,7 +290,7 @@ static void tick(void *state, bool ends_interval)
 
 	if (!reader->current)
 		return;
-	read_and_find_peak(reader);
+	read_and_find_peak(reader, true);
 	if (ends_interval)
 		add_frame(reader);
 }
@@ -293,7 +301,7 @@ static void end(void *state)
 
 	if (!reader->current)
 		return;
-	read_and_find_peak(reader);
+	read_and_find_peak(reader, false);
 	uncore_settle(&reader->uncore, &reader->current->counts);
 	reader->last_tick.traffic = sum_traffic(reader);
 	add_frame(reader);
