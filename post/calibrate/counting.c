@@ -11,7 +11,7 @@ struct counting counting_start_this_thread(const struct plan *plan, struct arena
 {
 	struct core_counters *thread = must_have(arena_alloc(arena, 1, core_counters_size(plan)));
 
-	core_counters_open(thread, plan, 0, INT_MAX);
+	core_counters_open(thread, plan, &(struct core_opening){ 0, INT_MAX, NO_GROUP });
 	return (struct counting){ plan, arena, thread, clock_ns(CLOCK_THREAD_CPUTIME_ID) };
 }
 

@@ -55,7 +55,8 @@ static void blame_limit(struct checkup *checkup, enum subject subject, double co
 static void check_descriptors(struct checkup *checkup)
 {
 	const struct plan *plan = &checkup->plan;
-	size_t for_sockets = 0, for_threads, threads, wanted;
+	size_t for_sockets = 0, for_thread = plan->thread_event_count + plan->group_count;
+	size_t threads, in_a_table, wanted;
 	struct plan_capability shortage = { .reason = "descriptor_limit" };
 	struct rlimit limit;
 	struct cpulist cpus;
@@ -66,18 +67,18 @@ static void check_descriptors(struct checkup *checkup)
 	FOR_EACH(domain, plan->domains, plan->domain_count)
 		for_sockets += domain->event_count;
 	threads = cpulist_count(&cpus);
-	for_threads = threads * plan->thread_event_count;
-	for (wanted = 4096; wanted < 2 * (for_sockets + for_threads);)
+	for (wanted = 1024; wanted < 2 * (for_sockets + threads * for_thread / COUNTER_TABLES_MAX);)
 		wanted *= 2;
 	room = (double)plan_usable_descriptors(limit.rlim_cur) - OWN_DESCRIPTORS;
-	of_threads = for_threads ? fmax(room - (double)for_sockets, 0) / (double)for_threads : 1;
+	in_a_table = (MIN(limit.rlim_cur, INT32_MAX) - MIN(limit.rlim_cur, 3)) / MAX(for_thread, 1);
+	of_threads = (double)in_a_table * (COUNTER_TABLES_MAX - 1) / (double)threads;
 
 	shortage.cause =
 		"The limit on open files is too low for all the counters, so a job may be covered only in part. Its own files are not affected.";
 	shortage.evidence = FORMAT(
 		checkup->arena,
 		"The limit is %ju. The sockets take %zu descriptors, and each of up to %zu threads in a process takes %zu.",
-		(uintmax_t)limit.rlim_cur, for_sockets, threads, plan->thread_event_count);
+		(uintmax_t)limit.rlim_cur, for_sockets, threads, for_thread);
 	shortage.needs_administrator = limit.rlim_max < wanted;
 	shortage.fix =
 		FORMAT(checkup->arena, "%s before the job starts: `ulimit -n %zu`",

@@ -27,6 +27,14 @@ static void add_metric(json_t *metrics, enum metric metric, const struct figure 
 	json_object_set_new(metrics, metric_table[metric].name, object);
 }
 
+static bool threads_count_writes(const struct plan *plan)
+{
+	FOR_EACH(event, plan->thread_events, plan->thread_event_count)
+		if (event->role == ROLE_WRITE_BYTES)
+			return true;
+	return false;
+}
+
 static void add_direction(json_t *metrics, const struct checkup *checkup, enum metric metric)
 {
 	struct figure figure = checkup_figure(checkup, SUBJECT_BYTES);
@@ -35,7 +43,7 @@ static void add_direction(json_t *metrics, const struct checkup *checkup, enum m
 		figure = figure_missing("no_event",
 					"This processor does not tell reads from writes.",
 					"A simulated run does: `dramtally simulate ./app`");
-	else if (metric == METRIC_DRAM_WRITE_BYTES &&
+	else if (metric == METRIC_DRAM_WRITE_BYTES && !threads_count_writes(&checkup->plan) &&
 		 !checkup_sockets_count(checkup, ROLE_WRITE_BYTES))
 		figure = figure_missing(figure.reason, figure.cause, figure.fix);
 	add_metric(metrics, metric, &figure, &checkup->plan.capabilities[SUBJECT_BYTES]);
@@ -110,6 +118,8 @@ static json_t *json_of_thread_events(const struct checkup *checkup)
 
 		json_object_set_new(object, "group", json_integer(event->group));
 		json_object_set_new(object, "set", json_integer(plan->groups[event->group].set));
+		json_object_set_new(object, "duty",
+				    json_string(duty_name(plan->groups[event->group].duty)));
 		json_array_append_new(list, object);
 	}
 	return list;

@@ -86,7 +86,8 @@ static void print_further_events(struct check_page *page)
 
 static void print_table(struct check_page *page)
 {
-	const struct figure clocks = figure_measured(0, "clocks");
+	const struct figure clocks = figure_measured(0, "clocks"),
+			    own = figure_measured(0, "resctrl");
 	const struct figure hbm = checkup_figure_of(&page->checkup->plan.hbm_capability, 1);
 
 	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
@@ -95,6 +96,9 @@ static void print_table(struct check_page *page)
 		print_row(page, subject_names[subject], &figure);
 		if (subject == SUBJECT_BYTES && figure_known(&hbm))
 			print_row(page, "HBM bytes", &hbm);
+		if (subject == SUBJECT_BYTES &&
+		    checkup_sockets_count(page->checkup, ROLE_JOB_BYTES))
+			print_row(page, "Job's bytes", &own);
 	}
 	print_row(page, "Times", &clocks);
 	print_further_events(page);
@@ -220,8 +224,14 @@ static void print_events(struct check_page *page)
 
 	if (plan->thread_event_count)
 		print_heading(page, "Events of each thread");
-	FOR_EACH(event, plan->thread_events, plan->thread_event_count)
-		print_event(page, FORMAT(page->arena, "group %u", event->group), event);
+	FOR_EACH(event, plan->thread_events, plan->thread_event_count) {
+		enum duty duty = plan->groups[event->group].duty;
+
+		print_event(page,
+			    FORMAT(page->arena, "%s %u",
+				   duty == DUTY_ALWAYS ? "group" : duty_name(duty), event->group),
+			    event);
+	}
 	FOR_EACH(domain, plan->domains, plan->domain_count) {
 		print_heading(page, FORMAT(page->arena, "Events of socket %u, on CPU %u",
 					   domain->socket, domain->cpu));

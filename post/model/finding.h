@@ -13,6 +13,7 @@
 	X(STRIDED_ACCESS, "strided_access", VERDICT_MEMORY, "Bound by strided access")       \
 	X(LATENCY_BOUND, "latency_bound", VERDICT_MEMORY, "Bound by memory latency")         \
 	X(FALSE_SHARING, "false_sharing", VERDICT_MEMORY, "Bound by false sharing")          \
+	X(REMOTE_MEMORY, "remote_memory", VERDICT_MEMORY, "Bound by remote memory")          \
 	X(NOT_VECTORISED, "not_vectorised", VERDICT_COMPUTE, "Bound by scalar arithmetic")   \
 	X(SLOW_ARITHMETIC, "slow_arithmetic", VERDICT_COMPUTE, "Bound by slow arithmetic")   \
 	X(UNOPTIMISED_BUILD, "unoptimised_build", VERDICT_COMPUTE, "Bound by its build")     \

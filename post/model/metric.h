@@ -52,9 +52,9 @@ enum level {
 	X(VECTOR_128_SHARE, vector_128_share, SHARE, LEVEL_JOB, "128-bit vectors") \
 	X(VECTOR_256_SHARE, vector_256_share, SHARE, LEVEL_JOB, "256-bit vectors") \
 	X(VECTOR_512_SHARE, vector_512_share, SHARE, LEVEL_JOB, "512-bit vectors") \
-	X(CYCLES, cycles, LARGE_COUNT, LEVELS_THREADS | LEVEL_REGION, "Cycles") \
-	X(INSTRUCTIONS, instructions, LARGE_COUNT, LEVELS_THREADS | LEVEL_REGION, "Instructions") \
-	X(INSTRUCTIONS_PER_CYCLE, instructions_per_cycle, RATIO, LEVELS_THREADS | LEVEL_REGION, "IPC, spinning included") \
+	X(CYCLES, cycles, LARGE_COUNT, LEVELS_CODE, "Cycles") \
+	X(INSTRUCTIONS, instructions, LARGE_COUNT, LEVELS_CODE, "Instructions") \
+	X(INSTRUCTIONS_PER_CYCLE, instructions_per_cycle, RATIO, LEVELS_CODE, "IPC, spinning included") \
 	X(CPU_SECONDS, cpu_seconds, SECONDS, LEVELS_THREADS, "CPU time, spinning included") \
 	X(OTHERS_CPU_SECONDS, others_cpu_seconds, SECONDS, LEVELS_MACHINE, "Others' CPU time") \
 	X(ENERGY_JOULES, energy_joules, JOULES, LEVELS_MACHINE, "Energy") \
@@ -76,7 +76,10 @@ enum level {
 	X(OPENMP_IMBALANCE, openmp_imbalance, SHARE, LEVEL_JOB | LEVEL_RANK | LEVEL_REGION, "OpenMP imbalance") \
 	X(TIME_SHARE, time_share, SHARE, LEVEL_REGION | LEVEL_FUNCTION, "Share of time") \
 	X(PEAK_MEMORY_BYTES, peak_memory_bytes, BYTES, LEVEL_JOB | LEVEL_NODE | LEVEL_RANK, "Peak memory") \
-	X(PEAK_RANK_MEMORY_BYTES, peak_rank_memory_bytes, BYTES, LEVEL_JOB, "Peak memory of a rank")
+	X(PEAK_RANK_MEMORY_BYTES, peak_rank_memory_bytes, BYTES, LEVEL_JOB, "Peak memory of a rank") \
+	X(LOCAL_DRAM_BYTES, local_dram_bytes, BYTES, LEVEL_JOB, "Local traffic") \
+	X(REMOTE_DRAM_BYTES, remote_dram_bytes, BYTES, LEVEL_JOB, "Remote traffic") \
+	X(REMOTE_SHARE, remote_share, SHARE, LEVEL_JOB, "Share of reads that are remote")
 /* clang-format on */
 
 enum metric {

@@ -58,7 +58,7 @@ static const struct figure reasons[WHY_COUNT] = {
 		"A simulated run has counts of bytes and FLOPs, but no true times.",
 		"Run the same command under 'dramtally run' too, with the same output directory."),
 	[WHY_NOT_SIMULATED] = BECAUSE("not_simulated",
-		"Counters do not give bytes and FLOPs for each function.",
+		"No counter that gives this was sampled for each function.",
 		"Add a run under 'dramtally simulate'."),
 	[WHY_NOT_SAMPLED] = BECAUSE("not_sampled",
 		"The native run has no profile of its functions.",
@@ -105,6 +105,15 @@ static const struct figure reasons[WHY_COUNT] = {
 	[WHY_OTHER_LEVEL] = BECAUSE("other_level",
 		"A core's events belong to threads, and all others to sockets.",
 		"See 'dramtally report --by thread' and '--by socket'."),
+	[WHY_NOT_GLIMPSED] = BECAUSE("nothing_counted",
+		"The events that tell this get only glimpses of the run, and saw too little in those.",
+		"Measure a longer run."),
+	[WHY_NO_LOCALITY] = BECAUSE("no_event",
+		"Local and remote reads were not counted: the node has one NUMA node, its cores have no such events, or no counter was free.",
+		"'dramtally check --verbose' lists the events. Turning off the NMI watchdog frees a counter."),
+	[WHY_COUNTERS_NOT_SAMPLED] = BECAUSE("not_sampled",
+		"The counters of some threads, or all, were not sampled.",
+		"Run the job under 'dramtally run', and raise 'ulimit -l' if it was."),
 };
 
 static const struct figure faults[FAULT_COUNT] = {

@@ -41,6 +41,12 @@ counters() {
 	echo "$2" >"$STANDIN/$1/counters"
 }
 
+# room_for_all: no event of a thread's has to wait, and so none misses an amount that is fed.
+room_for_all() {
+	counters cpu 16
+	echo 0 >$STANDIN/cpu/filters
+}
+
 # dead PMU PATTERN: events of the signals that match count nothing, until the next call.
 dead() {
 	echo "$1 $2" >$STANDIN/dead

@@ -9,7 +9,7 @@ guest_scenes() {
 	scene calibrate dramtally calibrate --seconds 0.1 --memory 64M --kernels portable
 
 	rates off
-	counters cpu 16
+	room_for_all
 	scene marked env DRAMTALLY_EVENTS=BR_INST_RETIRED:ALL_BRANCHES LD_PRELOAD="$LIBRARY" marked
 }
 

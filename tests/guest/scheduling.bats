@@ -39,7 +39,7 @@ guest_scenes() {
 	scene list dramtally events cas_count
 
 	rates off
-	counters cpu 16
+	room_for_all
 	scene fed-events env LD_PRELOAD="$LIBRARY" \
 		DRAMTALLY_EVENTS='skx_unc_imc0::unc_m_cas_count:wr:cpu=0 UNC_M_CAS_COUNT:RD br_inst_retired:all_branches CPU/Event=0x2e,Umask=0x41/' \
 		work move 0,2 feed 'branches 1234' feed 'cache_misses 77' \

@@ -40,7 +40,7 @@ guest_handover() {
 	echo 'read 20 0' >"$STANDIN/feed"
 	echo 'read 300 1' >"$STANDIN/feed"
 	touch finish
-	wait $!
+	wait
 }
 
 # It stands still first, so that at least a second goes unread.
@@ -71,8 +71,8 @@ guest_scenes() {
 	plug
 	scene two-networks guest_two_networks
 	scene closing env LD_PRELOAD="$LIBRARY" work spin 0.4 reuse-descriptors victim spin 2
-	scene crowd sh -c 'ulimit -n 1024 && crowd 512 >alone && dramtally run crowd 512'
 	measure few-descriptors prlimit --nofile=64
+	scene tables-run-out prlimit --nofile=40 env LD_PRELOAD="$LIBRARY" DRAMTALLY_ALL=1 crowd 200
 	measure fewer-descriptors prlimit --nofile=20
 	scene real-time-user guest_real_time as_user
 	scene real-time-root guest_real_time env
@@ -80,7 +80,10 @@ guest_scenes() {
 	rates off
 	scene reader-ends guest_handover touch release
 	scene reader-killed guest_handover guest_kill_first
-	counters cpu 16
+	room_for_all
+	rates on
+	scene crowd sh -c 'ulimit -n 1024 && crowd 512 >alone && dramtally run crowd 512'
+	rates off
 	scene papi sh -c 'papi-user >alone && dramtally run papi-user'
 }
 
@@ -132,19 +135,27 @@ has_all_that_was_fed() {
 	same "$(<stderr)" ""
 }
 
-@test "512 threads under ulimit -n 1024 keep all their descriptors, and the coverage says the rest" {
+@test "512 threads under ulimit -n 1024 keep all their descriptors, and are all counted" {
 	after crowd
 	same "$(<stdout)" "$(<alone)"
 	holds report.json '.job.threads == 513'
-	holds report.json '.metrics.flops | .reason == "descriptor_limit" and .value > 0 and .coverage < 1'
+	holds report.json '.metrics.flops | .quality == "measured" and .coverage == 1'
+	dramtally report --by thread --format json >threads.json
+	holds threads.json '[.threads[].metrics] | every(.flops.value | above(732 * 2000 * 0.9))'
+	holds threads.json '[.threads[].threads] | add == 513'
 	has_traffic 2 150 63
 }
 
-@test "with descriptors for only some threads, FLOPs are partial, and right for their coverage" {
+@test "under a limit that is too low for one table, the threads are counted from several" {
 	after few-descriptors
-	holds report.json ".metrics.flops | .reason == \"descriptor_limit\" and .coverage < 1
-		and (.fix | contains(\"ulimit -n\")) and (.value / 732 / $(worked_microseconds) - .coverage | within(0; 0.1))"
+	counts_at flops 732
 	has_traffic 2 150 63
+}
+
+@test "when the tables run out too, FLOPs are partial, and the fix is given" {
+	after tables-run-out
+	holds report.json '.metrics.flops | .value > 0 and .coverage < 1'
+	holds report.json '.warnings | any(.code == "descriptor_limit" and (.message | contains("ulimit -n")))'
 }
 
 @test "with too few for the memory controllers, check and the report both say descriptor_limit" {

@@ -180,12 +180,13 @@ VM='intel 0x55 4 hypervisor; paranoid 2'
 	says dram_bytes cause '2 of the 12'
 }
 
-@test "too few descriptors" {
+@test "too few descriptors for the sockets; the threads have tables of their own" {
 	machine "$SKYLAKE"
-	(ulimit -n 42 && dramtally check --format json >check.json)
-	finds flops 'scaled descriptor_limit'
-	holds check.json '.metrics.flops.coverage | . > 0 and . < 1'
-	says flops fix 'ulimit -n'
+	(ulimit -n 30 && dramtally check --format json >check.json)
+	finds dram_bytes 'measured descriptor_limit'
+	holds check.json '.metrics.dram_bytes.coverage | . > 0 and . < 1'
+	says dram_bytes fix 'ulimit -n 1024'
+	finds flops scaled
 }
 
 @test "the text fits 80 columns but for commands, and ends with a paragraph for a ticket" {

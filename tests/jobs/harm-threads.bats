@@ -78,3 +78,19 @@ setup() {
 	unharmed ./threads runs-512
 	completed '.job.threads == 513'
 }
+
+@test "counters in further tables of descriptors disturb no way of ending, forking or unsharing" {
+	local habit
+	export DRAMTALLY_EVENTS='task-clock page-faults context-switches cpu-migrations minor-faults major-faults'
+	ulimit -n 24
+	unharmed ./threads joins
+	dramtally report --format json >report.json
+	[[ $(jq '.events | length' report.json) == 6 ]] || skip "needs perf_event_open"
+	for habit in 'threads ends-main-early' 'threads exits-from-a-thread' 'process forks' 'process unshares' \
+		'threads runs-512'; do
+		[[ $habit != *512 ]] || export DRAMTALLY_EVENTS='task-clock page-faults'
+		# shellcheck disable=SC2086 # a program and its argument
+		unharmed ./$habit
+		completed '.events[0] | .count > 0 and .coverage > 0.9'
+	done
+}

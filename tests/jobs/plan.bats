@@ -85,27 +85,43 @@ warned() {
 	finds energy_joules 'unavailable paranoid'
 }
 
+# always_sizes SIZES: of the groups that never give up their counters.
+always_sizes() {
+	gives '.thread_events | map(select(.duty == "always")) | group_by(.group)[] | length' "$1"
+}
+
 @test "groups: what fits is not multiplexed, not even for the fills" {
-	machine 'intel 0x6a; imc 0,2 uncore_imc_0'
-	group_sizes 10
+	machine 'intel 0x6a; imc 0,2 uncore_imc_0; standin counters 10'
+	group_sizes 12
 	finds flops measured
-	machine 'intel 0x6a; imc 0,2 uncore_imc_0; paranoid 2'
-	group_sizes '10 2'
+	machine 'intel 0x6a; imc 0,2 uncore_imc_0; standin counters 6'
+	always_sizes 7
+	finds flops measured
+	machine 'intel 0x6a; imc 0,2 uncore_imc_0; standin counters 6; paranoid 2'
+	always_sizes '8 2'
 	finds flops scaled
 }
 
 @test "groups are split around the NMI watchdog, which is not blamed" {
 	machine "$SKYLAKE"
-	group_sizes '6 4 2'
+	always_sizes '6 3'
 	machine "$SKYLAKE; file /proc/sys/kernel/nmi_watchdog 1"
-	group_sizes '5 4 3'
+	always_sizes '5 4'
 	finds flops scaled
 }
 
 @test "groups shrink to the counters that another tool leaves" {
 	machine "$SKYLAKE; file /proc/sys/kernel/nmi_watchdog 1; standin held 2"
-	group_sizes '3 2 2 2 2 1'
+	always_sizes '3 2 2 2'
 	finds flops 'scaled counters_busy'
+}
+
+@test "the manual's example of a site's table works, and is for no real processor" {
+	sed -n '/^```ini/,/^```$/{/^```/!p}' "$SOURCE/docs/dev/adding-a-processor.md" >prefix/etc/dramtally/site.table
+	machine 'intel 1; x86 MadeUpVendor 6 1 0 ""; imc 0,2 made_up_imc_0'
+	gives '.table_entry, .warnings, (.socket_events | length)' 'made-up [] 4'
+	machine 'intel 0xdd; imc 0,2 uncore_imc_0'
+	gives .table_entry clearwater-forest
 }
 
 @test "on a hybrid, every set has a group on each kind of core" {
@@ -153,12 +169,6 @@ warned() {
 	says flops cause a.table:5
 	machine 'intel 0x55; imc 0,2 uncore_cha_0'
 	says dram_bytes cause 'a.table:1: this node lacks the PMU'
-}
-
-@test "the site table in the manual works" {
-	sed -n '/^```ini/,/^```/{/^```/d;p}' "$SOURCE/docs/dev/adding-a-processor.md" >prefix/etc/dramtally/site.table
-	machine 'intel 0xdd; imc 0,2 uncore_imc_0'
-	gives '.table_entry, .warnings, .socket_events[0].config' 'our-xeon [] 0xcf05'
 }
 
 @test "UNC_M_CAS_COUNT means every channel of every socket, once, on any processor" {

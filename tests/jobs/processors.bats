@@ -11,18 +11,76 @@ INTEL_512='0x1c7*1 0x2c7*1 0x4c7*2 0x10c7*4 0x8c7*4 0x20c7*8 0x40c7*8 0x80c7*16'
 FABRIC_8='b0x100003807*64 b0x100003847*64 b0x100003887*64 b0x1000038c7*64 b0x3807*64 b0x3847*64 b0x3887*64 b0x38c7*64'
 
 # entry NAME FLOP-EVENTS MEMORY-EVENTS COUNT: each event as CONFIG*WEIGHT, memory's after r, w or b
-# (both); and how many memory events the machine has in all.
+# (both); and how many memory events the machine has in all. A sum of FLOP events is given by its parts.
 entry() {
 	gives '.table_entry' "$1"
-	gives '[.thread_events[] | select(.role == "flops")] | sort_by(.weight, .config)[] |
-		"\(.config)*\(.weight)"' "$2"
+	gives '[.thread_events[] | select(.role == "flop_part").weight] as $summed
+		| [.thread_events[] | select(.role == "flop_part" or (.role == "flops" and (.weight | IN($summed[]) | not)))]
+		| sort_by(.weight, .config)[] | "\(.config)*\(.weight)"' "$2"
 	gives '([.socket_events[] | "\(.role[:1])\(.config)*\(.weight)"] | unique[]),
-		(.socket_events | length)' "$3 $4"
+		(.socket_events | length)' "${3:+$3 }$4"
 }
 
 # fills EVENTS: as CONFIG/CONFIG1
 fills() {
 	gives '.thread_events[] | select(.role == "read_bytes") | "\(.config)/\(.config1)"' "$1"
+}
+
+# has ROLE EVENTS: as CONFIG/CONFIG1:DUTY
+has() {
+	gives ".thread_events[] | select(.role | test(\"$1\")) | \"\\(.config)/\\(.config1):\\(.duty)\"" "$2"
+}
+
+NUMA='nodes 0 0 1 1; file /sys/devices/system/node/has_memory 0-1'
+
+@test "sums stand for Intel's FLOP events only where that spares counters" {
+	local sums='0x4c7/0x0:always 0x80c7/0x0:always 0x3c7/0x0:always 0x18c7/0x0:always 0x60c7/0x0:always'
+	local ice_lake='intel 0x6a; imc 0,2 uncore_imc_0' counters
+	for counters in 'standin counters 8' 'file /proc/sys/kernel/nmi_watchdog 1'; do
+		machine "$ice_lake; $counters"
+		has ^flops "$sums"
+		has read_bytes '0x1b7/0x73c000477:turns 0x1b7/0x94002380:turns'
+		finds flops measured
+	done
+	machine "$ice_lake; standin counters 6"
+	has ^flops "$sums"
+	finds flops measured
+	for counters in 'standin counters 10' 'standin dead 0x18c7' 'intel 0x4f; standin counters 4'; do
+		machine "$ice_lake; $counters"
+		has flop_part ''
+	done
+}
+
+@test "local and remote reads are counted where there are NUMA nodes, and never cost the FLOPs their counters" {
+	local row
+	for row in '0x55 4|0x1b7/0x604000491|0x1bb/0x63b800491' '0x55 7|0x1b7/0x6040007f7|0x1bb/0x63b8007f7' \
+		'0x6a|0x1b7/0x70c000477|0x1b7/0x730000477' '0x8f|0x12a/0x70c004477|0x12a/0x730004477' \
+		'0xad|0x12a/0x70c004477|0x12a/0x730004477' '0xaf|0x1b7/0x184000001|0x2b7/0x730000001' \
+		'0xdd|0x1b7/0x784000001|0x2b7/0x730000001'; do
+		IFS='|' read -r model near far <<<"$row"
+		machine "intel $model; $NUMA; imc 0,2 uncore_imc_0"
+		has 'local|remote' "$near:glimpses $far:glimpses"
+	done
+	machine "amd 0x19 0x01; $NUMA; fabric 0,2 old"
+	has 'local|remote' '0x844/0x0:glimpses 0x4044/0x0:glimpses'
+	machine "amd 0x19 0x01; $NUMA; fabric 0,2 old; standin held 1"
+	has 'local|remote' '0x844/0x0:glimpses 0x4044/0x0:glimpses'
+	finds flops measured
+	machine 'amd 0x19 0x01; fabric 0,2 old'
+	has 'local|remote' ''
+}
+
+@test "the estimate has writes from Ice Lake to Granite Rapids, unless their event is dead" {
+	machine 'intel 0x6a; paranoid 2'
+	has write_bytes 0x1b7/0xfbff80822:turns
+	finds dram_write_bytes 'estimated kernel_config'
+	finds flops measured
+	machine 'intel 0xad; paranoid 2'
+	has write_bytes 0x12a/0xfbff80822:always
+	machine 'intel 0xad; paranoid 2; standin dead 0x12a'
+	has write_bytes ''
+	machine 'intel 0xad; imc 0,2 uncore_imc_0'
+	has write_bytes ''
 }
 
 @test "Sandy Bridge-EP and Ivy Bridge-EP: FLOPs are an upper bound" {
@@ -100,6 +158,12 @@ fills() {
 	finds flops 'estimated approximate'
 }
 
+@test "Clearwater Forest has Sierra Forest's FLOPs and channels, but masks of its own" {
+	machine 'intel 0xdd; imc 0,2 uncore_imc_{0..11}'
+	entry clearwater-forest '0x1c8*1 0x2c8*1' 'r0xcf05*64 r0xcf06*64 w0xf005*64 w0xf006*64' 96
+	fills '0x1b7/0x33fbfc00001 0x2b7/0x33fbfc00002'
+}
+
 @test "Intel's client parts" {
 	machine 'intel 0x9e; sockets 0 0; imc 0 uncore_imc'
 	entry skylake-client "$INTEL_256" 'r0x1*64 w0x2*64' 2
@@ -171,6 +235,14 @@ fills() {
 	entry zen5 '0xf03*1' 'r0x10a*64 w0x20a*64' 44
 }
 
+@test "Zen 6 has amd_umc, and no fabric to fall back on" {
+	machine 'amd 0x1a 0x50; fabric 0,2 new; umc 0 amd_umc_{0..15}; umc 2 amd_umc_{16..31}'
+	entry zen6 '0xf03*1' 'r0x10a*64 w0x20a*64' 64
+	fills 0x100004865/0x0
+	machine 'amd 0x1a 0xd8; fabric 0,2 new'
+	entry zen6 '0xf03*1' '' 0
+}
+
 @test "Zen 4 and Zen 5 fall back on amd_df, unless its formats are too narrow" {
 	local on='.socket_events[] | select(.socket == 0 and .channel == "amd_df_'
 	machine 'amd 0x19 0x11; fabric 0,2 new'
@@ -221,6 +293,36 @@ fills() {
 		file /sys/class/dmi/id/product_name c8g.large'
 	finds flops 'unavailable no_event'
 	finds dram_bytes 'estimated lower no_pmu'
+}
+
+@test "Neoverse N2 and V3 read only a mesh that the kernel's files describe, or Yitian's controllers" {
+	local mesh='pmu arm_cmn_0 cpumask=0 format/type=config:0-15 format/eventid=config:16-26'
+	machine "arm 0xd49; sockets 0 0; $mesh identifier=43c01"
+	entry neoverse-n2 '0x80c0*1 0x80c1*1' 'b0xd0005*64' 1
+	machine "arm 0xd49; sockets 0 0; $mesh identifier=43c01; pmu 'ali_drw_21000 ali_drw_21080' cpumask=0 \
+		format/event=config:0-7 events/hif_rd=event=0x2 events/hif_wr=event=0x1 events/hif_rmw=event=0x3"
+	entry neoverse-n2 '0x80c0*1 0x80c1*1' 'r0x2*64 w0x1*64 w0x3*64' 6
+	machine "arm 0xd84; sockets 0 0; $mesh identifier=43e00"
+	entry neoverse-v3 '0x80c0*1 0x80c1*1' '' 0
+	fills 0x37/0x0
+	gives '.metrics.dram_bytes | .quality, .bound, .reason' 'estimated lower unknown_processor'
+}
+
+@test "A64FX has FLOPs by precision, and lines of 256 bytes from its cores alone" {
+	machine 'arm 0x001 0x46; sockets 0 0; standin counters 8; standin vector_bits 512'
+	entry a64fx '0x80c3*1 0x80c5*1 0x80c7*1 0x80c2*4 0x80c4*4 0x80c6*4' '' 0
+	gives '.thread_events | sort_by(.role)[] | select(.role | test("_bytes")) | "\(.config)*\(.weight)"' \
+		'0x17*256 0x325*-256 0x326*-256 0x18*256'
+	gives '.metrics.dram_write_bytes.quality' estimated
+	says dram_bytes cause 'no PMU'
+}
+
+@test "Kunpeng 920 is read at each die's home agents, and has no FLOPs" {
+	machine 'arm 0xd01 0x48; sockets 0 0 0 0; pmu "hisi_sccl1_hha2 hisi_sccl1_hha3 hisi_sccl1_ddrc0" cpumask=0
+		pmu "hisi_sccl3_hha0 hisi_sccl3_hha1 hisi_sccl3_l3c0" cpumask=2'
+	entry kunpeng-920 '' 'r0x1c*64 r0x1e*128 w0x1d*64 w0x1f*128' 16
+	finds dram_bytes measured
+	finds flops 'unavailable no_event'
 }
 
 @test "an unknown processor gets the kernel's aliases, scaled once" {

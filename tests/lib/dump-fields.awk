@@ -11,7 +11,7 @@ match($0, /WIRE_(VALUE|ENUM|STRUCTS?|NUMBERS)\(struct [a-z_]+, [^,)]+/) {
 	sub(/.*, /, "", field)
 	if (sub(/^capabilities\[SUBJECT_/, "", field))
 		field = tolower(substr(field, 1, length(field) - 1)) "_capability"
-	if (sub(/\[CACHE_/, "_", field))
+	if (sub(/\[(CACHE|SAMPLED)_/, "_", field))
 		field = tolower(substr(field, 1, length(field) - 1))
 	printf "%s%s%s", separator, field, (/WIRE_(STRUCTS|NUMBERS)/ ? "[]" : "")
 	separator = ", "

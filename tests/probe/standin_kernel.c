@@ -93,6 +93,16 @@ static long counters_needed(int leader, bool beside_watchdog)
 	return count;
 }
 
+/* Intel's cores have two registers for the masks of off-core events. */
+static bool masks_fit(int leader)
+{
+	long masks = 0;
+
+	FOR_EACH(member, descriptors, ARRAY_SIZE(descriptors))
+		masks += member->open && member->leader == leader && member->event.config1;
+	return masks <= 2;
+}
+
 int kernel_try_events(bool filtered)
 {
 	return -(int)setting("refusal", paranoid() > 2 ? EACCES : 0);
@@ -108,7 +118,8 @@ int kernel_open_thread_event(const struct plan_event *event, int leader)
 	bool is_absent = (uint64_t)setting("absent", -1) == event->config;
 	int fd = kernel_try_events(false) ?: is_absent ? -ENOENT : new_descriptor(event, leader);
 
-	if (fd < 0 || counters_needed(descriptors[fd].leader, false) <= setting("counters", 8))
+	if (fd < 0 || (masks_fit(descriptors[fd].leader) &&
+		       counters_needed(descriptors[fd].leader, false) <= setting("counters", 8)))
 		return fd;
 	kernel_close(fd);
 	return -EINVAL;

@@ -35,13 +35,15 @@ static void print_processor(const struct section *processor)
 	       processor->checked ?: "");
 }
 
-static void print_event(const struct table_event *event)
+static void print_event(const struct table_event *event, const char *remark)
 {
 	static const char *const meanings[ROLE_COUNT] = {
 		[ROLE_FLOPS] = "FLOPs",
 		[ROLE_READ_BYTES] = "bytes read",
 		[ROLE_WRITE_BYTES] = "bytes written",
 		[ROLE_BYTES] = "bytes read or written",
+		[ROLE_LOCAL_BYTES] = "to the local share",
+		[ROLE_REMOTE_BYTES] = "to the remote share",
 	};
 	static const char *const precisions[PRECISION_COUNT] = { "", ", half precision",
 								 ", single precision",
@@ -54,8 +56,15 @@ static void print_event(const struct table_event *event)
 		printf("| %s: %g", meanings[event->role], table_event_weight(event));
 	else
 		printf("the kernel's alias | %s: as its scale says", meanings[event->role]);
-	printf("%s%s%s |\n", event->per_128_bits ? " for each 128 bits of the SVE vector" : "",
-	       precisions[event->precision], event->remote ? "; only with several sockets" : "");
+	printf("%s%s%s%s |\n", event->per_128_bits ? " for each 128 bits of the SVE vector" : "",
+	       precisions[event->precision], event->remote ? "; only with several sockets" : "",
+	       remark);
+}
+
+static void print_events(const struct table_event *events, const char *remark)
+{
+	for (; events; events = events->next)
+		print_event(events, remark);
 }
 
 static void print_facts(const struct section *set)
@@ -63,6 +72,13 @@ static void print_facts(const struct section *set)
 	FOR_EACH(pmu, set->pmus.items, set->pmus.count)
 		printf("%s`%s`%s", pmu == set->pmus.items ? "- PMU: " : "", *pmu,
 		       pmu == &set->pmus.items[set->pmus.count - 1] ? "\n" : " or ");
+	FOR_EACH(identifier, set->identifiers.items, set->identifiers.count)
+		printf("%s`%s`%s",
+		       identifier == set->identifiers.items ? "- Its `identifier` begins with "
+							    : "",
+		       *identifier,
+		       identifier == &set->identifiers.items[set->identifiers.count - 1] ? ".\n"
+											 : " or ");
 	if (set->channels)
 		printf("- %u channels; each adds 0x%x to `event`.\n", set->channels, set->step);
 	if (set->counters)
@@ -90,8 +106,11 @@ static void print_set(const struct section *set)
 	printf("\n### %s %s\n", section_kind_names[set->kind], set->name);
 	if (set->events)
 		printf("\n| Event | Code | Each count adds |\n|---|---|---|\n");
-	for (const struct table_event *event = set->events; event; event = event->next)
-		print_event(event);
+	print_events(set->events, "");
+	print_events(set->sums,
+		     "; may [stand for](#how-events-get-their-counters) those of its weight");
+	print_events(set->writes, "; only without the controllers");
+	print_events(set->localities, "");
 	if (set->pmus.count || set->absent || set->estimate || set->note)
 		printf("\n");
 	print_facts(set);
@@ -120,6 +139,10 @@ int main(void)
 	for (EACH_SECTION(section, &table))
 		if (section->kind == SECTION_PROCESSOR)
 			print_processor(section);
+	printf("\n## What some processors lack\n\n");
+	for (EACH_SECTION(section, &table))
+		if (section->kind == SECTION_PROCESSOR && section->note)
+			printf("- **%s.** %s\n", section->title, section->note);
 	FOR_EACH(chapter, chapters, ARRAY_SIZE(chapters)) {
 		printf("\n## %s\n", chapter->heading);
 		for (EACH_SECTION(section, &table))

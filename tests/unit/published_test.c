@@ -2,6 +2,7 @@
 /*
  * Raw readings that others published, with the table's weights, give the figures that they printed.
  */
+#include "preload/common/base/text.h"
 #include "preload/libexec/table/processor_table.h"
 #include "tests/lib/model_checks.h"
 
@@ -264,7 +265,7 @@ static void test_a_matrix_vector_product_on_an_epyc_7702(void **state)
 	const struct model *model;
 
 	count_channels(fake, fake_read(fake, 0, 0, seconds, 1, STEADY(0, 0)), ROLE_BYTES,
-		       (const uint64_t[]){ 6608612, 6610215 });
+		       (const uint64_t[8]){ 6608612, 6610215 });
 	count_flops(fake, PRECISION_ANY, WIDTH_UNKNOWN, 200000000);
 	model = LOAD(*state);
 	assert_within(FIGURE(model, DRAM_BYTES_PER_SECOND)->value, 2456.5124e6, 1e-5);
@@ -297,9 +298,9 @@ static void test_energy_of_two_xeon_e5_2630_v4(void **state)
 				      (struct plan_event){ "ram", ROLE_DRAM_JOULES, 0x1p-32 });
 		read_period = fake_read(fake, i, 0, seconds, 0, STEADY(0, 0));
 		count_channels(fake, read_period, ROLE_PACKAGE_JOULES,
-			       &(uint64_t){ sockets[i].package << 18 });
+			       (const uint64_t[8]){ sockets[i].package << 18 });
 		count_channels(fake, read_period, ROLE_DRAM_JOULES,
-			       &(uint64_t){ sockets[i].dram << 16 });
+			       (const uint64_t[8]){ sockets[i].dram << 16 });
 	}
 	model = LOAD(*state);
 	for (size_t i = 0; i < 2; i++) {
@@ -309,6 +310,24 @@ static void test_energy_of_two_xeon_e5_2630_v4(void **state)
 		assert_within(FIGURE(model->sockets[i], DRAM_JOULES)->value, sockets[i].dram_joules,
 			      3e-3);
 	}
+}
+
+/* LIKWID, in github.com/RRZE-HPC/likwid/issues/350, region EIGEN. */
+static void test_one_thread_of_an_a64fx(void **state)
+{
+	struct plan *plan = plan_new(*state, 1, 12, 1);
+	struct fake_process *fake;
+
+	for (const struct table_event *event = set_of(*state, "a64fx", SECTION_FLOPS, 0)->events;
+	     event; event = event->next)
+		if (text_equal(event->name, "FP_DP_FIXED_OPS_SPEC"))
+			plan_add_thread_event(*state, plan,
+					      (struct plan_event){ event->name, event->role,
+								   table_event_weight(event),
+								   .precision = event->precision });
+	fake = ADD_PROCESS(*state, plan, .seconds = 0.000476);
+	count_flops(fake, PRECISION_DOUBLE, WIDTH_UNKNOWN, 1166);
+	assert_within(FIGURE(LOAD(*state), FLOPS_PER_SECOND)->value, 2.4496e6, 1e-4);
 }
 
 int main(void)
@@ -323,6 +342,7 @@ int main(void)
 		WITH_FIXTURE(test_four_threads_of_a_matrix_product_on_zen3),
 		WITH_FIXTURE(test_a_matrix_vector_product_on_an_epyc_7702),
 		WITH_FIXTURE(test_energy_of_two_xeon_e5_2630_v4),
+		WITH_FIXTURE(test_one_thread_of_an_a64fx),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

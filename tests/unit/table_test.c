@@ -42,6 +42,10 @@ static void bad_files_get_their_line_and_cause(void **state)
 		{ "[flops x]\nevent = A config=1 wieght=2", 2, "'wieght'" },
 		{ "[flops x]\nevent = A config=1\nevent = a config=2", 3, "already" },
 		{ "[flops x]\nevent = A config=1\nbound = upper", 1, "says why" },
+		{ "[flops x]\nevent = A config=1\nsum = B config=3 weight=2", 1,
+		  "no events of its" },
+		{ "[fills x]\nread = A config=1\nlocal = B config=2", 1, "one 'remote'" },
+		{ "[fills x]\nread = A config=1 weight=0", 2, "above 0" },
 		{ "[memory x]\nboth = A config=1", 1, "pmu =" },
 		{ "[memory x]\npmu = a\nread = A config=1", 1, "'read' and 'write'" },
 		{ "[memory x]\npmu = a\nboth = A event=1\nchannels = 8", 1, "needs a 'step'" },
@@ -146,6 +150,7 @@ static bool libpfm_has_pmu(const char *name)
 
 static int compare_set(const struct section *processor, const struct section *set)
 {
+	const struct table_event *further[] = { set->sums, set->writes, set->localities };
 	int compared = 0;
 
 	for (const struct table_event *entry = set->events; entry; entry = entry->next) {
@@ -159,6 +164,10 @@ static int compare_set(const struct section *processor, const struct section *se
 			fail_msg("libpfm4 lacks %s on %s", entry->name, processor->name);
 		compared += found;
 	}
+	FOR_EACH(list, further, ARRAY_SIZE(further))
+		for (const struct table_event *entry = *list; entry; entry = entry->next)
+			FOR_EACH(pmu, processor->libpfm.items, processor->libpfm.count)
+				compared += compare_with_libpfm(*pmu, entry);
 	return compared;
 }
 

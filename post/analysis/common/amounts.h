@@ -58,19 +58,3 @@ bool metrics_lack_counts(const struct metrics *metrics);
 
 /* Takes whichever of the two is lacking from a simulated run, with rates over the seconds. */
 void metrics_fill_in(struct metrics *metrics, const struct metrics *simulated, double seconds);
-
-/* FLOPs by precision and by vector width, as far as the events tell them. Zeroed, it is empty. */
-
-#define MIX_FIRST METRIC_DOUBLE_SHARE
-#define MIX_COUNT (METRIC_VECTOR_512_SHARE - MIX_FIRST + 1)
-
-struct mix {
-	double all;
-	double of[MIX_COUNT];
-	bool has_event[MIX_COUNT];
-};
-
-void mix_add_counts(struct mix *mix, const struct plan *plan, const struct dump_counts *counts);
-void mix_merge(struct mix *mix, const struct mix *part);
-/* The shares take the origin of the metrics' FLOPs. */
-void mix_set_shares(const struct mix *mix, struct metrics *metrics);

@@ -112,8 +112,8 @@ static void set_native_origins(struct derived_event *derived_events, const struc
 	derived_events[DERIVED_READ_BYTES].origin =
 		fills_origin(&derived_events[DERIVED_READ_BYTES], plan);
 	if (derived_events[DERIVED_WRITE_BYTES].events)
-		derived_events[DERIVED_WRITE_BYTES].origin =
-			fills_origin(&derived_events[DERIVED_WRITE_BYTES], plan);
+		derived_events[DERIVED_WRITE_BYTES].origin = usual_origin(
+			&derived_events[DERIVED_WRITE_BYTES], &capabilities[SUBJECT_BYTES]);
 	else if (reads->reason)
 		derived_events[DERIVED_WRITE_BYTES].origin =
 			figure_missing(reads->reason, reads->cause, reads->fix);
@@ -230,6 +230,7 @@ void event_map_tally(const struct event_map *event_map, const struct dump_counts
 		FOR_EACH_BIT(event, derived->events & values)
 			tallies[i].value += (double)counts->values[event] *
 					    event_map->plan->thread_events[event].weight;
+		tallies[i].value = MAX(tallies[i].value, 0); /* some weights are negative */
 		FOR_EACH_BIT(event, derived->error_events & values)
 			tallies[i].error += (float)counts->values[event];
 		FOR_EACH_BIT(group, derived->groups & schedules)
@@ -282,8 +283,11 @@ void event_map_add_amounts(const struct event_map *event_map, const struct tally
 		parts[derived] = derived_total(event_map, tallies, derived, weight);
 		total_merge(&amounts->of[amount_of[derived]], &parts[derived]);
 	}
-	if (figure_known(&parts[DERIVED_WRITE_BYTES].figure))
+	if (figure_known(&parts[DERIVED_WRITE_BYTES].figure)) {
 		*bytes = figure_sum(bytes, &parts[DERIVED_WRITE_BYTES].figure);
+		/* The writes may be too many by more than the reads are too few. */
+		bytes->bound = parts[DERIVED_WRITE_BYTES].figure.bound;
+	}
 	total_merge(&amounts->of[AMOUNT_BYTES], &parts[DERIVED_READ_BYTES]);
 }
 

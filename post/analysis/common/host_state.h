@@ -3,6 +3,7 @@
 
 #include "post/analysis/common/amounts.h"
 #include "post/analysis/common/event_map.h"
+#include "post/analysis/common/mix.h"
 #include "post/analysis/common/series.h"
 #include "post/analysis/common/warnings.h"
 #include "post/dumps/read_periods.h"

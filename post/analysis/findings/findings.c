@@ -29,6 +29,7 @@ static const struct {
 	[FINDING_STRIDED_ACCESS] = { find_strided_access, NEEDS_SAMPLES },
 	[FINDING_LATENCY_BOUND] = { find_latency_bound, NEEDS_SAMPLES },
 	[FINDING_FALSE_SHARING] = { find_false_sharing, NEEDS_SAMPLES },
+	[FINDING_REMOTE_MEMORY] = { find_remote_memory, NEEDS_NOTHING },
 	[FINDING_NOT_VECTORISED] = { find_not_vectorised, NEEDS_SAMPLES },
 	[FINDING_SLOW_ARITHMETIC] = { find_slow_arithmetic, NEEDS_SAMPLES },
 	[FINDING_UNOPTIMISED_BUILD] = { find_unoptimised_build, NEEDS_SAMPLES },

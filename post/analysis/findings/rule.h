@@ -27,6 +27,7 @@ struct diagnosis {
 typedef void finding_rule(struct diagnosis *diagnosis);
 
 finding_rule find_memory_bound, find_strided_access, find_latency_bound, find_false_sharing;
+finding_rule find_remote_memory;
 finding_rule find_not_vectorised, find_slow_arithmetic, find_unoptimised_build, find_slow_library;
 finding_rule find_needless_copies, find_allocation, find_io_bound;
 finding_rule find_serial_section, find_thread_imbalance, find_lock_contention,

@@ -138,6 +138,7 @@ static void set_metrics(struct model *model, double coverage)
 	metrics_from_amounts(&model->metrics, &amounts, &elapsed, coverage);
 	activity_set_metrics(&activity, &model->metrics, model->job.simulated, coverage);
 	mix_set_shares(&mix, &model->metrics);
+	mix_set_locality(&mix, &model->metrics);
 	model->metrics.of[METRIC_PEAK_MEMORY_BYTES] =
 		footprint_of(model->ranks, model->rank_count, coverage);
 	calls_finish(model, activity.mpi_rank_seconds);

@@ -260,6 +260,7 @@ static void measure(struct step *step, bool simulated, bool uses_mpi)
 	metrics_from_amounts(&row->metrics, &amounts, &elapsed, coverage);
 	activity_set_metrics(&step->activity, &row->metrics, simulated, coverage);
 	mix_set_shares(&step->mix, &row->metrics);
+	mix_set_locality(&step->mix, &row->metrics);
 	row->metrics.of[METRIC_PEAK_MEMORY_BYTES] =
 		footprint_of(step->ranks, step->process_count, coverage);
 }

@@ -140,8 +140,8 @@ static void trace_samples(struct host *host, const struct record *record, bool w
 			bin_set(&bin, TRACE_FLOPS, (double)sample->flops);
 		if (with_bytes)
 			bin_set(&bin, TRACE_BYTES, (double)sample->bytes);
-		/* Counters give a thread's reads alone, and an estimate both ways. */
-		if (with_bytes && !host->model.metrics.of[METRIC_DRAM_BYTES].has_error)
+		/* Where threads have writes too, a sample has the sum of both ways. */
+		if (with_bytes && !figure_known(&host->model.metrics.of[METRIC_DRAM_WRITE_BYTES]))
 			bin_set(&bin, TRACE_READ_BYTES, (double)sample->bytes);
 		if (record->process.uses_mpi && !record->process.mpi_unrecorded) {
 			bin_set(&bin, TRACE_MPI_SECONDS, (double)sample->mpi_ms / 1e3);

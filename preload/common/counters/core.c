@@ -3,11 +3,17 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <string.h>
 #include <sys/ioctl.h>
+
+#include "preload/common/base/clock.h"
+
+#define TURN_PATIENCE_NS (2 * NS_PER_SECOND)
 
 struct core_group {
 	struct counter_group counter;
 	enum fault fault; /* FAULT_NONE while it is open and can be read */
+	int leader;	  /* a software event in front of the plan's, or -1 */
 };
 
 struct core_counters {
@@ -30,29 +36,44 @@ static void close_group(struct core_counters *thread, struct core_group *group, 
 		cleanup_close(fd);
 		*fd = -1;
 	}
+	cleanup_close(&group->leader);
+	group->leader = -1;
 	group->fault = why;
 }
 
-static int open_group(struct core_counters *thread, const struct counter_group *counter, pid_t tid,
-		      int limit)
+static int first_descriptor(const struct core_counters *thread, const struct core_group *group)
 {
-	int *fds = thread->fds + counter->first_value;
-
-	for (size_t i = 0; i < counter->event_count; i++) {
-		fds[i] = plan_open_thread_event(&counter->events[i], tid, i ? fds[0] : -1);
-		if (fds[i] < 0 || fds[i] >= limit)
-			return fds[i] < 0 ? fds[i] : -EMFILE;
-	}
-	return counter->event_count && ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 ? 0 : -EINVAL;
+	return group->leader >= 0 ? group->leader : thread->fds[group->counter.first_value];
 }
 
-void core_counters_open(struct core_counters *thread, const struct plan *plan, pid_t tid,
-			int descriptor_limit)
+static int open_group(struct core_counters *thread, const struct core_group *group,
+		      const struct core_opening *opening)
 {
+	const struct counter_group *counter = &group->counter;
+	int *fds = thread->fds + counter->first_value;
+
+	if (!counter->event_count)
+		return -EINVAL;
+	for (size_t i = 0; i < counter->event_count; i++) {
+		fds[i] = plan_open_thread_event(&counter->events[i], opening->tid,
+						first_descriptor(thread, group));
+		if (fds[i] < 0 || fds[i] >= opening->descriptor_limit)
+			return fds[i] < 0 ? fds[i] : -EMFILE;
+	}
+	if (thread->plan->groups[counter->schedule].duty != DUTY_ALWAYS &&
+	    counter->schedule != opening->turn)
+		return 0;
+	return ioctl(first_descriptor(thread, group), PERF_EVENT_IOC_ENABLE, 0) == 0 ? 0 : -EINVAL;
+}
+
+bool core_counters_open(struct core_counters *thread, const struct plan *plan,
+			const struct core_opening *opening)
+{
+	static const uint64_t patience_ns[DUTY_COUNT] = { 0, TURN_PATIENCE_NS, UINT64_MAX };
+	bool had_room = true;
 	size_t next = 0;
 
 	thread->plan = plan;
-
 	for (size_t index = 0; index < plan->group_count; index++) {
 		struct core_group *group = &thread->groups[index];
 		size_t first = next;
@@ -66,21 +87,44 @@ void core_counters_open(struct core_counters *thread, const struct plan *plan, p
 			.first_value = first,
 			.schedule = index,
 			.values = thread->values + first,
+			.patience_ns = patience_ns[plan->groups[index].duty],
 		};
-		err = open_group(thread, &group->counter, tid, descriptor_limit);
+		group->fault = FAULT_NONE;
+		group->leader =
+			opening->open_leader ? opening->open_leader(plan, index, opening->tid) : -1;
+		err = open_group(thread, group, opening);
 		if (err < 0)
 			close_group(thread, group, fault_of_open(err));
+		had_room &= err != -EMFILE;
 	}
+	return had_room;
+}
+
+int core_counters_leader(const struct core_counters *thread, size_t group)
+{
+	return thread->groups[group].leader;
+}
+
+void core_counters_give_turn(const struct core_counters *thread, size_t from, size_t to)
+{
+	if (from != NO_GROUP && !thread->groups[from].fault)
+		ioctl(first_descriptor(thread, &thread->groups[from]), PERF_EVENT_IOC_DISABLE, 0);
+	if (to != NO_GROUP && !thread->groups[to].fault)
+		ioctl(first_descriptor(thread, &thread->groups[to]), PERF_EVENT_IOC_ENABLE, 0);
 }
 
 static void read_group(struct core_counters *thread, struct core_group *group,
 		       struct group_reading *reading)
 {
-	size_t size = offsetof(struct group_reading, values[group->counter.event_count]);
+	size_t skipped = group->leader >= 0, count = group->counter.event_count;
+	size_t size = offsetof(struct group_reading, values[skipped + count]);
 
-	if (!group->fault &&
-	    read(thread->fds[group->counter.first_value], reading, size) != (ssize_t)size)
+	if (group->fault)
+		return;
+	if (read(first_descriptor(thread, group), reading, size) != (ssize_t)size)
 		close_group(thread, group, FAULT_READ_FAILED);
+	else if (skipped)
+		memmove(reading->values, reading->values + 1, count * sizeof(*reading->values));
 }
 
 /*
@@ -128,8 +172,15 @@ void core_counters_read(struct core_counters *thread, uint64_t cpu_ns, struct du
 	static struct group_reading readings[PLAN_GROUPS_MAX];
 	const struct plan *plan = thread->plan;
 
-	for (size_t i = 0; i < plan->group_count; i++)
+	for (size_t i = 0; i < plan->group_count; i++) {
 		read_group(thread, &thread->groups[i], &readings[i]);
+		if (plan->groups[i].duty == DUTY_ALWAYS)
+			continue;
+		/* To the kernel, a group that awaits its turn is disabled. The first never is. */
+		readings[i].enabled_ns = readings[0].enabled_ns;
+		if (thread->groups[0].fault)
+			close_group(thread, &thread->groups[i], thread->groups[0].fault);
+	}
 	for (size_t i = 0; i < plan->group_count; i++)
 		if (group_leads_set(plan, i))
 			account_set(thread, i, readings, cpu_ns, counts);
@@ -137,8 +188,12 @@ void core_counters_read(struct core_counters *thread, uint64_t cpu_ns, struct du
 
 void core_counters_settle(struct core_counters *thread, struct dump_counts *counts)
 {
-	FOR_EACH(group, thread->groups, thread->plan->group_count)
-		counter_settle(&group->counter, counts);
+	for (size_t i = 0; i < thread->plan->group_count; i++) {
+		counter_settle(&thread->groups[i].counter, counts);
+		/* A thread may well end, or sleep, before its first glimpse. */
+		if (thread->plan->groups[i].duty == DUTY_GLIMPSES && !thread->groups[i].fault)
+			counts->schedules[i].fault = FAULT_NONE;
+	}
 }
 
 void core_counters_close(struct core_counters *thread)

@@ -9,12 +9,28 @@ struct core_counters;
 /* The caller supplies the memory: so many zeroed bytes, aligned as malloc() aligns them. */
 size_t core_counters_size(const struct plan *plan);
 
+#define NO_GROUP SIZE_MAX
+
+struct core_opening {
+	pid_t tid;
+	int descriptor_limit; /* no descriptor from this one upward is kept */
+	size_t turn;	      /* the group that is to start, beside those that always run */
+	/* May be NULL. It may give the group a disabled software event for a leader; or else -1. */
+	int (*open_leader)(const struct plan *plan, size_t group, pid_t tid);
+};
+
 /*
- * Opens and starts the plan's thread events; a thread id of 0 means the caller. A group that does
- * not open, or that would need a descriptor from the limit upward, is a fault in every read.
+ * Opens and starts the plan's thread events. A group that does not open is a fault in every read.
+ * False if that was for want of descriptors.
  */
-void core_counters_open(struct core_counters *thread, const struct plan *plan, pid_t tid,
-			int descriptor_limit);
+bool core_counters_open(struct core_counters *thread, const struct plan *plan,
+			const struct core_opening *opening);
+
+/* The descriptor that open_leader() gave this group, or -1. */
+int core_counters_leader(const struct core_counters *thread, size_t group);
+
+/* Stops one group and starts another. Either may be NO_GROUP. */
+void core_counters_give_turn(const struct core_counters *thread, size_t from, size_t to);
 
 /*
  * Adds what was counted since the last call. cpu_ns is the thread's CPU time since then, which a

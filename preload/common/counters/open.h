@@ -26,12 +26,16 @@ static inline int plan_usable_descriptors(uint64_t limit)
 	return (int)MIN(limit - MIN(limit / 8, 128), INT32_MAX);
 }
 
+/* The limit holds for each table of descriptors, and a process has up to so many for its threads.
+ */
+#define COUNTER_TABLES_MAX 64
+
 /* What read() gives for a group's leader. */
 struct group_reading {
 	uint64_t count;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
-	uint64_t values[PLAN_THREAD_EVENTS_MAX];
+	uint64_t values[PLAN_THREAD_EVENTS_MAX + 1]; /* a leader that samples has one too */
 };
 
 /* What read() gives for a socket's event. */

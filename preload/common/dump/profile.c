@@ -30,7 +30,12 @@ const struct wire_layout dump_profile_entry_layout = WIRE_LAYOUT(struct dump_pro
 	WIRE_VALUE(struct dump_profile_entry, cache_bytes[CACHE_L3]),
 	WIRE_VALUE(struct dump_profile_entry, cache_errors[CACHE_L1]),
 	WIRE_VALUE(struct dump_profile_entry, cache_errors[CACHE_L2]),
-	WIRE_VALUE(struct dump_profile_entry, cache_errors[CACHE_L3]));
+	WIRE_VALUE(struct dump_profile_entry, cache_errors[CACHE_L3]),
+	WIRE_VALUE(struct dump_profile_entry, sampled[SAMPLED_FLOPS]),
+	WIRE_VALUE(struct dump_profile_entry, sampled[SAMPLED_READ_BYTES]),
+	WIRE_VALUE(struct dump_profile_entry, sampled[SAMPLED_WRITE_BYTES]),
+	WIRE_VALUE(struct dump_profile_entry, sampled[SAMPLED_CYCLES]),
+	WIRE_VALUE(struct dump_profile_entry, sampled[SAMPLED_INSTRUCTIONS]));
 /* clang-format on */
 
 void dump_profile_entry_add(struct dump_profile_entry *sum, const struct dump_profile_entry *part)
@@ -47,6 +52,8 @@ void dump_profile_entry_add(struct dump_profile_entry *sum, const struct dump_pr
 		sum->cache_bytes[level] += part->cache_bytes[level];
 		sum->cache_errors[level] += part->cache_errors[level];
 	}
+	for (int count = 0; count < SAMPLED_COUNT; count++)
+		sum->sampled[count] += part->sampled[count];
 }
 
 void dump_object_stamp(char stamp[DUMP_STAMP_SIZE], const char *path)

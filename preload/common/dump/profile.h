@@ -31,6 +31,16 @@ enum profile_entry_kind {
 	PROFILE_ENTRY_KIND_COUNT,
 };
 
+/* What samples of the core counters give a function. */
+enum sampled_count {
+	SAMPLED_FLOPS,
+	SAMPLED_READ_BYTES,
+	SAMPLED_WRITE_BYTES,
+	SAMPLED_CYCLES,
+	SAMPLED_INSTRUCTIONS,
+	SAMPLED_COUNT,
+};
+
 /* A native run has the times, a simulated one the counts, and one with estimates both. */
 struct dump_profile_entry {
 	struct dump_code_address code;
@@ -47,6 +57,7 @@ struct dump_profile_entry {
 	/* From the translator alone. It samples these even in a simulated run. */
 	uint64_t cache_bytes[CACHE_LEVELS];
 	uint64_t cache_errors[CACHE_LEVELS];
+	uint64_t sampled[SAMPLED_COUNT]; /* from the core counters, weighted and scaled */
 };
 
 /* Adds the times and the counts. */

@@ -23,7 +23,8 @@ static const struct wire_layout event_layout = WIRE_LAYOUT(struct plan_event,
 
 static const struct wire_layout group_layout = WIRE_LAYOUT(struct plan_group,
 	WIRE_VALUE(struct plan_group, set),
-	WIRE_VALUE(struct plan_group, is_estimate));
+	WIRE_VALUE(struct plan_group, is_estimate),
+	WIRE_ENUM(struct plan_group, duty, DUTY_COUNT));
 
 static const struct wire_layout domain_layout = WIRE_LAYOUT(struct plan_domain,
 	WIRE_VALUE(struct plan_domain, socket),
@@ -102,12 +103,20 @@ int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *
 const char *role_name(enum event_role role)
 {
 	static const char *const names[ROLE_COUNT] = {
-		"none",	       "cycles",     "instructions",   "flops",		 "read_bytes",
-		"write_bytes", "bytes",	     "package_joules", "dram_joules",	 "user",
-		"flops_error", "read_error", "write_error",    "timeline_bytes",
+		"none",	       "cycles",       "instructions",	 "flops",	   "read_bytes",
+		"write_bytes", "bytes",	       "package_joules", "dram_joules",	   "user",
+		"flops_error", "read_error",   "write_error",	 "timeline_bytes", "flop_part",
+		"local_bytes", "remote_bytes", "job_bytes",
 	};
 
 	return names[role];
+}
+
+const char *duty_name(enum duty duty)
+{
+	static const char *const names[DUTY_COUNT] = { "always", "turns", "glimpses" };
+
+	return names[duty];
 }
 
 const char *quality_name(enum quality quality)
@@ -138,6 +147,14 @@ bool plan_reads_controllers(const struct plan *plan)
 {
 	FOR_EACH(domain, plan->domains, plan->domain_count)
 		if (domain_counts_bytes(domain))
+			return true;
+	return false;
+}
+
+bool domain_reads_resctrl(const struct plan_domain *domain)
+{
+	FOR_EACH(event, domain->events, domain->event_count)
+		if (event->role == ROLE_JOB_BYTES)
 			return true;
 	return false;
 }

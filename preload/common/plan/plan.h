@@ -54,6 +54,11 @@ enum event_role {
 	ROLE_READ_ERROR,
 	ROLE_WRITE_ERROR,
 	ROLE_TIMELINE_BYTES,
+	/* These tell only how a total divides. */
+	ROLE_FLOP_PART,	  /* of the FLOP event of the same weight, by precision and width */
+	ROLE_LOCAL_BYTES, /* of a thread's reads, by the NUMA node that served them */
+	ROLE_REMOTE_BYTES,
+	ROLE_JOB_BYTES, /* of a domain: the job's own traffic, from resctrl */
 	ROLE_COUNT,
 };
 
@@ -94,6 +99,14 @@ struct plan_event {
 	uint32_t turn; /* where a PMU has too few counters, those of one turn fit them */
 };
 
+/* When a group is enabled. Of those that are not always, the sampler enables one at a time. */
+enum duty {
+	DUTY_ALWAYS,
+	DUTY_TURNS,    /* these share the time between the glimpses */
+	DUTY_GLIMPSES, /* for a few milliseconds now and then, which is enough for a ratio */
+	DUTY_COUNT,
+};
+
 /*
  * A perf event group, whose events the kernel schedules together. On a hybrid processor a set has
  * one group for each kind of core, and their running times add up to the time enabled. Elsewhere a
@@ -102,6 +115,7 @@ struct plan_event {
 struct plan_group {
 	uint32_t set;
 	bool is_estimate; /* its events are the translator's. Such groups come last */
+	enum duty duty;	  /* that of the first group is DUTY_ALWAYS */
 };
 
 /*
@@ -213,6 +227,7 @@ extern const struct wire_layout note_layout;
 int plan_decode(struct plan *plan, const void *data, size_t size, struct arena *arena);
 
 const char *role_name(enum event_role role);
+const char *duty_name(enum duty duty);
 const char *quality_name(enum quality quality);
 /* NULL for BOUND_NONE. */
 const char *bound_name(enum bound bound);
@@ -227,6 +242,7 @@ static inline bool event_counts_bytes(const struct plan_event *event)
 /* Whether the domain, or any domain, has such an event. */
 bool domain_counts_bytes(const struct plan_domain *domain);
 bool plan_reads_controllers(const struct plan *plan);
+bool domain_reads_resctrl(const struct plan_domain *domain);
 
 bool plan_has_estimates(const struct plan *plan);
 /* Whether there is anything but estimates to read. */

@@ -16,6 +16,11 @@ bool profile_start(void)
 	return !cannot_read_memory;
 }
 
+bool profile_is_possible(void)
+{
+	return !cannot_read_memory;
+}
+
 static struct dump_profile_entry entry_in(struct code_object *object, uintptr_t address)
 {
 	struct dump_profile_entry entry =

@@ -19,6 +19,9 @@
  */
 bool profile_start(void);
 
+/* What profile_start() returned. */
+bool profile_is_possible(void);
+
 /* The entry, with no amounts, that code at this address belongs to. */
 struct dump_profile_entry profile_entry_at(uintptr_t address);
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/lib/profile/ring.h"
 
-#include <asm/perf_regs.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -16,8 +15,6 @@
 
 /* The kernel writes them in the order of their numbers, which on x86-64 is not the encoding's. */
 #ifdef __x86_64__
-#define REGISTERS (0x1ff | 0xff << PERF_REG_X86_R8)
-
 static void take_registers(struct sample *sample, const uint64_t *registers)
 {
 	static const uint8_t order[] = { 0, 2, 3, 1, 7, 6, 4, 5, 9, 10, 11, 12, 13, 14, 15, 16 };
@@ -29,8 +26,6 @@ static void take_registers(struct sample *sample, const uint64_t *registers)
 				      registers[PERF_REG_X86_BP] };
 }
 #else
-#define REGISTERS (UINT64_C(0xf) << PERF_REG_ARM64_X29)
-
 static void take_registers(struct sample *sample, const uint64_t *registers)
 {
 	sample->frame =
@@ -46,10 +41,9 @@ struct sample_record {
 		uint64_t fault_pc;
 	};
 	uint64_t abi;
-	uint64_t registers[__builtin_popcountll(REGISTERS)];
-	uint64_t stack_room;
-	/* A word after the room says how much of it is filled. */
-	uint64_t stack[DATA_BYTES_MAX / DATA_PER_STACK / sizeof(uint64_t) + 1];
+	uint64_t registers[__builtin_popcountll(RING_REGISTERS)];
+	/* A word before the stack says how much room it has, and one after how much is filled. */
+	uint64_t stack[DATA_BYTES_MAX / DATA_PER_STACK / sizeof(uint64_t) + 2];
 };
 
 static size_t stack_bytes_for(size_t data_bytes)
@@ -60,10 +54,10 @@ static size_t stack_bytes_for(size_t data_bytes)
 static size_t record_bytes(const struct perf_event_mmap_page *page)
 {
 	return offsetof(struct sample_record, stack) + stack_bytes_for(page->data_size) +
-	       sizeof(uint64_t);
+	       2 * sizeof(uint64_t);
 }
 
-static int open_event(struct perf_event_attr *attributes, pid_t tid)
+int ring_open_event(struct perf_event_attr *attributes, pid_t tid)
 {
 	long fd;
 
@@ -83,7 +77,7 @@ static int watch_faults(pid_t tid, int clock)
 		.sample_type = PERF_SAMPLE_IP,
 		.exclude_kernel = 1,
 	};
-	int fd = open_event(&attributes, tid);
+	int fd = ring_open_event(&attributes, tid);
 
 	if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, clock) == 0)
 		return fd;
@@ -97,14 +91,14 @@ static int open_clock(struct ring *ring, pid_t tid, size_t data_bytes)
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = ring->period_ns,
 		.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-		.sample_regs_user = REGISTERS,
+		.sample_regs_user = RING_REGISTERS,
 		.sample_stack_user = stack_bytes_for(data_bytes),
 	};
-	int fd = open_event(&attributes, tid);
+	int fd = ring_open_event(&attributes, tid);
 
 	ring->sees_kernel = fd >= 0;
 	attributes.exclude_kernel = 1;
-	return fd >= 0 ? fd : open_event(&attributes, tid);
+	return fd >= 0 ? fd : ring_open_event(&attributes, tid);
 }
 
 /* Rings count as locked memory, of which a user has little. A small one copies less of the stack.
@@ -155,18 +149,33 @@ static void copy_out(const struct perf_event_mmap_page *page, void *to, size_t s
 	memcpy((uint8_t *)to + first, data, size - first);
 }
 
+bool ring_take_record(struct perf_event_mmap_page *page, struct perf_event_header *record,
+		      size_t size)
+{
+	if (!page || page->data_tail == __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE))
+		return false;
+	copy_out(page, record, sizeof(*record));
+	copy_out(page, record, MIN(record->size, size));
+	__atomic_store_n(&page->data_tail, page->data_tail + record->size, __ATOMIC_RELEASE);
+	return true;
+}
+
+void ring_take_frame(struct sample *sample, const uint64_t *registers, const uint64_t *stack)
+{
+	size_t room = stack[0];
+
+	take_registers(sample, registers);
+	sample->frame.stack = (const uint8_t *)(stack + 1);
+	sample->frame.stack_address = sample->frame.stack_pointer;
+	sample->frame.stack_size = MIN(stack[1 + room / sizeof(uint64_t)], room);
+}
+
 bool ring_take(struct ring *ring, struct sample *sample)
 {
 	static struct sample_record sample_record;
 	struct perf_event_mmap_page *page = ring->page;
-	size_t room = page ? stack_bytes_for(page->data_size) : 0;
 
-	while (page && page->data_tail != __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE)) {
-		copy_out(page, &sample_record.header, sizeof(sample_record.header));
-		copy_out(page, &sample_record,
-			 MIN(sample_record.header.size, sizeof(sample_record)));
-		__atomic_store_n(&page->data_tail, page->data_tail + sample_record.header.size,
-				 __ATOMIC_RELEASE);
+	while (ring_take_record(page, &sample_record.header, sizeof(sample_record))) {
 		/* We ask for no other records than those of losses and of throttling. */
 		if (sample_record.header.type != PERF_RECORD_SAMPLE) {
 			ring->has_lost = true;
@@ -178,15 +187,11 @@ bool ring_take(struct ring *ring, struct sample *sample)
 		}
 		*sample = (struct sample){
 			.clock_ns = sample_record.clock_ns,
-			.in_kernel = (sample_record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-				     PERF_RECORD_MISC_KERNEL,
+			.in_kernel = ring_is_from_kernel(&sample_record.header),
 			.follows_loss = ring->has_lost,
 			.fault_pc = ring->fault_pc,
 		};
-		take_registers(sample, sample_record.registers);
-		sample->frame.stack = (const uint8_t *)sample_record.stack;
-		sample->frame.stack_address = sample->frame.stack_pointer;
-		sample->frame.stack_size = MIN(sample_record.stack[room / sizeof(uint64_t)], room);
+		ring_take_frame(sample, sample_record.registers, sample_record.stack);
 		ring->has_lost = false;
 		ring->fault_pc = 0;
 		return true;

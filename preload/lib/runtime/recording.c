@@ -160,21 +160,22 @@ static void add_sample(struct recording *recording)
 		.begin_ms = recording->process.end_ns / NS_PER_MS,
 		.mpi_ms = MAX(before->mpi_ms, thread_list_main_mpi_ns() / NS_PER_MS),
 	};
+	double bytes = 0; /* some events have negative weights */
 
 	thread_list_sum(&recording->thread_list, &sum);
 	for (size_t i = 0; i < plan->thread_event_count; i++) {
 		const struct plan_event *event = &plan->thread_events[i];
-		uint64_t amount = (uint64_t)((double)values[i] * event->weight);
+		double amount = (double)values[i] * event->weight;
 
 		if (event->role == ROLE_FLOPS)
-			now.flops += amount;
+			now.flops += (uint64_t)amount;
 		else if (plan->groups[event->group].is_estimate ? event->role == ROLE_TIMELINE_BYTES
 								: event_counts_bytes(event))
-			now.bytes += amount;
+			bytes += amount;
 	}
 	/* An estimate can fall. */
 	now.flops = MAX(now.flops, before->flops);
-	now.bytes = MAX(now.bytes, before->bytes);
+	now.bytes = MAX((uint64_t)MAX(bytes, 0), before->bytes);
 	if (now.begin_ms == before->begin_ms)
 		return;
 	writer_thread_add_frame(&recording->writer, FRAME_SAMPLE, &dump_sample_layout,

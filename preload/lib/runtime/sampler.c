@@ -9,6 +9,7 @@
 #include "preload/lib/os/guest.h"
 #include "preload/lib/os/procfs.h"
 #include "preload/lib/runtime/pauses.h"
+#include "preload/lib/threads/annex.h"
 
 #define PATIENCE_NS (3 * NS_PER_SECOND / 2)
 #define ORPHAN_CHECK_NS NS_PER_SECOND
@@ -120,7 +121,7 @@ static void write_last(struct recording *recording, void *argument)
 static void end_if_orphaned(struct recording *recording)
 {
 	unsigned int ours = 1 + own_thread_is_running(&recording->writer.thread) +
-			    own_thread_is_running(&recording->watch.thread);
+			    own_thread_is_running(&recording->watch.thread) + annexes_count();
 	int status;
 
 	if (!procfs_has_only_threads(ours, &status))
@@ -136,6 +137,7 @@ static void sample_on(void *argument)
 	uint64_t born_ns = clock_now(), checked_ns = born_ns, tick_at = 0;
 	struct pause_watch pauses = { 0 };
 
+	annexes_forget();
 	recording->has_own_table = descriptors_make_private() == 0;
 	for (;;) {
 		unsigned int bell = recording->mailbox.bell;
@@ -158,6 +160,7 @@ static void sample_on(void *argument)
 	mailbox_close(&recording->mailbox);
 	watch_stop(&recording->watch);
 	thread_list_close(&recording->thread_list);
+	annexes_stop();
 }
 
 struct recording *sampler_start(const struct origin *origin, const struct dump_process *process,
@@ -338,6 +341,7 @@ bool sampler_read_counters(struct recording *recording, unsigned int scope,
 static void follow_credentials(struct recording *recording, void *unused)
 {
 	own_thread_follow_credentials(&recording->sampler);
+	annexes_follow_credentials();
 	watch_wake(&recording->watch);
 	futex_advance(&recording->writer.bell);
 }

@@ -13,14 +13,6 @@
 
 #define LONGEST_TICK_NS (240 * NS_PER_MS)
 
-/*
- * A young window gets 250 samples a second, so that a short run has enough, and an older one 50.
- * Both periods are out of step with the kernel's tick and with round sleeps.
- */
-#define FINE_PERIOD_NS UINT64_C(3877000)
-#define COARSE_PERIOD_NS UINT64_C(19387000)
-#define YOUNG_NS (3 * NS_PER_SECOND)
-
 struct profiled_thread {
 	LIST_ENTRY(profiled_thread) link;
 	struct ring ring;
@@ -150,7 +142,7 @@ static uint64_t tick(void)
 	uint64_t pause_ns = MIN(age_ns / 8, LONGEST_TICK_NS);
 	struct profiled_thread *thread;
 
-	profile.period_ns = age_ns < YOUNG_NS ? FINE_PERIOD_NS : COARSE_PERIOD_NS;
+	profile.period_ns = ring_period_ns(age_ns);
 	code_map_begin_round();
 	for (thread = LIST_FIRST(&profile.threads); thread; thread = LIST_NEXT(thread, link)) {
 		catch_up(thread);

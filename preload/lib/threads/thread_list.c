@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/lib/threads/thread_list.h"
 
+#include <string.h>
+
 #include "preload/common/base/clock.h"
 #include "preload/lib/os/guest.h"
 
@@ -132,6 +134,7 @@ uint64_t thread_list_begin(struct thread_list *thread_list)
 	SOURCES_CALL(&thread_list->context, begin);
 	RECORDERS_CALL(begin);
 	thread_list->quick_tick_at_ns = 0;
+	memset(thread_list->pauses, 0, sizeof(thread_list->pauses));
 	return thread_list->window_begin_ns = clock_now();
 }
 
@@ -145,18 +148,29 @@ void thread_list_tick(struct thread_list *thread_list)
 	}
 }
 
+/* A source that is past the middle of its pause is called along with the one that is due. */
 uint64_t thread_list_quick_tick(struct thread_list *thread_list)
 {
-	uint64_t pause_ns = UINT64_MAX;
+	uint64_t next_ns = UINT64_MAX;
 
 	if (clock_now() < thread_list->quick_tick_at_ns)
 		return thread_list->quick_tick_at_ns;
-	FOR_EACH(source, thread_list->context.sources, thread_list->context.source_count) {
-		uint64_t wanted_ns = (*source)->tick ? (*source)->tick() : UINT64_MAX;
+	for (size_t i = 0; i < thread_list->context.source_count; i++) {
+		const struct source *source = thread_list->context.sources[i];
+		struct source_pause *pause = &thread_list->pauses[i];
 
-		pause_ns = MIN(pause_ns, wanted_ns);
+		if (!source->tick)
+			continue;
+		if (clock_now() - pause->began_ns >= pause->length_ns / 2) {
+			pause->length_ns = source->tick();
+			pause->began_ns = clock_now();
+		}
+		if (pause->length_ns != UINT64_MAX)
+			next_ns = MIN(next_ns, pause->began_ns + pause->length_ns);
+		else
+			pause->length_ns = 0;
 	}
-	return thread_list->quick_tick_at_ns = pause_ns == UINT64_MAX ? 0 : clock_now() + pause_ns;
+	return thread_list->quick_tick_at_ns = next_ns == UINT64_MAX ? 0 : next_ns;
 }
 
 void thread_list_end(struct thread_list *thread_list, uint64_t end_ns)

@@ -8,6 +8,10 @@ struct thread_list {
 	struct counter_context context;
 	uint64_t window_begin_ns; /* 0 before the window */
 	uint64_t quick_tick_at_ns;
+	struct source_pause {
+		uint64_t began_ns;
+		uint64_t length_ns;
+	} pauses[SOURCES_MAX];
 	bool is_frozen; /* after the window */
 
 	/* Threads that ended in the window: the first each on its own, and the rest pooled. */

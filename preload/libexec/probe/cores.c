@@ -9,6 +9,7 @@
 #include "preload/libexec/probe/common/system.h"
 #include "preload/libexec/probe/diagnosis/diagnosis.h"
 #include "preload/libexec/probe/events/core_sets.h"
+#include "preload/libexec/probe/spares.h"
 #include "preload/libexec/probe/trial.h"
 
 static bool is_core_pmu(const struct pmu *pmu)
@@ -196,11 +197,13 @@ static struct plan_capability schedule_flops(struct probe *probe)
 	if (count == 0)
 		return set ? diagnose_no_flop_event(probe, set->absent)
 			   : diagnose_unknown_processor(probe, "count FLOPs");
+	spares_prefer_sums(probe, mark);
 	if (probe->counts_nothing)
 		return diagnose_dead_counters(probe);
 	trials = try_flop_events(probe);
 	if (trials.dead && trials.dead == trials.count) {
 		schedule_undo(probe, mark);
+		probe->counts_sums = false;
 		return diagnose_dead_flops(probe, culprit.set->events->name);
 	}
 	if (trials.dead)
@@ -232,7 +235,7 @@ static bool fills_are_dead(const struct probe *probe, const struct section *set)
  * Schedules the first set of fill events that really counts. A virtual machine may lack the
  * registers for off-core events.
  */
-static bool schedule_fills(struct probe *probe)
+void cores_plan_fills(struct probe *probe)
 {
 	size_t mark = schedule_mark(probe), sets = probe->processor->sets[SECTION_FILLS].count;
 
@@ -241,35 +244,43 @@ static bool schedule_fills(struct probe *probe)
 
 		if (schedule_sets(probe, SECTION_FILLS, &last) > 0 && last.set &&
 		    !fills_are_dead(probe, last.set))
-			return true;
+			break;
 		schedule_undo(probe, mark);
 	}
-	return false;
+	probe->first_fill = mark;
+	probe->end_of_fills = schedule_mark(probe);
 }
 
 void cores_plan_estimate(struct probe *probe)
 {
 	struct plan_capability *capability = &probe->plan.capabilities[SUBJECT_BYTES];
+	bool has_fills = probe->end_of_fills > probe->first_fill;
+	bool has_writes = has_fills && spares_plan_writes(probe);
 	const char *omissions =
-		"The estimate counts each thread's reads, and leaves out writes, DMA and the kernel's traffic.";
+		has_writes
+			? "The estimate counts each thread's reads and the writes that are likely to follow, and leaves out DMA and the kernel's traffic."
+			: "The estimate counts each thread's reads, and leaves out writes, DMA and the kernel's traffic.";
 
-	if (schedule_fills(probe) && !probe->counts_nothing) {
+	if (has_fills && !probe->counts_nothing) {
 		const struct section *set = core_set_find(probe, probe->kinds, SECTION_FILLS);
 
-		probe_weaken(probe, capability, BOUND_LOWER,
+		probe_weaken(probe, capability, has_writes ? BOUND_NONE : BOUND_LOWER,
 			     probe_join(probe, omissions, set ? set->estimate : NULL));
-		capability->source = "core counters (reads from DRAM)";
+		capability->source = has_writes ? "core counters (reads and writes)"
+						: "core counters (reads from DRAM)";
 	}
 	diagnose_offer_simulator(probe, capability);
 }
 
 void cores_plan_spare_fills(struct probe *probe)
 {
-	size_t mark = schedule_mark(probe), groups = schedule_group_count(probe);
+	size_t groups = schedule_group_count(probe);
 
-	schedule_fills(probe);
-	if (groups <= 1 && schedule_group_count(probe) > 1)
-		schedule_undo(probe, mark);
+	cores_plan_fills(probe);
+	if (groups > 1 || schedule_group_count(probe) <= 1)
+		return;
+	schedule_undo(probe, probe->first_fill);
+	probe->end_of_fills = probe->first_fill;
 }
 
 void cores_judge_multiplexing(struct probe *probe)

@@ -13,7 +13,9 @@ void cores_find_kinds(struct probe *probe);
 
 void cores_plan_cycles(struct probe *probe);
 void cores_plan_flops(struct probe *probe);
-/* Fills from DRAM, in the place of memory controllers that cannot be read. */
+/* Each thread's reads from DRAM. This one sets no capability. */
+void cores_plan_fills(struct probe *probe);
+/* After that, where the memory controllers cannot be read: the fills take their place. */
 void cores_plan_estimate(struct probe *probe);
 /*
  * Fills as well as the memory controllers, to share out a socket's count. They are left out if they

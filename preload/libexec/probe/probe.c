@@ -15,6 +15,7 @@
 #include "preload/libexec/probe/cores.h"
 #include "preload/libexec/probe/events/events.h"
 #include "preload/libexec/probe/sockets.h"
+#include "preload/libexec/probe/spares.h"
 
 #define FILE_BYTES_MAX (1 << 20)
 
@@ -135,10 +136,13 @@ void probe_make_plan(struct probe *probe, const char *events)
 	cores_plan_cycles(probe);
 	cores_plan_flops(probe);
 	if (!controllers_count)
-		cores_plan_estimate(probe);
+		cores_plan_fills(probe);
 	events_plan(probe, events);
 	if (controllers_count)
 		cores_plan_spare_fills(probe);
+	else
+		cores_plan_estimate(probe);
+	spares_plan_glimpses(probe);
 
 	cores_judge_multiplexing(probe);
 	schedule_finish(probe);

@@ -44,8 +44,8 @@ static void do_arithmetic(uint32_t width)
 	volatile float one_single = 0;
 
 	for (int i = 0; i < ADDITIONS; i++) {
-		one_double += 1;
-		one_single += 1;
+		one_double = one_double + 1;
+		one_single = one_single + 1;
 	}
 	add_128_bits();
 #ifdef __x86_64__

@@ -76,6 +76,19 @@ static int add_pmu(struct search *search, const struct pmu *pmu)
 	return err;
 }
 
+/* One driver may serve several designs, whose events differ. */
+static bool is_of_known_design(const struct section *set, const struct pmu *pmu)
+{
+	char identifier[64];
+
+	if (text_read_file(identifier, sizeof(identifier), "%s/identifier", pmu->path) < 0)
+		identifier[0] = '\0';
+	FOR_EACH(known, set->identifiers.items, set->identifiers.count)
+		if (text_starts_with(identifier, *known))
+			return true;
+	return set->identifiers.count == 0;
+}
+
 /* Adds all of the set or none of it, since a part would be taken for the whole traffic. */
 static int add_set(struct search *search, const struct pmu_list *pmus, struct memory_events *found)
 {
@@ -85,7 +98,7 @@ static int add_set(struct search *search, const struct pmu_list *pmus, struct me
 	FOR_EACH(pmu, pmus->items, pmus->count) {
 		int err;
 
-		if (!set_has_pmu(search->set, pmu))
+		if (!set_has_pmu(search->set, pmu) || !is_of_known_design(search->set, pmu))
 			continue;
 		first = first ?: pmu;
 		search->entry = search->set->events;

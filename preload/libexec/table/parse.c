@@ -24,10 +24,14 @@ static const struct key keys[] = {
 	{ "memory", PROCESSOR, take_words, AT(sets[SECTION_MEMORY]) },
 	{ "checked", PROCESSOR, take_prose, AT(checked) },
 	{ "pmu", SETS, take_words, AT(pmus) },
-	{ "event", FLOPS, take_event, .role = ROLE_FLOPS },
-	{ "read", FILLS | MEMORY, take_event, .role = ROLE_READ_BYTES },
-	{ "write", MEMORY, take_event, .role = ROLE_WRITE_BYTES },
-	{ "both", MEMORY, take_event, .role = ROLE_BYTES },
+	{ "event", FLOPS, take_event, AT(events), .role = ROLE_FLOPS },
+	{ "sum", FLOPS, take_event, AT(sums), .role = ROLE_FLOPS },
+	{ "read", FILLS | MEMORY, take_event, AT(events), .role = ROLE_READ_BYTES },
+	{ "write", MEMORY, take_event, AT(events), .role = ROLE_WRITE_BYTES },
+	{ "write", FILLS, take_event, AT(writes), .role = ROLE_WRITE_BYTES },
+	{ "local", FILLS, take_event, AT(localities), .role = ROLE_LOCAL_BYTES },
+	{ "remote", FILLS, take_event, AT(localities), .role = ROLE_REMOTE_BYTES },
+	{ "both", MEMORY, take_event, AT(events), .role = ROLE_BYTES },
 	{ "absent", FLOPS, take_prose, AT(absent) },
 	{ "estimate", SETS, take_prose, AT(estimate) },
 	{ "bound", FLOPS | MEMORY, take_choice, AT(bound), "none lower upper" },
@@ -40,6 +44,7 @@ static const struct key keys[] = {
 	{ "counters", MEMORY, take_number, AT(counters) },
 	{ "caches_per_die", MEMORY, take_number, AT(caches_per_die) },
 	{ "unless", MEMORY, take_text, AT(unless) },
+	{ "identifier", MEMORY, take_words, AT(identifiers) },
 	{ "soc", MEMORY, take_text, AT(soc) },
 	{ "formerly", MEMORY, take_words, AT(formerly) },
 	{ "module", MEMORY, take_text, AT(module) },
@@ -86,7 +91,7 @@ static int start_section(struct parser *parser, char *header)
 static int fail_on_key(struct parser *parser, const char *name)
 {
 	enum section_kind kind = parser->current->kind;
-	char known[192] = "";
+	char known[200] = "";
 
 	FOR_EACH(key, keys, ARRAY_SIZE(keys))
 		if (key->kinds & 1U << kind)
@@ -131,6 +136,26 @@ static int check_processor(struct parser *parser, const struct table *table,
 	return 0;
 }
 
+static int check_core_set(struct parser *parser, const struct section *set)
+{
+	const struct table_event *first = set->localities;
+
+	if (first && (!first->next || first->next->next || first->next->role == first->role))
+		return parser_fail(parser,
+				   "a set has one 'local' and one 'remote' event, or neither");
+	for (const struct table_event *sum = set->sums; sum; sum = sum->next) {
+		const struct table_event *part = set->events;
+
+		while (part && table_sum_of(set, part) != sum)
+			part = part->next;
+		if (!part)
+			return parser_fail(parser,
+					   "the sum '%s' has no events of its weight to itself",
+					   sum->name);
+	}
+	return 0;
+}
+
 static int check_set(struct parser *parser, const struct section *set)
 {
 	unsigned int roles = 0, split = 1U << ROLE_READ_BYTES | 1U << ROLE_WRITE_BYTES;
@@ -143,7 +168,7 @@ static int check_set(struct parser *parser, const struct section *set)
 	if (set->bound && !set->estimate)
 		return parser_fail(parser, "a 'bound' needs an 'estimate' line that says why");
 	if (set->kind != SECTION_MEMORY)
-		return 0;
+		return check_core_set(parser, set);
 	if (!set->pmus.count)
 		return parser_fail(parser, "the set needs a line such as 'pmu = uncore_imc_N'");
 	if (roles != split && roles != 1U << ROLE_BYTES)

@@ -38,11 +38,17 @@ bool pmu_matches(const struct pmu *pmu, const char *pattern)
 {
 	const char *name = pmu->name;
 
-	while (*name && *name == *pattern)
-		name++, pattern++;
-	if (text_equal(pattern, "N"))
-		return *name && !name[strspn(name, "0123456789")];
-	return text_equal(pattern, "*") || (!*name && !*pattern);
+	for (; *pattern; pattern++) {
+		size_t digits = strspn(name, "0123456789");
+
+		if (text_equal(pattern, "*"))
+			return true;
+		if (*pattern == 'N' && digits)
+			name += digits;
+		else if (*name++ != *pattern)
+			return false;
+	}
+	return !*name;
 }
 
 const struct pmu *pmu_find(const struct pmu_list *list, const char *pattern)

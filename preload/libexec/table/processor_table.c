@@ -50,3 +50,13 @@ bool set_has_pmu(const struct section *set, const struct pmu *pmu)
 			return true;
 	return set->pmus.count == 0;
 }
+
+const struct table_event *table_sum_of(const struct section *set, const struct table_event *event)
+{
+	const struct table_event *sum = set->sums;
+
+	while (sum && (table_event_weight(sum) != table_event_weight(event) ||
+		       sum->per_128_bits != event->per_128_bits))
+		sum = sum->next;
+	return sum;
+}

@@ -79,7 +79,12 @@ struct section {
 	const char *estimate; /* why its figure is no better than an estimate */
 	unsigned int bound;   /* enum bound */
 
+	/* Of a set of fills: */
+	struct table_event *writes;	/* estimates of what the thread has written back */
+	struct table_event *localities; /* a local and a remote one, or none */
+
 	/* Of a set of FLOP events: */
+	struct table_event *sums;   /* each counts what all the events of its weight do */
 	const char *kernel;	    /* the first release that counts them rightly */
 	unsigned int may_read_zero; /* of no effect; sites' files may still have the key */
 
@@ -88,10 +93,11 @@ struct section {
 	unsigned int undeclared_cache; /* of HBM whose firmware does not say when it is one */
 	unsigned int channels; /* if one PMU serves several; each adds "step" to the event term */
 	unsigned int step;
-	unsigned int counters;	     /* of one PMU, if they are fewer than its events */
-	unsigned int caches_per_die; /* if every die should be in the cpumask */
-	const char *unless;	     /* a PMU whose presence rules the set out */
-	const char *soc;	     /* the chip that has these controllers, by its soc_id */
+	unsigned int counters;	      /* of one PMU, if they are fewer than its events */
+	unsigned int caches_per_die;  /* if every die should be in the cpumask */
+	const char *unless;	      /* a PMU whose presence rules the set out */
+	struct name_list identifiers; /* how the PMU's file of that name must begin, if given */
+	const char *soc;	      /* the chip that has these controllers, by its soc_id */
 	const char *module;
 	const char *option;
 	struct name_list formerly; /* a release, and the module and the option before it */
@@ -122,6 +128,9 @@ const struct section *table_find(const struct table *table, enum section_kind ki
 const struct section *table_match(const struct table *table, const struct cpu_identity *cpu);
 /* Whether it is one of those catch-all entries. */
 bool processor_is_unknown(const struct section *processor);
+
+/* The sum that stands for this FLOP event among others; NULL if it has none. */
+const struct table_event *table_sum_of(const struct section *set, const struct table_event *event);
 
 /* Is the PMU one of the set's? A set that names none is for every kind of core. */
 bool set_has_pmu(const struct section *set, const struct pmu *pmu);

@@ -199,8 +199,12 @@ static int set_attribute(struct parser *parser, struct table_event *event, char 
 
 	value += *value == '=';
 	if (text_starts_with(word, "weight=")) {
+		bool may_subtract = parser->current->kind == SECTION_FILLS;
+		double size;
+
 		event->weight = strtod(value, &end);
-		if (*end || !(event->weight > 0 && event->weight <= WEIGHT_MAX))
+		size = may_subtract && event->weight < 0 ? -event->weight : event->weight;
+		if (*end || !(size > 0 && size <= WEIGHT_MAX))
 			return parser_fail(parser, "a weight is a number above 0, not '%s'", value);
 	} else if (text_starts_with(word, "precision=")) {
 		choice = choose(parser, "precision", "any half single double", value);
@@ -222,7 +226,7 @@ static int set_attribute(struct parser *parser, struct table_event *event, char 
 int take_event(struct parser *parser, const struct key *key, char *value)
 {
 	struct table_event *event = ARENA_NEW(parser->arena, struct table_event, 1);
-	struct table_event **end = &parser->current->events;
+	struct table_event **end = member(parser, key);
 	int err = 0, count = 0;
 
 	if (!event)

@@ -115,6 +115,7 @@ void standin_add_controls(struct standin_pmu *pmu)
 	struct dentry *directory = debugfs_create_dir(pmu->name, top);
 
 	debugfs_create_u32("counters", 0644, directory, &pmu->counters);
+	debugfs_create_u32("filters", 0644, directory, &pmu->filters);
 	debugfs_create_u64("refusals", 0644, directory, &pmu->refusals);
 }
 

@@ -28,6 +28,9 @@ struct probe {
 	struct table table;
 	const struct section *processor;
 	size_t fills_given_up; /* how many of its sets of fills do not count here */
+	size_t first_fill;     /* the fills that were scheduled lie between these two marks */
+	size_t end_of_fills;
+	bool counts_sums; /* the FLOP set's sums stand for their parts */
 	struct memory_events memory;
 
 	struct event_list *event_list; /* made when it is first needed */

@@ -21,7 +21,8 @@ struct member {
 	struct plan_event event;
 	const struct core_kind *kind;
 	const struct member *leader;
-	int fd;
+	enum duty duty;
+	int fd; /* -1 once it has been moved to another group */
 };
 
 /* What the probe has seen of other tools that use the counters. */
@@ -123,7 +124,7 @@ static int lead(struct schedule *schedule, struct member *new, bool must_run)
 
 static bool leads(const struct member *member, const struct core_kind *kind)
 {
-	return member->leader == member && member->kind == kind;
+	return member->leader == member && member->kind == kind && member->duty == DUTY_ALWAYS;
 }
 
 int schedule_add(struct probe *probe, const struct core_kind *kind, const struct plan_event *event)
@@ -159,8 +160,72 @@ void schedule_undo(struct probe *probe, size_t mark)
 {
 	struct schedule *schedule = probe->schedule;
 
-	while (schedule->count > mark)
-		kernel_close(schedule->members[--schedule->count].fd);
+	while (schedule->count > mark) {
+		int fd = schedule->members[--schedule->count].fd;
+
+		if (fd >= 0)
+			kernel_close(fd);
+	}
+}
+
+/* Opens them as a group, and closes them again. */
+static bool run_together(const struct probe *probe, const struct plan_event *events, size_t count)
+{
+	bool is_multiplexed = probe->schedule->contention == CONTENTION_MULTIPLEXED, ran;
+	int fds[PLAN_THREAD_EVENTS_MAX];
+	size_t opened = 0;
+
+	if (count == 0 || count > ARRAY_SIZE(fds))
+		return false;
+	while (opened < count &&
+	       (fds[opened] = kernel_open_thread_event(&events[opened], opened ? fds[0] : -1)) >= 0)
+		opened++;
+	ran = opened == count && runs(fds[0], is_multiplexed ? ROTATION_NS : 0);
+	while (opened > 0)
+		kernel_close(fds[--opened]);
+	return ran;
+}
+
+bool schedule_has_room(struct probe *probe, const struct plan_event *events, size_t count,
+		       struct schedule_range without)
+{
+	const struct schedule *schedule = probe->schedule;
+	struct plan_event *all = NULL;
+	size_t all_count = 0;
+
+	for (size_t i = 0; i < schedule->count; i++)
+		if (schedule->members[i].leader == schedule->members &&
+		    (i < without.first || i >= without.end))
+			*APPEND(probe->arena, all, all_count) = schedule->members[i].event;
+	FOR_EACH(event, events, count)
+		*APPEND(probe->arena, all, all_count) = *event;
+	return run_together(probe, all, all_count);
+}
+
+void schedule_give_turns(struct probe *probe, struct schedule_range range)
+{
+	struct member *first = &probe->schedule->members[range.first];
+
+	FOR_EACH(member, first, range.end - range.first) {
+		if (member->fd >= 0)
+			kernel_close(member->fd);
+		*member = (struct member){ member->event, member->kind, first, DUTY_TURNS, -1 };
+	}
+}
+
+bool schedule_add_group(struct probe *probe, const struct plan_event *events, size_t count,
+			enum duty duty)
+{
+	struct schedule *schedule = probe->schedule;
+	const struct member *first = &schedule->members[schedule->count];
+
+	if (schedule->count + count > MEMBERS_MAX(probe->kind_count) ||
+	    !run_together(probe, events, count))
+		return false;
+	FOR_EACH(event, events, count)
+		schedule->members[schedule->count++] =
+			(struct member){ *event, probe->kinds, first, duty, -1 };
+	return true;
 }
 
 /* The leader of a kind's first, second or later group; NULL if it has fewer. */
@@ -181,6 +246,14 @@ size_t schedule_group_count(const struct probe *probe)
 		while (find_leader(probe->schedule, kind, groups))
 			groups++;
 	return groups;
+}
+
+bool schedule_has_turns(const struct probe *probe)
+{
+	FOR_EACH(member, probe->schedule->members, probe->schedule->count)
+		if (member->duty != DUTY_ALWAYS)
+			return true;
+	return false;
 }
 
 bool schedule_is_crowded(const struct probe *probe)
@@ -217,11 +290,11 @@ static void write_event(struct probe *probe, struct plan_event event)
 	*APPEND(probe->arena, plan->thread_events, plan->thread_event_count) = event;
 }
 
-static void write_group(struct probe *probe, const struct core_kind *kind, size_t index, size_t set)
+static void write_group(struct probe *probe, const struct core_kind *kind,
+			const struct member *leader, size_t set)
 {
-	const struct member *leader = find_leader(probe->schedule, kind, index);
-
-	APPEND(probe->arena, probe->plan.groups, probe->plan.group_count)->set = (uint32_t)set;
+	*APPEND(probe->arena, probe->plan.groups, probe->plan.group_count) =
+		(struct plan_group){ (uint32_t)set, .duty = leader ? leader->duty : DUTY_ALWAYS };
 	FOR_EACH(member, probe->schedule->members, probe->schedule->count)
 		if (member->leader == leader)
 			write_event(probe, member->event);
@@ -237,12 +310,16 @@ static void write_group(struct probe *probe, const struct core_kind *kind, size_
 
 void schedule_finish(struct probe *probe)
 {
-	size_t groups = schedule_group_count(probe);
+	const struct schedule *schedule = probe->schedule;
+	size_t groups = schedule_group_count(probe), set;
 
-	for (size_t index = 0; index < groups; index++)
+	for (set = 0; set < groups; set++)
 		FOR_EACH(kind, probe->kinds, probe->kind_count)
-			write_group(probe, kind, index, index);
-	for (size_t i = 0; find_leader(probe->schedule, NO_KIND, i); i++)
-		write_group(probe, NO_KIND, i, groups + i);
+			write_group(probe, kind, find_leader(schedule, kind, set), set);
+	FOR_EACH(member, schedule->members, schedule->count)
+		if (member->leader == member && member->duty != DUTY_ALWAYS)
+			write_group(probe, member->kind, member, set++);
+	for (size_t i = 0; find_leader(schedule, NO_KIND, i); i++)
+		write_group(probe, NO_KIND, find_leader(schedule, NO_KIND, i), set++);
 	schedule_undo(probe, 0);
 }

@@ -22,8 +22,28 @@ int schedule_add(struct probe *probe, const struct core_kind *kind, const struct
 size_t schedule_mark(const struct probe *probe);
 void schedule_undo(struct probe *probe, size_t mark);
 
-/* The most groups on any one kind of core. With more than one, they are multiplexed. */
+/*
+ * The next three are for a processor with one kind of core. A range of events lies between two
+ * marks.
+ */
+struct schedule_range {
+	size_t first;
+	size_t end;
+};
+
+/* Would the first group run with these events in it, if those of the range were not? */
+bool schedule_has_room(struct probe *probe, const struct plan_event *events, size_t count,
+		       struct schedule_range without);
+/* Moves these events out of the first group, into one that takes turns. */
+void schedule_give_turns(struct probe *probe, struct schedule_range range);
+/* Adds the events as a group of their own. False, with none added, if that does not run. */
+bool schedule_add_group(struct probe *probe, const struct plan_event *events, size_t count,
+			enum duty duty);
+
+/* Of those that are always enabled, the most groups on a kind of core. Several are multiplexed. */
 size_t schedule_group_count(const struct probe *probe);
+/* Is any group not always enabled? Events that are added for good would take its counters. */
+bool schedule_has_turns(const struct probe *probe);
 /* Was a group split because others hold more counters than the NMI watchdog does? */
 bool schedule_is_crowded(const struct probe *probe);
 

@@ -67,6 +67,13 @@ bool system_has_node_without_cpus(const struct probe *probe)
 	return false;
 }
 
+bool system_has_several_nodes(const struct probe *probe)
+{
+	struct cpulist with_memory = read_nodes(probe, "has_memory");
+
+	return cpulist_count(&with_memory) > 1;
+}
+
 long system_paranoid(const struct probe *probe)
 {
 	return strtol(system_read(probe, "/proc/sys/kernel/perf_event_paranoid"), NULL, 10);

@@ -22,6 +22,7 @@ const char *system_cpu_numbers(const struct probe *probe);
 
 /* Has some NUMA node memory, and no CPU? */
 bool system_has_node_without_cpus(const struct probe *probe);
+bool system_has_several_nodes(const struct probe *probe);
 
 long system_paranoid(const struct probe *probe);
 bool system_is_filtered(const struct probe *probe);

@@ -54,6 +54,9 @@ static bool is_for_this_chip(struct probe *probe, const struct section *set)
 {
 	if (set->unless && pmu_find(&probe->pmus, set->unless))
 		return false;
+	/* The driver is there, and its PMU is of another design. */
+	if (set->identifiers.count && pmu_find(&probe->pmus, set->pmus.items[0]))
+		return false;
 	return !set->soc || text_equal(system_read(probe, "/sys/devices/soc0/soc_id"), set->soc);
 }
 
@@ -105,6 +108,14 @@ static struct plan_capability blame_table(struct probe *probe)
 	const struct section *set =
 		names->count ? table_find(&probe->table, SECTION_MEMORY, names->items[0]) : NULL;
 
+	if (!set && !probe->processor->file)
+		return (struct plan_capability){
+			.reason = "no_pmu",
+			.cause = "This processor has no PMU for its memory controllers.",
+			.evidence = FORMAT(probe->arena, "/proc/cpuinfo gives %s.",
+					   system_cpu_numbers(probe)),
+			.fix = "No setting changes that.",
+		};
 	if (!set || !set->file)
 		return diagnose_unknown_processor(probe, "count DRAM traffic");
 	return (struct plan_capability){
