@@ -89,6 +89,7 @@ struct model_loop {
 	struct loop_facts facts;
 	/* To and from DRAM, if its function has counts and they can be none but its streams'. */
 	double bytes_per_second; /* as if all threads were in it; otherwise NAN */
+	bool bytes_are_fills;	 /* then that is a lower bound, as they lack some prefetches */
 };
 
 struct model_stack {

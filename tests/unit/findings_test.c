@@ -143,6 +143,31 @@ static void memory_bound_gains_only_by_fusion(void **state)
 	expect_first("memory_bound", "step", 0.8 * 2 / 5 / 2);
 	first->bytes_per_second = second->bytes_per_second = 2e9;
 	expect_none();
+	/* Fills can show that a loop is at the roof, but not that it is below. */
+	first->bytes_are_fills = second->bytes_are_fills = true;
+	expect_first("memory_bound", "step", 0.8 * 2 / 5 / 2);
+	first->bytes_per_second = second->bytes_per_second = 15e9;
+	expect_first("memory_bound", "step", 0.8 * 2 / 5);
+}
+
+/* Half of the reads take 60% longer: so 1.3 times half the roof's time, of which 0.3 can go. */
+static void remote_memory_matters_as_far_as_memory_does(void **state)
+{
+	begin_job(1, 1);
+	set_metric(METRIC_DRAM_BYTES_PER_SECOND, 10e9);
+	set_metric(METRIC_REMOTE_SHARE, 0.5);
+	expect_first("remote_memory", "nowhere", 0.5 * 0.3);
+	model.functions = NEW(&model.arena, struct model_function, model.function_count = 2);
+	for (int i = 0; i < 2; i++) {
+		model.functions[i] = (struct model_function){ i ? "sweep" : "sum", "app", "" };
+		model.functions[i].metrics.of[METRIC_DRAM_READ_BYTES] = figure_measured(1 + i, "");
+	}
+	expect_first("remote_memory", "sweep", 0.5 * 0.3);
+	set_metric(METRIC_REMOTE_SHARE, 0.1);
+	expect_none();
+	set_metric(METRIC_REMOTE_SHARE, 0.5);
+	set_metric(METRIC_DRAM_BYTES_PER_SECOND, 1e9);
+	expect_none();
 }
 
 /* The loops' one function, which has all the time and moves so much at L2, whose roof is 100 GB/s.
@@ -369,6 +394,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(memory_bound_gains_only_by_fusion),
+		cmocka_unit_test(remote_memory_matters_as_far_as_memory_does),
 		cmocka_unit_test(a_loop_is_held_to_the_cache_that_it_uses),
 		cmocka_unit_test(strides_and_scattered_loads_matter_only_beyond_the_cache),
 		cmocka_unit_test(threads_that_fight_over_lines_or_locks),

@@ -21,13 +21,17 @@
 #define NEGLIGIBLE_SHARE 0.001
 #define NEGLIGIBLE_BYTES 1e5
 
+/* The first and the last samples of a thread leave some of its cycles out. */
+#define WHOLE_COVERAGE 0.9
+
 struct profile {
 	const struct model
 		*counted; /* the run that the counts are from; NULL if no function has any */
 	double seconds;	  /* 0 if none has a time */
 	double flops;
 	double bytes;
-	double accessed_bytes;	/* in L1; 0 if the levels were not counted */
+	double accessed_bytes;	       /* in L1; 0 if the levels were not counted */
+	double sampled[SAMPLED_COUNT]; /* from the core counters, of all functions */
 	const char *changeable; /* a library that ran other code under the simulator, or NULL */
 };
 
@@ -80,10 +84,72 @@ static struct figure count_of(const struct profile *profile, const struct functi
 		return *why(WHY_OTHER_CODE);
 	figure = figure_with_value(&profile->counted->metrics.of[metric], value);
 	figure.error = (double)error;
-	/* Of a run with estimates, what came from counters is not known by function. */
+	/* Of a run with estimates, the translator has only what the counters lack. */
 	if (figure_known(&figure) && !profile->counted->job.simulated && !figure.has_error)
 		return *why(WHY_NOT_SIMULATED);
 	return figure;
+}
+
+/* A figure from the samples of the core counters. The job's own tells whether they counted. */
+static struct figure sampled_count(const struct model *model, const struct profile *profile,
+				   const struct function_row *row, enum sampled_count count,
+				   const struct figure *of_job)
+{
+	struct figure figure = figure_with_value(of_job, (double)row->sum.sampled[count]);
+	double seen =
+		profile->sampled[SAMPLED_CYCLES] / figure_value(&model->metrics.of[METRIC_CYCLES]);
+
+	if (!figure_known(&figure))
+		return figure;
+	if (figure.quality == QUALITY_SIMULATED || figure.has_error ||
+	    profile->sampled[count] + profile->sampled[SAMPLED_CYCLES] <= 0)
+		return *why(WHY_COUNTERS_NOT_SAMPLED);
+	figure.quality = QUALITY_ESTIMATED;
+	figure.source = "samples of the core counters";
+	if (seen < WHOLE_COVERAGE)
+		figure_cover(&figure, seen, why(WHY_COUNTERS_NOT_SAMPLED));
+	return figure;
+}
+
+static void set_sampled_bytes(struct metrics *metrics, const struct model *model,
+			      const struct profile *profile, const struct function_row *row)
+{
+	struct figure origin = figure_measured(0, NULL), *of = metrics->of;
+
+	of[METRIC_DRAM_WRITE_BYTES] =
+		profile->sampled[SAMPLED_WRITE_BYTES] > 0
+			? sampled_count(model, profile, row, SAMPLED_WRITE_BYTES, &origin)
+			: *why(WHY_NO_WRITES);
+	origin.bound = BOUND_LOWER;
+	origin.cause = "These are the cores' own fills from DRAM, which lack some prefetches.";
+	of[METRIC_DRAM_READ_BYTES] =
+		sampled_count(model, profile, row, SAMPLED_READ_BYTES, &origin);
+	of[METRIC_DRAM_BYTES] = of[METRIC_DRAM_READ_BYTES];
+	if (!figure_known(&of[METRIC_DRAM_WRITE_BYTES]))
+		return;
+	of[METRIC_DRAM_BYTES].value += of[METRIC_DRAM_WRITE_BYTES].value;
+	of[METRIC_DRAM_BYTES].bound = BOUND_NONE;
+}
+
+/* Translated code is counted by instruction, so its figures come first. */
+static void add_sampled_counts(struct metrics *metrics, const struct model *model,
+			       const struct profile *profile, const struct function_row *row)
+{
+	const struct figure *of_job = model->metrics.of;
+	struct figure *of = metrics->of;
+	struct figure flops =
+		sampled_count(model, profile, row, SAMPLED_FLOPS, &of_job[METRIC_FLOPS]);
+
+	if (!figure_known(&of[METRIC_FLOPS]) && figure_known(&flops))
+		of[METRIC_FLOPS] = flops;
+	if (!figure_known(&of[METRIC_DRAM_BYTES]) && profile->sampled[SAMPLED_READ_BYTES] > 0)
+		set_sampled_bytes(metrics, model, profile, row);
+	of[METRIC_CYCLES] =
+		sampled_count(model, profile, row, SAMPLED_CYCLES, &of_job[METRIC_CYCLES]);
+	of[METRIC_INSTRUCTIONS] = sampled_count(model, profile, row, SAMPLED_INSTRUCTIONS,
+						&of_job[METRIC_INSTRUCTIONS]);
+	of[METRIC_INSTRUCTIONS_PER_CYCLE] =
+		figure_ratio(&of[METRIC_INSTRUCTIONS], &of[METRIC_CYCLES]);
 }
 
 /*
@@ -112,6 +178,7 @@ static void set_metrics(struct metrics *metrics, const struct model *model,
 		count_of(profile, row, METRIC_DRAM_READ_BYTES, reads, row->sum.read_error);
 	of[METRIC_DRAM_WRITE_BYTES] =
 		count_of(profile, row, METRIC_DRAM_WRITE_BYTES, writes, row->sum.write_error);
+	add_sampled_counts(metrics, model, profile, row);
 	metrics_set_rates(metrics, &seconds);
 }
 
@@ -133,10 +200,13 @@ static void set_cache_bytes(struct model_function *function, const struct profil
 /* A simulated run's counts are exact, and take their place. */
 static void drop_estimates(struct profile_table *table)
 {
-	FOR_EACH(entry, table->entries, table->count)
-		*entry = (struct dump_profile_entry){ entry->code, entry->cpu_ns,
-						      .kind = entry->kind,
-						      .off_cpu_ns = entry->off_cpu_ns };
+	FOR_EACH(entry, table->entries, table->count) {
+		struct dump_profile_entry kept = { entry->code, entry->cpu_ns, .kind = entry->kind,
+						   .off_cpu_ns = entry->off_cpu_ns };
+
+		memcpy(kept.sampled, entry->sampled, sizeof(kept.sampled));
+		*entry = kept;
+	}
 }
 
 void functions_finish(struct model *model, struct symbols *symbols)
@@ -158,6 +228,8 @@ void functions_finish(struct model *model, struct symbols *symbols)
 		profile.flops += (double)row->sum.flops;
 		profile.bytes += bytes_of(row);
 		profile.accessed_bytes += (double)row->sum.cache_bytes[CACHE_L1];
+		for (int i = 0; i < SAMPLED_COUNT; i++)
+			profile.sampled[i] += (double)row->sum.sampled[i];
 		if (has_counts(row) || row->sum.cache_bytes[CACHE_L1])
 			profile.counted = counted;
 	}

@@ -104,6 +104,21 @@ static bool streams_for(const struct model_loop *loop, const struct model_functi
 	       text_equal(loop->build->object, function->object);
 }
 
+/* Each line of a large array that the loop writes to goes back to memory after it was read. */
+static double traffic_for_each_read(const struct loop_facts *facts)
+{
+	double read = 0, written = 0;
+
+	FOR_EACH(stream, facts->streams, facts->stream_count) {
+		if (stream->pattern != PATTERN_CONTIGUOUS ||
+		    stream->bytes < STREAMED_BYTES_MIN / 4.0)
+			continue;
+		read += stream->bytes;
+		written += stream->writes ? stream->bytes : 0;
+	}
+	return read > 0 ? 1 + written / read : 1;
+}
+
 /* Bytes are counted by function. They are those of its loops whose data is large. */
 static void share_out_bytes(struct model_profile *profile, const struct model *model,
 			    const struct model_function *function)
@@ -116,9 +131,17 @@ static void share_out_bytes(struct model_profile *profile, const struct model *m
 		if (streams_for(*loop, function))
 			spent_add(&streaming, &(*loop)->spent);
 	seconds = profile_elapsed_share(profile, &streaming) * model->job.elapsed_seconds;
-	FOR_EACH(loop, profile->loops, profile->loop_count)
-		if (streams_for(*loop, function) && seconds > 0)
-			(*loop)->bytes_per_second = figure_value(bytes) / seconds;
+	FOR_EACH(item, profile->loops, profile->loop_count) {
+		struct model_loop *loop = *item;
+
+		if (!streams_for(loop, function) || seconds <= 0)
+			continue;
+		loop->bytes_per_second = figure_value(bytes) / seconds;
+		loop->bytes_are_fills =
+			function->metrics.of[METRIC_DRAM_READ_BYTES].bound == BOUND_LOWER;
+		if (!figure_known(&function->metrics.of[METRIC_DRAM_WRITE_BYTES]))
+			loop->bytes_per_second *= traffic_for_each_read(&loop->facts);
+	}
 }
 
 void loops_finish(struct loop_gathering *gathering, struct model_profile *profile,

@@ -21,7 +21,17 @@
 #define COST_OF_WRITE_BACK 0.5
 
 #define NAMES_MAX 6
-#define SETTLE_BY_COUNTS "'dramtally run --estimate' would settle it."
+
+/* Where the counters give bytes, there is no estimate by translation. */
+static const char *what_would_settle(const struct diagnosis *diagnosis,
+				     const struct model_loop *loop)
+{
+	if (!loop->bytes_are_fills)
+		return "'dramtally run --estimate' would settle it.";
+	return isnan(loop_share_of_roof(diagnosis, loop))
+		       ? "'dramtally calibrate' would give the roof to settle it."
+		       : "'dramtally simulate' would settle it.";
+}
 
 static const char *bytes_text(const struct diagnosis *diagnosis, double bytes)
 {
@@ -37,6 +47,9 @@ static struct nearest_roof roof_of(const struct diagnosis *diagnosis, const stru
 	if (nearest.level != MEMORY_DRAM && nearest.share >= NEAR_CACHE_ROOF &&
 	    !(of_memory >= NEAR_ROOF))
 		return nearest;
+	/* Too few fills prove nothing, since a stream may be all prefetches that they lack. */
+	if (loop->bytes_are_fills && of_memory < NEAR_ROOF)
+		of_memory = NAN;
 	return (struct nearest_roof){ MEMORY_DRAM, loop->bytes_per_second, of_memory };
 }
 
@@ -216,9 +229,8 @@ static void judge_streaming(struct diagnosis *diagnosis, const struct fusion *fu
 			      percent_text(diagnosis, saved))
 			: "There is nothing to fuse here. Only smaller types, or several steps for each pass over the data, would move fewer bytes.";
 	if (isnan(of_roof))
-		advice = SAY(diagnosis,
-			     "%s Whether memory is the limit is not certain: " SETTLE_BY_COUNTS,
-			     advice);
+		advice = SAY(diagnosis, "%s Whether memory is the limit is not certain: %s", advice,
+			     what_would_settle(diagnosis, loop));
 	finding_add(diagnosis, fusion->loops > 1 ? *fusion->home : loop->place, fusion->share,
 		    !is_fusable	     ? 0
 		    : isnan(of_roof) ? saved / 2
@@ -319,8 +331,9 @@ void find_latency_bound(struct diagnosis *diagnosis)
 				: "Sort the indices, or renumber the data, so that successive accesses are neighbours; or prefetch some iterations ahead.";
 		if (!is_chased && (isnan(of_roof) || stream->bytes < HUGE_DATA_BYTES)) {
 			saved /= 2;
-			advice = SAY(diagnosis, "%s They may be in order already%s", advice,
-				     isnan(of_roof) ? ": " SETTLE_BY_COUNTS : ".");
+			advice = SAY(diagnosis, "%s They may be in order already%s%s", advice,
+				     isnan(of_roof) ? ": " : ".",
+				     isnan(of_roof) ? what_would_settle(diagnosis, loop) : "");
 		}
 		finding_add(
 			diagnosis, loop->place, loop_share(diagnosis, loop),
