@@ -8,6 +8,7 @@
 #include "preload/common/base/layout.h"
 #include "preload/common/base/spawn.h"
 #include "preload/common/base/text.h"
+#include "preload/common/counters/resctrl.h"
 #include "preload/common/support/alloc.h"
 #include "preload/common/support/message.h"
 
@@ -18,7 +19,10 @@ static int ask_probe(const char *argument, const char *setting, struct arena *ar
 		     size_t *size)
 {
 	char path[PATH_MAX] = "dramtally-probe";
-	const char *const argv[] = { path, argument, NULL }, *const envp[] = { setting, NULL };
+	const char *asker =
+		FORMAT(arena, VARIABLE_PROBE_FOR "=%d %s", getpid(), getenv("SLURM_JOB_ID") ?: "");
+	const char *const argv[] = { path, argument, NULL }, *const envp[] = { asker, setting,
+									       NULL };
 	int status = layout_path(path, LAYOUT_LIBEXEC, "dramtally-probe")
 			     ?: spawn_capture(argv, envp, clock_now() + PATIENCE_NS, arena, answer,
 					      size);

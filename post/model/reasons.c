@@ -144,6 +144,9 @@ static const struct figure faults[FAULT_COUNT] = {
 	[FAULT_HOLDER_LOST] = BECAUSE("reader_gap",
 		"Another job held the socket's counters for all, and was killed or stopped.",
 		"Run the job again if the gap matters; with --own-counters it depends on no other."),
+	[FAULT_NO_RESCTRL_COUNT] = BECAUSE("resctrl_unavailable",
+		"For some of the time resctrl had no count for the job's group, or began it anew.",
+		"Ask the administrator whether the group can keep its counters; see mbm_assign_mode."),
 };
 /* clang-format on */
 

@@ -76,6 +76,44 @@ guest_unentitled() {
 	guest_end 1
 }
 
+guest_slurm_script() {
+	SLURM_JOB_ID=$2 SLURM_JOB_UID=1000 "$PREFIX/libexec/dramtally/resctrl-$1"
+}
+
+guest_group_made() {
+	guest_slurm_script prolog 10
+	guest_slurm_script prolog ../x
+	ls /sys/fs/resctrl/mon_groups >during
+	guest_slurm_script epilog 10
+	guest_slurm_script epilog 10
+	ls /sys/fs/resctrl/mon_groups >afterwards
+}
+
+guest_beside_a_stranger() {
+	as_user env OMP_NUM_THREADS=1 LD_PRELOAD="$LIBRARY" taskset -c 0 work spin 1
+}
+
+# guest_in_group JOB TEXT TEXT: the files of the job's two caches go from 1000000000 to these. The
+# emulated processor has no resctrl, so the test makes the files that the kernel would.
+guest_in_group() {
+	local group=/sys/fs/resctrl/mon_groups/job_$1 cpu file files=()
+	for cpu in 0 2; do
+		printf -v file '%s/mon_data/mon_L3_%02d' "$group" "$(<"/sys/devices/system/cpu/cpu$cpu/cache/index3/id")"
+		mkdir -p "$file"
+		files+=("$file/mbm_total_bytes")
+		echo 1000000000 >"$file/mbm_total_bytes"
+	done
+	: >"$group/tasks"
+	guest_slurm_script prolog "$1"
+	OMP_NUM_THREADS=1 SLURM_JOB_ID=$1 as_user taskset -c 0 sh -c 'SLURM_TASK_PID=$$ "$0" >/dev/null
+		LD_PRELOAD=$1 exec work spin 0.5 announce ready await end' "$PREFIX/libexec/dramtally/task-prolog" "$LIBRARY" &
+	await_file ready
+	echo "$2" | dd status=none conv=notrunc of="${files[0]}"
+	echo "$3" | dd status=none conv=notrunc of="${files[1]}"
+	: >end
+	wait $!
+}
+
 guest_milan() {
 	plug
 	scene milan guest_eight amd_df
@@ -89,6 +127,16 @@ guest_milan() {
 guest_granite_rapids() {
 	plug
 	scene granite-rapids guest_eight uncore_imc_0
+	mount -t tmpfs none /sys/fs
+	mkdir -p /sys/fs/resctrl/mon_groups
+	scene group-made guest_group_made
+	taskset -c 1 work spin 600 &
+	scene shared guest_beside_a_stranger
+	scene resctrl guest_in_group 11 3000000000 5000000000
+	scene resctrl-reset guest_in_group 12 0000000007 Unavailable
+	paranoid 2
+	scene resctrl-alone guest_in_group 13 3000000000 5000000000
+	kill $!
 }
 
 setup_file() {
@@ -161,4 +209,34 @@ all_eight_have() {
 	report_on 2
 	holds report.json 'warns("open_failed")'
 	holds report.json 'every(.sockets[]; .metrics.dram_bytes | .value == null or .coverage < 1)'
+}
+
+@test "on a shared socket a job's part by its fills is a lower bound, and the range is stated" {
+	after shared
+	holds report.json '.metrics.dram_bytes | .quality == "estimated" and .bound == "lower" and (.source | test("fills"))'
+	holds report.json '.warnings | any(.code == "shared_socket" and (.message | test("between .*B and the socket")))'
+}
+
+@test "Slurm's scripts make and remove a job's group in resctrl, and never fail" {
+	after group-made
+	same "$(<during)" job_10
+	same "$(<afterwards)" ''
+}
+
+@test "resctrl gives a job its own bytes on a shared socket, and without the controllers" {
+	for scene in resctrl resctrl-alone; do
+		after $scene
+		holds report.json '.metrics.dram_bytes | .value == 6e9 and .quality == "measured" and (.source | test("resctrl"))'
+	done
+	holds report.json '.metrics.socket_dram_bytes | unavailable'
+	holds report.json '[.timeline[] | .dram_bytes_per_second * .seconds] | add | near(6e9; 0.1)'
+	after resctrl
+	has_traffic 2 408 186
+	holds report.json '.metrics | .dram_write_bytes.value / .dram_read_bytes.value | near(186 / 408; 0.02)'
+}
+
+@test "a count of resctrl's that falls, or is a word, is missing and not 0" {
+	after resctrl-reset
+	holds report.json 'warns("resctrl_unavailable")'
+	holds report.json '.metrics.dram_bytes | .value > 0 and (.source | test("resctrl") | not)'
 }

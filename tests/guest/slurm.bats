@@ -44,7 +44,7 @@ guest_scenes() {
 	plug
 	rates off
 	# Room for every job's events and for its fills: one that is multiplexed out misses amounts.
-	counters cpu 16
+	room_for_all
 	for channel in {0..5}; do counters "uncore_imc_$channel" 8; done
 	mkdir /tmp/cluster
 	cluster start /tmp/cluster TaskProlog="$PREFIX/libexec/dramtally/task-prolog" MessageTimeout=60
@@ -76,7 +76,7 @@ BYTES_PER_MS=$((6000 * 64))
 	after four-jobs
 	for job in dumps-*/*/; do dramtally report --format json "$job"; done | jq -s . >jobs.json
 	holds jobs.json "length == 4 and every(.sockets[0].metrics.dram_bytes.value == 4000 * $BYTES_PER_MS)"
-	holds jobs.json 'every(.metrics.dram_bytes.quality == "estimated")'
+	holds jobs.json 'every(.metrics.dram_bytes | .quality == "estimated" and .bound == "lower")'
 	holds jobs.json "map(.metrics.dram_bytes.value) | add | near(4000 * $BYTES_PER_MS; 0.05)"
 	holds jobs.json "[(map(.metrics.dram_bytes.value) | sort), [400, 800, 1200, 1600]] | transpose
 		| every(.[1] as \$ms | .[0] | near(\$ms * $BYTES_PER_MS; 0.05))"

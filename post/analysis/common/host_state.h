@@ -106,6 +106,7 @@ struct host_socket {
 struct host {
 	struct model_node model; /* first, so that a pointer to the node can be cast to its host */
 	bool simulated;
+	bool by_resctrl; /* its bytes are those of the job's group there */
 	struct dump_job identity;
 	double epoch;  /* its instant 0, in seconds since the epoch by its own wall clock */
 	double offset; /* its instant 0 on the job's time axis */

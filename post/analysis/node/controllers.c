@@ -58,7 +58,7 @@ struct socket_sums {
 
 	const struct plan *plan;
 	struct memory_traffic memories[MEMORY_KIND_COUNT];
-	struct event_sum package, dram;
+	struct event_sum package, dram, job;
 	struct map channels, events;
 	struct socket_count count;
 };
@@ -93,6 +93,8 @@ static struct event_sum *sum_of_event(struct socket_sums *sums, const struct pla
 	}
 	if (event_counts_bytes(event))
 		return sum_by_direction(&sums->memories[event->memory], event);
+	if (event->role == ROLE_JOB_BYTES)
+		return &sums->job;
 	if (event->role == ROLE_PACKAGE_JOULES)
 		return &sums->package;
 	return event->role == ROLE_DRAM_JOULES ? &sums->dram : NULL;
@@ -129,9 +131,10 @@ static void add_reading(struct socket_sums *sums, const struct domain_readings *
 				reading->read_period->end_ns - reading->read_period->begin_ns;
 		count_domain(sum, domain, coverage);
 		tally_add_schedule(&sum->tally, &schedule, portion.of_time);
-		sum->tally.value +=
-			(double)counts->values[i] * event->weight *
-			(event_counts_bytes(event) ? portion.of_traffic : portion.of_time);
+		sum->tally.value += (double)counts->values[i] * event->weight *
+				    (event_counts_bytes(event) || event->role == ROLE_JOB_BYTES
+					     ? portion.of_traffic
+					     : portion.of_time);
 	}
 }
 
@@ -307,10 +310,12 @@ struct socket_count controllers_count(const struct host_work *work, uint32_t soc
 	struct socket_sums sums = { work, windows };
 	const struct memory_traffic *ddr = &sums.memories[MEMORY_DDR],
 				    *hbm = &sums.memories[MEMORY_HBM];
+	const struct figure resctrl = figure_measured(0, "resctrl (the job's own traffic)");
 	struct socket_count *count = &sums.count;
 
 	sum_socket(&sums, socket);
 	count->socket = socket;
+	count->job_bytes = sums.job.domains ? sum_figure(&sums.job, &resctrl) : *why(WHY_NO_EVENT);
 	count->package_joules = energy(&sums, &sums.package);
 	count->dram_joules = energy(&sums, &sums.dram);
 	if (!is_planned(ddr) && !is_planned(hbm)) {

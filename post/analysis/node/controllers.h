@@ -14,6 +14,8 @@ struct socket_count {
 	struct figure hbm_bytes;
 	struct figure package_joules;
 	struct figure dram_joules;
+	struct figure
+		job_bytes;   /* from resctrl: what the job's threads on it moved, to any memory */
 	double seconds;	     /* for which it was read */
 	double coverage;     /* the part of the windows for which it was read */
 	double busy_seconds; /* everybody's CPU time */

@@ -24,7 +24,13 @@
  *
  * For example, a socket is read for 100 s and moves 900 GB, of which 600 GB are reads. It is busy
  * for 1600 CPU-seconds, and 400 of them are the job's. By CPU time the job gets 400 / 1600 = 25%,
- * or 225 GB. If its threads counted 300 GB of fills, it gets 300 / 600 = 50%, or 450 GB.
+ * or 225 GB. If its threads counted 300 GB of fills, it gets 300 / 600 = 50%, or 450 GB. Fills
+ * lack some prefetches and the kernel's reads, so that is a lower bound. The socket's 900 GB are
+ *the upper one.
+ *
+ * resctrl counts the job's own bytes, and needs none of this. But it books them where the threads
+ * run, and the controllers where the data lies. So a node takes all its sockets' bytes from the one
+ * or all from the other, or remote traffic would count twice.
  */
 
 #include "post/analysis/node/sharing.h"
@@ -36,6 +42,8 @@
 /* A socket is shared if others have more than this share of its busy time, and of one CPU. */
 #define OTHERS_SHARE 0.05
 #define OTHERS_CPUS 0.05
+/* With more of resctrl's count missing, an estimate is better. */
+#define RESCTRL_COVERAGE_MIN 0.9
 /* The resolution of a CPU's busy time in /proc/stat. */
 #define TICK_SECONDS 0.01
 
@@ -158,11 +166,7 @@ struct sharing sharing_find(const struct host_work *work, const struct selection
 	} else if (usage->fill_bytes > 0 && figure_known(reads) && reads->value > 0) {
 		sharing.share = MIN(usage->fill_bytes * count->coverage / reads->value, 1);
 		sharing.by_fills = true;
-		/*
-		 * Fills are only reads. Divided by a count that includes writes, they give too
-		 * small a share.
-		 */
-		sharing.bound = reads == &count->bytes ? BOUND_LOWER : BOUND_NONE;
+		sharing.bound = sharing.share < 1 ? BOUND_LOWER : BOUND_UPPER;
 	} else if (selection->node_step) {
 		sharing.share = share_among_steps(work, selection->node_step, count, own / busy);
 	} else {
@@ -171,16 +175,50 @@ struct sharing sharing_find(const struct host_work *work, const struct selection
 	return sharing;
 }
 
+/* The group is the whole job's, and so says nothing of one step among others. */
+bool sharing_prefer_resctrl(const struct selection *selection, const struct socket_count *counts,
+			    struct sharing *sharings, size_t socket_count)
+{
+	bool is_needed = false;
+	double bytes = 0;
+
+	for (size_t i = 0; i < socket_count; i++) {
+		const struct figure *own = &counts[i].job_bytes;
+
+		if (!figure_known(own) || own->coverage < RESCTRL_COVERAGE_MIN * counts[i].coverage)
+			return false;
+		is_needed |= sharings[i].shared || !figure_known(&counts[i].bytes);
+		bytes += own->value;
+	}
+	if (selection->node_step || !is_needed || bytes <= 0)
+		return false;
+	for (size_t i = 0; i < socket_count; i++) {
+		double whole = figure_value(&counts[i].bytes);
+
+		sharings[i].own_bytes = &counts[i].job_bytes;
+		sharings[i].share = whole > 0 ? counts[i].job_bytes.value / whole : 1;
+		sharings[i].bound = BOUND_NONE;
+	}
+	return true;
+}
+
+static const char *name_method(const struct sharing *sharing)
+{
+	return sharing->own_bytes  ? "memory controllers, shared out by resctrl"
+	       : sharing->by_fills ? "memory controllers, shared out by DRAM fills"
+				   : "memory controllers, shared out by CPU time";
+}
+
 struct figure sharing_apply(const struct sharing *sharing, const struct figure *whole)
 {
 	struct figure part = figure_with_value(whole, whole->value * sharing->share);
 
-	if (!sharing->shared || sharing->share == 0 || !figure_known(&part))
+	if (!(sharing->shared || sharing->own_bytes) || sharing->share == 0 || !figure_known(&part))
 		return part;
 	part.quality = MIN(part.quality, QUALITY_ESTIMATED);
-	part.bound = sharing->bound;
-	part.source = sharing->by_fills ? "memory controllers, shared out by DRAM fills"
-					: "memory controllers, shared out by CPU time";
+	/* The bounds of a count that is one already may point the other way. */
+	part.bound = !whole->bound || whole->bound == sharing->bound ? sharing->bound : BOUND_NONE;
+	part.source = name_method(sharing);
 	figure_explain(&part, why(WHY_SHARED));
 	return part;
 }
@@ -190,7 +228,7 @@ void sharing_warn(struct host_work *work, const struct socket_count *count,
 {
 	const char *host = work->host->model.host;
 
-	if (!sharing->shared || !figure_known(&count->bytes))
+	if (!sharing->shared || sharing->own_bytes || !figure_known(&count->bytes))
 		return;
 	if (sharing->share == 0)
 		warnings_add(
@@ -200,9 +238,12 @@ void sharing_warn(struct host_work *work, const struct socket_count *count,
 	else
 		warnings_add(
 			&work->host->warnings, work->arena, "shared_socket",
-			"Others had %s of the CPU time on socket %u of %s, so the job is charged %s of its traffic, going by %s. %s",
+			"Others had %s of the CPU time on socket %u of %s, so the job is charged %s of its traffic, going by %s. Its true part lies between %s and the socket's %s. %s",
 			quantity(sharing->others_seconds / count->busy_seconds, UNIT_SHARE).text,
 			count->socket, host, quantity(sharing->share, UNIT_SHARE).text,
 			sharing->by_fills ? "its own DRAM fills" : "CPU time",
-			why(WHY_SHARED)->fix);
+			sharing->bound == BOUND_LOWER
+				? quantity(count->bytes.value * sharing->share, UNIT_BYTES).text
+				: "nothing",
+			quantity(count->bytes.value, UNIT_BYTES).text, why(WHY_SHARED)->fix);
 }

@@ -37,10 +37,15 @@ struct sharing {
 	bool shared;
 	bool by_fills;
 	enum bound bound;
+	const struct figure *own_bytes; /* if they were counted apart; the share may then pass 1 */
 };
 
 struct sharing sharing_find(const struct host_work *work, const struct selection *selection,
 			    const struct socket_count *count, const struct usage *usage);
+
+/* Takes the job's bytes from resctrl where that is the better count. Returns whether it has. */
+bool sharing_prefer_resctrl(const struct selection *selection, const struct socket_count *counts,
+			    struct sharing *sharings, size_t socket_count);
 
 /* That share of one of the socket's counts. */
 struct figure sharing_apply(const struct sharing *sharing, const struct figure *whole);

@@ -111,6 +111,18 @@ static struct usage *find_usages(const struct host_work *work, const struct sele
 	return usages;
 }
 
+static struct figure own_bytes_of(const struct socket_count *count, const struct sharing *sharing)
+{
+	return sharing->own_bytes ? *sharing->own_bytes : sharing_apply(sharing, &count->bytes);
+}
+
+static struct figure own_direction(const struct socket_count *count, const struct sharing *sharing,
+				   const struct figure *whole)
+{
+	return sharing->own_bytes && !figure_known(&count->bytes) ? *why(WHY_UNSPLIT)
+								  : sharing_apply(sharing, whole);
+}
+
 static void add_count(struct amounts *amounts, const struct socket_count *count,
 		      const struct sharing *sharing, double weight)
 {
@@ -119,9 +131,9 @@ static void add_count(struct amounts *amounts, const struct socket_count *count,
 		enum amount amount;
 		struct figure figure;
 	} parts[] = {
-		{ AMOUNT_BYTES, sharing_apply(sharing, &count->bytes) },
-		{ AMOUNT_READ_BYTES, sharing_apply(sharing, &count->read_bytes) },
-		{ AMOUNT_WRITE_BYTES, sharing_apply(sharing, &count->write_bytes) },
+		{ AMOUNT_BYTES, own_bytes_of(count, sharing) },
+		{ AMOUNT_READ_BYTES, own_direction(count, sharing, &count->read_bytes) },
+		{ AMOUNT_WRITE_BYTES, own_direction(count, sharing, &count->write_bytes) },
 		{ AMOUNT_DDR_BYTES, sharing_apply(sharing, &count->ddr_bytes) },
 		{ AMOUNT_HBM_BYTES, sharing_apply(sharing, &count->hbm_bytes) },
 		{ AMOUNT_SOCKET_BYTES, count->bytes },
@@ -188,7 +200,7 @@ static void set_socket_metrics(struct host *host, struct metrics *metrics,
 	struct figure elapsed = time_figure(spans_length(&host->windows), false);
 	struct figure read = time_figure(count->seconds, false);
 	struct figure cpu = time_figure(usage->thread_seconds, false);
-	struct figure own_bytes = sharing_apply(sharing, &count->bytes), *of = metrics->of;
+	struct figure own_bytes = own_bytes_of(count, sharing), *of = metrics->of;
 	struct amounts amounts = { 0 }, whole = { 0 };
 
 	for (int amount = 0; amount < AMOUNT_CPU_SECONDS; amount++) {
@@ -197,7 +209,11 @@ static void set_socket_metrics(struct host *host, struct metrics *metrics,
 		total_add(&amounts.of[amount], &figure, 1);
 	}
 	total_add(&amounts.of[AMOUNT_CPU_SECONDS], &cpu, 1);
-	add_count(&whole, count, &(struct sharing){ sharing->others_seconds, 1 }, 1);
+	add_count(&whole, count,
+		  &(struct sharing){
+			  sharing->others_seconds, 1,
+			  .own_bytes = figure_known(&count->bytes) ? NULL : sharing->own_bytes },
+		  1);
 	prefer_controllers(&amounts, &whole, plan_reads_controllers(host->model.plan));
 	metrics_from_amounts(metrics, &amounts, count->readings ? &read : &elapsed, 1);
 
@@ -218,7 +234,7 @@ static void describe_socket(struct host_work *work, struct host_socket *socket,
 {
 	socket->model.read_seconds = count->seconds;
 	socket->model.shared = sharing->shared;
-	socket->model.job_share = sharing->share;
+	socket->model.job_share = MIN(sharing->share, 1);
 	set_socket_metrics(work->host, &socket->model.metrics, count, usage, sharing);
 	controllers_itemise(work, socket, windows, count);
 	event_totals_merge(&work->host->events, &socket->events, work->arena);
@@ -251,16 +267,24 @@ static void measure(struct host_work *work, const struct selection *selection,
 		selection->node_step || work->only_step ? selection->windows : NULL;
 	AUTO_FREE struct usage *usages = find_usages(work, selection, amounts);
 	double elapsed = spans_length(selection->windows);
+	AUTO_FREE struct socket_count *counts =
+		must_have(calloc(host->socket_count + 1, sizeof(*counts)));
+	AUTO_FREE struct sharing *sharings =
+		must_have(calloc(host->socket_count + 1, sizeof(*sharings)));
 	struct amounts sockets = { 0 };
+	bool by_resctrl;
 
 	for (size_t i = 0; i < host->socket_count; i++) {
-		struct host_socket *socket = &host->sockets[i];
-		struct socket_count count = controllers_count(work, socket->model.id, windows);
-		struct sharing sharing = sharing_find(work, selection, &count, &usages[i]);
-
-		add_count(&sockets, &count, &sharing, elapsed);
+		counts[i] = controllers_count(work, host->sockets[i].model.id, windows);
+		sharings[i] = sharing_find(work, selection, &counts[i], &usages[i]);
+	}
+	by_resctrl = sharing_prefer_resctrl(selection, counts, sharings, host->socket_count);
+	host->by_resctrl |= by_resctrl && describing;
+	for (size_t i = 0; i < host->socket_count; i++) {
+		add_count(&sockets, &counts[i], &sharings[i], elapsed);
 		if (describing)
-			describe_socket(work, socket, windows, &count, &usages[i], &sharing);
+			describe_socket(work, &host->sockets[i], windows, &counts[i], &usages[i],
+					&sharings[i]);
 	}
 	if (!host->socket_count)
 		add_no_sockets(&sockets, amounts, host->simulated, elapsed);

@@ -106,13 +106,14 @@ void timeline_trace_socket(struct host_work *work, struct host_socket *socket,
 	struct peak peak = { 0 };
 	size_t domains = 0;
 
-	if (!figure_known(&count->bytes)) {
+	if (!figure_known(&count->bytes) && !host->by_resctrl) {
 		timeline_set_peak(&socket->model.metrics, peak, spans_length(&host->windows));
 		return;
 	}
 	series_init(&socket->series, host->series.width, host->series.extent, work->arena);
 	FOR_EACH(domain, work->domains, work->domain_count) {
-		if (domain->socket != socket->model.id || !domain_counts_bytes(domain->domain))
+		if (domain->socket != socket->model.id ||
+		    !(domain_counts_bytes(domain->domain) || domain_reads_resctrl(domain->domain)))
 			continue;
 		FOR_EACH(reading, domain->readings, domain->spans.count)
 			trace_reading(host, &socket->series, reading,
@@ -155,7 +156,7 @@ void timeline_finish_host(struct host_work *work)
 {
 	struct host *host = work->host;
 	struct metrics *metrics = &host->model.metrics;
-	bool by_threads = figure_known(&metrics->of[METRIC_DRAM_BYTES]) &&
+	bool by_threads = figure_known(&metrics->of[METRIC_DRAM_BYTES]) && !host->by_resctrl &&
 			  !figure_known(&metrics->of[METRIC_SOCKET_DRAM_BYTES]);
 	struct peak peak;
 

@@ -7,6 +7,7 @@
 
 #include "preload/common/base/clock.h"
 #include "preload/common/counters/broker_client.h"
+#include "preload/common/counters/resctrl.h"
 
 int bank_init(struct bank *bank, const struct plan_domain *domain, size_t first, size_t end,
 	      struct arena *arena)
@@ -27,8 +28,9 @@ static size_t first_equal(const struct plan_domain *domain, size_t index)
 	const struct plan_event *event = &domain->events[index];
 
 	FOR_EACH(earlier, domain->events, event->role == ROLE_USER ? index : 0)
-		if (earlier->type == event->type && earlier->config == event->config &&
-		    earlier->config1 == event->config1 && earlier->config2 == event->config2)
+		if (earlier->role != ROLE_JOB_BYTES && earlier->type == event->type &&
+		    earlier->config == event->config && earlier->config1 == event->config1 &&
+		    earlier->config2 == event->config2)
 			return (size_t)(earlier - domain->events);
 	return index;
 }
@@ -48,11 +50,14 @@ void bank_open(struct bank *bank, bool through_broker)
 	if (through_broker && part.event_count)
 		broker_open_events(&part, bank->fds + bank->first);
 	for (size_t i = bank->first; i < bank->end && !through_broker; i++)
-		if (first_equal(domain, i) == i)
+		if (domain->events[i].role == ROLE_JOB_BYTES)
+			bank->fds[i] = resctrl_open(&domain->events[i]);
+		else if (first_equal(domain, i) == i)
 			bank->fds[i] = plan_open_socket_event(&domain->events[i], domain->cpu);
 	bank->began_ns = clock_now();
-	FOR_EACH(fd, bank->fds, bank->end)
-		control(*fd, PERF_EVENT_IOC_ENABLE);
+	for (size_t i = bank->first; i < bank->end; i++)
+		if (domain->events[i].role != ROLE_JOB_BYTES)
+			control(bank->fds[i], PERF_EVENT_IOC_ENABLE);
 }
 
 static bool runs_in(const struct plan_event *event, uint32_t turn)
@@ -73,12 +78,25 @@ void bank_give_turn(const struct bank *bank, uint32_t turn, uint32_t last_turn)
 			control(bank->fds[i], PERF_EVENT_IOC_ENABLE);
 }
 
-static struct bank_reading read_event(const struct bank *bank, int fd)
+/* A file has no times of its own: it has always been counting. */
+static struct bank_reading read_file(int fd)
+{
+	uint64_t bytes, now_ns = clock_now();
+
+	if (!resctrl_read(fd, &bytes))
+		return (struct bank_reading){ .fault = FAULT_NO_RESCTRL_COUNT };
+	return (struct bank_reading){ bytes, now_ns, now_ns };
+}
+
+static struct bank_reading read_event(const struct bank *bank, size_t index)
 {
 	struct event_reading event;
+	int fd = bank->fds[index];
 
 	if (fd < 0)
 		return (struct bank_reading){ .fault = fault_of_open(fd) };
+	if (bank->domain->events[index].role == ROLE_JOB_BYTES)
+		return read_file(fd);
 	if (read(fd, &event, sizeof(event)) != sizeof(event))
 		return (struct bank_reading){ .fault = FAULT_READ_FAILED };
 	/* To the kernel, an event that awaits its turn is disabled. To us it is multiplexed. */
@@ -92,7 +110,7 @@ void bank_read(const struct bank *bank, struct bank_reading *readings)
 	for (size_t i = bank->first; i < bank->end; i++) {
 		size_t equal = first_equal(bank->domain, i);
 
-		readings[i] = equal < i ? readings[equal] : read_event(bank, bank->fds[i]);
+		readings[i] = equal < i ? readings[equal] : read_event(bank, i);
 	}
 }
 

@@ -24,17 +24,26 @@ int uncore_init(struct uncore *uncore, const struct plan_domain *domain, struct 
 	return 0;
 }
 
+static void start_event(struct counter_group *counter, const struct bank_reading *reading)
+{
+	counter->values[0] = reading->value;
+	counter->enabled_ns = reading->enabled_ns;
+	counter->running_ns = reading->running_ns;
+	counter->carried_ns = 0;
+}
+
 void uncore_start(struct uncore *uncore, uint64_t read_at_ns)
 {
-	for (size_t i = 0; i < uncore->domain->event_count; i++) {
-		struct counter_group *counter = &uncore->counters[i];
-
-		counter->values[0] = uncore->readings[i].value;
-		counter->enabled_ns = uncore->readings[i].enabled_ns;
-		counter->running_ns = uncore->readings[i].running_ns;
-		counter->carried_ns = 0;
-	}
+	for (size_t i = 0; i < uncore->domain->event_count; i++)
+		start_event(&uncore->counters[i], &uncore->readings[i]);
 	uncore->read_at_ns = read_at_ns;
+}
+
+/* AMD's processors may set a group's total to 0, above all while they have none to show. */
+static bool is_broken_off(const struct counter_group *counter, const struct bank_reading *reading)
+{
+	return counter->events->role == ROLE_JOB_BYTES &&
+	       (reading->fault || !counter->running_ns || reading->value < counter->values[0]);
 }
 
 /* Returns the time since its last reading, by the event's own clock; 0 if it gave none. */
@@ -44,6 +53,12 @@ static uint64_t account_event(struct counter_group *counter, const struct bank_r
 	uint64_t accounted_ns = counter->enabled_ns + counter->carried_ns;
 	struct group_reading group;
 
+	if (is_broken_off(counter, reading)) {
+		counter_miss(&counts->schedules[counter->schedule], elapsed_ns,
+			     reading->fault ? (enum fault)reading->fault : FAULT_NO_RESCTRL_COUNT);
+		start_event(counter, reading);
+		return 0;
+	}
 	if (reading->fault) {
 		/* If a later read succeeds, it must not count this missed time again. */
 		counter->enabled_ns += elapsed_ns;

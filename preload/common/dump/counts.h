@@ -18,6 +18,7 @@ enum fault {
 	FAULT_UNTRANSLATED, /* it ran code that the translator has to leave alone */
 	FAULT_NO_BURST,
 	FAULT_HOLDER_LOST, /* the other job that held the socket's counters died, or went silent */
+	FAULT_NO_RESCTRL_COUNT,
 	FAULT_COUNT,
 };
 

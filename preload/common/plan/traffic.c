@@ -23,7 +23,7 @@ struct traffic traffic_of_memories(const struct plan *plan,
 struct traffic traffic_of_domain(const struct plan *plan, const struct plan_domain *domain,
 				 const uint64_t *counts)
 {
-	struct traffic of[MEMORY_KIND_COUNT] = { 0 };
+	struct traffic of[MEMORY_KIND_COUNT] = { 0 }, own = { 0 };
 
 	FOR_EACH(event, domain->events, domain->event_count) {
 		double bytes = (double)counts[event - domain->events] * event->weight;
@@ -34,6 +34,8 @@ struct traffic traffic_of_domain(const struct plan *plan, const struct plan_doma
 			of[event->memory].write_bytes += bytes;
 		else if (event->role == ROLE_BYTES)
 			of[event->memory].unsplit_bytes += bytes;
+		else if (event->role == ROLE_JOB_BYTES)
+			own.unsplit_bytes += bytes;
 	}
-	return traffic_of_memories(plan, of);
+	return plan_reads_controllers(plan) ? traffic_of_memories(plan, of) : own;
 }

@@ -20,6 +20,6 @@ static inline double traffic_all(const struct traffic *traffic)
 struct traffic traffic_of_memories(const struct plan *plan,
 				   const struct traffic of[MEMORY_KIND_COUNT]);
 
-/* The same from a count for each of the domain's events. */
+/* The same from a count for each of the domain's events; without controllers, the job's own. */
 struct traffic traffic_of_domain(const struct plan *plan, const struct plan_domain *domain,
 				 const uint64_t *counts);

@@ -8,6 +8,7 @@
 
 #include "preload/common/base/layout.h"
 #include "preload/common/base/text.h"
+#include "preload/common/counters/resctrl.h"
 #include "preload/lib/api/registry.h"
 #include "preload/lib/node/rendezvous.h"
 
@@ -119,6 +120,8 @@ static int run_probe(struct planning *planning, const struct origin *origin, str
 	const char *argv[] = { path, NULL };
 	/* Above all, no LD_PRELOAD; and none of the application's settings for hwloc or libpfm4. */
 	const char *envp[] = { arena_printf(arena, "DRAMTALLY_EVENTS=%s", events ? events : ""),
+			       arena_printf(arena, VARIABLE_PROBE_FOR "=%d %s", getpid(),
+					    origin->process.job.id),
 			       NULL };
 	int status = layout_path(path, LAYOUT_LIBEXEC, PROBE);
 	void *output = NULL;

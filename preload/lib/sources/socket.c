@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A domain's own counters: the memory controllers, the energy, and the user's socket events. */
+/* A domain's own counters: the memory controllers, the energy, resctrl, the user's events. */
 
 #include "preload/common/base/clock.h"
 #include "preload/common/base/text.h"
@@ -219,7 +219,7 @@ static void read_now(void *state, struct socket_reading *sum)
 	struct socket_reader *reader = state;
 	struct traffic traffic;
 
-	if (!reader->current)
+	if (!reader->current || !domain_counts_bytes(domain_of(reader)))
 		return;
 	exchange_expect_quick_reads(&reader->exchange);
 	read_period(reader, false);

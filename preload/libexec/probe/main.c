@@ -7,8 +7,10 @@
 #include <sys/resource.h>
 
 #include "preload/common/base/text.h"
+#include "preload/common/counters/resctrl.h"
 #include "preload/common/support/message.h"
 #include "preload/libexec/probe/events/events.h"
+#include "preload/libexec/probe/job_group.h"
 #include "preload/libexec/probe/probe.h"
 
 static void write_plan(struct probe *probe)
@@ -55,6 +57,7 @@ int main(int argc, char **argv)
 		write_event_list(&probe);
 	} else {
 		probe_make_plan(&probe, getenv("DRAMTALLY_EVENTS"));
+		job_group_plan(&probe, getenv(VARIABLE_PROBE_FOR));
 		write_plan(&probe);
 	}
 	return message_close_stdout(EXIT_SUCCESS);
