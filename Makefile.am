@@ -100,6 +100,7 @@ include post/analysis/findings/local.am
 include post/analysis/verdict/local.am
 include post/analysis/runs/local.am
 include post/analysis/load/local.am
+include post/audit/local.am
 include post/output/local.am
 include post/ledger/local.am
 include post/accounting/local.am

@@ -116,6 +116,7 @@ TARGET static uint64_t NAMED(axpy)(void *memory, size_t size)
 
 static const struct kernel_set NAMED(set) = {
 	.name = QUOTED(SET),
+	.vector_bits = 8 * VECTOR_BYTES,
 	.runs_here = NAMED(runs_here),
 	.streams = { NAMED(load), NAMED(update), NAMED(axpy) },
 	.peaks = { NAMED(double_vector), NAMED(double_scalar), NAMED(single_vector),

@@ -32,6 +32,7 @@ enum peak {
 
 struct kernel_set {
 	const char *name;
+	uint32_t vector_bits;
 	bool (*runs_here)(void);
 	/* Each sweeps the memory once, and returns the bytes that were read and written. */
 	uint64_t (*streams[STREAM_COUNT])(void *memory, size_t size);

@@ -34,9 +34,9 @@ static void spread(struct socket_cores *cores, struct arena *arena)
 	cores->cpus = order;
 }
 
-static struct socket_cores cores_of_socket(const struct plan *plan,
-					   const struct plan_socket *socket,
-					   const struct cpulist *allowed, struct arena *arena)
+struct socket_cores machine_cores_of_socket(const struct plan *plan,
+					    const struct plan_socket *socket,
+					    const struct cpulist *allowed, struct arena *arena)
 {
 	struct cpulist taken_cores = {};
 	struct socket_cores cores = {};
@@ -61,7 +61,7 @@ struct socket_cores machine_find_cores(const struct plan *plan, const struct cpu
 	struct socket_cores best = {};
 
 	FOR_EACH(socket, plan->sockets, plan->socket_count) {
-		struct socket_cores cores = cores_of_socket(plan, socket, allowed, arena);
+		struct socket_cores cores = machine_cores_of_socket(plan, socket, allowed, arena);
 
 		if (cores.count > best.count)
 			best = cores;

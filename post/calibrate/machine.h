@@ -12,6 +12,11 @@ struct socket_cores {
 	size_t count;
 };
 
+/* The allowed cores of this socket, by rising number. */
+struct socket_cores machine_cores_of_socket(const struct plan *plan,
+					    const struct plan_socket *socket,
+					    const struct cpulist *allowed, struct arena *arena);
+
 /* The allowed cores of the socket that has the most of them. */
 struct socket_cores machine_find_cores(const struct plan *plan, const struct cpulist *allowed,
 				       struct arena *arena);

@@ -11,7 +11,8 @@ struct measure_setup {
 	struct socket_cores cores;
 	const struct kernel_set *kernels;
 	uint64_t memory_bytes;
-	double seconds; /* for all the kernels together */
+	double seconds;		/* for all the kernels together */
+	struct cpulist allowed; /* as they were before any team bound this thread */
 };
 
 /*

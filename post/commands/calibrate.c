@@ -74,10 +74,8 @@ static int choose_memory(struct measure_setup *setup)
 
 static int choose_cores(struct measure_setup *setup, struct arena *arena)
 {
-	struct cpulist allowed = {};
-
-	cpulist_of_thread(&allowed, 0);
-	setup->cores = machine_find_cores(setup->plan, &allowed, arena);
+	cpulist_of_thread(&setup->allowed, 0);
+	setup->cores = machine_find_cores(setup->plan, &setup->allowed, arena);
 	if (!setup->cores.count)
 		return message_failure(
 			"the node's sockets and cores are unknown; see that /sys is mounted, and try 'dramtally check'");
@@ -177,16 +175,18 @@ static int calibrate(struct arena *arena, size_t count, char **operands)
 	if (isatty(STDERR_FILENO))
 		message_note("measuring for about %.0f seconds", given.seconds * 9 / 8 + 1);
 	err = measure_roofs(&setup, &run.calibration, &run.conditions, arena);
-	if (err == 0)
-		err = audit_counters(&setup, run.calibration.busy, &run.audit, arena);
 	if (err < 0)
 		return message_failure(
 			"cannot get the threads or the memory to measure with: %s; check 'ulimit -u -v'",
 			strerror(-err));
 
 	run.calibration.cache = measure_cache(&setup);
+	run.audit_fault = audit_counters(&setup, run.calibration.busy, &run.audit, arena);
 	status = store(&run, arena);
 	print_run(&run, arena);
+	if (run.audit_fault)
+		return message_failure("the counters were not tested to the end: %s",
+				       run.audit_fault);
 	return run.audit.failed ? EXIT_FAILURE : status;
 }
 
@@ -219,7 +219,7 @@ DEFINE_COMMAND(calibrate) = {
 	.summary = "measure this node's roofs, and test its counters",
 	.description =
 		"Measures the memory bandwidth and the peak FLOP rates of one core up to a whole socket, and keeps them for this kind of node. Reports hold each job against the roofs of the cores that it had. The result from a busy node, or from a part of a socket, is kept apart and labelled.\n"
-		"Where there are counters, it also counts work whose bytes and FLOPs it knows, and prints counted / expected.",
+		"Where there are counters, it also profiles work whose bytes and FLOPs it knows, for each event, socket and channel, and prints counted / expected.",
 	.exit_status =
 		"0; 1 if the counts are far from the known work, or the result could not be measured or stored; 2 for bad usage.",
 	.examples = examples,

@@ -30,7 +30,7 @@ static void fill_point(struct row *row, const void *item)
 static void fill_check(struct row *row, const void *item)
 {
 	const struct audit_row *check = item;
-	enum unit unit = check->subject == SUBJECT_BYTES ? UNIT_BYTES : UNIT_FLOPS;
+	enum unit unit = check->subject == AUDIT_FLOPS ? UNIT_FLOPS : UNIT_BYTES;
 
 	row_text(row, "name", NULL, check->name);
 	row_text(row, NULL, "Known work", check->label);
@@ -39,11 +39,26 @@ static void fill_check(struct row *row, const void *item)
 	row_number(row, "ratio", "Counted / expected", UNIT_RATIO,
 		   check->counted / check->expected);
 	row_text(row, "result", "Result", audit_result_name(check->result));
+	row_number(row, "socket", NULL, UNIT_COUNT,
+		   check->socket < 0 ? NAN : (double)check->socket);
+	row_text(row, "channel", NULL, check->channel);
+	row_text(row, "events", NULL, check->events);
 }
 
 static struct table table_of_checks(const struct audit *audit)
 {
 	return TABLE_OF(audit->rows, audit->row_count, fill_check, NULL);
+}
+
+/* A node has dozens of channels, so people see only those that did not pass. */
+static struct audit without_good_channels(const struct audit *all, struct arena *arena)
+{
+	struct audit audit = {};
+
+	FOR_EACH(row, all->rows, all->row_count)
+		if (!row->channel || row->result != AUDIT_PASSED)
+			*APPEND(arena, audit.rows, audit.row_count) = *row;
+	return audit;
 }
 
 static void print_roofs(struct terminal *terminal, const struct calibration *calibration)
@@ -149,7 +164,8 @@ static void print_conditions(struct terminal *terminal, const struct calibration
 static void print_events(FILE *out, const struct plan_event *events, size_t count)
 {
 	FOR_EACH(event, events, count)
-		if (event->role >= ROLE_FLOPS && event->role <= ROLE_BYTES)
+		if (event->role == ROLE_FLOPS || event->role == ROLE_FLOP_PART ||
+		    event_counts_bytes(event))
 			fprintf(out, "  %s%s%s type=%u config=%#llx config1=%#llx weight=%g\n",
 				event->channel, event->channel[0] ? " " : "", event->name,
 				event->type, (unsigned long long)event->config,
@@ -157,7 +173,8 @@ static void print_events(FILE *out, const struct plan_event *events, size_t coun
 }
 
 /* The lines are not wrapped, since the user is to paste them. */
-static void print_bug_report(FILE *out, const struct calibration_run *run)
+static void print_bug_report(FILE *out, const struct calibration_run *run,
+			     const struct audit *audit)
 {
 	const struct plan *plan = run->plan;
 
@@ -168,10 +185,14 @@ static void print_bug_report(FILE *out, const struct calibration_run *run)
 	fprintf(out, "sockets: %u of %u cores\nkernels: %s\nothers' CPUs: %.2f\n",
 		run->calibration.kind.sockets, run->calibration.kind.cores,
 		run->calibration.kernels, run->conditions.others_cpus);
-	FOR_EACH(row, run->audit.rows, run->audit.row_count)
-		fprintf(out, "%s: counted %.0f, expected %.0f, %s (%s)\n", row->name, row->counted,
-			row->expected, audit_result_name(row->result),
-			plan->capabilities[row->subject].source);
+	FOR_EACH(row, audit->rows, audit->row_count) {
+		fprintf(out, "%s: counted %.0f, expected %.0f, %s (", row->name, row->counted,
+			row->expected, audit_result_name(row->result));
+		if (row->socket >= 0)
+			fprintf(out, "socket %d%s%s: ", row->socket, row->channel ? ", " : "",
+				row->channel ?: "");
+		fprintf(out, "%s)\n", row->events);
+	}
 	fprintf(out, "events of a thread:\n");
 	print_events(out, plan->thread_events, plan->thread_event_count);
 	fprintf(out, "events of the first of %zu memory domains:\n", plan->domain_count);
@@ -197,6 +218,8 @@ static void print_caveats(struct terminal *terminal, const struct calibration_ru
 			terminal_wrap(terminal, STYLE_PLAIN, 0, "%s are estimated here: %s",
 				      subjects[i], capability->cause);
 	}
+	FOR_EACH(sentence, run->audit.untested, run->audit.untested_count)
+		terminal_wrap(terminal, STYLE_PLAIN, 0, "%s", *sentence);
 	FOR_EACH(row, run->audit.rows, run->audit.row_count)
 		unclear |= row->result == AUDIT_UNCLEAR;
 	if (unclear)
@@ -207,8 +230,12 @@ static void print_caveats(struct terminal *terminal, const struct calibration_ru
 
 static void print_audit(struct terminal *terminal, const struct calibration_run *run)
 {
-	struct table checks = table_of_checks(&run->audit);
+	AUTO_ARENA struct arena arena = {};
+	struct audit shown = without_good_channels(&run->audit, &arena);
+	struct table checks = table_of_checks(&shown);
 
+	if (!checks.count && run->audit_fault)
+		return;
 	if (!checks.count) {
 		terminal_wrap(terminal, STYLE_PLAIN, 0,
 			      "There are no counters to test here; 'dramtally check' says why.");
@@ -216,13 +243,16 @@ static void print_audit(struct terminal *terminal, const struct calibration_run 
 	}
 	table_print_text(terminal, &checks);
 	terminal_end_line(terminal);
+	if (shown.row_count < run->audit.row_count)
+		terminal_wrap(terminal, STYLE_PLAIN, 0, "%zu counts of single channels passed too.",
+			      run->audit.row_count - shown.row_count);
 	print_caveats(terminal, run);
 	if (!run->audit.failed)
 		return;
 	terminal_wrap(
 		terminal, STYLE_BAD, 0,
-		"The counters FAILED the test, so do not trust those counts on this kind of node. The roofs do not depend on them. Please paste this into a bug report:");
-	print_bug_report(terminal->file, run);
+		"The counters FAILED the test, so do not trust those counts on this kind of node. The roofs do not depend on them. Please paste this into a bug report, and attach what 'dramtally check --bundle' writes:");
+	print_bug_report(terminal->file, run, &shown);
 }
 
 void calibration_print_text(FILE *out, const struct calibration_run *run)

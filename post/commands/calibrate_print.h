@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "post/calibrate/audit.h"
+#include "post/audit/audit.h"
 
 /* What "dramtally calibrate" tells its user. */
 
@@ -13,7 +13,8 @@ struct calibration_run {
 	struct measure_conditions conditions;
 	const struct calibration *replaced; /* the earlier result in that place, or NULL */
 	struct audit audit;
-	const char *path; /* where it was stored; NULL if it was not */
+	const char *audit_fault; /* why that is incomplete, or NULL */
+	const char *path;	 /* where it was stored; NULL if it was not */
 };
 
 /* A sentence if the memory roof wavered, within the run or since the last one; otherwise NULL. */

@@ -1,12 +1,11 @@
 #!/usr/bin/env bats
-# Counters around a part of a program: marked regions, OpenMP regions and calibrate's kernels.
+# Counters around a part of a program: marked regions and OpenMP regions.
 
 load guest
 
 guest_scenes() {
 	plug
 	scene openmp env LD_PRELOAD="$LIBRARY" work spin 2
-	scene calibrate dramtally calibrate --seconds 0.1 --memory 64M --kernels portable
 
 	rates off
 	room_for_all
@@ -45,16 +44,4 @@ region() {
 	holds report.json ".regions[0] | .kind == \"openmp\"
 		and (.metrics.flops.value | near(732 * $(worked_microseconds); 0.02))
 		and (.metrics.dram_bytes | .quality == \"estimated\" and (.value | near(12 * 64 * $(worked_microseconds); 0.02)))"
-}
-
-# The stand-ins count time and not work, so they are just the kind of counter that it must expose.
-@test "calibrate shows what was counted beside what was expected, and fails counters that are wrong" {
-	after calibrate 1
-	contains "$(<stdout)" 'Counted / expected'
-	contains "$(<stdout)" 'The counters FAILED the test'
-	contains "$(<stdout)" 'table entry: skylake-sp'
-	sed -En 's/^(\w+): counted ([0-9]+), expected ([0-9]+), (\w+).*/{"\1": [\2, \3, "\4"]}/p' stdout |
-		jq -s add >checks.json
-	holds checks.json 'length == 6 and every(.[0] > 0 and .[1] > 0 and .[2] != "passed")'
-	holds checks.json '.dram_write_bytes[0] / .dram_read_bytes[0] | near(63 / 150; 0.02)'
 }

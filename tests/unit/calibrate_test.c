@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "post/calibrate/audit.h"
+#include "post/audit/audit.h"
 #include "post/calibrate/store.h"
 #include "post/commands/calibrate_print.h"
 #include "preload/common/counters/open.h"
@@ -139,100 +139,67 @@ static void a_roof_that_wavers_is_doubted(void **state)
 static void counts_are_judged_by_what_the_table_claims(void **state)
 {
 	static const struct {
-		enum subject subject;
+		enum audit_subject subject;
 		enum quality quality;
 		enum bound bound;
 		bool counts_others;
 		double ratio;
 		enum audit_result result;
 	} cases[] = {
-		{ SUBJECT_FLOPS, QUALITY_MEASURED, BOUND_NONE, false, 1.03, AUDIT_PASSED },
-		{ SUBJECT_FLOPS, QUALITY_SCALED, BOUND_NONE, false, 0.9, AUDIT_FAILED },
-		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, false, 1.1, AUDIT_PASSED },
-		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, false, 2, AUDIT_FAILED },
-		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, true, 2, AUDIT_UNCLEAR },
-		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, true, 0.5, AUDIT_FAILED },
-		{ SUBJECT_BYTES, QUALITY_MEASURED, BOUND_NONE, false, NAN, AUDIT_UNCLEAR },
-		{ SUBJECT_BYTES, QUALITY_ESTIMATED, BOUND_LOWER, false, 0.4, AUDIT_PASSED },
-		{ SUBJECT_BYTES, QUALITY_ESTIMATED, BOUND_LOWER, false, 0, AUDIT_FAILED },
-		{ SUBJECT_BYTES, QUALITY_ESTIMATED, BOUND_LOWER, false, 2, AUDIT_FAILED },
-		{ SUBJECT_FLOPS, QUALITY_ESTIMATED, BOUND_UPPER, false, 3, AUDIT_PASSED },
-		{ SUBJECT_FLOPS, QUALITY_ESTIMATED, BOUND_UPPER, false, 0.5, AUDIT_FAILED },
+		{ AUDIT_FLOPS, QUALITY_MEASURED, BOUND_NONE, false, 1.03, AUDIT_PASSED },
+		{ AUDIT_FLOPS, QUALITY_SCALED, BOUND_NONE, false, 0.9, AUDIT_FAILED },
+		{ AUDIT_FLOPS, QUALITY_ESTIMATED, BOUND_UPPER, false, 1.2, AUDIT_PASSED },
+		{ AUDIT_FLOPS, QUALITY_ESTIMATED, BOUND_UPPER, false, 2, AUDIT_FAILED },
+		{ AUDIT_FLOPS, QUALITY_ESTIMATED, BOUND_LOWER, false, 0.5, AUDIT_FAILED },
+		{ AUDIT_BYTES, QUALITY_MEASURED, BOUND_NONE, false, 1.1, AUDIT_PASSED },
+		{ AUDIT_BYTES, QUALITY_MEASURED, BOUND_NONE, false, 2, AUDIT_FAILED },
+		{ AUDIT_BYTES, QUALITY_MEASURED, BOUND_NONE, true, 2, AUDIT_UNCLEAR },
+		{ AUDIT_BYTES, QUALITY_MEASURED, BOUND_NONE, true, 0.5, AUDIT_FAILED },
+		{ AUDIT_BYTES, QUALITY_UNAVAILABLE, BOUND_NONE, false, 0, AUDIT_UNCLEAR },
+		{ AUDIT_BYTES, QUALITY_ESTIMATED, BOUND_LOWER, false, 0.5, AUDIT_FAILED },
+		{ AUDIT_BYTES, QUALITY_ESTIMATED, BOUND_UPPER, false, 2, AUDIT_PASSED },
+		{ AUDIT_BYTES, QUALITY_ESTIMATED, BOUND_UPPER, false, 4, AUDIT_FAILED },
+		{ AUDIT_FILLS, QUALITY_ESTIMATED, BOUND_LOWER, false, 0.4, AUDIT_PASSED },
+		{ AUDIT_FILLS, QUALITY_ESTIMATED, BOUND_LOWER, false, 0, AUDIT_FAILED },
+		{ AUDIT_FILLS, QUALITY_ESTIMATED, BOUND_LOWER, false, 2, AUDIT_FAILED },
 	};
 
 	FOR_EACH(one, cases, ARRAY_SIZE(cases)) {
-		struct audit_row row = { .subject = one->subject,
-					 .expected = 1,
-					 .counted = one->ratio };
-		struct plan_capability capability = { one->quality, one->bound };
+		struct figure counted = { one->ratio, 1, one->quality, one->bound };
 
-		assert_int_equal(audit_judge(&row, &capability, one->counts_others), one->result);
+		assert_int_equal(audit_judge(one->subject, &counted, 1, one->counts_others),
+				 one->result);
 	}
 }
 
-/* Work that any kernel can count exactly: each round is one page fault. */
-static uint64_t fault_pages(uint64_t rounds)
+/* The last of twelve channels, of which the first so many count 100 and the rest nothing. */
+static enum audit_result judge_last_channel(size_t full, double last, double known_work)
 {
-	enum {
-		FAULTS = 200
-	};
-	size_t page = (size_t)getpagesize();
-	volatile char *memory =
-		mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	double counts[12] = { [11] = last };
+	struct channel_standard standard;
 
-	for (int i = 0; i < FAULTS; i++) {
-		*memory = 1;
-		madvise((void *)memory, page, MADV_DONTNEED);
-	}
-	munmap((void *)memory, page);
-	return FAULTS;
+	FOR_EACH(count, counts, full)
+		*count = 100;
+	standard = audit_measure_channels(counts, ARRAY_SIZE(counts));
+	standard.ratio = (100 * (double)full + last) / known_work;
+	standard.is_even = true;
+	return audit_judge_channel(&standard, last);
 }
 
-/* As the axpy, it claims three bytes for every two that it reads. */
-static uint64_t fault_as_stream(void *memory, size_t size)
+static void a_dead_channel_is_told_from_an_empty_one(void **state)
 {
-	return fault_pages(0) * 96;
-}
-
-static void real_counters_pass_with_the_right_weight_only(void **state)
-{
-	const struct kernel_set kernels = {
-		.streams[STREAM_AXPY] = fault_as_stream,
-		.peaks = { fault_pages, fault_pages, fault_pages, fault_pages },
-	};
-	struct plan_event *events = (struct plan_event[]){
-		{ "right", ROLE_FLOPS, 1, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-		{ "doubled", ROLE_READ_BYTES, 128, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	};
-	struct plan plan = {
-		.thread_events = events,
-		.thread_event_count = 2,
-		.groups = &(struct plan_group){ 0 },
-		.group_count = 1,
-		.capabilities = { { QUALITY_MEASURED }, { QUALITY_MEASURED } },
-	};
-	unsigned int cpu = (unsigned int)sched_getcpu();
-	struct measure_setup setup = { &plan, { .cpus = &cpu, .count = 1 }, &kernels };
-	AUTO_CLOSE int trial = plan_open_thread_event(events, 0, -1);
-	AUTO_ARENA struct arena arena = {};
-	struct audit audit;
-
-	if (trial < 0)
-		skip();
-	assert_int_equal(audit_counters(&setup, false, &audit, &arena), 0);
-	assert_int_equal(audit.row_count, 1 + PEAK_COUNT);
-	assert_true(audit.failed);
-	assert_int_equal(audit.rows[0].result, AUDIT_FAILED);
-	assert_true(fabs(audit.rows[0].counted / audit.rows[0].expected - 2) < 0.1);
-	for (int i = 1; i <= PEAK_COUNT; i++)
-		assert_int_equal(audit.rows[i].result, AUDIT_PASSED);
-
-	events[1].weight = 64;
-	plan.capabilities[SUBJECT_FLOPS].quality = QUALITY_UNAVAILABLE;
-	assert_int_equal(audit_counters(&setup, false, &audit, &arena), 0);
-	assert_int_equal(audit.row_count, 1);
-	assert_int_equal(audit.rows[0].result, AUDIT_PASSED);
-	assert_false(audit.failed);
+	assert_int_equal(judge_last_channel(11, 100, 1200), AUDIT_PASSED);
+	assert_int_equal(judge_last_channel(11, 0, 1200), AUDIT_FAILED);
+	assert_int_equal(judge_last_channel(11, 50, 1200), AUDIT_FAILED);
+	assert_int_equal(judge_last_channel(11, 200, 1200), AUDIT_FAILED);
+	assert_int_equal(judge_last_channel(6, 0, 1200), AUDIT_FAILED);
+	/* Four slots are empty; one has a smaller module. */
+	assert_int_equal(judge_last_channel(8, 0, 800), AUDIT_PASSED);
+	assert_int_equal(judge_last_channel(11, 50, 1150), AUDIT_PASSED);
+	/* Others' traffic hides the total. */
+	assert_int_equal(judge_last_channel(8, 0, 400), AUDIT_UNCLEAR);
+	assert_int_equal(judge_last_channel(11, 0, 400), AUDIT_FAILED);
+	assert_int_equal(judge_last_channel(11, NAN, 1200), AUDIT_UNCLEAR);
 }
 
 int main(void)
@@ -246,7 +213,7 @@ int main(void)
 		cmocka_unit_test(the_best_calibration_is_picked),
 		cmocka_unit_test(a_roof_that_wavers_is_doubted),
 		cmocka_unit_test(counts_are_judged_by_what_the_table_claims),
-		cmocka_unit_test(real_counters_pass_with_the_right_weight_only),
+		cmocka_unit_test(a_dead_channel_is_told_from_an_empty_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,6 +12,13 @@
 #define FEED_PATH "/sys/kernel/debug/standin/feed"
 #define ROUNDS_PER_SECOND 4000
 
+/* The guest is an x86-64, but "make tests" builds one of its programs everywhere. */
+#ifdef __x86_64__
+#define PAUSE "pause"
+#else
+#define PAUSE ""
+#endif
+
 static inline void require(bool condition, const char *what)
 {
 	if (condition)
@@ -44,7 +51,7 @@ static inline void spin(double seconds)
 
 	for (long round = 0; thread_seconds() < end || round < seconds * ROUNDS_PER_SECOND; round++)
 		for (int i = 0; i < 100; i++)
-			__asm__ volatile("pause");
+			__asm__ volatile(PAUSE);
 }
 
 static inline void feed_to(int fd, const char *line)
