@@ -6,12 +6,14 @@
 #include <sys/utsname.h>
 
 #include "post/cli/command.h"
+#include "post/commands/check_bundle.h"
 #include "post/commands/check_site.h"
 #include "post/launch/node_plan.h"
 #include "preload/common/base/cpulist.h"
 #include "preload/common/counters/open.h"
 #include "preload/common/settings/identity.h"
 #include "preload/common/support/alloc.h"
+#include "preload/common/support/message.h"
 
 /* Roughly how many descriptors the library holds besides counters. */
 #define OWN_DESCRIPTORS 8
@@ -28,6 +30,7 @@ static struct {
 	bool every_node;
 	bool site;
 	const char *user;
+	bool bundle;
 } given;
 
 static void blame_limit(struct checkup *checkup, enum subject subject, double coverage,
@@ -122,7 +125,13 @@ static int check(struct arena *arena, size_t count, char **operands)
 	struct launch launch;
 	bool among_many;
 
+	if (count && !given.bundle)
+		return message_usage("'%s' is not expected; only --bundle takes a file",
+				     operands[0]);
 	identity_find_launch(&launch);
+	if (given.bundle)
+		return launch.task > 0 ? EXIT_SUCCESS
+				       : check_write_bundle(count ? operands[0] : NULL, arena);
 	among_many = launch.is_task && (launch.tasks > 1 || launch.task > 0);
 	if (among_many && launch.local_task > 0)
 		return EXIT_SUCCESS;
@@ -160,6 +169,8 @@ static const struct command_option options[] = {
 	  OPTION_SWITCH(&given.site) },
 	{ "user", 'u', "USER", "for root: test the site as this user, and not as nobody",
 	  OPTION_TEXT(&given.user) },
+	{ "bundle", 0, NULL, "describe this node for a bug report, in FILE or dramtally.bundle",
+	  OPTION_SWITCH(&given.bundle) },
 	{},
 };
 
@@ -180,5 +191,7 @@ DEFINE_COMMAND(check) = {
 		"0 if the memory controllers and FLOPs can both be counted, and 1 if not. An estimate of the bytes from core events does not count.",
 	.examples = examples,
 	.options = options,
+	.operands = "[FILE]",
+	.most_operands = 1,
 	.run = check,
 };

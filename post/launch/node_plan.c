@@ -54,13 +54,23 @@ int node_plan_get(struct plan *plan, const char *events, struct arena *arena)
 	return 0;
 }
 
-int node_list_events(char **lines, struct arena *arena)
+static int ask_for_text(const char *argument, char **text, struct arena *arena)
 {
 	void *bytes = NULL;
 	size_t size = 0;
 
-	if (ask_probe("--events", NULL, arena, &bytes, &size) != 0)
+	if (ask_probe(argument, NULL, arena, &bytes, &size) != 0)
 		return EXIT_FAILURE;
-	*lines = must_have(arena_strndup(arena, size ? bytes : "", size));
+	*text = must_have(arena_strndup(arena, size ? bytes : "", size));
 	return 0;
+}
+
+int node_list_events(char **lines, struct arena *arena)
+{
+	return ask_for_text("--events", lines, arena);
+}
+
+int node_make_bundle(char **text, struct arena *arena)
+{
+	return ask_for_text("--bundle", text, arena);
 }

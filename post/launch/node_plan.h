@@ -10,3 +10,6 @@ int node_plan_get(struct plan *plan, const char *events, struct arena *arena);
 
 /* Lines of "NAME<tab>thread or socket<tab>DESCRIPTION". */
 int node_list_events(char **lines, struct arena *arena);
+
+/* The text of "check --bundle". */
+int node_make_bundle(char **text, struct arena *arena);

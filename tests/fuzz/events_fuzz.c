@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct probe probe;
 
 	if (!node.arena) {
-		probe_start(&node, &lasting);
+		probe_start(&node, true, &lasting);
 		topology_describe(&node);
 		node.memory.first = &channel;
 		node.refusal = -EPERM;

@@ -29,6 +29,7 @@ guest_scenes() {
 	scene watchdog guest_watchdog
 	scene loop sh -c 'dramtally run sweep && dramtally report --by loop --format json >loops.json &&
 		dramtally report --roof-bandwidth 1.5 --format json >findings.json'
+	scene bundle dramtally check --bundle
 	dead cpu remote_fill
 	scene local env LD_PRELOAD="$LIBRARY" work spin 1
 	dead cpu none
@@ -117,4 +118,11 @@ has() {
 				and (map(.value) | add | near(${rate#*:} * $(worked_microseconds); 0.1))"
 		done
 	done
+}
+
+@test "a bundle from a real kernel replays to the same plan, and names nobody" {
+	after bundle
+	contains "$(<dramtally.bundle)" 'plan entry sapphire-rapids'
+	lacks "$(<dramtally.bundle)" /opt/dramtally
+	"$SOURCE/tests/probe/replay" "$BUILD" dramtally.bundle
 }

@@ -3,12 +3,14 @@
  * dramtally-probe             writes this node's plan to standard output
  * dramtally-probe --thorough  the same, once it has seen whether the sockets' events get to run
  * dramtally-probe --events    lists the events that DRAMTALLY_EVENTS takes here, a line for each
+ * dramtally-probe --bundle    describes the node, with the plan that the built-in table gives it
  */
 #include <sys/resource.h>
 
 #include "preload/common/base/text.h"
 #include "preload/common/counters/resctrl.h"
 #include "preload/common/support/message.h"
+#include "preload/libexec/probe/bundle.h"
 #include "preload/libexec/probe/events/events.h"
 #include "preload/libexec/probe/job_group.h"
 #include "preload/libexec/probe/probe.h"
@@ -45,16 +47,20 @@ int main(int argc, char **argv)
 {
 	bool lists_events = argc == 2 && text_equal(argv[1], "--events");
 	bool is_thorough = argc == 2 && text_equal(argv[1], "--thorough");
+	bool writes_bundle = argc == 2 && text_equal(argv[1], "--bundle");
 	AUTO_ARENA struct arena arena = { 0 };
 	struct probe probe;
 
-	if (!lists_events && !is_thorough && (argc > 1 || isatty(STDOUT_FILENO)))
+	if (!lists_events && !is_thorough && !writes_bundle && (argc > 1 || isatty(STDOUT_FILENO)))
 		return message_usage("the probe is not run by hand: try 'dramtally check'");
 	allow_all_descriptors();
-	probe_start(&probe, &arena);
-	probe.is_thorough = is_thorough;
+	probe_start(&probe, !writes_bundle, &arena);
+	probe.is_thorough = is_thorough || writes_bundle;
 	if (lists_events) {
 		write_event_list(&probe);
+	} else if (writes_bundle) {
+		probe_make_plan(&probe, NULL);
+		bundle_write(&probe, stdout);
 	} else {
 		probe_make_plan(&probe, getenv("DRAMTALLY_EVENTS"));
 		job_group_plan(&probe, getenv(VARIABLE_PROBE_FOR));

@@ -90,14 +90,15 @@ static const char *name_processor(struct probe *probe)
 	return system_cpu_numbers(probe);
 }
 
-void probe_start(struct probe *probe, struct arena *arena)
+void probe_start(struct probe *probe, bool with_site_tables, struct arena *arena)
 {
 	*probe = (struct probe){ .arena = arena, .root = kernel_root() };
 	cpu_identify(&probe->cpu, probe->root);
 	if (pmu_list_read(&probe->pmus, probe->root, arena) == -ENOMEM ||
 	    table_load_builtin(&probe->table, arena) < 0)
 		exit(message_failure("cannot load the processor table: raise the memory limit"));
-	load_site_tables(probe);
+	if (with_site_tables)
+		load_site_tables(probe);
 	probe->processor = table_match(&probe->table, &probe->cpu)
 				   ?: table_find(&probe->table, SECTION_PROCESSOR, "unknown");
 	if (memory_find(&probe->memory, &probe->table, probe->processor, &probe->pmus, arena) < 0)
