@@ -21,6 +21,7 @@ static void test_a_process_reads_a_socket_for_any_number_of_turns(void **state)
 	const struct domain_source *source = SECTION_ITEMS(dramtally_domain_sources)[0];
 	struct dump_builder *builder = *state;
 	struct plan *plan = plan_new(builder, 1, 4, 1);
+	struct settings settings = { .own_counters = true };
 	struct dump_process process = {};
 	size_t past_periods = 0;
 	void *reader;
@@ -28,6 +29,7 @@ static void test_a_process_reads_a_socket_for_any_number_of_turns(void **state)
 	FOR_EACH(event, plan->domains->events, plan->domains->event_count)
 		event->type = INT32_MAX;
 	reader = source->create(&(struct domain_context){ .plan = plan,
+							  .settings = &settings,
 							  .arena = &builder->arena,
 							  .add_frame = count_frame,
 							  .sink = &past_periods });
