@@ -256,6 +256,23 @@ static void a_scalar_loop_gains_unless_it_is_a_recurrence(void **state)
 	expect_none();
 }
 
+/* As in a force kernel: one long list of neighbours, and many small tables of coefficients. */
+static void small_tables_do_not_make_a_loop_wait_for_memory(void **state)
+{
+	struct model_loop *loop;
+
+	begin_job(1, 1);
+	loop = loop_in("pairs", 8,
+		       (struct loop_facts){ .scalar_operations = 12, .number_bytes = 8 });
+	add_stream(loop, PATTERN_CONTIGUOUS, 1, "r");
+	for (int table = 2; table < 8; table++)
+		add_stream(loop, PATTERN_INDIRECT, table, "r")->bytes = 64;
+	expect_first("not_vectorised", "pairs", 0.8 * 0.3 * 3 / 4);
+	FOR_EACH(stream, loop->facts.streams, loop->facts.stream_count)
+		*stream = (struct access_stream){ PATTERN_INDIRECT, .bytes = LARGE };
+	expect_first("latency_bound", "pairs", 0);
+}
+
 static void slow_arithmetic_of_three_sorts(void **state)
 {
 	begin_job(1, 1);
@@ -399,6 +416,7 @@ int main(void)
 		cmocka_unit_test(strides_and_scattered_loads_matter_only_beyond_the_cache),
 		cmocka_unit_test(threads_that_fight_over_lines_or_locks),
 		cmocka_unit_test(a_scalar_loop_gains_unless_it_is_a_recurrence),
+		cmocka_unit_test(small_tables_do_not_make_a_loop_wait_for_memory),
 		cmocka_unit_test(slow_arithmetic_of_three_sorts),
 		cmocka_unit_test(a_build_or_a_library_is_one_finding_for_all_routines),
 		cmocka_unit_test(time_in_the_c_library_goes_to_its_caller),

@@ -28,20 +28,29 @@ static bool stores_to_one_place(const struct loop_facts *facts)
 	return false;
 }
 
+/* Spilled variables and small tables stay in the cache, and so do not count against it. */
+static bool has_much_arithmetic(const struct loop_facts *facts)
+{
+	unsigned int large_streams = 0;
+
+	FOR_EACH(stream, facts->streams, facts->stream_count)
+		large_streams += stream->pattern != PATTERN_INVARIANT &&
+				 stream->bytes >= LARGE_DATA_BYTES / 4;
+	return facts->scalar_operations + facts->vector_operations > 3 * large_streams;
+}
+
 /* Vectors do nothing for a loop that waits for memory, or for its own last result. */
 static bool vectors_could_help(const struct diagnosis *diagnosis, const struct model_loop *loop)
 {
 	const struct loop_facts *facts = &loop->facts;
 	double of_roof = loop_share_of_roof(diagnosis, loop);
-	bool is_heavy =
-		facts->scalar_operations + facts->vector_operations > 3 * facts->stream_count;
 
 	if (!loop_is_plain(loop) || !facts->number_bytes || facts->calls ||
 	    facts->dependence > DEPENDENCE_REDUCTION || facts->stalls[STALL_SHARED_LINE] > 0 ||
 	    facts->stalls[STALL_ATOMIC] > 0)
 		return false;
 	return facts->footprint_bytes < LARGE_DATA_BYTES ||
-	       (isnan(of_roof) ? is_heavy : of_roof < 0.25 && is_heavy);
+	       (has_much_arithmetic(facts) && (isnan(of_roof) || of_roof < 0.25));
 }
 
 static bool has_flag(const struct model_loop *loop, const char *flag)
