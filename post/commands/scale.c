@@ -91,12 +91,13 @@ static int load_whole(struct report *report, const struct scaled_run *run,
 		      const struct stored_runs *runs, struct loaded_runs *loaded,
 		      struct arena *arena)
 {
+	const struct stored_run *stored = runs->items;
 	struct model *model;
-	size_t index = 0;
 
-	while (loaded->models[index] != run->model)
-		index++;
-	model = loaded_runs_add(loaded, &runs->items[index], false, arena);
+	FOR_EACH(each, loaded->models, loaded->count)
+		if (*each == run->model)
+			stored += each - loaded->models;
+	model = loaded_runs_add(loaded, stored, false, arena);
 	if (!model)
 		return EXIT_FAILURE;
 	*report = report_of(model, &given.roofs);
@@ -122,7 +123,7 @@ static int run_scale(struct arena *arena, size_t count, char **operands)
 		runs_add_named(&runs, *name, true, arena);
 	if (load_totals(&loaded, &runs, arena))
 		return EXIT_FAILURE;
-	if (runs.count == 1 && loaded.models[0]->step_count > 1) {
+	if (loaded.count == 1 && loaded.models[0]->step_count > 1) {
 		runs = steps_of(runs.items, loaded.models[0], arena);
 		loaded_runs_free(&loaded);
 		if (load_totals(&loaded, &runs, arena))

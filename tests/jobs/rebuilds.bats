@@ -153,10 +153,9 @@ is_refused_for() {
 	quietly simulate ./app inputs/given
 	is_refused_for "input (inputs/given)"
 	rm rounds.in
-	export ROUNDS_FROM_INPUT=1
-	quietly run ./app <inputs/given
+	ROUNDS_FROM_INPUT=1 quietly run ./app <inputs/given
 	echo 3 >inputs/given
-	quietly simulate ./app <inputs/given
+	ROUNDS_FROM_INPUT=1 quietly simulate ./app <inputs/given
 	is_refused_for "input (standard input)"
 }
 

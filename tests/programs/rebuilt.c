@@ -13,6 +13,7 @@
 
 static double field[SIZE], spare[SIZE];
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): they are statements. */
 #define LONG_LOOP                               \
 	for (int i = 0; i < SIZE; i++)          \
 		for (int k = 0; k < 10000; k++) \
@@ -20,6 +21,7 @@ static double field[SIZE], spare[SIZE];
 #define SHORT_LOOP                     \
 	for (int i = 0; i < SIZE; i++) \
 	field[i] = field[i] / (1 + field[i]) + spare[i] * spare[i]
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void relax(void);
 void keep_copy(void);

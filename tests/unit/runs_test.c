@@ -144,7 +144,7 @@ static void a_large_function_that_is_a_fifth_slower_is_mostly_found(void **state
 
 		found += has_real_change(&comparison, "f0");
 	}
-	assert_in_range(found, TRIALS / 5 * 0.7, TRIALS / 5);
+	assert_in_range(found, TRIALS / 5 * 7 / 10, TRIALS / 5);
 }
 
 static struct side side_taking(const double *seconds, size_t count)
