@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "preload/common/base/text.h"
@@ -14,8 +15,10 @@
 
 /*
  * On AMD's processors, read() is more than twice as fast into a buffer that is aligned to a page.
+ * A large dump gets huge pages, or the page faults would cost more than the reading.
  */
-#define BUFFER_ALIGNMENT 4096
+#define PAGE_BYTES ((size_t)4 << 10)
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 /* Of struct dump_process: up to and including begin_wall_ns. */
 #define FIELDS_TO_LABEL 24
@@ -32,6 +35,17 @@ static int cannot_read(const char *path, struct failure *failure)
 
 	return failure_set(failure, -err, "cannot read %s: %s; check its permissions", path,
 			   strerror(err));
+}
+
+static void make_room(struct reader *reader, size_t bytes)
+{
+	size_t page = bytes < HUGE_PAGE_BYTES ? PAGE_BYTES : HUGE_PAGE_BYTES;
+
+	free(reader->data);
+	reader->room = roundup(bytes, page);
+	reader->data = must_have(aligned_alloc(page, reader->room));
+	if (page == HUGE_PAGE_BYTES)
+		madvise(reader->data, reader->room, MADV_HUGEPAGE);
 }
 
 /* Reads the start of the file. With mmap(), a file that shrank would kill us with SIGBUS. */
@@ -55,11 +69,8 @@ static int read_start(struct reader *reader, const struct dump_file *file, size_
 				   "%s is beyond the limit of 4 GiB for a dump: leave it out",
 				   path);
 	wanted = S_ISREG(status.st_mode) ? MIN((size_t)status.st_size, most) : 0;
-	if (wanted >= reader->room) {
-		free(reader->data);
-		reader->room = roundup(wanted + wanted / 8 + 1, BUFFER_ALIGNMENT);
-		reader->data = must_have(aligned_alloc(BUFFER_ALIGNMENT, reader->room));
-	}
+	if (wanted >= reader->room)
+		make_room(reader, wanted + wanted / 8 + 1);
 	for (reader->size = 0; reader->size < wanted;) {
 		ssize_t got = TEMP_FAILURE_RETRY(
 			read(fd, reader->data + reader->size, wanted - reader->size));

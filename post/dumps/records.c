@@ -79,10 +79,12 @@ static bool sort_read_periods(struct dump_process *process)
 
 static int decode_totals(struct records *records, struct record *record)
 {
-	struct dump_process process;
+	struct dump_process process = {};
 	size_t items;
-	int err = wire_decode(&dump_process_layout, &process, record->newest.payload,
-			      record->newest.size, records->scratch);
+	int err =
+		wire_peek(&dump_process_layout,
+			  records->skips_stacks ? DUMP_PROCESS_FIELDS_BEFORE_STACKS : SIZE_MAX,
+			  &process, record->newest.payload, record->newest.size, records->scratch);
 
 	if (err < 0)
 		return err;

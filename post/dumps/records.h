@@ -36,6 +36,7 @@ struct record {
 struct records {
 	struct arena *scratch;
 	struct arena *plan_arena; /* the plans outlive the records */
+	bool skips_stacks;
 	struct map by_key;
 	struct map plans;
 

@@ -168,6 +168,17 @@ static void a_file_of_false_headers_is_refused(void **state)
 	assert_int_equal(frame_next(&cursor, &frame), -E2BIG);
 }
 
+static void a_reader_that_skips_the_stacks_skips_nothing_else(void **state)
+{
+	const struct wire_field *skipped =
+		dump_process_layout.fields + DUMP_PROCESS_FIELDS_BEFORE_STACKS;
+
+	assert_int_equal(dump_process_layout.field_count, DUMP_PROCESS_FIELDS_BEFORE_STACKS + 3);
+	assert_int_equal(skipped[0].offset, offsetof(struct dump_process, stack_nodes));
+	assert_int_equal(skipped[1].offset, offsetof(struct dump_process, snapshots));
+	assert_int_equal(skipped[2].offset, offsetof(struct dump_process, call_sites));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -176,6 +187,7 @@ int main(void)
 		cmocka_unit_test(writers_that_share_a_file_lose_nothing),
 		cmocka_unit_test(a_damaged_byte_costs_one_frame_and_at_most_the_last_totals),
 		cmocka_unit_test(a_cut_dump_gives_every_frame_before_the_cut),
+		cmocka_unit_test(a_reader_that_skips_the_stacks_skips_nothing_else),
 		cmocka_unit_test(a_file_of_false_headers_is_refused),
 	};
 

@@ -114,7 +114,7 @@ static int do_task(struct worker *worker, struct host_task *task, struct reader 
 		   struct arena *scratch)
 {
 	struct worker_pool *pool = worker->pool;
-	struct records records = { scratch, worker->arena };
+	struct records records = { scratch, worker->arena, pool->options->totals_only };
 	struct filter filter = { pool, task, worker->arena };
 	struct host_work work = {
 		.host = NEW(worker->arena, struct host, 1),

@@ -86,13 +86,13 @@ const struct wire_layout dump_process_layout = WIRE_LAYOUT(struct dump_process,
 		     1024),
 	WIRE_VALUE(struct dump_process, mpi_unrecorded),
 	WIRE_VALUE(struct dump_process, openmp_unrecorded),
+	WIRE_STRUCT(struct dump_process, usage, dump_usage_layout),
+	WIRE_STRUCTS(struct dump_process, inputs, input_count, dump_input_layout, DUMP_INPUTS_MAX),
+	WIRE_STRUCTS(struct dump_process, pauses, pause_count, dump_pause_layout, DUMP_PAUSES_MAX),
 	WIRE_STRUCTS(struct dump_process, stack_nodes, stack_node_count, dump_stack_node_layout,
 		     DUMP_STACK_NODES_MAX),
 	WIRE_STRUCTS(struct dump_process, snapshots, snapshot_count, dump_snapshot_layout,
 		     DUMP_SNAPSHOTS_MAX),
-	WIRE_STRUCT(struct dump_process, usage, dump_usage_layout),
-	WIRE_STRUCTS(struct dump_process, inputs, input_count, dump_input_layout, DUMP_INPUTS_MAX),
 	WIRE_STRUCTS(struct dump_process, call_sites, call_site_count, dump_call_site_layout,
-		     DUMP_CALL_SITES_MAX),
-	WIRE_STRUCTS(struct dump_process, pauses, pause_count, dump_pause_layout, DUMP_PAUSES_MAX));
+		     DUMP_CALL_SITES_MAX));
 /* clang-format on */

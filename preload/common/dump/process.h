@@ -166,6 +166,8 @@ struct dump_process {
 
 /* For wire_peek(): the fields up to and including the sequence number. */
 #define DUMP_PROCESS_FIELDS_TO_SEQUENCE 2
+/* And those before the stack nodes, which are most of a sampled process's record. */
+#define DUMP_PROCESS_FIELDS_BEFORE_STACKS 43
 
 extern const struct wire_layout dump_process_layout;
 extern const struct wire_layout dump_past_period_layout;
