@@ -10,6 +10,6 @@
 	"libmlx4* libmlx5* libefa.* libhcoll.* libcxi.* libxpmem.*"
 #define OPENMP_LIBRARIES \
 	"libgomp.* libgomp-* libomp.* libomp-* libomp5.* libiomp5.* libnvomp.* libcraymp.*"
-#define SYSTEM_LIBRARIES                                                                   \
-	"[vdso] libc.* libc-2.* libpthread* librt.* librt-2.* ld-linux* ld-2.* libevent* " \
+#define SYSTEM_LIBRARIES                                                                     \
+	"[[]vdso] libc.* libc-2.* libpthread* librt.* librt-2.* ld-linux* ld-2.* libevent* " \
 	"libstdc++.* libc++.* libgfortran.*"
