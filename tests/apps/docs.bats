@@ -31,7 +31,7 @@ set_the_scene() {
 		exec mpirun -n 1 --bind-to none "$@"
 	END
 	"$MPICC" -O2 -fopenmp -o small "$SOURCE/docs/example/heat.c"
-	printf '#!/bin/sh\nexec ./small 1 2\n' >app
+	printf '#!/bin/sh\nexec ./small 1 400\n' >app
 	chmod +x app prefix/bin/srun
 	export PATH=$PWD/prefix/bin:$PATH OMP_NUM_THREADS=1
 	for job in 4711:1:before 4712:1:after 4713:2:study 4714:1:study; do

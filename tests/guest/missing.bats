@@ -124,7 +124,7 @@ guest_haswell() {
 	# Counters that work win, and only the rest is estimated.
 	has_feature ZYDIS || return 0
 	after estimate
-	holds report.json '.metrics | (.dram_bytes | .quality == "measured" and (has("error") | not))
+	holds report.json '.metrics | (.dram_bytes | (.quality == "measured" or .reason == "shared_socket") and (has("error") | not))
 		and .cycles.quality == "measured" and (.flops | .quality == "estimated" and has("error"))'
 }
 

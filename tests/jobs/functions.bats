@@ -171,6 +171,7 @@ run_triad() {
 	local flag
 	for flag in -Wl,--build-id -Wl,--build-id=none; do
 		run_triad -no-pie $flag
+		rm -r dramtally-out/.builds
 		compile phases cc phases.c -no-pie $flag -Dtriad=other
 		leader_is_offset_of_triad
 		holds report.json 'any(.warnings[]; .message | contains("no longer the file that ran"))'
