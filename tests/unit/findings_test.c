@@ -271,6 +271,10 @@ static void small_tables_do_not_make_a_loop_wait_for_memory(void **state)
 	FOR_EACH(stream, loop->facts.streams, loop->facts.stream_count)
 		*stream = (struct access_stream){ PATTERN_INDIRECT, .bytes = LARGE };
 	expect_first("latency_bound", "pairs", 0);
+	loop->bytes_per_second = 1e9;
+	expect_first("not_vectorised", "pairs", 0.8 * 0.3 * 3 / 4);
+	loop->facts.stalls[STALL_INDIRECT] = 0.5;
+	expect_first("latency_bound", "pairs", 0.8 * 0.5 * 0.75);
 }
 
 static void slow_arithmetic_of_three_sorts(void **state)

@@ -39,6 +39,13 @@ static bool has_much_arithmetic(const struct loop_facts *facts)
 	return facts->scalar_operations + facts->vector_operations > 3 * large_streams;
 }
 
+/* Fills lack prefetches, and so cannot show this. */
+static bool hardly_waits_for_memory(const struct model_loop *loop, double of_roof)
+{
+	return !loop->bytes_are_fills && of_roof < 0.1 &&
+	       loop->facts.stalls[STALL_INDIRECT] + loop->facts.stalls[STALL_STRIDED] < 0.25;
+}
+
 /* Vectors do nothing for a loop that waits for memory, or for its own last result. */
 static bool vectors_could_help(const struct diagnosis *diagnosis, const struct model_loop *loop)
 {
@@ -50,6 +57,7 @@ static bool vectors_could_help(const struct diagnosis *diagnosis, const struct m
 	    facts->stalls[STALL_ATOMIC] > 0)
 		return false;
 	return facts->footprint_bytes < LARGE_DATA_BYTES ||
+	       hardly_waits_for_memory(loop, of_roof) ||
 	       (has_much_arithmetic(facts) && (isnan(of_roof) || of_roof < 0.25));
 }
 
