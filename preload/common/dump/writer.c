@@ -11,7 +11,7 @@
  * slot is one padded frame. Each version of the totals has a higher sequence number than the last.
  *
  * - A slot starts out unallocated. When the totals do not fit the slot whose turn it is, a new slot
- *   is appended, with half as much room again. The old one stays behind as a valid frame with a
+ *   is appended, with room to spare. The old one stays behind as a valid frame with a
  *   lower sequence number.
  * - Only one slot is being written at a time, and the turn passes only after a complete write. So
  *   if the process dies, or the disk fills, in the middle of a write, the other slot is still
@@ -33,6 +33,8 @@
 #include "preload/common/base/path.h"
 
 #define FIRST_BUFFER_BYTES ((size_t)16 << 10)
+#define LARGE_TOTALS_BYTES ((size_t)96 << 10)
+#define FULL_STACKS_BYTES ((size_t)224 << 10)
 
 static int grow(struct frame_buffer *buffer, size_t needed)
 {
@@ -115,13 +117,22 @@ int dump_writer_append(struct dump_writer *writer, const struct frame_buffer *fr
 	return frames->used ? append(writer, frames->data, frames->used) : 0;
 }
 
+/*
+ * Counts take more bytes as they grow, so a new slot gets room to spare. Large totals are mostly
+ * stacks, and get room for all that there can be, since each outgrown slot stays in the file.
+ */
+static size_t room_for(size_t bytes)
+{
+	size_t room = MAX(bytes * 3 / 2, bytes > LARGE_TOTALS_BYTES ? FULL_STACKS_BYTES : 0);
+
+	return MIN(room, FRAME_HEADER_BYTES + FRAME_PAYLOAD_MAX);
+}
+
 int dump_writer_update(struct dump_writer *writer, const struct frame_buffer *totals)
 {
 	struct dump_slot *slot = &writer->slots[writer->turn];
 	bool outgrown = totals->used > slot->size;
-	/* Counts take more bytes as they grow, so a new slot gets room to spare. */
-	size_t size = outgrown ? MIN(totals->used * 3 / 2, FRAME_HEADER_BYTES + FRAME_PAYLOAD_MAX)
-			       : slot->size;
+	size_t size = outgrown ? room_for(totals->used) : slot->size;
 	uint8_t *frame;
 
 	arena_reset(&writer->scratch);
