@@ -79,7 +79,8 @@ struct binary *symbols_binary(struct symbols *symbols, const struct dump_object 
 	if (object->path[0] == '[')
 		return NULL;
 	added->binary = binary_open(object, arena, &why) ?: open_kept(symbols, object);
-	if (!added->binary)
+	/* An upgrade replaces our own libraries, which is nothing for a user to mend. */
+	if (!added->binary && !text_starts_with(text_base_name(object->path), "libdramtally"))
 		*APPEND(arena, symbols->warnings, symbols->warning_count) = printable(
 			symbols, FORMAT(arena, "Code in %s has no names: %s.", object->path, why));
 	return added->binary;

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include <string.h>
+
 #include "post/symbols/functions.h"
 #include "post/symbols/readable.h"
 #include "tests/lib/unit.h"
@@ -76,6 +78,25 @@ static void processes_are_summed_whatever_the_order_of_their_objects(void **stat
 	profile_sums_free(&sums);
 }
 
+static void our_own_library_may_have_been_upgraded_since(void **state)
+{
+	struct dump_object objects[] = { { "/missing/libdramtally.so", "01" },
+					 { "/missing/app", "02" } };
+	struct dump_profile_entry entries[] = { { { 0, 0x10 }, 1 }, { { 1, 0x10 }, 1 } };
+	struct profile_sums sums = {};
+	AUTO_ARENA struct arena arena = {};
+	struct symbols *symbols = symbols_open((const char *[]){ NULL }, &arena);
+	const char *const *warnings;
+	struct function_row *rows;
+
+	add(&sums, objects, entries, ARRAY_SIZE(entries));
+	assert_int_equal(profile_sums_to_functions(&sums, symbols, &arena, &rows), 2);
+	assert_int_equal(symbols_warnings(symbols, &warnings), 1);
+	assert_non_null(strstr(warnings[0], "/missing/app"));
+	symbols_close(symbols);
+	profile_sums_free(&sums);
+}
+
 static void a_growing_table_keeps_its_sums(void **state)
 {
 	struct profile_table table = {};
@@ -94,6 +115,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(symbols_become_readable),
 		cmocka_unit_test(processes_are_summed_whatever_the_order_of_their_objects),
+		cmocka_unit_test(our_own_library_may_have_been_upgraded_since),
 		cmocka_unit_test(a_growing_table_keeps_its_sums),
 	};
 
