@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "preload/translator/code/counting.h"
 
+#include <cpuid.h>
+
 #include "preload/common/base/macro.h"
 #include "preload/translator/code/probes.h"
 
@@ -10,9 +12,11 @@
 
 /*
  * What our code adds to a block in MODE_COUNT, in tenths of a cycle. A return stands for its call
- * too. tests/bench/estimate.bench shows how well these hold.
+ * too. AMD's cores hide more of a counter's increment behind the program's own work.
+ * tests/bench/estimate.bench shows how well these hold.
  */
 #define COST_OF_COUNTER 11
+#define COST_OF_COUNTER_ON_AMD 5
 #define COST_OF_RETURN 60
 #define COST_OF_INDIRECT_BRANCH 40
 #define COST_OF_LANE_COUNT 10
@@ -42,6 +46,18 @@ static void plan_lanes(uint32_t region, struct step *step, struct step *firsts[O
 		*first = step;
 	}
 	code_cache.counters[(*first)->lane_counter].flops[flops->counter] += flops->per_lane;
+}
+
+static unsigned int cost_of_counter(void)
+{
+	static unsigned int cost;
+	unsigned int highest, vendor[3];
+
+	if (!cost) {
+		__cpuid(0, highest, vendor[0], vendor[2], vendor[1]);
+		cost = vendor[0] == signature_AMD_ebx ? COST_OF_COUNTER_ON_AMD : COST_OF_COUNTER;
+	}
+	return cost;
 }
 
 static unsigned int cost_of_transfer(enum flow flow)
@@ -115,7 +131,7 @@ static void plan_block(const struct region *region, uint32_t number, struct step
 	if (for_estimates)
 		plan_induction(&counter, region, first, end);
 	if (!is_whole_loop(first, end))
-		counter.added_cycles += COST_OF_COUNTER;
+		counter.added_cycles += cost_of_counter();
 	if (for_estimates && step_repeats(first)) {
 		counter.instructions = (float)first->decoded.accesses[0].size / BYTES_OF_A_STEP;
 		counter.added_cycles = 0;

@@ -21,7 +21,7 @@
 #include "preload/translator/run/traffic.h"
 
 /* The shares of the run's time that may be lost. A short run needs more bursts for its time. */
-#define EARLY_BUDGET 0.033
+#define EARLY_BUDGET 0.03
 #define LATER_BUDGET 0.02
 #define LEAST_BUDGET 0.015
 #define EARLY_NS (10 * NS_PER_SECOND)
@@ -30,6 +30,8 @@
 #define COUNTING_SHARE_MIN 0.04
 #define COUNTING_SHARE_MAX 0.25
 #define COUNTING_LOSS_MIN 0.02
+/* The native code after a burst is slower too, until caches and predictors know it again. */
+#define COUNTING_LOSS_MARGIN 1.6
 /* FLOPs settle sooner than bytes, so later on tracing gets more. */
 #define EARLY_COUNTING_PART 0.7
 #define LATER_COUNTING_PART 0.4
@@ -156,7 +158,8 @@ static double counting_part(void)
 
 static double counting_loss(const struct estimate *estimate)
 {
-	return MAX(estimate->added_ns / MAX(estimate->counting_ns, 1), COUNTING_LOSS_MIN);
+	return MAX(COUNTING_LOSS_MARGIN * estimate->added_ns / MAX(estimate->counting_ns, 1),
+		   COUNTING_LOSS_MIN);
 }
 
 /* Of the time. The cheaper counting is, the more of it; tracing gets what it leaves of the budget.
