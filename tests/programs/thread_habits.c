@@ -193,11 +193,34 @@ static long resident_kib(void)
 	return resident * (sysconf(_SC_PAGESIZE) / 1024);
 }
 
+static void *waits_at_gate(void *argument)
+{
+	pthread_barrier_wait(argument);
+	pthread_barrier_wait(argument);
+	return NULL;
+}
+
+/* Ended threads may queue up for the sampler. After more than that at once, their room is made. */
+static int make_a_crowd(void)
+{
+	pthread_t crowd[400];
+	const int count = sizeof(crowd) / sizeof(crowd[0]);
+	pthread_barrier_t gate;
+
+	pthread_barrier_init(&gate, NULL, count);
+	for (int i = 0; i < count; i++)
+		if (pthread_create(&crowd[i], NULL, waits_at_gate, &gate))
+			exit(1);
+	for (int i = 0; i < count; i++)
+		pthread_join(crowd[i], NULL);
+	return count;
+}
+
 static int makes_many(char **argv)
 {
 	long early = 0;
 
-	for (int i = 0; i < 100000; i++) {
+	for (int i = make_a_crowd(); i < 100000; i++) {
 		if (i == 2000)
 			early = resident_kib();
 		pthread_join(start(nothing, 65536), NULL);
@@ -205,13 +228,6 @@ static int makes_many(char **argv)
 	/* Twelve bytes for each thread would show. */
 	puts(resident_kib() - early < 1024 ? "flat" : "growing");
 	return 0;
-}
-
-static void *waits_at_gate(void *argument)
-{
-	pthread_barrier_wait(argument);
-	pthread_barrier_wait(argument);
-	return NULL;
 }
 
 static int runs_512(char **argv)
