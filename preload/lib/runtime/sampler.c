@@ -14,6 +14,7 @@
 #define PATIENCE_NS (3 * NS_PER_SECOND / 2)
 #define ORPHAN_CHECK_NS NS_PER_SECOND
 #define FINALIZE_HEAD_START_NS NS_PER_MS
+#define FIRST_WRITE_NS (2 * NS_PER_MS)
 #define ENDINGS_FOR_A_SWEEP 32
 #define ENDINGS_UNSWEPT_MAX 256
 #define MPI_LIBRARY_BYTES_MAX 128
@@ -231,6 +232,9 @@ void sampler_mpi_init_returned(struct recording *recording, const struct mpi_wor
 {
 	planning_allow(&recording->planning, PLAN_AWAITED_NS);
 	mailbox_ask(&recording->mailbox, leave_mpi_init, &(struct mpi_start){ world, init_ns });
+	/* The first write is the longest. Later it would take the CPU from one rank and not
+	 * another. */
+	writer_thread_await(&recording->writer, clock_now() + FIRST_WRITE_NS);
 }
 
 /* By waking we may have taken the rank's CPU. We sleep a little, so that it is not held up. */
@@ -245,6 +249,15 @@ static void enter_mpi_finalize(struct recording *recording, void *unused)
 	recording_publish(recording);
 }
 
+/* A batch thread that wakes waits for its turn. Beside a real-time job it would never get one. */
+static void stop_preempting(const struct own_thread *thread)
+{
+	if (own_thread_is_running(thread) &&
+	    KERNEL_CALL(SYS_sched_getscheduler, thread->tid) == SCHED_OTHER)
+		KERNEL_CALL(SYS_sched_setscheduler, thread->tid, SCHED_BATCH,
+			    &(struct sched_param){});
+}
+
 void sampler_mpi_finalize_entered(struct recording *recording)
 {
 	uint64_t never = 0;
@@ -252,6 +265,7 @@ void sampler_mpi_finalize_entered(struct recording *recording)
 	if (!atomic_compare_exchange_strong(&recording->mpi_finalize_entered_ns, &never,
 					    clock_now()))
 		return;
+	stop_preempting(&recording->sampler);
 	recording->mpi_finalize_request.function = enter_mpi_finalize;
 	mailbox_post(&recording->mailbox, &recording->mpi_finalize_request);
 }

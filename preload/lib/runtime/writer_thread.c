@@ -162,20 +162,24 @@ static uint64_t patience_ends(const struct writer_thread *writer)
 	return (since ? since : clock_now()) + PATIENCE_NS;
 }
 
+bool writer_thread_await(struct writer_thread *writer, uint64_t deadline)
+{
+	unsigned int wanted = writer->posted, written;
+
+	while ((int)(wanted - (written = writer->written)) > 0)
+		if (!futex_wait(&writer->written, written, deadline))
+			return false;
+	return true;
+}
+
 void writer_thread_flush(struct writer_thread *writer)
 {
-	uint64_t deadline = patience_ends(writer);
-	unsigned int wanted = writer->posted, written;
 	const char *none = NULL;
 
-	while ((int)(wanted - (written = writer->written)) > 0) {
-		if (!futex_wait(&writer->written, written, deadline)) {
-			atomic_compare_exchange_strong(
-				&writer->warning, &none,
-				"the dump directory does not answer, so the end of the run may be missing: set DRAMTALLY_DIR to another directory");
-			return;
-		}
-	}
+	if (!writer_thread_await(writer, patience_ends(writer)))
+		atomic_compare_exchange_strong(
+			&writer->warning, &none,
+			"the dump directory does not answer, so the end of the run may be missing: set DRAMTALLY_DIR to another directory");
 }
 
 bool writer_thread_stop(struct writer_thread *writer)

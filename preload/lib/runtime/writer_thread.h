@@ -55,5 +55,8 @@ void writer_thread_post(struct writer_thread *writer, const struct dump_process 
 
 /* Waits for all that was posted, but never long. Safe in a signal handler. */
 void writer_thread_flush(struct writer_thread *writer);
+
+/* The same, until a deadline of the caller's and with no warning. False if the time ran out. */
+bool writer_thread_await(struct writer_thread *writer, uint64_t deadline);
 /* False if the thread hangs. */
 bool writer_thread_stop(struct writer_thread *writer);
