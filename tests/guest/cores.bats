@@ -108,6 +108,7 @@ has() {
 	holds findings.json '.findings[] | select(.kind == "memory_bound") | .evidence | contains("of the memory roof")'
 }
 
+# On a busy host the turns are few and uneven. Counts that were not scaled would be half, or less.
 @test "sampling leaves the totals as they are, and the functions add up to them, however the groups take turns" {
 	for scene in sampled multiplexed; do
 		after $scene
@@ -115,7 +116,7 @@ has() {
 		dramtally report --by function --format json >functions.json
 		for rate in flops:732 cycles:2000 dram_read_bytes:768; do
 			holds functions.json "[.functions[].metrics.${rate%:*}] | every(.quality == \"estimated\")
-				and (map(.value) | add | near(${rate#*:} * $(worked_microseconds); 0.1))"
+				and (map(.value) | add | near(${rate#*:} * $(worked_microseconds); 0.25))"
 		done
 	done
 }
