@@ -141,7 +141,7 @@ mock() {
 	strace -qq -o trace -E LD_PRELOAD="$LIBRARY" ./app || skip "needs ptrace"
 	[[ $(grep -c ^getppid trace) == 2 ]]
 	sed -n '/^getppid/,/^getppid/p' trace >between
-	run -1 grep -vE '^(getp?pid|gettid|clock_gettime|rt_sigprocmask|futex\(.*WAKE)' between
+	run -1 grep -vE '^(getp?pid|gettid|clock_gettime|rt_sigprocmask|sched_[gs]etscheduler|futex\(.*WAKE)' between
 }
 
 @test "the record is whole though MPI_Finalize never returns" {
