@@ -17,6 +17,12 @@ thermodynamics() {
 	sed -n '/^ *Step /,/^Loop time/p' "$1" | grep -v '^Loop time'
 }
 
+# simulate_lammps ENGINE NAME: leaves the output in NAME.out, and the report in NAME.json.
+simulate_lammps() {
+	"$MPIRUN" -n 2 dramtally simulate --engine "$1" --cache 1M -o "$2" "${LAMMPS[@]}" >"$2.out"
+	dramtally report --format json "$2" >"$2.json"
+}
+
 @test "LAMMPS gives the same results with and without us" {
 	lammps_input 10 100
 	"$MPIRUN" -n 2 "${LAMMPS[@]}" >native
@@ -52,12 +58,15 @@ thermodynamics() {
 	need_feature VALGRIND
 	need_translator
 	lammps_input 14 20
-	for engine in valgrind translator; do
-		"$MPIRUN" -n 2 dramtally simulate --engine $engine --cache 1M -o $engine "${LAMMPS[@]}" >$engine.out
-		dramtally report --format json $engine >$engine.json
-	done
 	"$MPIRUN" -n 2 "${LAMMPS[@]}" >native.out
-	diff <(grep -A3 ^Step native.out) <(grep -A3 ^Step translator.out)
-	holds translator.json ".metrics | (.flops.value | near($(jq .metrics.flops.value valgrind.json); 0.001))
-		and (.dram_bytes.value | near($(jq .metrics.dram_bytes.value valgrind.json); 0.02))"
+	simulate_lammps valgrind valgrind
+
+	# The bytes of one run vary by 0.6% with where the kernel puts the arrays, so the mean is judged.
+	for layout in {1..8}; do
+		simulate_lammps translator "translator-$layout"
+		diff <(grep -A3 ^Step native.out) <(grep -A3 ^Step "translator-$layout.out")
+		holds "translator-$layout.json" ".metrics.flops.value | near($(jq .metrics.flops.value valgrind.json); 0.001)"
+	done
+	jq -s 'map(.metrics.dram_bytes.value)' translator-*.json >bytes.json
+	holds bytes.json "add / 8 | near($(jq .metrics.dram_bytes.value valgrind.json); 0.02)"
 }
