@@ -2,6 +2,7 @@
 #include "post/symbols/symbols.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "post/symbols/binary.h"
 #include "preload/common/base/text.h"
@@ -47,7 +48,15 @@ static const char *printable(struct symbols *symbols, const char *text)
 	return copy;
 }
 
-static struct binary *open_kept(const struct symbols *symbols, const struct dump_object *object)
+static off_t file_size(const char *path)
+{
+	struct stat file;
+
+	return stat(path, &file) == 0 ? file.st_size : 0;
+}
+
+static struct binary *open_kept(const struct symbols *symbols, const struct dump_object *object,
+				off_t larger_than)
 {
 	struct binary *binary = NULL;
 	const char *why;
@@ -55,11 +64,14 @@ static struct binary *open_kept(const struct symbols *symbols, const struct dump
 	if (!build_id_is_a_name(object->build_id))
 		return NULL;
 	for (const char *const *directory = symbols->kept_builds; *directory && !binary;
-	     directory++)
-		binary = binary_open(&(struct dump_object){ FORMAT(symbols->arena, "%s/%s",
-								   *directory, object->build_id),
-							    object->build_id },
-				     symbols->arena, &why);
+	     directory++) {
+		struct dump_object kept = { FORMAT(symbols->arena, "%s/%s", *directory,
+						   object->build_id),
+					    object->build_id };
+
+		if (file_size(kept.path) > larger_than)
+			binary = binary_open(&kept, symbols->arena, &why);
+	}
 	return binary;
 }
 
@@ -78,7 +90,12 @@ struct binary *symbols_binary(struct symbols *symbols, const struct dump_object 
 	/* A mapping from the kernel, such as [vdso], has no file to read. */
 	if (object->path[0] == '[')
 		return NULL;
-	added->binary = binary_open(object, arena, &why) ?: open_kept(symbols, object);
+	/* A file that is stripped after the run keeps its build id, but is smaller than our copy.
+	 */
+	added->binary = open_kept(symbols, object, file_size(object->path));
+	if (added->binary)
+		return added->binary;
+	added->binary = binary_open(object, arena, &why) ?: open_kept(symbols, object, 0);
 	/* An upgrade replaces our own libraries, which is nothing for a user to mend. */
 	if (!added->binary && !text_starts_with(text_base_name(object->path), "libdramtally"))
 		*APPEND(arena, symbols->warnings, symbols->warning_count) = printable(

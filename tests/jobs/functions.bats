@@ -161,10 +161,20 @@ run_triad() {
 	run_triad -pie -fPIE -Wl,--build-id
 	objcopy --only-keep-debug phases symbols.dbg
 	strip phases
+	rm -r dramtally-out/.builds
 	leader_is_offset_of_triad
 	objcopy --add-gnu-debuglink=symbols.dbg phases
 	report
 	holds report.json '.functions[0].name == "triad"'
+}
+
+@test "names and lines outlive a strip after the run" {
+	run_triad -pie -fPIE -Wl,--build-id
+	for flag in --strip-debug --strip-all; do
+		strip $flag phases
+		dramtally report --by line --format json >lines.json
+		holds lines.json '.lines[0] | .function == "triad" and (.file | endswith("phases.c"))'
+	done
 }
 
 @test "a program that is missing or rebuilt gives offsets and a warning, with a build id or not" {
