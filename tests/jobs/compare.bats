@@ -48,6 +48,14 @@ compare() {
 	contains "$output" "the quality of their bytes"
 }
 
+@test "a figure that one whole run lacks is shown for the job, and not again for each place" {
+	run -0 compare usual usual
+	(($(grep -c '^ *FLOPs ' <<<"$output") == 2))
+	run -0 compare usual blind
+	(($(grep -c '^ *FLOPs ' <<<"$output") == 1))
+	grep -A1 -x solve <<<"$output" | grep -E 'Time +30.0 s'
+}
+
 @test "a region that one run lacks is listed once, with nothing on that side" {
 	compare usual hostile --format json >regions.json
 	holds regions.json '[.changes[] | select(.name == "seconds") | [.a.value, .b.value]] == [[30, null], [null, 30]]'

@@ -133,6 +133,27 @@ static void fill_for_people(struct row *row, const void *item)
 	row_text(row, NULL, "Quality", change ? weakest_quality(change) : "");
 }
 
+/* The job's table shows that one side lacks such a figure, and no place needs to repeat it. */
+static bool is_lacking_throughout(const struct comparison *comparison, const struct change *change)
+{
+	FOR_EACH(of_job, comparison->changes, comparison->change_count) {
+		if (of_job->scope != CHANGE_OF_JOB)
+			break;
+		if (text_equal(of_job->name, change->name))
+			return !figure_known(&of_job->a) || !figure_known(&of_job->b);
+	}
+	return false;
+}
+
+static bool is_shown(const struct comparison *comparison, const struct change *change)
+{
+	bool in_a = figure_known(&change->a), in_b = figure_known(&change->b);
+
+	if (in_a != in_b && change->place && is_lacking_throughout(comparison, change))
+		return false;
+	return change->headline && (in_a || in_b);
+}
+
 static void print_scope(struct terminal *terminal, const struct comparison *comparison,
 			enum change_scope scope, struct arena *arena)
 {
@@ -144,8 +165,7 @@ static void print_scope(struct terminal *terminal, const struct comparison *comp
 	FOR_EACH(change, comparison->changes, comparison->change_count) {
 		const char *label = change->unit == UNIT_INTENSITY ? "FLOP/byte" : change->label;
 
-		if (change->scope != scope || !change->headline ||
-		    (!figure_known(&change->a) && !figure_known(&change->b)))
+		if (change->scope != scope || !is_shown(comparison, change))
 			continue;
 		if (change->place != place) {
 			if (++places > PLACES_SHOWN)
