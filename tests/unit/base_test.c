@@ -10,6 +10,18 @@
 #include "preload/common/base/text.h"
 #include "tests/lib/unit.h"
 
+/* As with a clock that passes a deadline between two reads, after which the time left wraps around.
+ */
+static void min_and_max_read_each_argument_once(void **state)
+{
+	uint64_t now = 9, deadline = 10;
+
+	assert_int_equal(deadline - MIN(now++, deadline), 1);
+	assert_int_equal(MAX(1, MIN(MAX(now++, 2), 20)), 10);
+	assert_int_equal(now, 11);
+	assert_true(MAX(1, 1.5) == 1.5);
+}
+
 static void cpu_lists_are_read_and_written_as_the_kernel_does(void **state)
 {
 	static const char *const bad[] = { "3-1", "1,,2", "a", "1-", "-1", "4096", "0 1" };
@@ -123,6 +135,7 @@ static void a_helper_that_hangs_is_killed_and_reaped(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(min_and_max_read_each_argument_once),
 		cmocka_unit_test(cpu_lists_are_read_and_written_as_the_kernel_does),
 		cmocka_unit_test(only_printable_text_stays),
 		cmocka_unit_test(numbers_are_whole_or_refused),

@@ -15,6 +15,22 @@
 	     item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* glibc's evaluate an argument twice, and a clock or a shared variable may differ the second time.
+ */
+#undef MIN
+#undef MAX
+#define MIN(a, b) CHOOSE(a, <, b, __COUNTER__)
+#define MAX(a, b) CHOOSE(a, >, b, __COUNTER__)
+/* The number keeps the variables of nested uses apart, and takes a second step to be expanded. */
+#define CHOOSE(a, beats, b, number) CHOOSE_AS(a, beats, b, number)
+/* NOLINTBEGIN(bugprone-macro-parentheses): "beats" is an operator */
+#define CHOOSE_AS(a, beats, b, number)                                        \
+	({                                                                    \
+		__typeof__(1 ? (a) : (b)) a_##number = (a), b_##number = (b); \
+		a_##number beats b_##number ? a_##number : b_##number;        \
+	})
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
