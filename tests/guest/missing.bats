@@ -96,6 +96,7 @@ advises_nothing_useless() {
 }
 
 guest_haswell_job() {
+	local -x OMP_NUM_THREADS=4 OMP_PROC_BIND=true
 	as_user dramtally check --format json >check.json || true
 	as_user dramtally run triad
 	as_user dramtally report --format json >native.json

@@ -20,9 +20,10 @@ guest_fed_job() {
 guest_scenes() {
 	plug
 	OMP_NUM_THREADS=4 scene openmp env LD_PRELOAD="$LIBRARY" work move 0,1,2,3 spin 1.5
+	# The counters are read just after MPI_Finalize begins, which here may be a tenth of a second.
 	OMP_NUM_THREADS=4 scene one-rank mpirun -n 1 --bind-to none -x LD_PRELOAD="$LIBRARY" \
-		mpi-work move 0,1,2,3 spin 1.5
-	scene hybrid mpirun -n 4 --bind-to core -x LD_PRELOAD="$LIBRARY" mpi-work spin 1
+		mpi-work move 0,1,2,3 spin 5
+	scene hybrid mpirun -n 4 --bind-to core -x LD_PRELOAD="$LIBRARY" mpi-work spin 3
 	scene one-socket taskset -c 0,1 env LD_PRELOAD="$LIBRARY" work spin 1
 	scene witness perf stat -x, -o cores.csv -e task-clock \
 		--event=fp_arith_inst_retired.{scalar,{128,256,512}b_packed}_{single,double} work spin 0.8

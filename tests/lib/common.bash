@@ -95,8 +95,8 @@ find_pages() {
 # holds FILE FILTER: the jq filter is true of the JSON file. It may use what assertions.jq defines.
 holds() {
 	[[ $(jq "$(<"$SOURCE/tests/lib/assertions.jq") $2" "$1") == true ]] && return
-	jq -c '{job, metrics: (.metrics // {} | map_values([.value, .quality, .reason])), warnings}' \
-		"$1" >&2
+	jq -c 'def brief: {job, metrics: (.metrics | map_values([.value, .quality, .reason])), warnings};
+		if type == "array" then .[] else . end | (brief? // tojson[:2000])' "$1" | head -n 20 >&2
 	fail "not true of $1: $2"
 }
 
