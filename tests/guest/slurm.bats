@@ -4,20 +4,18 @@
 
 load guest
 
-# guest_conduct NAME...: lets these tasks, which all wait for it, stream together, and then end together.
-guest_conduct() {
-	local name stage
-	for stage in ready:go streamed:finish; do
-		for name; do await_file "${stage%:*}.$name"; done
-		cat "$STANDIN/opens" >opens.together
-		: >"${stage#*:}"
-	done
-	wait
+# guest_stream_together NAME...: lets these tasks, which all wait for it, stream at the same time.
+guest_stream_together() {
+	local name
+	for name; do await_file "ready.$name"; done
+	: >go
+	for name; do await_file "streamed.$name"; done
+	cat "$STANDIN/opens" >opens.together
 }
 
 # guest_task NAME MILLISECONDS: the command of a task that streams on socket 0.
 guest_task() {
-	echo "taskset -c 0,1 work announce ready.$1 await go stream $2 announce streamed.$1 await finish"
+	echo "taskset -c 0,1 work announce ready.$1 await go stream $2 announce streamed.$1 await finish.$1"
 }
 
 guest_as() {
@@ -27,7 +25,9 @@ guest_as() {
 guest_two_steps() {
 	guest_as ada sbatch --wait -w node1 -n 2 --wrap "srun --exact -n 1 $(guest_task a 1000) &
 		srun --exact -n 1 $(guest_task b 2000) & wait" &
-	guest_conduct a b
+	guest_stream_together a b
+	touch finish.a finish.b
+	wait
 }
 
 guest_four_jobs() {
@@ -36,7 +36,12 @@ guest_four_jobs() {
 		guest_as "${job%:*}" srun -w node1 -n 1 sh -c "$(guest_task "$job" "${job#*:}")" &
 		await_file "ready.$job"
 	done
-	guest_conduct "${jobs[@]}"
+	guest_stream_together "${jobs[@]}"
+	# The first job holds the counters. If it ended before the others, their counts would be scaled.
+	for job in "${jobs[@]:1}"; do : >"finish.$job"; done
+	for job in "${jobs[@]:1}"; do await test ! -d "/proc/$(<"ready.$job")"; done
+	: >"finish.${jobs[0]}"
+	wait
 }
 
 guest_scenes() {
