@@ -100,6 +100,11 @@ random_code() {
 	all_was_translated
 }
 
+@test "a thread is translated from its start, whenever the sampler first meets it" {
+	keeps starts-threads
+	all_was_translated
+}
+
 @test "a cancelled thread runs its destructors" {
 	keeps cancels-threads
 }

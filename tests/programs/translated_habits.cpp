@@ -247,6 +247,29 @@ static int sets_its_user(char **)
 	return failures_of([] { return spin(100000) > 0 && setuid(getuid()) == 0; });
 }
 
+static void *spin_briefly(void *)
+{
+	spin(1000);
+	return nullptr;
+}
+
+/* The sampler looks at all threads whenever one begins, and so meets others that are starting. */
+static int starts_threads(char **)
+{
+	int failures = 0;
+
+	for (int round = 0; round < 20; round++) {
+		pthread_t threads[16];
+
+		for (pthread_t &thread : threads)
+			failures += pthread_create(&thread, nullptr, spin_briefly, nullptr) != 0;
+		for (pthread_t thread : threads)
+			pthread_join(thread, nullptr);
+	}
+	printf("%d failures\n", failures);
+	return failures != 0;
+}
+
 static int cancels_threads(char **)
 {
 	static std::atomic<bool> is_ready;
@@ -396,6 +419,7 @@ int main(int argc, char **argv)
 		{ "waits-for-every-signal", waits_for_every_signal },
 		{ "sleeps-briefly", sleeps_briefly },
 		{ "sets-its-user", sets_its_user },
+		{ "starts-threads", starts_threads },
 		{ "cancels-threads", cancels_threads },
 		{ "forks-beside-a-thread", forks_beside_a_thread },
 		{ "reloads-libraries", reloads_libraries },

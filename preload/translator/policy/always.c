@@ -12,6 +12,9 @@
 #include "preload/translator/run/threads.h"
 #include "preload/translator/run/traffic.h"
 
+/* More CPU time than a new thread takes to reach translated code. */
+#define BIRTH_NS NS_PER_MS
+
 struct thread_state {
 	struct translator_counts unread;
 	bool has_escaped;
@@ -62,11 +65,20 @@ static void entered(struct translated_thread *thread)
 	thread_set_ticking(thread, false);
 }
 
-/* One that we did not see start, such as a thread that a library's constructor has made. */
+/* A native one was made unseen, as by a library's constructor, or is still on its way to born(). */
 static void open_thread(struct translated_thread *thread)
 {
-	if (thread->mode == MODE_NATIVE)
-		escaped(thread);
+	if (thread->mode != MODE_NATIVE)
+		return;
+	escaped(thread);
+	state_of(thread)->escaped_ns += BIRTH_NS;
+}
+
+static void born(struct translated_thread *thread)
+{
+	thread->mode = MODE_TRACE;
+	state_of(thread)->has_escaped = false;
+	state_of(thread)->unread.untranslated_ns = 0;
 }
 
 static void tick(struct translated_thread *thread)
@@ -154,6 +166,7 @@ const struct policy always_policy = {
 	.thread_state_size = sizeof(struct thread_state),
 	.open_thread = open_thread,
 	.tick = tick,
+	.born = born,
 	.entered = entered,
 	.escaped = escaped,
 	.add_traffic = add_traffic,

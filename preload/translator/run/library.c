@@ -188,7 +188,7 @@ void library_enter_thread(void)
 	struct translated_thread *thread = thread_find_or_add((pid_t)KERNEL_CALL(SYS_gettid));
 
 	if (thread)
-		thread->mode = MODE_TRACE;
+		process.policy->born(thread);
 	translation_pause.was_inside = true;
 }
 

@@ -47,6 +47,8 @@ struct policy {
 	void (*open_thread)(struct translated_thread *thread);
 	/* Own. Its timer has expired. This may change its mode. */
 	void (*tick)(struct translated_thread *thread);
+	/* Own, and only if all is translated. It is new, and has run none of the program's code. */
+	void (*born)(struct translated_thread *thread);
 	/* Own. It has come into translated code, or has met code that cannot be translated. */
 	void (*entered)(struct translated_thread *thread);
 	void (*escaped)(struct translated_thread *thread);
