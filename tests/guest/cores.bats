@@ -7,7 +7,7 @@ load guest
 
 # Keeps how often the kernel found no counter while it ran.
 guest_job() {
-	as_user env LD_PRELOAD="$LIBRARY" work announce ready await go spin 1.5 &
+	as_user env LD_PRELOAD="$LIBRARY" work announce ready await go spin 4 &
 	await_file ready
 	echo 0 >"$STANDIN/cpu/refusals"
 	: >go

@@ -217,11 +217,13 @@ need_avx512() {
 
 @test "a cache that calibrate has found to be smaller is modelled so" {
 	local stored=$XDG_DATA_HOME/dramtally/roofs/small.json
+	reported=$(lscpu --bytes --caches=ONE-SIZE | tail -n 1)
 	dramtally calibrate --seconds 0.2 -o measured.json >/dev/null
-	jq -e .last_level_cache measured.json || skip "needs a last-level cache that can be measured"
-	holds measured.json '.last_level_cache | .measured_bytes | between(65536; 4294967296)'
+	# Neighbours that sweep memory can leave no cache to be found.
+	holds measured.json ".last_level_cache | . == null
+		or (.reported_bytes == $reported and (.measured_bytes | between(65536; $reported)))"
 	mkdir -p "${stored%/*}"
-	jq '.last_level_cache.measured_bytes = 786432' measured.json >"$stored"
+	jq ".last_level_cache = {reported_bytes: $reported, measured_bytes: 786432}" measured.json >"$stored"
 	simulated ./kernels dot 8 1
 	holds report.json '.metrics.dram_bytes.source == "768 KiB cache model"'
 	need_translator
