@@ -35,10 +35,10 @@ guest_scenes() {
 	dead cpu none
 	paranoid 2
 	measure estimate
-	scene sampled env DRAMTALLY_FUNCTIONS=1 LD_PRELOAD="$LIBRARY" work spin 1.5
+	scene sampled env DRAMTALLY_FUNCTIONS=1 LD_PRELOAD="$LIBRARY" work spin 3
 	paranoid 0
 	counters cpu 4
-	scene multiplexed env DRAMTALLY_FUNCTIONS=1 LD_PRELOAD="$LIBRARY" work spin 1.5
+	scene multiplexed env DRAMTALLY_FUNCTIONS=1 LD_PRELOAD="$LIBRARY" work spin 3
 	room_for_all
 	rates off
 	scene functions sh -c 'dramtally run two-functions && dramtally report --by function --format json >functions.json'
