@@ -90,8 +90,7 @@ struct binary *symbols_binary(struct symbols *symbols, const struct dump_object 
 	/* A mapping from the kernel, such as [vdso], has no file to read. */
 	if (object->path[0] == '[')
 		return NULL;
-	/* A file that is stripped after the run keeps its build id, but is smaller than our copy.
-	 */
+	/* A file stripped after the run keeps its build id, but is smaller than our copy. */
 	added->binary = open_kept(symbols, object, file_size(object->path));
 	if (added->binary)
 		return added->binary;

@@ -10,8 +10,7 @@
 #include "preload/common/base/text.h"
 #include "tests/lib/unit.h"
 
-/* As with a clock that passes a deadline between two reads, after which the time left wraps around.
- */
+/* As with a clock that passes a deadline between two reads: the time left would wrap around. */
 static void min_and_max_read_each_argument_once(void **state)
 {
 	uint64_t now = 9, deadline = 10;

@@ -15,8 +15,7 @@
 	     item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* glibc's evaluate an argument twice, and a clock or a shared variable may differ the second time.
- */
+/* glibc's own evaluate an argument twice, and a clock or a shared variable may change between. */
 #undef MIN
 #undef MAX
 #define MIN(a, b) CHOOSE(a, <, b, __COUNTER__)
