@@ -31,15 +31,16 @@ guest_two_steps() {
 }
 
 guest_four_jobs() {
-	local job jobs=(ada:400 bob:800 ada:1200 bob:1600)
+	local job jobs=(ada:400 bob:800 ada:1200 bob:1600) sruns=()
 	for job in "${jobs[@]}"; do
 		guest_as "${job%:*}" srun -w node1 -n 1 sh -c "$(guest_task "$job" "${job#*:}")" &
+		sruns+=($!)
 		await_file "ready.$job"
 	done
 	guest_stream_together "${jobs[@]}"
 	# The first job holds the counters. If it ended before the others, their counts would be scaled.
 	for job in "${jobs[@]:1}"; do : >"finish.$job"; done
-	for job in "${jobs[@]:1}"; do await test ! -d "/proc/$(<"ready.$job")"; done
+	wait "${sruns[@]:1}"
 	: >"finish.${jobs[0]}"
 	wait
 }
